@@ -1,0 +1,34 @@
+//! The user's own folders.
+
+use std::env;
+use std::path::PathBuf;
+
+use super::error::{Error, Result};
+
+/// A variable's value. An empty variable is unset.
+pub fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+pub fn home() -> Result<PathBuf> {
+    env::home_dir().ok_or_else(|| Error::new("there is no home folder").next("Set HOME."))
+}
+
+/// Holds `config.toml`.
+pub fn config() -> Result<PathBuf> {
+    ours_under("XDG_CONFIG_HOME", "APPDATA", ".config")
+}
+
+/// Holds what belongs to no repository, such as the edit gate's switch.
+pub fn state() -> Result<PathBuf> {
+    ours_under("XDG_STATE_HOME", "LOCALAPPDATA", ".local/state")
+}
+
+fn ours_under(xdg: &str, windows: &str, in_home: &str) -> Result<PathBuf> {
+    let named = variable(xdg).or_else(|| variable(windows).filter(|_| cfg!(windows)));
+    let parent = match named {
+        Some(folder) => PathBuf::from(folder),
+        None => home()?.join(in_home),
+    };
+    Ok(parent.join("pi-review"))
+}

@@ -1,0 +1,98 @@
+//! Bounded reads, atomic writes and locks.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{Read, Write};
+use std::path::Path;
+
+use super::error::{Context, Error, Result};
+use super::text;
+
+/// Reads all of `source`, but refuses as soon as it passes `limit` bytes.
+pub fn read_bounded(source: impl Read, name: &str, limit: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    source.take(limit + 1).read_to_end(&mut bytes).context(format_args!("cannot read {name}"))?;
+    if bytes.len() as u64 > limit {
+        return Err(too_large(name, limit));
+    }
+    Ok(bytes)
+}
+
+pub fn too_large(name: &str, limit: u64) -> Error {
+    Error::new(format!("{name} is larger than the limit of {}", text::size(limit))).next("Make it smaller.")
+}
+
+pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let name = path.display().to_string();
+    read_bounded(File::open(path).context(format_args!("cannot read {name}"))?, &name, limit)
+}
+
+/// Text that a person wrote, with LF line ends. It must be UTF-8, or UTF-16 behind its mark.
+pub fn written_text(bytes: &[u8], name: &str) -> Result<String> {
+    let decoded = text::decode(bytes);
+    let bad_at = decoded.text.find(|c| c == '\0' || (decoded.lossy && c == char::REPLACEMENT_CHARACTER));
+    if let Some(at) = bad_at {
+        let line = decoded.text[..at].matches('\n').count() + 1;
+        return Err(Error::new(format!("{name}:{line}: this is not UTF-8 text")).next("Save the file as UTF-8."));
+    }
+    Ok(decoded.text.replace("\r\n", "\n"))
+}
+
+pub fn read_text(path: &Path, limit: u64) -> Result<String> {
+    written_text(&read(path, limit)?, &path.display().to_string())
+}
+
+/// Creates a folder, and any parents, that only the owner can enter.
+pub fn create_private_dir(path: &Path) -> Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path).context(format_args!("cannot create {}", path.display()))
+}
+
+/// Replaces a file in one step. The new file is readable by the owner only.
+pub fn write_atomic(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    create_private_dir(folder)?;
+    tempfile::NamedTempFile::new_in(folder)
+        .and_then(|mut file| {
+            file.write_all(bytes.as_ref())?;
+            file.persist(path).map(drop).map_err(|failure| failure.error)
+        })
+        .context(format_args!("cannot write {}", path.display()))
+}
+
+/// Held until dropped. The system frees it when the process dies, so none goes stale.
+pub struct Lock {
+    _file: File,
+}
+
+impl Lock {
+    pub fn wait(path: &Path) -> Result<Self> {
+        let file = Self::open(path)?;
+        file.lock().context(format_args!("cannot lock {}", path.display()))?;
+        Ok(Self { _file: file })
+    }
+
+    /// `None` when another process holds it.
+    pub fn attempt(path: &Path) -> Result<Option<Self>> {
+        let file = Self::open(path)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Self { _file: file })),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(error) => Err(error).context(format_args!("cannot lock {}", path.display())),
+        }
+    }
+
+    fn open(path: &Path) -> Result<File> {
+        create_private_dir(path.parent().unwrap_or(Path::new(".")))?;
+        let mut options = File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        options
+            .create(true)
+            .truncate(false)
+            .write(true)
+            .open(path)
+            .context(format_args!("cannot open {}", path.display()))
+    }
+}

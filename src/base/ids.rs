@@ -1,0 +1,34 @@
+//! Identifiers: digests of content, and random names.
+
+use std::fmt::Write;
+
+use sha2::{Digest, Sha256};
+
+/// SHA-256 in hex. Each field's length goes in too, so that fields cannot run together.
+pub fn digest<T: AsRef<[u8]>>(fields: impl IntoIterator<Item = T>) -> String {
+    let mut hasher = Sha256::new();
+    for field in fields {
+        hasher.update((field.as_ref().len() as u64).to_le_bytes());
+        hasher.update(field);
+    }
+    hex(&hasher.finalize())
+}
+
+/// 128 unguessable bits in hex.
+pub fn random() -> String {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).expect("the system has no source of randomness");
+    hex(&bytes)
+}
+
+/// The first `length` characters of an id.
+pub fn short(id: &str, length: usize) -> &str {
+    id.get(..length).unwrap_or(id)
+}
+
+fn hex(bytes: &[u8]) -> String {
+    bytes.iter().fold(String::new(), |mut text, byte| {
+        let _ = write!(text, "{byte:02x}");
+        text
+    })
+}

@@ -1,0 +1,32 @@
+//! Ctrl-C, SIGTERM and SIGHUP as a flag that long waits poll, so that they can clean up.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+static RECEIVED: OnceLock<Arc<AtomicUsize>> = OnceLock::new();
+
+/// From now on these signals only set the flag. Call it before a wait that polls [`received`].
+pub fn catch() {
+    RECEIVED.get_or_init(|| {
+        let flag = Arc::new(AtomicUsize::new(0));
+        let signals = [
+            SIGINT,
+            SIGTERM,
+            #[cfg(unix)]
+            signal_hook::consts::SIGHUP,
+        ];
+        for signal in signals {
+            // Without a handler the signal still ends the process.
+            let _ = signal_hook::flag::register_usize(signal, Arc::clone(&flag), signal as usize);
+        }
+        flag
+    });
+}
+
+/// The number of the signal that arrived, if one has.
+pub fn received() -> Option<u8> {
+    let signal = RECEIVED.get()?.load(Ordering::Relaxed);
+    (signal != 0).then_some(signal as u8)
+}

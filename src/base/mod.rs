@@ -1,0 +1,8 @@
+//! The ground floor: errors, text, files and processes. It knows nothing of reviews.
+
+pub mod dirs;
+pub mod error;
+pub mod files;
+pub mod ids;
+pub mod interrupt;
+pub mod text;

@@ -1,0 +1,6 @@
+//! The engine behind the `pi-review` binary. It is a library only so that tests
+//! and benchmarks can reach it; `docs/architecture.md` shows how it fits together.
+
+pub mod base;
+pub mod model;
+pub mod secrets;

@@ -1,0 +1,112 @@
+//! What a reviewer concluded.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Decision {
+    Go,
+    NoGo,
+}
+
+/// Ordered from the gravest.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Critical,
+    #[default]
+    Major,
+    Minor,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Critical => "critical",
+            Self::Major => "major",
+            Self::Minor => "minor",
+        })
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Author {
+    #[default]
+    Model,
+    Person,
+    /// The local check for credentials.
+    Scanner,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Finding {
+    /// Six hex digits that stay the same from round to round.
+    pub id: String,
+    pub author: Author,
+    pub severity: Severity,
+    pub description: String,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    /// The last line, when the finding covers several.
+    pub end_line: Option<u32>,
+    /// The line numbers count in the file as it was before the change.
+    pub old_side: bool,
+    /// The source lines that it is about.
+    pub quote: Option<String>,
+    /// Code that a person offers in place of those lines.
+    pub replacement: Option<String>,
+    /// It points at code that the change does not touch.
+    pub outside_change: bool,
+    /// It came with a no-go.
+    pub rejects: bool,
+    /// An earlier round reported it too.
+    pub repeated: bool,
+    /// The reason for which the user overruled it.
+    pub dismissed: Option<String>,
+}
+
+impl Finding {
+    /// `src/a.rs:7`, `src/a.rs:7-9` or `src/a.rs`.
+    pub fn place(&self) -> Option<String> {
+        let file = self.file.as_ref()?;
+        Some(match (self.line, self.end_line) {
+            (Some(line), Some(end)) if end > line => format!("{file}:{line}-{end}"),
+            (Some(line), _) => format!("{file}:{line}"),
+            _ => file.clone(),
+        })
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Verdict {
+    pub decision: Decision,
+    pub summary: String,
+    pub suggestions: Vec<String>,
+    pub findings: Vec<Finding>,
+}
+
+/// What the model calls of one round took.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Usage {
+    pub requests: u64,
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    pub cached_tokens: u64,
+    /// In US dollars, as pi reckons it.
+    pub cost: f64,
+}
+
+impl std::ops::AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        self.requests += other.requests;
+        self.input_tokens += other.input_tokens;
+        self.output_tokens += other.output_tokens;
+        self.cached_tokens += other.cached_tokens;
+        self.cost += other.cost;
+    }
+}
