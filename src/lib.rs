@@ -4,3 +4,4 @@
 pub mod base;
 pub mod model;
 pub mod secrets;
+pub mod web;
