@@ -41,8 +41,8 @@ impl Sandbox {
         for name in ["home", "repo", "bin", "tmp"] {
             fs::create_dir(root.join(name)).unwrap();
         }
-        for (name, program) in [("pi-review", tools::BINARY.into()), ("git", tools::git()), ("pi", tools::pi())] {
-            symlink::<PathBuf, _>(program, root.join("bin").join(name)).unwrap();
+        for (name, program) in tools::under_test() {
+            symlink(program, root.join("bin").join(name)).unwrap();
         }
         let sandbox = Self {
             home: root.join("home"),

@@ -42,8 +42,15 @@ pub fn need_program(program: &str) {
     });
 }
 
-pub fn git() -> PathBuf {
-    overridden("TEST_GIT").unwrap_or_else(|| which::which("git").expect("git is not on PATH"))
+/// The programs at the front of every sandbox's PATH.
+pub fn under_test() -> [(&'static str, PathBuf); 4] {
+    need("pi");
+    [
+        ("pi-review", BINARY.into()),
+        ("git", overridden("TEST_GIT").unwrap_or_else(|| which::which("git").expect("git is not on PATH"))),
+        ("node", overridden("TEST_NODE").unwrap_or_else(|| bin().join("node"))),
+        ("pi", pi()),
+    ]
 }
 
 pub fn pi() -> PathBuf {
