@@ -4,8 +4,8 @@
 
 use std::ops::Range;
 
-use super::Hit;
 use super::shape::{self, is_base64, is_blank, is_quote, run_end, run_start};
+use super::{Hit, UNKNOWN_LINE};
 
 /// The most text between two parts of one key: armour headers, or the code that joins string literals.
 const LONGEST_GAP: usize = 240;
@@ -15,6 +15,8 @@ const LINE_WIDTHS: [usize; 6] = [64, 65, 70, 71, 76, 77];
 const SHORTEST_KEY: usize = 64;
 /// So much of a key blocks even where its end is not in sight.
 const ENOUGH_OF_A_KEY: usize = 256;
+/// Every base64 encoder holds a literal that is as wide as a key's line.
+const START_OF_ALPHABET: &str = "ABCDEFGHIJ";
 
 enum Marker {
     BeginPrivate,
@@ -56,7 +58,6 @@ pub fn find(text: &str) -> Vec<Hit> {
                 Marker::BeginPrivate => key = Key { header: Some(at), reached: end, ..Key::default() },
                 Marker::BeginOther => public_until = end + LONGEST_GAP,
                 Marker::EndPrivate => ended.take_tail(text, at),
-                Marker::EndOther if ended.header.is_none() => ended = Key::default(),
                 Marker::EndOther => {}
             }
             hits.extend(ended.finish(text, matches!(marker, Marker::EndPrivate).then_some(at)));
@@ -70,6 +71,10 @@ pub fn find(text: &str) -> Vec<Hit> {
             }
             at = run.end;
         } else {
+            // A fragment's unknown lines may hold the end of the certificate.
+            if bytes[at..].starts_with(UNKNOWN_LINE.as_bytes()) {
+                public_until = 0;
+            }
             at += if matches!(bytes[at..], [b'\\', b'n' | b'r' | b't', ..]) { 2 } else { 1 };
         }
     }
@@ -118,17 +123,18 @@ impl Key {
         let value = &text[run.clone()];
         let alone = stands_alone(text, &run);
         let random = shape::has_both_cases(value) && !shape::is_wordy(value);
+        let has_digit = shape::has_letter_and_digit(value);
         let full_line = alone && LINE_WIDTHS.contains(&(value.len() - value.matches('\\').count()));
         let is_material = if self.header.is_some() {
-            full_line || value.len() >= 16 && (random || alone && shape::has_letter_and_digit(value))
+            full_line || random && value.len() >= 40 || alone && value.len() >= 16 && (random || has_digit)
         } else if self.is_open() {
             alone && value.len() >= 16 && random || starts_der_key(value)
         } else {
-            full_line && random || starts_der_key(value)
+            full_line && random && !value.contains(START_OF_ALPHABET) || starts_der_key(value)
         };
         let padded = alone && value.len() >= 4 && value.ends_with('=') && !self.pieces.is_empty();
         if is_material || padded && (self.length + value.len()).is_multiple_of(4) {
-            self.random_length += if shape::is_generated(value) || value.len() > 1024 { value.len() } else { 0 };
+            self.random_length += if shape::is_generated(value) { value.len() } else { 0 };
             self.push(text, run);
         } else if alone && value.bytes().any(|byte| byte.is_ascii_alphanumeric()) {
             self.tail = self.tail.take().filter(|tail| tail.len() >= run.len()).or(Some(run));
@@ -148,13 +154,14 @@ impl Key {
 
     /// Adds the short last line before the end marker at `marker`.
     fn take_tail(&mut self, text: &str, marker: usize) {
-        let tail = if self.is_open() { self.tail.take().filter(|_| self.length > 0) } else { run_before(text, marker) };
+        let tail = if self.is_open() { self.tail.take() } else { run_before(text, marker) };
         let fits = |tail: &Range<usize>| {
             let value = &text[tail.clone()];
             let whole_groups = value.len().is_multiple_of(4) || (self.length + value.len()).is_multiple_of(4);
-            value.ends_with('=')
-                || (whole_groups || value.len() >= 8) && !shape::is_wordy(value)
-                || whole_groups && shape::has_both_cases(value) && value.len() <= 12
+            let is_plain_word = value.len() > 3 && value.bytes().all(|byte| byte.is_ascii_lowercase());
+            let is_name =
+                is_plain_word || value.len() >= 12 && shape::is_wordy(value) && !shape::has_letter_and_digit(value);
+            value.ends_with('=') || !is_name && (whole_groups || value.len() >= 8 && !shape::is_wordy(value))
         };
         if let Some(tail) = tail.filter(fits) {
             self.push(text, tail);
@@ -165,7 +172,8 @@ impl Key {
         let last = self.pieces.last()?.end;
         let blocks_unless_allowed_in = self.header.and_then(|header| {
             let end = end_marker.unwrap_or(last);
-            let whole = end_marker.is_some() && !text[header..end].contains("...") && !text[header..end].contains('…');
+            let whole =
+                end_marker.is_some() && !text[header..end].contains("...") && !text[header..end].contains(UNKNOWN_LINE);
             let enough = if whole { SHORTEST_KEY } else { ENOUGH_OF_A_KEY };
             // A key file has no room for a comment on the header's line, so the line above counts too.
             let nearby = header.saturating_sub(LONGEST_GAP);

@@ -5,6 +5,8 @@
 mod key_blocks;
 mod named_values;
 mod shape;
+#[cfg(test)]
+mod tests;
 mod tokens;
 mod urls;
 mod value_files;
@@ -15,6 +17,8 @@ use std::ops::Range;
 pub use value_files::holds_values;
 
 const MASK: &str = "[masked]";
+/// Stands for each line that a patch does not show.
+const UNKNOWN_LINE: &str = "…";
 const ALLOW_MARKERS: [&str; 2] = ["pi-review:allow", "gitleaks:allow"];
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -5,9 +5,10 @@ use std::ops::Range;
 use super::Hit;
 use super::shape::{self, is_base64, is_base64_url, is_blank, is_quote, run_end};
 
-/// No name is read further back than this, and no value is longer.
+/// No name is read further back than this.
 const LONGEST_NAME: usize = 48;
-const LONGEST_VALUE: usize = 4096;
+/// Of a long bare run that is no secret, only this much of the end is searched again. That keeps the pass linear.
+const SEARCHED_AGAIN: usize = 128;
 
 /// Files in which a bare word after a name is a value and not a variable.
 const SETTINGS_ENDINGS: [&str; 13] = [
@@ -70,7 +71,7 @@ const NAMES: [(Name, &[&str]); 5] = [
         Name::Token,
         &["token", "secret", "apikey", "accesskey", "privatekey", "credential", "credentials", "pwd", "pass"],
     ),
-    (Name::Key, &["key", "auth", "authorization", "keybase", "keydata", "sig"]),
+    (Name::Key, &["key", "auth", "authorization", "keybase", "keydata"]),
 ];
 
 /// The private fields of a JSON web key.
@@ -87,12 +88,9 @@ pub fn find(path: &str, text: &str) -> Vec<Hit> {
             && let Some(name) = name_before(text, at)
             && let Some(value) = value_after(text, at)
         {
-            // A bare run is read once, however many signs it holds.
-            let read_to = if value.quoted { done } else { value.range.end.min(at + LONGEST_VALUE) };
+            let read_to = if value.quoted { 0 } else { value.range.end.saturating_sub(SEARCHED_AGAIN) };
             let hit = judge(text, name, sign, value, in_settings);
-            done = hit
-                .as_ref()
-                .map_or(if read_to > at + LONGEST_NAME * 4 { read_to } else { done }, |hit| hit.range().end);
+            done = hit.as_ref().map_or(read_to, |hit| hit.range().end);
             hits.extend(hit);
         }
     }
@@ -122,13 +120,12 @@ struct Value {
 }
 
 fn value_after(text: &str, sign: usize) -> Option<Value> {
-    let text = crate::base::text::prefix(text, sign + LONGEST_VALUE);
     let bytes = text.as_bytes();
     let mut at = run_end(text, sign + 1, |byte| matches!(byte, b'=' | b'>'));
     at = run_end(text, at, is_blank);
     if bytes[sign] == b':' {
         // A type may come first, as in `TOKEN: &str = "…"`.
-        let after_type = run_end(text, at, |byte| byte.is_ascii_alphanumeric() || b"&'[]<>|? ".contains(&byte));
+        let after_type = run_end(text, at, |byte| byte.is_ascii_alphanumeric() || b"_&'[]<>|? ".contains(&byte));
         if bytes[at..after_type].ends_with(b" ") && text[after_type..].starts_with("= ") {
             at = after_type + 2;
         }
@@ -151,36 +148,40 @@ fn judge(text: &str, name: Name, sign: u8, Value { range, quoted }: Value, in_se
     let value = &text[range.clone()];
     let assigned = matches!(sign, b'=' | b':');
     let in_element = sign == b'>' && text[range.end..].starts_with("</");
-    if value.len() < 6 || !(quoted || assigned || in_element) || is_code(value) {
+    let is_command = in_settings && text[..range.start].ends_with('`');
+    if value.len() < 6 || is_command || !(quoted || assigned || in_element) || is_code(value) {
         return None;
     }
-    let encoded = value.bytes().all(|byte| is_base64(byte) || is_base64_url(byte) || byte == b'%');
-    let random = encoded && !shape::is_wordy(value) && shape::has_letter_and_digit(value);
+    let random = is_random(value);
     match (name, value.len()) {
-        (Name::AwsSecret, 40) if encoded && !shape::is_wordy(value) => {
-            return Some(Hit::new("AWS secret key", range, shape::is_generated(value)));
-        }
+        (Name::AwsSecret, 40) if random => return Some(Hit::new("AWS secret key", range, shape::is_generated(value))),
         (Name::AzureKey, 88) if random => {
             let blocks = shape::is_generated(value) && !value.starts_with(AZURITE_KEY_START);
             return Some(Hit::new("Azure storage key", range, blocks));
         }
         _ => {}
     }
-    // `Password=…;` in a connection string, `--password=…` or `PASSWORD=… command`.
-    let glued = sign == b'=' && text.as_bytes()[range.start - 1] == b'=' && !is_blank(text.as_bytes()[range.start - 2]);
-    let setting = in_settings && !value.contains(['(', '[']) || in_element;
-    let is_literal = quoted || setting || glued && !value.contains(['(', ')', '[', '.']) && !is_identifier(value);
+    let is_setting = in_element || in_settings && !value.contains(['(', '[']);
+    // As in a connection string, `--password=…` or `PASSWORD=… command`.
+    let is_glued = matches!(text.as_bytes()[..range.start], [.., letter, b'='] if letter.is_ascii_alphabetic());
+    let is_literal = quoted || is_setting || is_glued && !is_expression(value);
+    let mixed = shape::has_letter_and_digit(value);
     let looks_real = match name {
-        Name::Key => random && value.len() >= 32 && (is_literal || shape::has_both_cases(value)),
-        _ if !is_literal => random && value.len() >= 16,
-        Name::Password if (assigned && quoted || setting) && value.is_ascii() => !is_label(value),
-        Name::Password => shape::has_letter_and_digit(value),
-        _ => {
-            value.len() >= 8 && shape::has_letter_and_digit(value) && !is_label(value)
-                || encoded && value.len() >= 20 && shape::is_generated(value) && shape::has_both_cases(value)
-        }
+        Name::Key | Name::AzureKey => random && value.len() >= 32 && (is_literal || shape::has_both_cases(value)),
+        _ if !is_literal => random && mixed && value.len() >= 16 && !value.starts_with("0x"),
+        _ if is_label(value) => false,
+        // A word in another script is a translation of "password".
+        Name::Password => mixed || value.is_ascii() && (assigned || in_element),
+        Name::Token | Name::AwsSecret => mixed && value.len() >= 8 || random && value.len() >= 20,
     };
     looks_real.then(|| Hit::new(if name == Name::Password { "password" } else { "secret value" }, range, false))
+}
+
+/// Hex or base64 that is not made of words.
+fn is_random(value: &str) -> bool {
+    value.bytes().all(|byte| is_base64(byte) || is_base64_url(byte) || byte == b'%')
+        && (shape::has_letter_and_digit(value) || shape::has_both_cases(value))
+        && !shape::is_wordy(value)
 }
 
 /// A reference, a path, an address, or the text between two string literals.
@@ -191,28 +192,19 @@ fn is_code(value: &str) -> bool {
     is_path || joins_literals || value.contains("://") || shape::is_reference(value)
 }
 
-/// A variable, as in the keyword argument `password=new_password2`.
-fn is_identifier(value: &str) -> bool {
-    let plain = value.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    let lower = value.to_ascii_lowercase();
-    plain
-        && (!shape::has_letter_and_digit(value)
-            || value.contains('_') && shape::is_wordy(value)
-            || lower.starts_with("password"))
+/// Whether bare text could be the code of a keyword argument, as in `password=new_password2`.
+fn is_expression(value: &str) -> bool {
+    let is_identifier = value.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        && shape::is_wordy(value)
+        && (value.contains('_') || value.len() >= 20 || value.starts_with("password"));
+    is_identifier || value.starts_with('!') || value.contains(['(', ')', '[', '.', '}', '?', '|'])
 }
 
-/// Text that names or describes the secret, such as `DB_PASSWORD` or `required`.
+/// Text that names or describes the secret, such as `DB_PASSWORD`, `x-auth-token` or `required`.
 fn is_label(value: &str) -> bool {
     let lower = value.to_ascii_lowercase();
-    let has_digit = value.bytes().any(|byte| byte.is_ascii_digit());
-    let is_variable = value.contains('_')
-        && value.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_')
-        && shape::is_wordy(value);
-    let names_itself =
-        ["passw", "secret", "token", "key"].iter().any(|word| lower.starts_with(word) || lower.ends_with(word))
-            && lower.len() <= 10
-            || lower.ends_with("password") && lower.contains(['-', '_', '.']);
-    is_variable
-        || !has_digit
-            && (names_itself || ORDINARY_WORDS.contains(&lower.as_str()) || shape::has_placeholder_word(value))
+    let is_variable = value.contains('_') && !value.contains(char::is_lowercase);
+    let names_itself = matches!(lower.rsplit(['-', '_', '.']).next(), Some("password" | "token")) || lower == "secret";
+    let describes = names_itself || ORDINARY_WORDS.contains(&lower.as_str()) || shape::has_placeholder_word(value);
+    shape::is_wordy(value) && (is_variable || describes && !value.contains(|c: char| c.is_ascii_digit()))
 }

@@ -19,6 +19,9 @@ const PLACEHOLDER_WORDS: [&str; 16] = [
     "notreal",
 ];
 
+/// A sixth of English text at most, but two fifths of the alphabet.
+const RARE_LETTERS: &[u8] = b"bfgjkqvwxz";
+
 /// A generated value almost never holds this many characters that repeat or count up.
 const PATTERN_LENGTH: usize = 7;
 
@@ -61,13 +64,14 @@ pub fn has_both_cases(value: &str) -> bool {
     value.bytes().any(|byte| byte.is_ascii_lowercase()) && value.bytes().any(|byte| byte.is_ascii_uppercase())
 }
 
-/// Whether most of it can be read aloud, as identifiers and paths can. Of random base64, about a seventh can.
+/// Whether most of it can be read aloud, as identifiers and paths can. Little of random text can.
 pub fn is_wordy(value: &str) -> bool {
     let is_word = |run: &&[u8]| {
         let shortest = if run[0].is_ascii_lowercase() { 3 } else { 5 };
         run[0].is_ascii_alphabetic()
             && run.len() >= shortest
             && run.iter().any(|letter| b"aeiouyAEIOUY".contains(letter))
+            && run.iter().filter(|letter| RARE_LETTERS.contains(&letter.to_ascii_lowercase())).count() * 3 <= run.len()
             && !run.windows(3).any(|three| three[0] == three[1] && three[1] == three[2])
     };
     let case = |byte: &u8| (byte.is_ascii_lowercase(), byte.is_ascii_uppercase());
@@ -77,6 +81,8 @@ pub fn is_wordy(value: &str) -> bool {
 
 /// Whether it looks like a machine's random output rather than something typed to stand for it.
 pub fn is_generated(value: &str) -> bool {
+    // In a longer text, chance spells a placeholder word too often.
+    let value = crate::base::text::prefix(value, 200);
     let mut seen = [false; 256];
     value.bytes().for_each(|byte| seen[usize::from(byte)] = true);
     let distinct = seen.iter().filter(|&&seen| seen).count();

@@ -20,7 +20,7 @@ use Certainty::{Blocks, Doubtful, MasksOnly};
 
 struct Rule {
     kind: &'static str,
-    /// Separated by `|`. One that ends in a space or a slash is context, and stays visible.
+    /// Separated by `|`. One that ends in a space, `/` or `=` is context, and stays visible.
     prefixes: &'static str,
     alphabet: fn(u8) -> bool,
     /// Of what follows the prefix. A longer run is some other data.
@@ -56,9 +56,9 @@ const RULES: &[Rule] = &[
     rule("OpenRouter API key", "sk-or-v1-", is_hex, 64..=64, Blocks),
     rule("OpenAI API key", "sk-", is_alphanumeric, 48..=48, Blocks),
     rule("Google API key", "AIza", is_base64_url, 35..=35, Blocks),
-    rule("Google OAuth secret", "GOCSPX-", is_base64_url, 28..=28, Blocks),
+    rule("Google OAuth secret", "GOCSPX-", is_base64_url, 28..=28, MasksOnly),
     rule("Google OAuth token", "ya29.", is_dotted, 30..=4096, MasksOnly),
-    rule("Slack token", "xoxb-|xoxp-|xoxa-|xoxr-|xoxs-|xoxe-|xapp-", is_base64_url, 30..=255, Blocks),
+    rule("Slack token", "xoxb-|xoxp-|xoxa-|xoxr-|xoxs-|xoxe-|xapp-", is_base64_url, 35..=255, Blocks),
     rule("Slack webhook", "hooks.slack.com/services/|hooks.slack.com/workflows/", is_path, 40..=120, Blocks),
     rule("Discord webhook", "discord.com/api/webhooks/|discordapp.com/api/webhooks/", is_path, 70..=120, Blocks),
     rule("Stripe key", "sk_live_|rk_live_", is_alphanumeric, 24..=255, Blocks),
@@ -79,6 +79,7 @@ const RULES: &[Rule] = &[
     rule("Linear API key", "lin_api_", is_alphanumeric, 40..=40, Blocks),
     rule("Atlassian token", "ATATT3", is_any_base64, 150..=255, Blocks),
     rule("Supabase key", "sbp_|sb_secret_", is_base64_url, 31..=64, Blocks),
+    rule("Azure signature", "sig=", is_url_encoded, 40..=100, Doubtful),
     rule("age key", "AGE-SECRET-KEY-1", is_upper_or_digit, 58..=58, Blocks),
     rule("private key", ENCODED_KEY_HEADERS, is_base64, 100..=20_000, Blocks),
     rule("JSON web token", "eyJ", is_dotted, 30..=20_000, MasksOnly),
@@ -89,7 +90,7 @@ const RULES: &[Rule] = &[
 ];
 
 /// How the keys end that GitHub, Stripe and Google print in their manuals. No placeholder word gives them away.
-const DOCUMENTED_ENDINGS: [&str; 3] = ["838347Ae178B4a", "DarjtT1zdp7dc", "3XjMBWewQe"];
+const DOCUMENTED_ENDINGS: [&str; 3] = ["838347Ae178B4a", "DarjtT1zdp7dc", "_3namBGewQe"];
 
 fn is_alphanumeric(byte: u8) -> bool {
     byte.is_ascii_alphanumeric()
@@ -109,6 +110,10 @@ fn is_dotted(byte: u8) -> bool {
 
 fn is_path(byte: u8) -> bool {
     is_base64_url(byte) || byte == b'/'
+}
+
+fn is_url_encoded(byte: u8) -> bool {
+    is_base64(byte) || byte == b'%'
 }
 
 fn is_any_base64(byte: u8) -> bool {
@@ -189,8 +194,8 @@ fn judge(text: &str, start: usize, run_end: usize, prefix: &str, rule: &Rule) ->
         _ => true,
     };
     let documented = DOCUMENTED_ENDINGS.iter().any(|ending| rest.ends_with(ending));
-    let blocks = rule.certainty == Blocks && (generated || rest.len() > 1024) && !documented && !in_base64(text, start);
-    let shown = if prefix.ends_with([' ', '/']) { rest_start } else { start };
+    let blocks = rule.certainty == Blocks && generated && !documented && !in_base64(text, start);
+    let shown = if prefix.ends_with([' ', '/', '=']) { rest_start } else { start };
     is_token.then(|| Hit::new(rule.kind, shown..rest_start + rest.len(), blocks))
 }
 

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::Hit;
 use super::shape::{self, is_base64_url, is_blank, is_quote, run_end};
+use super::{Hit, UNKNOWN_LINE};
 
 const KIND: &str = "value in an environment file";
 
@@ -11,18 +11,17 @@ const KIND: &str = "value in an environment file";
 const ASSIGNMENT_FILES: [&str; 4] = [".envrc", ".flaskenv", ".dev.vars", ".secrets"];
 /// Files in which each line is a login.
 const LOGIN_FILES: [&str; 4] = [".netrc", "_netrc", ".pgpass", ".htpasswd"];
-/// Parts of a name that make it a template to copy, or a program or page about the environment.
-const HARMLESS_PARTS: [&str; 20] = [
-    "example", "sample", "template", "tpl", "dist", "schema", "js", "mjs", "cjs", "ts", "mts", "tsx", "py", "rb",
-    "php", "go", "rs", "java", "md", "html",
-];
+/// Parts of a name that make it a template to copy.
+const TEMPLATE_PARTS: [&str; 6] = ["example", "sample", "template", "tpl", "dist", "schema"];
+/// With one of these, `.env.ts` and its like are programs or pages about the environment.
+const CODE_EXTENSIONS: [&str; 12] = ["js", "mjs", "cjs", "ts", "mts", "py", "rb", "php", "go", "rs", "md", "html"];
 
 /// Whether the name alone makes every value in the file a secret.
 pub fn holds_values(path: &str) -> bool {
     let name = file_name(path);
     let is_env = name.ends_with(".env") || [".env.", ".env-", ".env_"].iter().any(|start| name.starts_with(start));
-    let harmless = name.split(['.', '-', '_']).any(|part| HARMLESS_PARTS[..6].contains(&part))
-        || name.rsplit('.').next().is_some_and(|extension| HARMLESS_PARTS.contains(&extension));
+    let harmless = name.split(['.', '-', '_']).any(|part| TEMPLATE_PARTS.contains(&part))
+        || name.rsplit('.').next().is_some_and(|extension| CODE_EXTENSIONS.contains(&extension));
     is_env && !harmless || ASSIGNMENT_FILES.contains(&name.as_str()) || LOGIN_FILES.contains(&name.as_str())
 }
 
@@ -93,7 +92,7 @@ fn value_at(text: &str, start: usize, may_span_lines: bool) -> Range<usize> {
 fn is_computed(value: &str) -> bool {
     let is_command = value.starts_with("$(") && value.ends_with(')');
     let is_variable = value.starts_with('$') && !value.contains([':', '-', '@', ' ']) && shape::is_reference(value);
-    is_command || is_variable && !value.trim_end_matches('}').contains('}') || value == "…"
+    is_command || is_variable && !value.trim_end_matches('}').contains('}')
 }
 
 fn lines_of(text: &str, value: Range<usize>) -> Vec<Range<usize>> {
@@ -103,5 +102,5 @@ fn lines_of(text: &str, value: Range<usize>) -> Vec<Range<usize>> {
         start = range.end + 1;
         range
     });
-    ranges.filter(|range| !matches!(text[range.clone()].trim(), "" | "…")).collect()
+    ranges.filter(|range| !matches!(text[range.clone()].trim(), "" | UNKNOWN_LINE)).collect()
 }
