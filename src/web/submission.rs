@@ -1,0 +1,90 @@
+//! The person's decision as the page sends it, and the verdict that it amounts to.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::Review;
+use super::sources::{Side, Sources};
+use crate::model::verdict::{Author, Decision, Finding, Severity, Verdict};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Submission {
+    decision: Decision,
+    #[serde(default)]
+    comments: Vec<Comment>,
+    /// Reasons, by the finding's position in the AI's verdict.
+    #[serde(default)]
+    dismissed: BTreeMap<usize, String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+struct Comment {
+    /// A position in the review's files.
+    file: Option<usize>,
+    /// The first and the last.
+    lines: Option<(u32, u32)>,
+    old_side: bool,
+    text: String,
+    replacement: Option<String>,
+}
+
+impl Submission {
+    pub fn into_verdict(self, review: &Review, sources: &Sources) -> Result<Verdict, String> {
+        let rejects = self.decision == Decision::NoGo;
+        let mut findings = review.verdict.map(|verdict| verdict.findings.clone()).unwrap_or_default();
+        for (index, finding) in findings.iter_mut().enumerate() {
+            finding.rejects = rejects;
+            if let Some(reason) = self.dismissed.get(&index) {
+                finding.dismissed = Some(or_else(reason, "Dismissed on the review page."));
+            }
+        }
+        for comment in self.comments {
+            let severity = if rejects { Severity::Major } else { Severity::Minor };
+            findings.push(Finding { severity, rejects, ..comment.into_finding(review, sources)? });
+        }
+        Ok(Verdict {
+            decision: self.decision,
+            summary: if rejects { "A person asked for changes." } else { "A person approved the change." }.to_owned(),
+            suggestions: review.verdict.map(|verdict| verdict.suggestions.clone()).unwrap_or_default(),
+            findings,
+        })
+    }
+}
+
+impl Comment {
+    fn into_finding(self, review: &Review, sources: &Sources) -> Result<Finding, String> {
+        let description = match self.replacement.as_deref() {
+            Some("") => or_else(&self.text, "Remove these lines."),
+            Some(_) => or_else(&self.text, "Use the suggested code."),
+            None if self.text.trim().is_empty() => return Err("A comment is empty.".to_owned()),
+            None => self.text.trim().to_owned(),
+        };
+        let mut finding = Finding { author: Author::Person, description, ..Finding::default() };
+        let Some(file) = self.file else { return Ok(finding) };
+        let path = &review.files.get(file).ok_or("A comment is on a file that is not in this change.")?.path;
+        finding.file = Some(path.clone());
+        let Some((first, last)) = self.lines else { return Ok(finding) };
+
+        let lines = sources.lines(file, if self.old_side { Side::Old } else { Side::New });
+        let quoted = lines.iter().filter(|(number, _)| (first..=last).contains(number));
+        let quoted: Vec<_> = quoted.map(|&(_, text)| text).collect();
+        if quoted.is_empty() {
+            return Err(format!("A comment is on line {first} of {path}, which has no such line."));
+        }
+        Ok(Finding {
+            line: Some(first),
+            end_line: (last > first).then_some(last),
+            old_side: self.old_side,
+            quote: Some(quoted.join("\n")),
+            replacement: self.replacement,
+            ..finding
+        })
+    }
+}
+
+fn or_else(text: &str, when_blank: &str) -> String {
+    Some(text.trim()).filter(|text| !text.is_empty()).unwrap_or(when_blank).to_owned()
+}
