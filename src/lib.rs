@@ -2,6 +2,8 @@
 //! and benchmarks can reach it; `docs/architecture.md` shows how it fits together.
 
 pub mod base;
+pub mod config;
+pub mod git;
 pub mod model;
 pub mod secrets;
 pub mod web;

@@ -5,4 +5,5 @@ pub mod error;
 pub mod files;
 pub mod ids;
 pub mod interrupt;
+pub mod process;
 pub mod text;

@@ -68,6 +68,11 @@ impl FileDiff {
 }
 
 impl Hunk {
+    /// The lines of the new file that it shows.
+    pub fn new_lines(&self) -> Range<u32> {
+        self.new_start..self.new_start + self.lines().filter(|line| line.sign != '-').count() as u32
+    }
+
     pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
         let mut next_number = self.new_start;
         self.body.split_terminator('\n').map(move |line| {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Decision {
     Go,
@@ -87,6 +87,37 @@ pub struct Verdict {
     pub summary: String,
     pub suggestions: Vec<String>,
     pub findings: Vec<Finding>,
+}
+
+impl Verdict {
+    /// Marks the findings of a no-go as its grounds. One that gives none gets its summary as a finding.
+    #[must_use]
+    pub fn with_grounds(mut self) -> Self {
+        let rejects = self.decision == Decision::NoGo;
+        if rejects && self.findings.is_empty() {
+            let description = if self.summary.is_empty() { "The reviewer gave no reason." } else { &self.summary };
+            self.findings.push(Finding { description: description.into(), ..Finding::default() });
+        }
+        self.findings.iter_mut().for_each(|finding| finding.rejects = rejects);
+        self
+    }
+
+    /// Several verdicts as one. A no-go wins, and only the winners' summaries stay.
+    pub fn merge(verdicts: Vec<Self>) -> Option<Self> {
+        let decision = verdicts.iter().map(|verdict| verdict.decision).max()?;
+        let (mut summaries, mut suggestions, mut findings) = (Vec::new(), Vec::new(), Vec::new());
+        for verdict in verdicts {
+            summaries.extend((verdict.decision == decision).then_some(verdict.summary));
+            suggestions.extend(verdict.suggestions);
+            findings.extend(verdict.findings);
+        }
+        let distinct = |mut texts: Vec<String>| {
+            let mut seen = std::collections::HashSet::new();
+            texts.retain(|text| !text.is_empty() && seen.insert(text.clone()));
+            texts
+        };
+        Some(Self { decision, summary: distinct(summaries).join(" "), suggestions: distinct(suggestions), findings })
+    }
 }
 
 /// What the model calls of one round took.

@@ -1,0 +1,54 @@
+//! Reads and writes `refs/notes/pi-review`, and reads the history around it.
+
+use super::{Repo, checked, fields, finish};
+use crate::base::error::Result;
+use crate::base::files::Lock;
+
+pub const NOTES_REF: &str = "refs/notes/pi-review";
+
+/// A commit as `git log` or the reflog lists it.
+pub struct Logged {
+    pub id: String,
+    pub subject: String,
+    /// Empty if there is none.
+    pub note: String,
+}
+
+impl Repo {
+    pub fn note(&self, commit: &str) -> Result<Option<String>> {
+        self.ask(&["notes", "--ref", NOTES_REF, "show", commit])
+    }
+
+    pub fn write_note(&self, commit: &str, note: &str) -> Result<()> {
+        // Of two worktrees that write at once, git would keep only one's note.
+        let _lock = Lock::wait(&self.common_dir.join("pi-reviewer/notes.lock"))?;
+        let mut command = self.command(&["notes", "--ref", NOTES_REF, "add", "--force", "--file=-", commit]);
+        checked("notes", finish(&mut command, Some(note.as_bytes()))?).map(drop)
+    }
+
+    /// The commits of a range, newest first.
+    pub fn log(&self, revisions: &[&str]) -> Result<Vec<Logged>> {
+        self.logged("%s", revisions)
+    }
+
+    /// HEAD's last two moves, newest first, each with the reflog's subject.
+    pub fn last_moves(&self) -> Result<Vec<Logged>> {
+        self.logged("%gs", &["--walk-reflogs", "-2", "HEAD"])
+    }
+
+    /// The messages of a range's newest commits, oldest first.
+    pub fn messages(&self, revisions: &[&str], most: usize) -> Result<Vec<String>> {
+        let limit = format!("--max-count={most}");
+        let logged = self.logged("%B", &[&["--reverse", &limit], revisions].concat())?;
+        Ok(logged.into_iter().map(|commit| commit.subject).collect())
+    }
+
+    fn logged(&self, subject: &str, selection: &[&str]) -> Result<Vec<Logged>> {
+        let (format, notes) = (format!("--format=%H%x00{subject}%x00%N"), format!("--notes={NOTES_REF}"));
+        let options = ["log", "-z", "--no-show-signature", "--encoding=UTF-8", "--no-notes", &notes, &format];
+        let output = self.run(&[&options[..], selection, &["--"]].concat())?;
+        let mut fields = fields(&output);
+        let next = || Some(Logged { id: fields.next()?, subject: fields.next()?, note: fields.next()? });
+        Ok(std::iter::from_fn(next).collect())
+    }
+}
