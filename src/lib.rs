@@ -2,8 +2,10 @@
 //! and benchmarks can reach it; `docs/architecture.md` shows how it fits together.
 
 pub mod base;
+pub mod change;
 pub mod config;
 pub mod git;
 pub mod model;
+pub mod plan;
 pub mod secrets;
 pub mod web;

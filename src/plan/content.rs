@@ -1,0 +1,196 @@
+//! From a file's bytes to its masked diff.
+
+use std::borrow::Cow;
+use std::io::Read;
+
+use super::{credentials, printable};
+use crate::base::error::{Context, Result};
+use crate::base::files;
+use crate::base::text::{self, Decoded};
+use crate::change::{Change, Entry, FILE_LIMIT, Side};
+use crate::git::trees::{EXECUTABLE, SUBMODULE, SYMLINK};
+use crate::model::diff::{self, FileDiff, Status};
+use crate::model::verdict::Finding;
+use crate::secrets;
+
+/// Enough of a file to tell what kind it is, and all of most files.
+const HEAD_BYTES: u64 = 256 << 10;
+
+#[derive(Default)]
+pub struct Content {
+    pub size: u64,
+    /// The start of the file, or all of it.
+    pub bytes: Vec<u8>,
+}
+
+impl Content {
+    pub fn head(change: &Change, side: &Side) -> Result<Self> {
+        change.stream(side, |size, body| {
+            let mut bytes = Vec::with_capacity(size.min(HEAD_BYTES) as usize);
+            body.take(HEAD_BYTES).read_to_end(&mut bytes).context(format_args!("cannot read {}", side.path))?;
+            Ok(Self { size, bytes })
+        })
+    }
+
+    pub fn is_binary(&self) -> bool {
+        is_binary(&self.bytes)
+    }
+}
+
+/// git's test, a NUL near the start, but made on the decoded text so that UTF-16 passes.
+pub fn is_binary(bytes: &[u8]) -> bool {
+    text::decode(&bytes[..bytes.len().min(8000)]).text.contains('\0')
+}
+
+pub fn read_whole(change: &Change, side: &Side) -> Result<Vec<u8>> {
+    change.stream(side, |size, body| match size > FILE_LIMIT {
+        true => Err(files::too_large(&side.path, FILE_LIMIT)),
+        false => files::read_bounded(body, &side.path, FILE_LIMIT),
+    })
+}
+
+/// Both versions of a file, whole. A missing version is empty.
+pub struct Pair<'e> {
+    entry: &'e Entry,
+    old: Vec<u8>,
+    new: Vec<u8>,
+}
+
+impl<'e> Pair<'e> {
+    pub fn read(change: &Change, entry: &'e Entry) -> Result<Self> {
+        Self::complete(change, entry, None, None)
+    }
+
+    /// Reads whatever the heads that were already read leave missing.
+    pub fn complete(change: &Change, entry: &'e Entry, old: Option<Content>, new: Option<Content>) -> Result<Self> {
+        let whole = |side: &Option<Side>, head: Option<Content>| match (side, head) {
+            (_, Some(head)) if head.size == head.bytes.len() as u64 => Ok(head.bytes),
+            (Some(side), _) => read_whole(change, side),
+            (None, _) => Ok(Vec::new()),
+        };
+        Ok(Self { entry, old: whole(&entry.old, old)?, new: whole(&entry.new, new)? })
+    }
+
+    pub fn is_lossy(&self) -> bool {
+        text::decode(&self.new).lossy
+    }
+
+    pub fn added_credentials(&self) -> Vec<Finding> {
+        credentials::added(self.entry, &text::decode(&self.old).text, &text::decode(&self.new).text)
+    }
+
+    pub fn diff(&self) -> FileDiff {
+        let (old, new) = (Version::new(&self.old), Version::new(&self.new));
+        let show_cr = old.has_mixed_ends() || new.has_mixed_ends();
+        let edits = diff::edits(&old.compared_lines(show_cr), &new.compared_lines(show_cr));
+        let hunks = if edits.is_empty() {
+            Vec::new()
+        } else {
+            let (before, after) = (self.show(&old, show_cr), self.show(&new, show_cr));
+            let lines = |text| str::split_terminator(text, '\n').collect::<Vec<_>>();
+            diff::hunks(&edits, &lines(&before), &lines(&after))
+        };
+        let (status, old_path) = match (&self.entry.old, &self.entry.new) {
+            (None, _) => (Status::Added, None),
+            (_, None) => (Status::Deleted, None),
+            (Some(old), Some(new)) if old.path != new.path => (Status::Renamed, Some(printable(&old.path))),
+            _ => (Status::Modified, None),
+        };
+        FileDiff { path: printable(self.entry.path()), old_path, status, remarks: self.remarks(&old, &new), hunks }
+    }
+
+    pub fn shown(&self) -> (String, String) {
+        let (old, new) = (Version::new(&self.old), Version::new(&self.new));
+        let show_cr = old.has_mixed_ends() || new.has_mixed_ends();
+        (self.show(&old, show_cr), self.show(&new, show_cr))
+    }
+
+    fn show(&self, version: &Version, show_cr: bool) -> String {
+        // A renamed `.env` still holds the same values.
+        let holder = self.entry.sides().find(|side| secrets::holds_values(&side.path));
+        shown(holder.map_or(self.entry.path(), |side| &side.path), &version.decoded.text, show_cr)
+    }
+
+    /// What changed that the lines do not show.
+    fn remarks(&self, old: &Version, new: &Version) -> Vec<String> {
+        let mut remarks = Vec::new();
+        let kind = |side: &Side| match side.mode {
+            EXECUTABLE => "executable",
+            SYMLINK => "symlink",
+            SUBMODULE => "submodule",
+            _ => "plain file",
+        };
+        let modes: Vec<_> = self.entry.sides().map(|side| (side.mode, kind(side))).collect();
+        match modes[..] {
+            [(a, was), (b, is)] if a != b => remarks.push(format!("mode {a:o} ({was}) to {b:o} ({is})")),
+            [.., (SYMLINK | SUBMODULE, is)] | [(EXECUTABLE, is)] => remarks.push(is.into()),
+            _ => {}
+        }
+        if self.entry.fragment {
+            remarks.push("only the patch's lines are known".into());
+        }
+        if self.entry.new.as_ref().is_some_and(|side| side.mode != SYMLINK) {
+            for (was, is) in old.form().into_iter().zip(new.form()).filter(|(was, is)| was != is) {
+                remarks.push(if self.old.is_empty() { is.into() } else { format!("from {was} to {is}") });
+            }
+        }
+        remarks
+    }
+}
+
+/// The text as any reviewer sees it: masked, with LF line ends and control characters spelled out.
+pub fn shown(path: &str, text: &str, show_cr: bool) -> String {
+    let masked = secrets::mask(path, text);
+    let mut shown = String::with_capacity(masked.len() + 1);
+    for line in masked.split_terminator('\n') {
+        shown.push_str(&text::visible(line.strip_suffix('\r').filter(|_| !show_cr).unwrap_or(line)));
+        shown.push('\n');
+    }
+    shown
+}
+
+struct Version<'a> {
+    bytes: &'a [u8],
+    decoded: Decoded<'a>,
+    line_ends: usize,
+    crlf_ends: usize,
+}
+
+impl<'a> Version<'a> {
+    fn new(bytes: &'a [u8]) -> Self {
+        let decoded = text::decode(bytes);
+        let (line_ends, crlf_ends) = (decoded.text.matches('\n').count(), decoded.text.matches("\r\n").count());
+        Self { bytes, decoded, line_ends, crlf_ends }
+    }
+
+    /// Then each CR is shown. A file that changes all its line ends gets a remark instead.
+    fn has_mixed_ends(&self) -> bool {
+        (1..self.line_ends).contains(&self.crlf_ends)
+    }
+
+    /// Unmasked, and in their own bytes, so that lines which only look alike still differ.
+    fn compared_lines(&self, with_cr: bool) -> Vec<&[u8]> {
+        let bytes = match &self.decoded.text {
+            Cow::Owned(_) if self.decoded.encoding == "UTF-8" => self.bytes,
+            text => text.as_bytes(),
+        };
+        let lines = bytes.split_inclusive(|&byte| byte == b'\n').map(|line| line.strip_suffix(b"\n").unwrap_or(line));
+        lines.map(|line| line.strip_suffix(b"\r").filter(|_| !with_cr).unwrap_or(line)).collect()
+    }
+
+    fn form(&self) -> [&'static str; 3] {
+        let text = &self.decoded.text;
+        let encoding = match self.decoded.encoding {
+            "UTF-8" if self.decoded.lossy => "an encoding other than UTF-8",
+            "UTF-8" if self.bytes.starts_with("\u{feff}".as_bytes()) => "UTF-8 with a byte-order mark",
+            name => name,
+        };
+        let line_ends = match self.crlf_ends {
+            0 => "LF line ends",
+            _ if self.has_mixed_ends() => "mixed line ends",
+            _ => "CRLF line ends",
+        };
+        let last = if text.is_empty() || text.ends_with('\n') { "a final newline" } else { "no final newline" };
+        [encoding, line_ends, last]
+    }
+}

@@ -1,0 +1,128 @@
+//! Decides what a reviewer may be given. Nothing reaches one except through a [`Plan`] or a [`view::View`].
+
+mod attributes;
+mod content;
+mod credentials;
+pub mod rules;
+pub mod same_lines;
+mod select;
+pub mod view;
+
+use crate::base::error::{Error, Result};
+use crate::base::{files, text};
+use crate::change::{Change, Entry, FILE_LIMIT, Side};
+use crate::config::Settings;
+use crate::config::globs::Choice;
+use crate::model::diff::{FileDiff, Unreviewed};
+use crate::model::verdict::Finding;
+use crate::secrets;
+use content::Content;
+
+/// The masked diff, and what was kept out of it.
+#[derive(Default)]
+pub struct Plan {
+    pub files: Vec<FileDiff>,
+    /// Where each of `files` came from.
+    pub entries: Vec<Entry>,
+    pub unreviewed: Vec<Unreviewed>,
+    /// The credentials that the change adds, in files left out too.
+    pub credentials: Vec<Finding>,
+    pub notices: Vec<String>,
+}
+
+impl Plan {
+    pub fn new(change: &Change, settings: &Settings) -> Result<Self> {
+        let mut plan = Self::default();
+        let mut selector = select::Selector::new(change, &settings.globs);
+        let mut sizes = Vec::new();
+        let mut total = 0;
+        let mut left_out = Vec::new();
+        for entry in change.entries.iter().flat_map(|entry| apart_if_half_excluded(entry, settings)) {
+            let read = |side: &Option<Side>| side.as_ref().map(|side| Content::head(change, side)).transpose();
+            let (old, new) = (read(&entry.old)?, read(&entry.new)?);
+            if let Some(reason) = selector.reason_to_leave_out(&entry, old.as_ref(), new.as_ref())? {
+                plan.unreviewed.push(Unreviewed { file: printable(entry.path()), reason: reason.into() });
+                left_out.extend(new.is_some_and(|new| !new.is_binary()).then_some(entry));
+                continue;
+            }
+            let size = |content: &Option<Content>| content.as_ref().map_or(0, |content| content.size);
+            let mut bytes = size(&old).abs_diff(size(&new));
+            if bytes <= settings.max_bytes && total <= settings.max_bytes {
+                if size(&old).max(size(&new)) > FILE_LIMIT {
+                    return Err(files::too_large(entry.path(), FILE_LIMIT).next("Leave it out with --exclude."));
+                }
+                bytes = plan.add(change, &entry, old, new)?;
+            }
+            total += bytes;
+            sizes.push((bytes, entry.path().to_string()));
+        }
+        if total > settings.max_bytes {
+            return Err(too_large(sizes, total, settings.max_bytes));
+        }
+        for entry in &left_out {
+            plan.credentials.extend(credentials::added_to_stored(change, entry)?);
+        }
+        Ok(plan)
+    }
+
+    /// Adds a reviewable file, and returns the size of its diff.
+    fn add(&mut self, change: &Change, entry: &Entry, old: Option<Content>, new: Option<Content>) -> Result<u64> {
+        let pair = content::Pair::complete(change, entry, old, new)?;
+        if pair.is_lossy() {
+            let path = printable(entry.path());
+            self.notices.push(format!("{path} is not UTF-8, so the reviewer sees its other bytes as \u{fffd}."));
+        }
+        self.credentials.extend(pair.added_credentials());
+        let file = pair.diff();
+        let bytes = file.bytes();
+        self.files.push(file);
+        self.entries.push(entry.clone());
+        Ok(bytes)
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.files.iter().map(FileDiff::bytes).sum()
+    }
+}
+
+/// The masked diff of two versions of a file that is known to be reviewable.
+pub fn diff(change: &Change, entry: &Entry) -> Result<FileDiff> {
+    Ok(content::Pair::read(change, entry)?.diff())
+}
+
+/// The whole masked text before and after, line for line as in the diff.
+pub fn contents(change: &Change, entry: &Entry) -> Result<(String, String)> {
+    Ok(content::Pair::read(change, entry)?.shown())
+}
+
+/// A name or a short text made fit to send, store and print: masked, and free of control characters.
+pub fn printable(line: &str) -> String {
+    text::visible(&secrets::mask("", line)).into_owned()
+}
+
+/// Like [`printable`], for text of several lines.
+pub fn printable_lines(prose: &str) -> String {
+    text::visible_lines(&secrets::mask("", prose.trim()))
+}
+
+/// A move into or out of an excluded place is a deletion and an addition, so that only one side is shown.
+fn apart_if_half_excluded(entry: &Entry, settings: &Settings) -> Vec<Entry> {
+    let excluded = entry.sides().filter(|side| settings.globs.choice(&side.path) == Some(Choice::Exclude)).count();
+    if entry.sides().count() == 2 && excluded == 1 {
+        return vec![Entry { new: None, ..entry.clone() }, Entry { old: None, ..entry.clone() }];
+    }
+    vec![entry.clone()]
+}
+
+fn too_large(mut sizes: Vec<(u64, String)>, total: u64, limit: u64) -> Error {
+    sizes.sort_unstable_by(|a, b| b.cmp(a));
+    let largest =
+        sizes.iter().take(5).map(|(bytes, path)| format!("\n  {:>9}  {}", text::size(*bytes), printable(path)));
+    Error::new(format!(
+        "the change is too large to review: at least {}, and the limit is {}. Its largest files:{}",
+        text::size(total),
+        text::size(limit),
+        largest.collect::<String>()
+    ))
+    .next("Commit it in smaller steps, leave files out with --exclude GLOB, or raise --max-bytes.")
+}
