@@ -6,6 +6,8 @@ pub mod change;
 pub mod config;
 pub mod git;
 pub mod model;
+pub mod pi;
 pub mod plan;
+pub mod prompt;
 pub mod secrets;
 pub mod web;
