@@ -1,0 +1,114 @@
+//! The audit trail: gives each commit its note, and reads the notes back.
+
+pub mod audit;
+mod origin;
+mod repair;
+pub mod text;
+
+use crate::base::error::Result;
+use crate::change::commits;
+use crate::git::Repo;
+use crate::git::objects::Commit;
+use crate::plan::same_lines::same_lines;
+use crate::store::Store;
+use crate::store::records::{Record, Status};
+use origin::Origin;
+use text::{Note, Standing};
+
+pub struct Notary<'a> {
+    pub repo: &'a Repo,
+    pub store: &'a Store,
+}
+
+impl Notary<'_> {
+    /// Notes HEAD. It can run after any git command, and more than once.
+    pub fn note_head(&self) -> Result<()> {
+        let head = self.repo.require_commit("HEAD")?;
+        if repair::is_pending(self.store, &head.id) {
+            return repair::restore(self.repo, self.store, false);
+        }
+        let records = self.store.records_of(&head.tree)?.records;
+        let Some(origin) = origin::of_head(self.repo, &head, &records)? else { return Ok(()) };
+        self.attach(&head, &origin, &records)?;
+        let ordinary = matches!(origin, Origin::New | Origin::CleanMerge) && !self.repo.is_rebasing();
+        if ordinary { repair::restore(self.repo, self.store, true) } else { Ok(()) }
+    }
+
+    /// For the post-rewrite hook, which is told each old and new commit after git has copied notes itself.
+    pub fn note_rewrites(&self, rewrites: &str) -> Result<()> {
+        repair::restore(self.repo, self.store, false)?;
+        for line in rewrites.lines() {
+            let [old, new, ..] = line.split(' ').collect::<Vec<_>>()[..] else { continue };
+            let noted = self.note(new)?.is_some_and(|note| !note.is_bare_omission());
+            if old == new || noted {
+                continue;
+            }
+            let (old, new) = (self.repo.require_commit(old)?, self.repo.require_commit(new)?);
+            let origin = if old.parents == new.parents { Origin::Amend(old.id) } else { Origin::Pick(old.id) };
+            let text = self.compose(&new, &origin, &self.store.records_of(&new.tree)?.records)?;
+            self.repo.write_note(&new.id, &text)?;
+        }
+        Ok(())
+    }
+
+    /// The newest review of just what this commit changes.
+    pub fn record<'r>(&self, commit: &Commit, records: &'r [Record]) -> Result<Option<&'r Record>> {
+        if records.is_empty() {
+            return Ok(None);
+        }
+        let onto = self.repo.parent_tree(commit)?;
+        Ok(records.iter().find(|record| record.onto == onto && (!record.resolution || commit.parents.len() > 1)))
+    }
+
+    /// The commit's own note, which is not one that git copied from another.
+    pub fn note(&self, commit: &str) -> Result<Option<Note>> {
+        Ok(self.repo.note(commit)?.and_then(|text| Note::parse(&text, commit)))
+    }
+
+    fn attach(&self, commit: &Commit, origin: &Origin, records: &[Record]) -> Result<()> {
+        let text = self.compose(commit, origin, records)?;
+        let is_fine = Note::parse(&text, &commit.id).is_some_and(|note| note.standing().is_fine());
+        // A note is only ever replaced to record a review that came later.
+        if self.note(&commit.id)?.is_some_and(|existing| existing.standing().is_fine() || !is_fine) {
+            return Ok(());
+        }
+        self.repo.write_note(&commit.id, &text)?;
+        let rewritten = matches!(origin, Origin::Amend(_) | Origin::Pick(_));
+        if rewritten { repair::expect_copy(self.repo, self.store, &commit.id, &text) } else { Ok(()) }
+    }
+
+    fn compose(&self, commit: &Commit, origin: &Origin, records: &[Record]) -> Result<String> {
+        let record = self.record(commit, records)?;
+        let reviewed = record.filter(|record| matches!(record.status, Status::Approved | Status::NothingToReview));
+        let review = match reviewed {
+            Some(record) => Some(text::review(record)),
+            None if *origin == Origin::CleanMerge => Some(text::CLEAN_MERGE.into()),
+            None if self.repo.parent_tree(commit)? == commit.tree => Some(text::EMPTY.into()),
+            None => None,
+        };
+        let rejection = records.iter().find(|record| record.status == Status::Rejected);
+        let failure = record.and_then(|record| record.failure.as_deref());
+        let omission = text::Omission { rejection, failure, differs_from: None };
+
+        let old = match origin {
+            Origin::Amend(old) | Origin::Pick(old) => self.note(old)?.zip(self.repo.commit(old)?),
+            _ => None,
+        };
+        let body = match (origin, old, review) {
+            (Origin::Amend(_), Some((note, old)), review) => {
+                let same = old.tree == commit.tree && old.parents == commit.parents;
+                let review = review.filter(|_| !(same && note.standing().is_fine()));
+                text::amended(&old.id, &note, review, same, &omission)
+            }
+            (_, _, Some(review)) => review,
+            (_, Some((note, old)), None) if note.standing() != Standing::Unreviewed => {
+                match same_lines(&commits::single(self.repo, &old)?, &commits::single(self.repo, commit)?)? {
+                    true => text::carried(&old.id, &note),
+                    false => text::unreviewed(&text::Omission { differs_from: Some(&old.id), ..omission }),
+                }
+            }
+            _ => text::unreviewed(&omission),
+        };
+        Ok(text::bound(&body, &commit.id))
+    }
+}

@@ -1,0 +1,55 @@
+//! How HEAD came to be. git does not tell the post-commit hook.
+
+use std::fs;
+
+use crate::base::error::Result;
+use crate::git::Repo;
+use crate::git::invocation::{self, Invocation};
+use crate::git::objects::Commit;
+use crate::store::records::Record;
+
+#[derive(Debug, PartialEq)]
+pub enum Origin {
+    New,
+    /// It replaces this commit.
+    Amend(String),
+    /// It was rebased or cherry-picked from this commit.
+    Pick(String),
+    CleanMerge,
+}
+
+/// `None` if HEAD only moved to a commit that was already there, which is not ours to note.
+pub fn of_head(repo: &Repo, head: &Commit, records: &[Record]) -> Result<Option<Origin>> {
+    let moves = repo.last_moves()?;
+    let moves = if moves.first().is_some_and(|last| last.id == head.id) { &moves[..] } else { &[] };
+    let subject = moves.first().map_or("", |last| &*last.subject);
+    let (action, detail) = subject.split_once(": ").unwrap_or_default();
+    let invocation = invocation::ancestor();
+
+    if invocation == Some(Invocation::Amend) || action == "commit (amend)" {
+        let reviewed_as_amend = records.iter().find_map(|record| record.amends.clone());
+        let old = moves.get(1).map(|before| before.id.clone()).or(reviewed_as_amend);
+        return Ok(Some(old.filter(|old| *old != head.id).map_or(Origin::New, Origin::Amend)));
+    }
+    if invocation != Some(Invocation::Commit)
+        && (action.starts_with("merge") || action.starts_with("pull"))
+        && !action.contains('(')
+    {
+        let made_here = detail.starts_with("Merge made by") && head.parents.len() > 1;
+        return Ok(made_here.then_some(Origin::CleanMerge));
+    }
+    // `git merge --squash` runs the post-merge hook without committing.
+    if repo.git_dir.join("SQUASH_MSG").exists() && !repo.is_rebasing() {
+        return Ok(None);
+    }
+    let picked = repo.resolve("CHERRY_PICK_HEAD")?.or_else(|| last_rebase_step(repo));
+    Ok(Some(picked.filter(|picked| *picked != head.id).map_or(Origin::New, Origin::Pick)))
+}
+
+fn last_rebase_step(repo: &Repo) -> Option<String> {
+    let done = fs::read(repo.git_dir.join("rebase-merge/done")).ok()?;
+    let done = String::from_utf8_lossy(&done);
+    let mut words = done.lines().last()?.split(' ');
+    let takes_a_commit = matches!(words.next()?, "pick" | "p" | "reword" | "r" | "edit" | "e");
+    repo.resolve(words.next().filter(|_| takes_a_commit)?).ok()?
+}
