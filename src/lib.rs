@@ -3,6 +3,7 @@
 
 pub mod base;
 pub mod change;
+pub mod cli;
 pub mod config;
 pub mod git;
 pub mod model;
@@ -10,6 +11,7 @@ pub mod notes;
 pub mod pi;
 pub mod plan;
 pub mod prompt;
+pub mod report;
 pub mod review;
 pub mod secrets;
 pub mod store;

@@ -1,0 +1,70 @@
+//! `pi-review` with no command: the pre-commit hook.
+
+use super::review::{Options, Runner};
+use super::{REFUSED, finish};
+use crate::base::dirs::variable;
+use crate::base::error::{Error, Kind, Result};
+use crate::change::{commits, staged};
+use crate::config::{Format, Reviewer};
+use crate::git::Repo;
+use crate::git::invocation::{self, Invocation};
+use crate::pi::command;
+use crate::report;
+use crate::review::{Occasion, ahead};
+use crate::store::Store;
+
+/// Whether `SKIP` lists a hook's id, as pre-commit reads it.
+pub fn is_skipped(id: &str) -> bool {
+    variable("SKIP").is_some_and(|skip| skip.split(',').any(|listed| listed.trim() == id))
+}
+
+pub fn run(options: Options) -> u8 {
+    let mut runner = Runner::new(options);
+    if is_skipped("pi-review") {
+        return skip(&Error::new("SKIP lists pi-review"), runner.format);
+    }
+    let range = variable("PRE_COMMIT_FROM_REF").zip(variable("PRE_COMMIT_TO_REF"));
+    let result = Repo::require().and_then(|repo| match &range {
+        Some((from, to)) => runner.review(&commits::target(&repo, &format!("{from}...{to}"))?, Occasion::Manual),
+        None => review_staged(&repo, &mut runner),
+    });
+    let result = result.map_err(|error| match (error.kind, &range) {
+        (Kind::Interrupted, _) | (_, Some(_)) => error,
+        _ => {
+            let step = error.next_step.as_ref().map(|step| format!("{step}\n")).unwrap_or_default();
+            error.next(step + "The commit is blocked. To commit without a review: SKIP=pi-review git commit")
+        }
+    });
+    finish(result, runner.format, REFUSED)
+}
+
+fn review_staged(repo: &Repo, runner: &mut Runner) -> Result<u8> {
+    let mut invocation = Invocation::Other;
+    let change = staged::staged(repo, |head| {
+        invocation = invocation::detect(head);
+        invocation == Invocation::Amend
+    })?;
+    let occasion = if invocation == Invocation::Other { Occasion::Manual } else { Occasion::Commit };
+    let prepared = runner.prepare(&change)?;
+    if !runner.options.dry_run {
+        let settings = &prepared.rules.settings;
+        if let (Reviewer::Ai, false, Err(missing)) =
+            (settings.reviewer, change.entries.is_empty(), command::locate(settings))
+        {
+            return Ok(skip(&missing, runner.format));
+        }
+        ahead::note_hook_run(&Store::of(Some(repo))?, &prepared.user.flags, occasion)?;
+    }
+    runner.conduct(&change, &prepared, occasion)
+}
+
+fn skip(cause: &Error, format: Format) -> u8 {
+    let step = cause.next_step.as_deref().unwrap_or_default();
+    let line = format!("skipped, so this change is not reviewed: {}. {step}", cause.cause);
+    if format == Format::Text {
+        report::notice(&line)
+    } else {
+        report::error(&Error::new(line), format)
+    }
+    0
+}

@@ -1,0 +1,106 @@
+//! Arguments and exit codes, with a file for each command.
+
+mod ahead;
+mod audit;
+mod dispute;
+mod hook;
+mod notes;
+mod review;
+mod show;
+mod waiting;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::base::error::{Error, Result};
+use crate::base::interrupt;
+use crate::config::Format;
+use crate::report;
+
+const EXAMPLES: &str = "\
+Examples:
+  pi-review install                    Review every commit in this repository
+  pi-review                            Review what is staged; the commit then costs nothing
+  pi-review --dry-run                  See exactly what would be sent
+  pi-review review main...HEAD         Review a branch
+  pi-review review --reviewer human    Review it yourself, in the browser
+  pi-review dismiss a1b2c3 --reason \"the caller checks this\"
+  pi-review audit origin/main..HEAD    See which commits were reviewed";
+
+/// Has the pi coding agent, or a person, review a change before it goes in.
+///
+/// With no command, this is the pre-commit hook: it reviews what is about to be committed, and exits with 1 to block.
+#[derive(Parser)]
+#[command(name = "pi-review", bin_name = "pi-review", version, after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    hook: review::Options,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Review(Box<review::Args>),
+    Reply(dispute::ReplyArgs),
+    Dismiss(dispute::DismissArgs),
+    /// Show the open review of this branch
+    Status(show::StatusArgs),
+    Show(show::Args),
+    /// Forget the open review and its verdicts
+    Reset,
+    Audit(audit::Args),
+    Notes(notes::Args),
+    #[command(hide = true)]
+    Ahead(ahead::Args),
+}
+
+/// The exit code of a review that did not approve, and of any failure in a git hook.
+const REFUSED: u8 = 1;
+/// The exit code of any other command that could not do its job.
+const FAILED: u8 = 2;
+
+pub fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return usage_error(&error).into(),
+    };
+    let code = match cli.command {
+        None => hook::run(cli.hook),
+        Some(Command::Review(args)) => review::run(*args),
+        Some(Command::Reply(args)) => dispute::reply(args),
+        Some(Command::Dismiss(args)) => dispute::dismiss(args),
+        Some(Command::Status(args)) => show::status(args),
+        Some(Command::Show(args)) => show::run(args),
+        Some(Command::Reset) => finish(dispute::reset(), Format::Text, FAILED),
+        Some(Command::Audit(args)) => audit::run(&args),
+        Some(Command::Notes(args)) => finish(notes::run(&args), Format::Text, REFUSED),
+        Some(Command::Ahead(args)) => ahead::run(&args),
+    };
+    code.into()
+}
+
+/// A command's exit code. An error is reported here, and exits with `failure`.
+fn finish(result: Result<u8>, format: Format, failure: u8) -> u8 {
+    result.unwrap_or_else(|error| {
+        report::error(&error, format);
+        interrupt::received().map_or(failure, |signal| 128 + signal)
+    })
+}
+
+/// A program that asked for JSON gets JSON, even for a bad flag.
+fn usage_error(error: &clap::Error) -> u8 {
+    let args: Vec<String> = std::env::args_os().map(|arg| arg.to_string_lossy().into_owned()).collect();
+    let wants_json = args.iter().any(|arg| arg == "--json" || arg == "--format=json")
+        || args.windows(2).any(|pair| pair == ["--format", "json"]);
+    if error.use_stderr() && wants_json {
+        return finish(Err(Error::new(error.to_string().trim_start_matches("error: "))), Format::Json, FAILED);
+    }
+    let _ = error.print();
+    if error.use_stderr() { FAILED } else { 0 }
+}
+
+fn text_or_json(json: bool) -> Format {
+    if json { Format::Json } else { Format::Text }
+}

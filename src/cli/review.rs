@@ -1,0 +1,149 @@
+//! `pi-review review`, and the steps that it shares with the hook.
+
+use std::path::{Path, PathBuf};
+
+use super::waiting::Waiting;
+use super::{FAILED, REFUSED, finish};
+use crate::base::error::{Context, Error, Result};
+use crate::base::files;
+use crate::change::{Change, FILE_LIMIT, commits, patch, proposed, staged};
+use crate::config::{Format, Layer, UserLayers};
+use crate::git::{self, Repo};
+use crate::plan::rules::Rules;
+use crate::report::{self, text::Audience};
+use crate::review::{Occasion, Review};
+use crate::store::Store;
+
+const EXAMPLES: &str = "\
+Examples:
+  pi-review review                     The staged change, in the same rounds as the hook
+  pi-review review --worktree          Everything uncommitted, new files included
+  pi-review review HEAD                One commit
+  pi-review review main...HEAD --json  A branch since it left main
+  git diff | pi-review review --patch -
+  pi-review review --proposed --path src/a.rs --before src/a.rs --after draft.rs";
+
+/// Review any change
+///
+/// Exits with 0 if it is approved, 1 if not, and 2 if it could not be reviewed.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A commit, A..B or A...B [default: the staged change]
+    #[arg(group = "source")]
+    target: Option<String>,
+    /// Review the working tree against HEAD
+    #[arg(long, group = "source")]
+    worktree: bool,
+    /// Review a patch; - is standard input
+    #[arg(long, group = "source", value_name = "FILE")]
+    patch: Option<PathBuf>,
+    /// Review content that is not written yet
+    #[arg(long, group = "source", requires_all = ["path", "after"])]
+    proposed: bool,
+    /// The file that the proposal is for
+    #[arg(long, requires = "proposed")]
+    path: Option<PathBuf>,
+    /// Its present content [default: the file is new]
+    #[arg(long, requires = "proposed", value_name = "FILE")]
+    before: Option<PathBuf>,
+    /// Its proposed content; - is standard input
+    #[arg(long, requires = "proposed", value_name = "FILE")]
+    after: Option<PathBuf>,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Default, clap::Args)]
+pub struct Options {
+    /// Print what would be sent, and call no model
+    #[arg(long)]
+    pub dry_run: bool,
+    #[command(flatten)]
+    pub flags: Layer,
+}
+
+pub fn run(mut args: Args) -> u8 {
+    let mut runner = Runner::new(std::mem::take(&mut args.options));
+    let result = Repo::discover().and_then(|repo| runner.review(&change(&args, repo.as_ref())?, Occasion::Manual));
+    finish(result, runner.format, FAILED)
+}
+
+fn change<'r>(args: &Args, repo: Option<&'r Repo>) -> Result<Change<'r>> {
+    if let Some(file) = &args.patch {
+        let name = if file == Path::new("-") { "standard input".into() } else { file.display().to_string() };
+        return patch::patch(repo, &name, &input(file)?);
+    }
+    if let (Some(path), Some(after)) = (&args.path, &args.after) {
+        let before = args.before.as_deref().map(input).transpose()?;
+        return proposed::proposed(repo, &proposed::name_of(repo, path), before, input(after)?);
+    }
+    let repo =
+        repo.ok_or_else(|| git::not_a_repository().next("Run this inside one, or use --patch or --proposed."))?;
+    match &args.target {
+        Some(target) => commits::target(repo, target),
+        None if args.worktree => staged::worktree(repo),
+        None => staged::staged(repo, |_| false),
+    }
+}
+
+fn input(file: &Path) -> Result<Vec<u8>> {
+    if file == Path::new("-") {
+        files::read_bounded(std::io::stdin(), "standard input", FILE_LIMIT)
+    } else {
+        files::read(file, FILE_LIMIT)
+    }
+}
+
+/// Takes a change through the engine, and prints the result.
+pub struct Runner {
+    pub options: Options,
+    pub reply: Option<String>,
+    /// The format as far as it is known, since an error can come before the files are read.
+    pub format: Format,
+}
+
+pub struct Prepared {
+    pub user: UserLayers,
+    pub rules: Rules,
+}
+
+impl Runner {
+    pub fn new(options: Options) -> Self {
+        Self { format: options.flags.format().unwrap_or(Format::Text), options, reply: None }
+    }
+
+    pub fn review(&mut self, change: &Change, occasion: Occasion) -> Result<u8> {
+        let prepared = self.prepare(change)?;
+        self.conduct(change, &prepared, occasion)
+    }
+
+    pub fn prepare(&mut self, change: &Change) -> Result<Prepared> {
+        let here = std::env::current_dir().context("cannot tell the current folder")?;
+        let user = UserLayers::load(self.options.flags.clone().anchored(&here))?;
+        let rules = Rules::load(change, &user)?;
+        self.format = rules.settings.format;
+        Ok(Prepared { user, rules })
+    }
+
+    pub fn conduct(&self, change: &Change, Prepared { user, rules }: &Prepared, occasion: Occasion) -> Result<u8> {
+        let store = Store::of(change.repo)?;
+        let waiting = Waiting::new(change.repo, &store);
+        let (arguments, reply) = (user.arguments(), self.reply.clone());
+        let review = Review { store: &store, change, rules, occasion, arguments, reply, watcher: &waiting };
+        if self.options.dry_run {
+            report::say(&report::dry_run::render(&review.preview()?, self.format));
+            return Ok(0);
+        }
+        let outcome = review.run();
+        waiting.end();
+        let outcome = outcome?;
+        let passes = outcome.record.status.passes();
+        if passes && !change.is_still_staged()? {
+            return Err(Error::new("the index changed during the review, so what is staged now has not been reviewed")
+                .next("Commit again."));
+        }
+        report::outcome(&outcome, self.format, Audience::Author);
+        Ok(if passes { 0 } else { REFUSED })
+    }
+}

@@ -1,0 +1,121 @@
+//! `status` and `show`: reviews that are stored.
+
+use super::{FAILED, finish, text_or_json};
+use crate::base::error::{Error, Result};
+use crate::change::{Change, Source, commits};
+use crate::config::{Format, Layer, UserLayers};
+use crate::git::Repo;
+use crate::notes::Notary;
+use crate::plan::rules::Rules;
+use crate::plan::{Plan, printable_lines};
+use crate::report::text::{Audience, inert};
+use crate::report::{self, progress::Progress};
+use crate::review::person::Page;
+use crate::review::{Outcome, disputes};
+use crate::store::Store;
+use crate::store::records::Record;
+
+#[derive(clap::Args)]
+pub struct StatusArgs {
+    /// Print the review as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// Show a stored review
+#[derive(clap::Args)]
+pub struct Args {
+    /// The commit whose review to show [default: the latest review]
+    rev: Option<String>,
+    /// Show it in the browser, with the diff
+    #[arg(long, conflicts_with = "json")]
+    web: bool,
+    /// Print the review as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn status(args: StatusArgs) -> u8 {
+    let format = text_or_json(args.json);
+    finish(Repo::require().and_then(|repo| print_status(&repo, format)).map(|()| 0), format, FAILED)
+}
+
+fn print_status(repo: &Repo, format: Format) -> Result<()> {
+    let store = Store::of(Some(repo))?;
+    let cycles = disputes::open_cycles(repo, &store)?;
+    let name = cycles.first().and_then(|cycle| cycle.record.as_deref());
+    let Some(record) = name.map(|name| store.record(name)).transpose()?.flatten() else {
+        if format == Format::Json {
+            return Err(disputes::no_open_cycle());
+        }
+        report::say("No review is open on this branch. `pi-review show` prints the latest one.");
+        return Ok(());
+    };
+    let differs = repo.staged_tree()? != record.tree;
+    let notices =
+        differs.then(|| "What is staged now is not what this round reviewed.".to_string()).into_iter().collect();
+    report::outcome(&Outcome { record, remembered: false, rejections: 0, notices }, format, Audience::Author);
+    Ok(())
+}
+
+pub fn run(args: Args) -> u8 {
+    finish(Repo::discover().and_then(|repo| show(repo.as_ref(), &args)).map(|()| 0), text_or_json(args.json), FAILED)
+}
+
+fn show(repo: Option<&Repo>, args: &Args) -> Result<()> {
+    let store = Store::of(repo)?;
+    let Some(revision) = &args.rev else {
+        let found = store.all_records()?;
+        let record = found.records.into_iter().next();
+        let record = record.ok_or_else(|| {
+            Error::new("no review is stored here").next("`pi-review show HEAD` prints a commit's note.")
+        })?;
+        return show_record(repo, record, found.notices, args);
+    };
+    let repo = repo.ok_or_else(crate::git::not_a_repository)?;
+    let commit = repo.require_commit(revision)?;
+    let found = store.records_of(&commit.tree)?;
+    if let Some(record) = (Notary { repo, store: &store }).record(&commit, &found.records)? {
+        let title = commits::title(&commit);
+        return show_record(Some(repo), Record { title, ..record.clone() }, found.notices, args);
+    }
+    let missing = || {
+        Error::new(format!("no review of {revision} is stored here"))
+            .next(format!("Run `pi-review review {revision}`."))
+    };
+    let note = printable_lines(&repo.note(&commit.id)?.filter(|_| !args.json).ok_or_else(missing)?);
+    if args.web {
+        return display(&commits::single(repo, &commit)?, None, &[note]);
+    }
+    report::say(&inert(&note));
+    Ok(())
+}
+
+fn show_record(repo: Option<&Repo>, record: Record, notices: Vec<String>, args: &Args) -> Result<()> {
+    if !args.web {
+        report::outcome(
+            &Outcome { record, remembered: false, rejections: 0, notices },
+            text_or_json(args.json),
+            Audience::Reader,
+        );
+        return Ok(());
+    }
+    let gone = || {
+        Error::new(format!("git does not have the content of {}", record.title)).next("Show the review without --web.")
+    };
+    let between = |repo| {
+        Change::between(repo, Source::Commits, record.title.clone(), record.base.clone(), record.tree.clone()).ok()
+    };
+    let change = Change { onto: record.onto.clone(), ..repo.and_then(between).ok_or_else(gone)? };
+    display(&change, Some(&record), &notices)
+}
+
+fn display(change: &Change, record: Option<&Record>, notices: &[String]) -> Result<()> {
+    let settings = Rules::load(change, &UserLayers::load(Layer::default())?)?.settings;
+    let mut plan = Plan::new(change, &settings)?;
+    if let Some(record) = record {
+        plan.unreviewed.clone_from(&record.unreviewed);
+    }
+    let verdict = record.and_then(|record| record.verdict.as_ref());
+    Page { change, plan: &plan, verdict, notices, port: settings.port }.display(&Progress::default())
+}

@@ -1,0 +1,63 @@
+//! What goes on while the user waits: the live line, and a guard over the edits that they make meanwhile.
+
+use std::sync::OnceLock;
+
+use crate::base::dirs::variable;
+use crate::base::error::Result;
+use crate::git::Repo;
+use crate::report::{self, progress::Progress};
+use crate::review::Watcher;
+use crate::store::Store;
+
+pub struct Waiting<'a> {
+    progress: Progress,
+    /// Set under pre-commit and prek, which throw away edits that clash with what they stashed.
+    guarded: Option<&'a Repo>,
+    store: &'a Store,
+    unstaged_at_start: OnceLock<Option<Vec<u8>>>,
+}
+
+impl<'a> Waiting<'a> {
+    pub fn new(repo: Option<&'a Repo>, store: &'a Store) -> Self {
+        let guarded = repo.filter(|_| variable("PRE_COMMIT").is_some());
+        Self { progress: Progress::default(), guarded, store, unstaged_at_start: OnceLock::new() }
+    }
+
+    pub fn end(&self) {
+        self.progress.clear();
+        if let Err(error) = self.save_edits() {
+            report::notice(&format!("could not save the edits that you made during the review: {error}"));
+        }
+    }
+
+    fn begin(&self) {
+        self.unstaged_at_start.get_or_init(|| self.guarded?.unstaged_patch().ok());
+    }
+
+    fn save_edits(&self) -> Result<()> {
+        let (Some(repo), Some(Some(before))) = (self.guarded, self.unstaged_at_start.get()) else { return Ok(()) };
+        let patch = repo.unstaged_patch()?;
+        if patch != *before && !patch.is_empty() {
+            let path = self.store.keep_for_user("edits", "patch", &patch)?;
+            let path = path.to_string_lossy();
+            report::notice(&format!(
+                "you edited files during the review, and the hook manager may now undo that. The edits are saved.\n\
+                 If they are gone, stage or stash your other work, and from the root run: git apply --3way --whitespace=nowarn {}",
+                shlex::try_quote(&path).unwrap_or(path.clone())
+            ));
+        }
+        Ok(())
+    }
+}
+
+impl Watcher for Waiting<'_> {
+    fn activity(&self, what: String) {
+        self.begin();
+        self.progress.activity(what);
+    }
+
+    fn page(&self, address: &str) {
+        self.begin();
+        self.progress.page(address);
+    }
+}

@@ -1,0 +1,64 @@
+//! Everything that the user reads, with a file for each format.
+
+pub mod audit;
+pub mod dry_run;
+mod github;
+mod json;
+mod markdown;
+pub mod progress;
+mod sarif;
+mod style;
+pub mod text;
+
+use std::io::Write;
+
+pub use markdown::feedback;
+
+use crate::base::error::Error;
+use crate::config::Format;
+use crate::plan::printable_lines;
+use crate::review::Outcome;
+use style::{BAD, NOTICE, paint};
+use text::Audience;
+
+pub fn outcome(outcome: &Outcome, format: Format, audience: Audience) {
+    if format != Format::Text {
+        outcome.notices.iter().for_each(|line| notice(line));
+    }
+    say(&match format {
+        Format::Text => text::outcome(outcome, audience),
+        Format::Json => json::outcome(outcome),
+        Format::Sarif => sarif::outcome(&outcome.record),
+        Format::Github => github::outcome(&outcome.record),
+    });
+}
+
+/// An error goes to stderr, and to stdout too where a program reads that.
+pub fn error(error: &Error, format: Format) {
+    let message = printable_lines(&error.to_string());
+    match format {
+        Format::Text => {}
+        Format::Json => say(&json::error(&message)),
+        Format::Sarif => say(&sarif::error(&message)),
+        Format::Github => say(&github::error(&message)),
+    }
+    warn(&format!("{} {}", paint(BAD, "pi-review:"), text::inert(&message)));
+}
+
+pub fn notice(line: &str) {
+    warn(&format!("{} {}", paint(NOTICE, "pi-review:"), text::inert(&printable_lines(line))));
+}
+
+/// Not masked, since the token in the page's address is what the user needs.
+fn address(line: &str) {
+    warn(&format!("{} {line}", paint(NOTICE, "pi-review:")));
+}
+
+/// Prints lines on stdout. A reader that has gone away is no error.
+pub fn say(lines: &str) {
+    let _ = writeln!(anstream::stdout(), "{}", lines.trim_end());
+}
+
+fn warn(lines: &str) {
+    let _ = writeln!(anstream::stderr(), "{lines}");
+}
