@@ -54,7 +54,8 @@ export class Bar {
   /** @param {number} comments */
   showCount(comments) {
     this.#counter.textContent = comments > 0 ? String(comments) : "";
-    fill(this.approve, icon("check"), "Approve", comments > 0 && h("span", "wide", ` with ${count(comments, "note")}`));
+    const notes = comments > 0 && h("span", "wide", ` with ${count(comments, "note")}`);
+    fill(this.approve, icon("check"), h("span", "", "Approve", notes));
   }
 
   /** @param {number} waiting */

@@ -2,14 +2,13 @@
 
 /** @import { Comment, Finding, Wording } from "./types.js" */
 import { button, fill, h, icon, prose, visible } from "./dom.js";
-import { saysSomething } from "./draft.js";
+import { meaning } from "./draft.js";
 
 const AUTHORS = { model: "AI reviewer", person: "Person", scanner: "Credential check" };
 
 /**
  * @typedef {object} CommentContext
  * @property {string} label where the comment is
- * @property {string | null} code the lines that a suggestion would replace; null where none can be made
  * @property {() => void} onChange
  * @property {() => void} onRemove
  */
@@ -35,7 +34,7 @@ export class CommentCard {
 
   suggest() {
     const { editing } = this.comment;
-    if (editing) this.#set({ ...editing, replacement: editing.replacement === null ? this.context.code : null });
+    if (editing) this.#set({ ...editing, replacement: editing.replacement === null ? this.comment.code : null });
   }
 
   /** @param {Wording | null} editing */
@@ -58,19 +57,20 @@ export class CommentCard {
       this.element,
       h("header", "", ...heading, tools),
       saved.text.trim() && prose(saved.text.trim()),
-      saved.replacement !== null && suggestion(this.context.code, saved.replacement),
+      saved.replacement !== null && suggestion(this.comment.code, saved.replacement),
     );
   }
 
   /** @param {Wording} editing */
   #editor(editing) {
     const confirm = () => {
-      if (!saysSomething(editing)) return;
-      this.comment.saved = editing;
+      const wording = meaning(this.comment, editing);
+      if (!wording) return;
+      this.comment.saved = wording;
       this.#set(null);
     };
     const submit = button("primary", confirm, this.comment.saved ? "Save" : "Add comment");
-    submit.disabled = !saysSomething(editing);
+    submit.disabled = !meaning(this.comment, editing);
 
     /**
      * @param {keyof Wording} field
@@ -81,7 +81,7 @@ export class CommentCard {
       const fit = () => area.style.setProperty("--lines", String(area.value.split("\n").length));
       area.oninput = () => {
         editing[field] = area.value;
-        submit.disabled = !saysSomething(editing);
+        submit.disabled = !meaning(this.comment, editing);
         fit();
         this.context.onChange();
       };
@@ -116,15 +116,13 @@ export class CommentCard {
           h("div", "caption", "Replace the lines with"),
           Object.assign(box("replacement", "Suggested code"), { spellcheck: false }),
         ),
-      h("footer", "", this.context.code !== null && toggle, h("div", "tools", cancel, submit)),
+      h("footer", "", this.comment.code !== null && toggle, h("div", "tools", cancel, submit)),
     ];
   }
 
   /** @param {Wording} editing */
-  #hasNewWords({ text, replacement }) {
-    const { saved } = this.comment;
-    if (saved) return text !== saved.text || replacement !== saved.replacement;
-    return text.trim() !== "" || (replacement !== null && replacement !== this.context.code);
+  #hasNewWords(editing) {
+    return JSON.stringify(meaning(this.comment, editing)) !== JSON.stringify(this.comment.saved);
   }
 }
 

@@ -66,7 +66,7 @@ export class Draft {
   /** Comments as they would be sent. Text in an open editor counts, so that none is lost. */
   comments() {
     return this.data.comments.flatMap((comment) => {
-      const wording = [comment.editing, comment.saved].find(saysSomething);
+      const wording = meaning(comment, comment.editing) ?? comment.saved;
       return wording ? [{ file: comment.file, lines: comment.lines, oldSide: comment.oldSide, ...wording }] : [];
     });
   }
@@ -86,9 +86,16 @@ export class Draft {
   }
 }
 
-/** @param {Wording | null} wording */
-export function saysSomething(wording) {
-  return wording !== null && (wording.text.trim() !== "" || wording.replacement !== null);
+/**
+ * What an editor's content amounts to. Code that was left as it is suggests nothing.
+ * @param {Comment} comment
+ * @param {Wording | null} wording
+ * @returns {Wording | null}
+ */
+export function meaning({ code }, wording) {
+  if (!wording) return null;
+  const replacement = wording.replacement === code ? null : wording.replacement;
+  return wording.text.trim() === "" && replacement === null ? null : { text: wording.text, replacement };
 }
 
 /**

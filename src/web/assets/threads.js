@@ -7,7 +7,7 @@
 import { CommentCard, findingCard } from "./cards.js";
 import { topOfView } from "./cursor.js";
 import { button, h } from "./dom.js";
-import { findingKey, saysSomething } from "./draft.js";
+import { findingKey, meaning } from "./draft.js";
 
 export class Threads {
   /** Cards about the change as a whole. */
@@ -53,12 +53,14 @@ export class Threads {
     if (!place || this.review.read_only) return;
     // An editor in which nothing was written gives way to the new one.
     for (const other of this.draft.data.comments)
-      if (!other.saved && !saysSomething(other.editing)) this.#remove(other);
-    const comment = { ...place, saved: null, editing: { text: "", replacement: null } };
-    this.draft.data.comments.push(comment);
+      if (!other.saved && !meaning(other, other.editing)) this.#remove(other);
     const file = this.#fileOf(place);
     file?.setFolded(false);
     const lines = file && place.lines ? file.linesIn(place.oldSide ? "old" : "new", place.lines) : [];
+    const canSuggest = lines.length > 0 && !place.oldSide;
+    const code = canSuggest ? lines.map((line) => line.text.replace(/\r$/, "")).join("\n") : null;
+    const comment = { ...place, code, saved: null, editing: { text: "", replacement: null } };
+    this.draft.data.comments.push(comment);
     const card = this.#addComment(comment, lines);
     if (suggesting) card.suggest();
     card.focus();
@@ -107,10 +109,8 @@ export class Threads {
    * @param {Line[]} lines
    */
   #addComment(comment, lines) {
-    const canSuggest = lines.length > 0 && !comment.oldSide;
     const card = new CommentCard(comment, {
       label: describe(comment),
-      code: canSuggest ? lines.map((line) => line.text.replace(/\r$/, "")).join("\n") : null,
       onChange: () => this.#changed(),
       onRemove: () => {
         if (comment.saved) this.#offerUndo(comment, lines);

@@ -86,6 +86,8 @@ export interface Wording {
 }
 
 export interface Comment extends Place {
+  /** The lines that a suggestion would replace; null where none can be made. */
+  code: string | null;
   saved: Wording | null;
   /** What its open editor holds. */
   editing: Wording | null;
