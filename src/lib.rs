@@ -14,5 +14,6 @@ pub mod prompt;
 pub mod report;
 pub mod review;
 pub mod secrets;
+pub mod setup;
 pub mod store;
 pub mod web;

@@ -2,8 +2,11 @@
 
 mod ahead;
 mod audit;
+mod completions;
 mod dispute;
+mod doctor;
 mod hook;
+mod install;
 mod notes;
 mod review;
 mod show;
@@ -52,6 +55,10 @@ enum Command {
     Reset,
     Audit(audit::Args),
     Notes(notes::Args),
+    Install(install::InstallArgs),
+    Uninstall(install::UninstallArgs),
+    Doctor(Box<doctor::Args>),
+    Completions(completions::Args),
     #[command(hide = true)]
     Ahead(ahead::Args),
 }
@@ -76,6 +83,10 @@ pub fn main() -> ExitCode {
         Some(Command::Reset) => finish(dispute::reset(), Format::Text, FAILED),
         Some(Command::Audit(args)) => audit::run(&args),
         Some(Command::Notes(args)) => finish(notes::run(&args), Format::Text, REFUSED),
+        Some(Command::Install(args)) => finish(install::install(&args), Format::Text, FAILED),
+        Some(Command::Uninstall(args)) => finish(install::uninstall(&args), Format::Text, FAILED),
+        Some(Command::Doctor(args)) => doctor::run(*args),
+        Some(Command::Completions(args)) => completions::run(&args),
         Some(Command::Ahead(args)) => ahead::run(&args),
     };
     code.into()

@@ -7,7 +7,7 @@ mod json;
 mod markdown;
 pub mod progress;
 mod sarif;
-mod style;
+pub mod style;
 pub mod text;
 
 use std::io::Write;

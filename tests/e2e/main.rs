@@ -5,4 +5,8 @@
 
 mod harness;
 
+mod doctor;
+mod install;
+mod managers;
+mod packaging;
 mod scripted_model;

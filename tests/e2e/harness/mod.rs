@@ -4,6 +4,7 @@
 pub mod model;
 mod run;
 mod sandbox;
+pub mod story;
 pub mod tools;
 
 use std::thread;

@@ -1,0 +1,28 @@
+//! `pi-review completions`.
+
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use super::Cli;
+use crate::base::text;
+use crate::report;
+
+/// Print completions for a shell
+#[derive(clap::Args)]
+#[command(after_help = "Example, for ~/.bashrc:\n  eval \"$(pi-review completions bash)\"")]
+pub struct Args {
+    shell: Shell,
+}
+
+pub fn run(args: &Args) -> u8 {
+    let whole = Cli::command();
+    // The generator would offer hidden commands too.
+    let mut offered = clap::Command::new("pi-review")
+        .version(env!("CARGO_PKG_VERSION"))
+        .args(whole.get_arguments())
+        .subcommands(whole.get_subcommands().filter(|command| !command.is_hide_set()));
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut offered, "pi-review", &mut script);
+    report::say(&text::decode(&script).text);
+    0
+}

@@ -1,0 +1,9 @@
+//! Putting pi-review into a repository's hooks, and checking that it can work there.
+
+mod calls;
+pub mod doctor;
+pub mod folder;
+pub mod hook;
+pub mod install;
+pub mod recipes;
+mod script;

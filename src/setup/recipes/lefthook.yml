@@ -1,0 +1,14 @@
+pre-commit:
+  piped: true
+  jobs:
+    - run: pi-review
+post-commit:
+  jobs:
+    - run: pi-review notes
+post-merge:
+  jobs:
+    - run: pi-review notes
+post-rewrite:
+  jobs:
+    - run: pi-review notes --rewritten
+      use_stdin: true
