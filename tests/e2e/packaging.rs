@@ -86,7 +86,8 @@ fn cargo_installs_from_git() {
     install_and_review(&sandbox, &["--git", &url(&published(&sandbox))]);
 }
 
-fn manager_builds_and_reviews(manager: &str) {
+/// `builds` is where the manager keeps what it has built, under the home folder.
+fn manager_builds_and_reviews(manager: &str, builds: &str) {
     let sandbox = with_rust();
     let source = published(&sandbox);
     let (url, rev) = (url(&source), source.git(&["rev-parse", "HEAD"]));
@@ -105,7 +106,7 @@ repos:
     );
     sandbox.commit_unreviewed("Add hooks");
     sandbox.run(manager, &["install", "--install-hooks"]).exits(0);
-    assert_eq!(programs(&sandbox.home.join(".cache")), ["pi-review"]);
+    assert_eq!(programs(&sandbox.home.join(builds)), ["pi-review"]);
     story::reject_fix_approve_amend(&sandbox);
     sandbox.run(tools::BINARY, &["doctor"]).exits(0).omits("warning");
 }
@@ -113,11 +114,11 @@ repos:
 #[test]
 #[ignore = "compiles the project; scripts/test runs it"]
 fn pre_commit_installs_from_git() {
-    manager_builds_and_reviews("pre-commit");
+    manager_builds_and_reviews("pre-commit", ".cache/pre-commit");
 }
 
 #[test]
 #[ignore = "compiles the project; scripts/test runs it"]
 fn prek_installs_from_git() {
-    manager_builds_and_reviews("prek");
+    manager_builds_and_reviews("prek", ".cache/prek/hooks");
 }
