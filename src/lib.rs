@@ -5,6 +5,7 @@ pub mod base;
 pub mod change;
 pub mod cli;
 pub mod config;
+pub mod gate;
 pub mod git;
 pub mod model;
 pub mod notes;

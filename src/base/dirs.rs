@@ -24,6 +24,11 @@ pub fn state() -> Result<PathBuf> {
     ours_under("XDG_STATE_HOME", "LOCALAPPDATA", ".local/state")
 }
 
+/// Claude Code's folder of settings.
+pub fn claude() -> Result<PathBuf> {
+    variable("CLAUDE_CONFIG_DIR").map_or_else(|| Ok(home()?.join(".claude")), |folder| Ok(folder.into()))
+}
+
 fn ours_under(xdg: &str, windows: &str, in_home: &str) -> Result<PathBuf> {
     let named = variable(xdg).or_else(|| variable(windows).filter(|_| cfg!(windows)));
     let parent = match named {

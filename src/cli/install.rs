@@ -5,9 +5,11 @@ use std::path::Path;
 use super::REFUSED;
 use crate::base::error::Result;
 use crate::base::text;
+use crate::gate::Switch;
 use crate::git::Repo;
 use crate::report::say;
 use crate::report::style::{COMMAND, GOOD, NOTICE, paint};
+use crate::setup::agents::{self, Agent};
 use crate::setup::folder::HookFolder;
 use crate::setup::hook::Hook;
 use crate::setup::install::{self, Installed, Removed};
@@ -22,17 +24,32 @@ pub struct InstallArgs {
     /// Also start each review in the background after `git add`, at a cost even if you never commit
     #[arg(long)]
     ahead: bool,
+    /// Register the edit gate with this coding agent instead, for all your projects
+    #[arg(long, value_name = "NAME", conflicts_with = "ahead")]
+    agent: Option<Agent>,
 }
 
 /// Remove what `install` wrote, and put back what was there
+///
+/// That is this repository's hooks or, where there are none, the edit gate of every agent.
 #[derive(clap::Args)]
 pub struct UninstallArgs {
     /// Remove only review-ahead
     #[arg(long)]
     ahead: bool,
+    /// Remove only this coding agent's edit gate
+    #[arg(long, value_name = "NAME", conflicts_with = "ahead")]
+    agent: Option<Agent>,
 }
 
 pub fn install(args: &InstallArgs) -> Result<u8> {
+    if let Some(agent) = args.agent {
+        agents::install(agent)?.iter().for_each(|line| done(line));
+        if !Switch::read().is_ok_and(|switch| switch.on) {
+            say(&format!("\nThe gate is off until you run {}.", paint(COMMAND, "pi-review gate on")));
+        }
+        return Ok(0);
+    }
     let folder = HookFolder::of(&Repo::require()?)?;
     let results = install::install(&folder, if args.ahead { &Hook::ALL } else { &Hook::STANDARD })?;
     let shown = |path: &Path| folder.shown(path);
@@ -61,8 +78,18 @@ pub fn install(args: &InstallArgs) -> Result<u8> {
 }
 
 pub fn uninstall(args: &UninstallArgs) -> Result<u8> {
+    if let Some(agent) = args.agent {
+        return uninstall_gates(&[agent]);
+    }
+    let gated: Vec<_> = Agent::ALL.into_iter().filter(|&agent| !args.ahead && agents::is_installed(agent)).collect();
+    if !gated.is_empty() && Repo::discover()?.is_none() {
+        return uninstall_gates(&gated);
+    }
     let folder = HookFolder::of(&Repo::require()?)?;
     let results = install::uninstall(&folder, if args.ahead { &[Hook::PostIndexChange] } else { &Hook::ALL })?;
+    if results.is_empty() && !gated.is_empty() {
+        return uninstall_gates(&gated);
+    }
     if results.is_empty() {
         say("There are no hooks of pi-review's to remove.");
     }
@@ -78,6 +105,19 @@ pub fn uninstall(args: &UninstallArgs) -> Result<u8> {
             Removed::StillCalledBy(path) => {
                 open(&format!("{} still calls pi-review in {name}; remove that by hand", folder.shown(&path)));
             }
+        }
+    }
+    for agent in gated {
+        open(&format!("the edit gate for {} serves all your projects; remove it with --agent", agent.name()));
+    }
+    Ok(0)
+}
+
+fn uninstall_gates(gated: &[Agent]) -> Result<u8> {
+    for &agent in gated {
+        match &agents::uninstall(agent)?[..] {
+            [] => say(&format!("There is no edit gate for {} to remove.", agent.name())),
+            lines => lines.iter().for_each(|line| done(line)),
         }
     }
     Ok(0)

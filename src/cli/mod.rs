@@ -5,6 +5,7 @@ mod audit;
 mod completions;
 mod dispute;
 mod doctor;
+mod gate;
 mod hook;
 mod install;
 mod notes;
@@ -54,6 +55,7 @@ enum Command {
     /// Forget the open review and its verdicts
     Reset,
     Audit(audit::Args),
+    Gate(Box<gate::Args>),
     Notes(notes::Args),
     Install(install::InstallArgs),
     Uninstall(install::UninstallArgs),
@@ -82,6 +84,7 @@ pub fn main() -> ExitCode {
         Some(Command::Show(args)) => show::run(args),
         Some(Command::Reset) => finish(dispute::reset(), Format::Text, FAILED),
         Some(Command::Audit(args)) => audit::run(&args),
+        Some(Command::Gate(args)) => gate::run(*args),
         Some(Command::Notes(args)) => finish(notes::run(&args), Format::Text, REFUSED),
         Some(Command::Install(args)) => finish(install::install(&args), Format::Text, FAILED),
         Some(Command::Uninstall(args)) => finish(install::uninstall(&args), Format::Text, FAILED),
@@ -103,6 +106,9 @@ fn finish(result: Result<u8>, format: Format, failure: u8) -> u8 {
 /// A program that asked for JSON gets JSON, even for a bad flag.
 fn usage_error(error: &clap::Error) -> u8 {
     let args: Vec<String> = std::env::args_os().map(|arg| arg.to_string_lossy().into_owned()).collect();
+    if let Some(code) = gate::usage_error(&args, error) {
+        return code;
+    }
     let wants_json = args.iter().any(|arg| arg == "--json" || arg == "--format=json")
         || args.windows(2).any(|pair| pair == ["--format", "json"]);
     if error.use_stderr() && wants_json {

@@ -50,7 +50,7 @@ pub fn notice(line: &str) {
 }
 
 /// Not masked, since the token in the page's address is what the user needs.
-fn address(line: &str) {
+pub fn address(line: &str) {
     warn(&format!("{} {line}", paint(NOTICE, "pi-review:")));
 }
 

@@ -1,5 +1,6 @@
 //! Putting pi-review into a repository's hooks, and checking that it can work there.
 
+pub mod agents;
 mod calls;
 pub mod doctor;
 pub mod folder;

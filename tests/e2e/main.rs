@@ -6,6 +6,7 @@
 mod harness;
 
 mod doctor;
+mod gate;
 mod install;
 mod managers;
 mod packaging;

@@ -1,0 +1,121 @@
+//! Claude Code's string replacement, with its allowances for line ends and quotes.
+
+use serde::Deserialize;
+
+use crate::base::error::{Error, Result};
+use crate::base::text;
+use crate::model::diff;
+
+/// The result may outgrow the file, but `replace_all` must not fill the memory.
+const RESULT_LIMIT: usize = 2 * super::FILE_LIMIT as usize;
+
+/// The straight quote, then its opening and closing forms.
+const QUOTES: [[char; 3]; 2] = [['"', '“', '”'], ['\'', '‘', '’']];
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Replacement {
+    #[serde(rename = "old_string")]
+    pub old: String,
+    #[serde(rename = "new_string")]
+    pub new: String,
+    #[serde(rename = "replace_all", default)]
+    pub everywhere: bool,
+}
+
+pub fn apply(file: Option<&[u8]>, replacements: &[Replacement]) -> Result<Vec<u8>> {
+    let bytes = file.unwrap_or_default();
+    let decoded = text::decode(bytes);
+    if decoded.lossy || decoded.encoding == "UTF-16BE" {
+        return Err(Error::new("the file is not UTF-8 text"));
+    }
+    let before = decoded.text.replace("\r\n", "\n");
+    let after = replacements.iter().try_fold(before.clone(), |text, replacement| replacement.apply(&text))?;
+    Ok(encoded_like(bytes, &with_line_ends(&decoded.text, &before, &after)))
+}
+
+/// Claude Code keeps a file's byte-order mark, and the encoding that it names.
+pub fn encoded_like(file: &[u8], text: &str) -> Vec<u8> {
+    let marked = || format!("\u{feff}{}", text.strip_prefix('\u{feff}').unwrap_or(text));
+    match file {
+        [0xff, 0xfe, ..] => marked().encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        [0xef, 0xbb, 0xbf, ..] => marked().into_bytes(),
+        _ => text.into(),
+    }
+}
+
+impl Replacement {
+    fn apply(&self, text: &str) -> Result<String> {
+        if self.old.is_empty() {
+            return if text.trim().is_empty() { Ok(self.new.clone()) } else { Err(Error::new("the file exists")) };
+        }
+        let found = find(text, &self.old).ok_or_else(|| Error::new("the text to replace is not in the file"))?;
+        let matches = text.matches(found).count();
+        if matches > 1 && !self.everywhere {
+            return Err(Error::new(format!("the text to replace is in the file {matches} times")));
+        }
+        let new = if found == self.old { self.new.clone() } else { quoted_like(found, &self.new) };
+        if matches.saturating_mul(new.len()) > RESULT_LIMIT {
+            return Err(Error::new("the result is too large"));
+        }
+        let whole_line = format!("{found}\n");
+        let takes_line_end = new.is_empty() && !found.ends_with('\n') && text.contains(&whole_line);
+        Ok(text.replace(if takes_line_end { &whole_line } else { found }, &new))
+    }
+}
+
+/// The file's own spelling of `wanted`, in which curly and straight quotes stand for each other.
+fn find<'a>(text: &'a str, wanted: &'a str) -> Option<&'a str> {
+    if text.contains(wanted) {
+        return Some(wanted);
+    }
+    let straighten = |c: char| QUOTES.iter().find(|forms| forms.contains(&c)).map_or(c, |forms| forms[0]);
+    let straight: String = text.chars().map(straighten).collect();
+    let at = straight.find(&wanted.chars().map(straighten).collect::<String>())?;
+    let mut offsets = text.char_indices().map(|(offset, _)| offset).chain([text.len()]);
+    let start = offsets.nth(straight[..at].chars().count())?;
+    Some(&text[start..offsets.nth(wanted.chars().count() - 1)?])
+}
+
+/// Curls each kind of quote in `new` that is curled in `model`.
+fn quoted_like(model: &str, new: &str) -> String {
+    let curled: Vec<_> = QUOTES.iter().filter(|forms| model.contains(&forms[1..])).collect();
+    let mut opens = true;
+    let curl = |c: char| {
+        let forms = curled.iter().find(|forms| forms[0] == c);
+        let shown = forms.map_or(c, |forms| if opens { forms[1] } else { forms[2] });
+        opens = matches!(c, ' ' | '\t' | '\n' | '\r' | '(' | '[' | '{' | '—' | '–');
+        shown
+    };
+    new.chars().map(curl).collect()
+}
+
+/// Gives untouched lines the ends that they have in `original`, and new lines its commonest end.
+fn with_line_ends(original: &str, before: &str, after: &str) -> String {
+    let windows_ends = original.len() - before.len();
+    if windows_ends == 0 {
+        return after.to_owned();
+    }
+    let usual_end = if windows_ends * 2 > before.matches('\n').count() { "\r\n" } else { "\n" };
+    let [kept, old, new] = [original, before, after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let [old_bytes, new_bytes] = [&old, &new].map(|lines| lines.iter().map(|line| line.as_bytes()).collect::<Vec<_>>());
+    let mut result = String::with_capacity(after.len() + windows_ends);
+    let mut next_kept = 0;
+    for edit in diff::edits(&old_bytes, &new_bytes) {
+        result.extend(kept[next_kept..edit.old.start as usize].iter().copied());
+        for line in &new[edit.new.start as usize..edit.new.end as usize] {
+            result.push_str(&line.replace("\r\n", "\n").replace('\n', usual_end));
+        }
+        next_kept = edit.old.end as usize;
+        // A replaced line that ended in a bare LF still does.
+        let replaces = !edit.old.is_empty() && !edit.new.is_empty();
+        if replaces
+            && kept[next_kept - 1] == old[next_kept - 1]
+            && old[next_kept - 1].ends_with('\n')
+            && result.ends_with("\r\n")
+        {
+            result.remove(result.len() - 2);
+        }
+    }
+    result.extend(kept[next_kept..].iter().copied());
+    result
+}

@@ -1,0 +1,163 @@
+//! From an agent's request to the gate's reply: who reviews the edit, and what their verdict permits.
+
+use super::claim::Claim;
+use super::edit::{Edit, Form, Versions};
+use super::place::Place;
+use super::request::{Reply, Request, Ruling};
+use crate::base::error::{Error, Result};
+use crate::change::{Change, proposed};
+use crate::config::{Layer, OnError, Reviewer, Settings, Source, UserLayers};
+use crate::git::Repo;
+use crate::model::verdict::Author;
+use crate::plan::rules::Rules;
+use crate::plan::{printable, printable_lines};
+use crate::review::{Occasion, Review, Watcher};
+use crate::store::Store;
+use crate::store::records::{Record, Status};
+use crate::store::state::{Cycle, Scope};
+
+/// Two models can argue for ever, so after this many denials running a person decides.
+const MOST_DENIALS: u32 = 3;
+
+/// Claude Code labels a denial as a hook's error, so it must say what it really is.
+const NOT_MADE: &str = "This edit was not made, and the file is unchanged. This is review feedback, not a failure of \
+                        the tool: propose a revised edit, and do not write the file another way.";
+
+pub struct Gate<'a> {
+    pub user: UserLayers,
+    pub watcher: &'a dyn Watcher,
+    /// Words a verdict for the agent.
+    pub feedback: fn(&Record) -> String,
+}
+
+/// These layers over the gate's own defaults: a person reviews, and sees lockfiles and generated files too.
+pub fn settings(mut sources: Vec<Source>) -> Result<Settings> {
+    let layer = Layer { reviewer: Some(Reviewer::Human), include: vec!["**".into()], ..Layer::default() };
+    sources.push(Source { name: "the edit gate".into(), layer });
+    Settings::resolve(sources)
+}
+
+impl Gate<'_> {
+    /// Moves this process into the agent's folder.
+    pub fn decide(&self, request: &Request) -> Result<Reply> {
+        let Some(_claim) = Claim::attempt(&request.call)? else { return Ok(Ruling::Pass.into()) };
+        // Where git cannot say what is ignored, every file counts as outside the repository.
+        let repo = std::env::set_current_dir(&request.folder).ok().and_then(|()| Repo::discover().ok()?);
+        let place = Place::of(&request.file, repo.as_ref());
+        let mut versions = request.edit.versions(&request.file);
+        let mut notice = None;
+        while !versions.change_nothing() {
+            let reply = self.review(request, &place, &versions, notice)?;
+            let approved = matches!(reply.ruling, Ruling::Allow { .. });
+            let now = approved.then(|| request.edit.versions(&request.file));
+            let Some(changed) = now.filter(|now| *now != versions) else { return Ok(reply) };
+            if matches!(request.edit, Edit::Exact { .. }) {
+                return Ok(Ruling::Stale.into());
+            }
+            versions = changed;
+            notice = Some("The file changed while you reviewed. This is the same edit on its new content.");
+        }
+        Ok(Ruling::Pass.into())
+    }
+
+    fn review(&self, request: &Request, place: &Place, versions: &Versions, notice: Option<&str>) -> Result<Reply> {
+        let mut change = proposed::proposed(place.repo, &place.name, versions.before.clone(), versions.after.clone())?;
+        let mut rules = Rules::load(&change, &self.user)?;
+        rules.settings = settings(rules.settings.sources)?;
+        if rules.settings.globs.excludes(place.name.trim_start_matches('/')) {
+            return Ok(Ruling::Pass.into());
+        }
+        rules.notices.extend(notice.map(String::from));
+        explain_form(&versions.form, &mut change, &mut rules);
+        let store = Store::of(place.repo)?;
+        let handed_over = choose_reviewer(&mut rules, place, &change, &store)?;
+
+        let (arguments, watcher) = (self.user.arguments(), self.watcher);
+        let review = Review {
+            store: &store,
+            change: &change,
+            rules: &rules,
+            occasion: Occasion::Edit,
+            arguments,
+            reply: None,
+            watcher,
+        };
+        let reply = match review.run() {
+            Ok(outcome) => self.reply(request, &outcome.record),
+            // A page that could not be shown approves no more than one that was closed.
+            Err(error) if rules.settings.reviewer != Reviewer::Ai => {
+                Reply { ruling: undecided(request, "pi-review could not show this edit."), ..Reply::unreviewed(&error) }
+            }
+            Err(error) => return Err(error),
+        };
+        if handed_over && !matches!(reply.ruling, Ruling::Deny { .. }) {
+            store.update(|state| state.cycles.retain(|cycle| !is_about(cycle, &change)))?;
+        }
+        Ok(reply)
+    }
+
+    fn reply(&self, request: &Request, record: &Record) -> Reply {
+        let feedback = || (self.feedback)(record);
+        match record.status {
+            Status::Approved if record.by_person => {
+                let has_notes = record.findings().iter().any(|finding| finding.dismissed.is_none());
+                Ruling::Allow { notes: has_notes.then(feedback) }.into()
+            }
+            // `allow` would override the agent's own permission rules, and only a person may do that.
+            Status::Approved | Status::NothingToReview => Ruling::Pass.into(),
+            Status::Rejected => Ruling::Deny { feedback: format!("{NOT_MADE}\n\n{}", feedback()) }.into(),
+            Status::Closed => undecided(request, "The review page was closed without a decision.").into(),
+            Status::NotReviewed => Reply::unreviewed(&Error::new(record.failure.clone().unwrap_or_default())),
+        }
+    }
+}
+
+impl Reply {
+    /// The gate fails open, and says so.
+    pub fn unreviewed(error: &Error) -> Self {
+        let message = format!("pi-review: this edit was not reviewed: {}", printable_lines(&error.to_string()));
+        Self { ruling: Ruling::Pass, message: Some(message) }
+    }
+}
+
+fn undecided(request: &Request, reason: &str) -> Ruling {
+    if request.agent_would_ask { Ruling::Pass } else { Ruling::Ask { reason: reason.into() } }
+}
+
+/// The title reaches the model and the agent, and a notice reaches the person.
+fn explain_form(form: &Form, change: &mut Change, rules: &mut Rules) {
+    match form {
+        Form::File => {}
+        Form::Cells => change.title += " (shown as the sources of its cells)",
+        Form::Strings { cause } => {
+            change.title += " (shown as the edit's own text, without the file)";
+            rules.notices.push(format!("This edit could not be reproduced: {}.", printable(cause)));
+        }
+    }
+}
+
+/// Hands the edit to a person where the AI may not or should not judge it. Gives whether that was for its denials.
+fn choose_reviewer(rules: &mut Rules, place: &Place, change: &Change, store: &Store) -> Result<bool> {
+    let Rules { settings, notices, .. } = rules;
+    // With `both`, the person still decides when the AI fails.
+    settings.on_error = OnError::Allow;
+    if settings.reviewer == Reviewer::Human {
+        return Ok(false);
+    }
+    if let Some(privacy) = place.privacy() {
+        settings.reviewer = Reviewer::Human;
+        notices.push(format!("This file {privacy}, so it was not sent to a model."));
+        return Ok(false);
+    }
+    let cycles = store.state()?.cycles;
+    let stuck = cycles.iter().find(|cycle| is_about(cycle, change) && cycle.rejections >= MOST_DENIALS);
+    let Some(cycle) = stuck.filter(|_| settings.reviewer == Reviewer::Ai) else { return Ok(false) };
+    settings.reviewer = Reviewer::Human;
+    notices.push(format!("{} edits of this file running were denied, so you decide.", cycle.rejections));
+    notices.extend(cycle.open_from(Author::Model).map(|finding| format!("The AI objected: {}", finding.description)));
+    Ok(true)
+}
+
+fn is_about(cycle: &Cycle, change: &Change) -> bool {
+    cycle.scope == Scope::Target(printable(&change.title)) && cycle.onto == change.onto
+}
