@@ -1,6 +1,7 @@
 //! `pi-review doctor`.
 
 use super::REFUSED;
+use super::hook::is_skipped;
 use crate::base::text;
 use crate::config::{Layer, Settings};
 use crate::plan::{printable, printable_lines};
@@ -19,7 +20,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> u8 {
-    let examination = doctor::examine(args.flags);
+    let examination = doctor::examine(args.flags, is_skipped("pi-review"));
     let checks = &examination.checks;
     let width = checks.iter().map(|check| check.subject.len()).max().unwrap_or(0);
     checks.iter().for_each(|check| say(&check_lines(check, width)));

@@ -31,8 +31,14 @@ fn code_lines(text: &str) -> impl Iterator<Item = &str> {
 }
 
 pub fn in_text(text: &str, hook: Hook) -> bool {
-    let calls = code_lines(text).flat_map(|line| CALL.captures_iter(line));
-    calls.map(|call| call.name("verb").map(|verb| verb.as_str())).any(|verb| verb == hook.arguments().first().copied())
+    let wanted = hook.arguments().first().copied();
+    code_lines(text).filter(|line| !line.contains("--dry-run")).any(|line| {
+        CALL.captures_iter(line).any(|call| match call.name("verb").map(|verb| verb.as_str()) {
+            // With no range it reviews what is staged, as the hook does.
+            Some("review") => wanted.is_none() && !line.contains(".."),
+            verb => verb == wanted,
+        })
+    })
 }
 
 /// Whether it runs the bare name, and not a path or a copy that a hook manager builds.
@@ -62,6 +68,7 @@ mod tests {
     fn a_call_counts_however_it_is_written() {
         for text in [
             "pi-review",
+            "pi-review review --json",
             "make lint && pi-review || exit 1\r\n",
             "exec pi-review --model a/b \"$@\"",
             "PI_REVIEW_MODEL=a/b ~/.cargo/bin/pi-review",
@@ -95,6 +102,8 @@ mod tests {
             "    pi-review:",
             "pi-reviewer",
             "pi-review status",
+            "pi-review --dry-run",
+            "run: pi-review review main...HEAD",
         ] {
             assert!(!in_text(text, Hook::PreCommit), "{text}");
         }

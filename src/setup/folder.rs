@@ -82,6 +82,12 @@ impl HookFolder {
         path.into()
     }
 
+    pub fn is_ignored(&self, hook: Hook) -> Result<bool> {
+        let in_tree = self.path.starts_with(&self.root) && !self.path.starts_with(self.root.join(".git"));
+        let args = ["ls-files", "--others", "--ignored", "--exclude-standard", "--", hook.name()];
+        Ok(in_tree && !ask(&self.path, &args)?.is_empty())
+    }
+
     /// A path as short as it can be said from the repository's root.
     pub fn shown(&self, path: &Path) -> String {
         path.strip_prefix(&self.root).unwrap_or(path).display().to_string()

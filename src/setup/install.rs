@@ -10,6 +10,9 @@ use super::script::{self, Authorship};
 use crate::base::error::{Context, Error, Result};
 use crate::base::{files, ids};
 
+/// Keeps a private hook from turning up in a commit once it has moved.
+const IGNORE_ALL: &str = "# Written by `pi-review install`.\n*\n";
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Installed {
     /// `earlier` is where the hook that was there, and that still runs first, is kept.
@@ -71,6 +74,9 @@ fn write(folder: &HookFolder, hook: Hook) -> Result<Installed> {
     create_dir(&folder.path)?;
     if is_there(&file) && script::authorship(&present) == Authorship::Foreign {
         create_dir(&folder.kept())?;
+        if folder.is_ignored(hook)? {
+            files::write_atomic(&folder.kept().join(".gitignore"), IGNORE_ALL)?;
+        }
         rename(&file, &kept)?;
     }
     let earlier = is_there(&kept).then_some(kept);
@@ -137,7 +143,7 @@ fn clear_kept_folder(folder: &HookFolder) -> Result<()> {
     }
     for entry in fs::read_dir(&kept).into_iter().flatten().flatten() {
         let (path, home) = (entry.path(), folder.path.join(entry.file_name()));
-        if path.is_symlink() {
+        if path.is_symlink() || calls::read(&path) == IGNORE_ALL {
             fs::remove_file(&path).context(format_args!("cannot remove {}", path.display()))?;
         } else if !is_there(&home) {
             rename(&path, &home)?;

@@ -211,6 +211,19 @@ fn the_repositorys_own_hooks_path_is_honoured() {
 }
 
 #[test]
+fn an_ignored_hook_stays_ignored() {
+    let sandbox = Sandbox::new();
+    sandbox.git(&["config", "core.hooksPath", "private"]);
+    sandbox.write(".git/info/exclude", "/private/\n");
+    sandbox.executable("private/pre-commit", "echo mine");
+    let before = snapshot(&sandbox.repo);
+    sandbox.pi_review(&["install"]).exits(0);
+    assert_eq!(sandbox.git(&["--no-optional-locks", "status", "--porcelain"]), "");
+    sandbox.pi_review(&["uninstall"]).exits(0);
+    assert_eq!(snapshot(&sandbox.repo), before);
+}
+
+#[test]
 fn tracked_and_shared_hooks_are_never_written() {
     let tracked = |sandbox: &Sandbox| {
         sandbox.executable(".githooks/pre-commit", "echo team");

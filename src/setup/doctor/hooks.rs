@@ -1,7 +1,6 @@
 //! Whether git's hooks reach pi-review.
 
 use super::Check;
-use crate::base::dirs::variable;
 use crate::base::error::{Error, Result};
 use crate::git::Repo;
 use crate::setup::folder::{HookFolder, Reach, is_executable};
@@ -27,10 +26,6 @@ pub fn check(repo: &Repo) -> Result<Vec<Check>> {
                 Check::fault("hooks", error.next("Add the folder that holds pi-review to PATH."))
             }));
         }
-    }
-    let skipped = variable("SKIP").unwrap_or_default();
-    if skipped.split(',').any(|id| id.trim() == "pi-review") {
-        checks.push(Check::fault("hooks", Error::new("SKIP turns the review off").next("Run `unset SKIP`.")));
     }
     Ok(checks)
 }

@@ -52,7 +52,8 @@ pub struct Examination {
     pub settings: Option<Settings>,
 }
 
-pub fn examine(flags: Layer) -> Examination {
+/// `skipped` tells that `SKIP` lists the review.
+pub fn examine(flags: Layer, skipped: bool) -> Examination {
     let repo = Repo::discover();
     let (settings, settings_checks) = settings::load(repo.as_ref().ok().and_then(Option::as_ref), flags.clone());
     let mut checks = vec![Check::of("git", programs::git())];
@@ -63,6 +64,9 @@ pub fn examine(flags: Layer) -> Examination {
         Ok(Some(repo)) => checks.extend(hooks::check(&repo).unwrap_or_else(|error| vec![Check::fault("hooks", error)])),
         Ok(None) => checks.push(Check::warning("hooks", "this is not a git repository", "Run this inside one.")),
         Err(error) => checks.push(Check::fault("hooks", error)),
+    }
+    if skipped {
+        checks.push(Check::fault("hooks", Error::new("SKIP turns the review off").next("Run `unset SKIP`.")));
     }
     checks.extend(settings_checks);
     Examination { checks, settings }

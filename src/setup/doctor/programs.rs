@@ -27,7 +27,9 @@ pub fn node() -> Result<String> {
 
 /// A wrapper or a self-contained build of pi may bring its own Node.
 pub fn runs_on_our_node(pi: &Path) -> bool {
-    calls::read(pi).lines().next().is_some_and(|line| line.starts_with("#!") && line.ends_with("env node"))
+    let script = calls::read(pi);
+    // On Windows, npm starts it through a batch file.
+    script.lines().next().is_some_and(|line| line.ends_with("env node")) || script.contains("_prog=node")
 }
 
 pub fn pi(program: &Path) -> Check {
@@ -76,6 +78,7 @@ pub fn ask(program: &Path, args: &[&str], input: &str) -> Result<String> {
         Some(status) => {
             let words = printable_lines(&read(complaints)?);
             let cause = words.lines().rfind(|line| line.contains("Error")).or(words.lines().next_back());
+            let cause = cause.map(|line| line.trim_start_matches("Error: "));
             Err(Error::new(format!("{} failed: {}", program.display(), cause.map_or(status.to_string(), String::from))))
         }
         None => Err(Error::new(format!("{} gave no answer in {} s", program.display(), PATIENCE.as_secs()))),

@@ -1,5 +1,6 @@
 pre-commit:
   piped: true
+  follow: true
   jobs:
     - run: pi-review
 post-commit:
