@@ -22,7 +22,7 @@ pub fn patch<'r>(repo: Option<&'r Repo>, name: &str, bytes: &[u8]) -> Result<Cha
     let entries = entries(&text::decode(bytes).text, &staged).map_err(|cause| {
         Error::new(format!("{name} is not a whole patch: {cause}")).next("Make it again with `git diff` or `diff -uN`.")
     })?;
-    Change::overlay(repo, Source::Patch, index.clone(), format!("the patch {name}"), entries)
+    Change::overlay(repo, Source::Patch, index.clone(), format!("the patch from {name}"), entries)
 }
 
 /// `staged` gives a file's content in the index, which supplies the lines around the hunks.

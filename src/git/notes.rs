@@ -1,5 +1,6 @@
 //! Reads and writes `refs/notes/pi-review`, and reads the history around it.
 
+use super::objects::Commit;
 use super::{Repo, checked, fields, finish};
 use crate::base::error::Result;
 use crate::base::files::Lock;
@@ -34,6 +35,14 @@ impl Repo {
     /// HEAD's last two moves, newest first, each with the reflog's subject.
     pub fn last_moves(&self) -> Result<Vec<Logged>> {
         self.logged("%gs", &["--walk-reflogs", "-2", "HEAD"])
+    }
+
+    /// The commits on any branch that have this one's author and author date.
+    pub fn authored_like(&self, commit: &Commit) -> Result<Vec<Logged>> {
+        let since = format!("--max-age={}", commit.author.rsplit(' ').nth(1).unwrap_or("0"));
+        let mut recent = self.logged("%an <%ae> %ad", &["--date=raw", "--branches", "--remotes", &since])?;
+        recent.retain(|other| other.subject == commit.author);
+        Ok(recent)
     }
 
     /// The messages of a range's newest commits, oldest first.

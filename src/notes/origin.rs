@@ -3,9 +3,11 @@
 use std::fs;
 
 use crate::base::error::Result;
+use crate::change::commits;
 use crate::git::Repo;
 use crate::git::invocation::{self, Invocation};
 use crate::git::objects::Commit;
+use crate::plan::same_lines::same_lines;
 use crate::store::records::Record;
 
 #[derive(Debug, PartialEq)]
@@ -42,8 +44,22 @@ pub fn of_head(repo: &Repo, head: &Commit, records: &[Record]) -> Result<Option<
     if repo.git_dir.join("SQUASH_MSG").exists() && !repo.is_rebasing() {
         return Ok(None);
     }
-    let picked = repo.resolve("CHERRY_PICK_HEAD")?.or_else(|| last_rebase_step(repo));
+    let mut picked = repo.resolve("CHERRY_PICK_HEAD")?.or_else(|| last_rebase_step(repo));
+    if picked.is_none() && action.contains("cherry-pick") {
+        picked = twin(repo, head)?;
+    }
     Ok(Some(picked.filter(|picked| *picked != head.id).map_or(Origin::New, Origin::Pick)))
+}
+
+/// A cherry-pick that went through `git commit` has lost its source by now, but has kept its author and date.
+fn twin(repo: &Repo, head: &Commit) -> Result<Option<String>> {
+    let change = commits::single(repo, head)?;
+    for other in repo.authored_like(head)?.into_iter().filter(|other| other.id != head.id && !other.note.is_empty()) {
+        if same_lines(&commits::single(repo, &repo.require_commit(&other.id)?)?, &change)? {
+            return Ok(Some(other.id));
+        }
+    }
+    Ok(None)
 }
 
 fn last_rebase_step(repo: &Repo) -> Option<String> {
