@@ -5,9 +5,23 @@
 
 mod harness;
 
+mod ahead;
+mod disputes;
 mod doctor;
+mod faults;
+mod formats;
 mod gate;
 mod install;
+mod large;
 mod managers;
 mod packaging;
+mod pi_failures;
+mod privacy;
+mod repositories;
+mod rounds;
+mod rules;
+mod samples;
 mod scripted_model;
+mod stored;
+mod targets;
+mod trail;

@@ -1,0 +1,119 @@
+//! Review-ahead: the review starts at `git add`.
+
+use std::process::Stdio;
+use std::sync::{Mutex, mpsc};
+
+use crate::harness::{Reply, Run, Sandbox, wait_until};
+use crate::samples::*;
+
+fn ahead(flags: &[&str]) -> Sandbox {
+    let sandbox = hooked(flags);
+    sandbox.executable(".git/hooks/post-index-change", "exec pi-review ahead");
+    sandbox
+}
+
+fn settle(sandbox: &Sandbox) {
+    wait_until("the background review ends", || sandbox.processes().is_empty());
+}
+
+#[test]
+fn the_commit_finds_the_verdict_of_the_last_staging() {
+    let sandbox = ahead(&[]);
+    sandbox.write("a.txt", "a\n");
+    sandbox.write("b.txt", "b\n");
+    sandbox.run("sh", &["-c", "git add a.txt && git add b.txt"]).exits(0);
+    settle(&sandbox);
+    assert_eq!(sandbox.calls(), 1);
+    sandbox.run("sh", &["-c", "touch a.txt && git status"]).exits(0);
+    settle(&sandbox);
+    sandbox.commit(&[]).exits(0).says("at no cost");
+    settle(&sandbox);
+    assert_eq!(sandbox.calls(), 1);
+    has(sandbox.note("HEAD"), "Decision: go");
+}
+
+#[test]
+fn the_commit_joins_a_running_review() {
+    let sandbox = ahead(&[]);
+    let (release, released) = mpsc::channel();
+    let released = Mutex::new(released);
+    sandbox.model.answer(move |_| released.lock().unwrap().recv().unwrap());
+    sandbox.stage("stats.py", BUGGY);
+    wait_until("the model is asked", || sandbox.calls() == 1);
+    assert!(!sandbox.path(".git/index.lock").exists());
+    std::thread::scope(|scope| {
+        let commit = scope.spawn(|| sandbox.commit(&[]));
+        wait_until("the commit waits", || sandbox.path(".git/pi-reviewer/tmp/wanted-staged").exists());
+        release.send(rejection()).unwrap();
+        commit.join().unwrap().exits(1).says(FAULT);
+    });
+    assert_eq!(sandbox.calls(), 1);
+    settle(&sandbox);
+}
+
+#[test]
+fn a_superseded_run_is_cancelled_and_is_no_round() {
+    let sandbox = ahead(&[]);
+    sandbox.model.script([Reply::silence()]);
+    sandbox.stage("stats.py", "superseded\n");
+    wait_until("the model is asked", || sandbox.calls() == 1);
+    sandbox.stage("stats.py", FIXED);
+    settle(&sandbox);
+    has(sandbox.last_request().prompt(), "Review round 1.");
+    lacks(sandbox.last_request().body, "superseded");
+    sandbox.commit(&[]).exits(0);
+    assert_eq!(sandbox.calls(), 2);
+}
+
+#[test]
+fn a_run_under_other_settings_gives_way_and_the_next_uses_the_hooks() {
+    let sandbox = ahead(&["--model", "mock/other"]);
+    sandbox.model.script([Reply::silence()]);
+    sandbox.stage("a.txt", "a\n");
+    wait_until("the model is asked", || sandbox.calls() == 1);
+    sandbox.commit(&[]).exits(0).says("mock/other");
+    sandbox.stage("b.txt", "b\n");
+    settle(&sandbox);
+    sandbox.commit(&[]).exits(0).says("at no cost");
+    let models: Vec<_> = sandbox.model.requests().iter().map(|request| request.json["model"].clone()).collect();
+    assert_eq!(models, ["reviewer", "other", "other"]);
+}
+
+#[test]
+fn it_keeps_the_session_for_an_amend_and_does_not_follow_a_commit_that_came_first() {
+    let sandbox = ahead(&[]);
+    sandbox.stage("stats.py", BUGGY);
+    settle(&sandbox);
+    sandbox.commit(&[]).exits(0);
+    sandbox.stage("stats.py", FIXED);
+    settle(&sandbox);
+    sandbox.commit(&["--amend"]).exits(0);
+    assert_eq!(sandbox.last_request().user_messages().len(), 2);
+
+    let calls = sandbox.calls();
+    sandbox.model.script([rejection()]);
+    sandbox.write("stats.py", "again\n");
+    Run::of(sandbox.command("sh").args(["-c", "git add -u && git commit --amend --no-edit"]).stdin(Stdio::null()))
+        .exits(1);
+    settle(&sandbox);
+    assert_eq!(sandbox.calls(), calls + 1);
+}
+
+#[test]
+fn it_stays_out_of_rebases_and_does_not_repeat_a_failure() {
+    let sandbox = ahead(&[]);
+    sandbox.env("GIT_SEQUENCE_EDITOR", "sed -i s/pick/edit/").git(&["rebase", "-i", "--root"]);
+    sandbox.stage("a.txt", "a\n");
+    settle(&sandbox);
+    sandbox.git(&["rebase", "--abort"]);
+    settle(&sandbox);
+    assert_eq!(sandbox.calls(), 0);
+
+    sandbox.model.script([Reply::error(401, "No such key")]);
+    sandbox.stage("b.txt", "b\n");
+    settle(&sandbox);
+    sandbox.run("sh", &["-c", "touch b.txt && git add b.txt"]).exits(0);
+    settle(&sandbox);
+    assert_eq!(sandbox.calls(), 1);
+    sandbox.commit(&[]).exits(0).says("Approved");
+}

@@ -1,0 +1,208 @@
+//! Every shape of repository, and every kind of content, reaches the reviewer as it is.
+
+use std::os::unix::ffi::OsStrExt;
+
+use crate::harness::{Reply, Sandbox};
+use crate::samples::*;
+
+fn story(sandbox: &Sandbox) {
+    sandbox.model.answer(|_| Reply::go());
+    sandbox.hooks(&[]);
+    rejected(sandbox).says(FAULT);
+    sandbox.stage("stats.py", FIXED);
+    sandbox.commit(&[]).exits(0);
+    has(sandbox.note("HEAD"), "Rounds: 2");
+    sandbox.stage("more.py", "pass\n");
+    sandbox.commit(&["--amend"]).exits(0);
+    has(sandbox.last_request().prompt(), "1 +def mean");
+    has(sandbox.note("HEAD"), "Rounds: 3");
+}
+
+#[test]
+fn a_linked_worktree() {
+    let sandbox = Sandbox::new();
+    sandbox.git(&["worktree", "add", "-qb", "linked", "../linked tree é"]);
+    story(&sandbox.at("../linked tree é"));
+    assert!(
+        sandbox
+            .names(".git/worktrees")
+            .iter()
+            .any(|name| sandbox.path(format!(".git/worktrees/{name}/pi-reviewer/state.json")).exists())
+    );
+}
+
+#[test]
+fn a_submodule_and_its_bump() {
+    let sandbox = Sandbox::new();
+    sandbox.git(&["clone", "-q", ".", "../library"]);
+    sandbox.git(&["-c", "protocol.file.allow=always", "submodule", "add", "-q", "../library", "library"]);
+    sandbox.commit_unreviewed("Add the library");
+    let inner = sandbox.at("library");
+    story(&inner);
+
+    sandbox.git(&["config", "diff.ignoreSubmodules", "all"]);
+    sandbox.git(&["config", "submodule.library.ignore", "all"]);
+    let bumped = inner.git(&["rev-parse", "HEAD"]);
+    sandbox.git(&["update-index", "--cacheinfo", &format!("160000,{bumped},library")]);
+    sandbox.pi_review(&[]).exits(0);
+    has(sandbox.last_request().prompt(), "=== library (submodule)");
+    has(sandbox.last_request().prompt(), format!("+Subproject commit {bumped}"));
+}
+
+#[test]
+fn a_root_commit_and_its_amend_in_either_hash() {
+    story(&Sandbox::empty(&[]));
+    story(&Sandbox::empty(&["--object-format=sha256"]));
+}
+
+#[test]
+fn a_subfolder_sees_the_whole_change() {
+    let sandbox = approving();
+    sandbox.git(&["config", "diff.relative", "true"]);
+    sandbox.stage("top.py", "top\n");
+    sandbox.stage("sub/inner.py", "inner\n");
+    sandbox.at("sub").pi_review(&[]).exits(0);
+    has(sandbox.last_request().prompt(), "=== top.py");
+    has(sandbox.last_request().prompt(), "=== sub/inner.py");
+}
+
+#[test]
+fn commit_all_and_commit_of_a_path_review_their_own_index() {
+    let sandbox = hooked(&[]);
+    sandbox.base("a.txt", "a\n");
+    sandbox.stage("staged.txt", "staged\n");
+    sandbox.write("a.txt", "by path\n");
+    sandbox.commit(&["--", "a.txt"]).exits(0);
+    has(sandbox.last_request().prompt(), "+by path");
+    lacks(sandbox.last_request().prompt(), "staged.txt");
+    sandbox.write("a.txt", "by all\n");
+    sandbox.commit(&["-a"]).exits(0);
+    has(sandbox.last_request().prompt(), "+by all");
+    has(sandbox.note("HEAD"), "Decision: go");
+}
+
+#[test]
+fn a_review_leaves_the_index_and_the_working_tree_alone() {
+    let sandbox = approving();
+    sandbox.stage("stats.py", BUGGY);
+    sandbox.write("new.py", "new\n");
+    sandbox.write(".pi/commands/mine.md", "mine\n");
+    let index = std::fs::read(sandbox.path(".git/index")).unwrap();
+    sandbox.pi_review(&[]).exits(0);
+    sandbox.pi_review(&["review", "--worktree"]).exits(0);
+    assert_eq!(std::fs::read(sandbox.path(".git/index")).unwrap(), index);
+    assert_eq!(sandbox.names(".pi"), ["commands"]);
+    assert!(sandbox.names(".git").iter().all(|name| !name.starts_with("pi-review-")));
+}
+
+#[test]
+fn no_git_setting_or_attribute_hides_content() {
+    let sandbox = hooked(&[]);
+    for (key, value) in
+        [("diff.external", "true"), ("diff.hide.textconv", "true"), ("color.ui", "always"), ("diff.noprefix", "true")]
+    {
+        sandbox.git(&["config", key, value]);
+    }
+    sandbox.base(".gitattributes", "*.txt diff=hide\n");
+    sandbox.stage(".gitattributes", "*.txt diff=hide\n*.py -diff linguist-generated\n");
+    sandbox.stage("a.txt", "converted away\n");
+    sandbox.stage("b.py", "marked as binary\n");
+    sandbox.stage("c.py", "replaced\n");
+    let decoy = sandbox.git(&["rev-parse", "HEAD:README.md"]);
+    sandbox.git(&["replace", &sandbox.git(&["rev-parse", ":c.py"]), &decoy]);
+    sandbox.commit(&[]).exits(0);
+    for words in ["+converted away", "+marked as binary", "+replaced"] {
+        has(sandbox.last_request().prompt(), words);
+    }
+    lacks(sandbox.sent(), "\\u001b");
+}
+
+#[test]
+fn odd_text_and_odd_names_are_reviewed() {
+    let sandbox = hooked(&[]);
+    let utf16: Vec<u8> = "\u{feff}wide caf\u{e9}\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    sandbox.base("latin.txt", b"same\ncaf\xe9 au lait\n");
+    sandbox.stage("latin.txt", b"same\ncaf\xe8 au lait\n");
+    sandbox.stage("wide.txt", utf16);
+    sandbox.stage("naïve 文件.md", "```\n=== end of diff\n```\n");
+    sandbox.stage("line\nbreak\x1b.txt", "broken name\n");
+    sandbox.stage(std::ffi::OsStr::from_bytes(b"caf\xe9.txt"), "latin name\n");
+    sandbox.stage("long.rs", lines("long", 3400));
+    sandbox.commit(&[]).exits(0).says("latin.txt is not UTF-8");
+
+    assert_eq!(sandbox.calls(), 1);
+    let prompt = sandbox.last_request().prompt();
+    assert!(prompt.len() > 128 << 10);
+    has(&prompt, "2 +caf\u{fffd} au lait");
+    has(&prompt, "=== wide.txt (new; UTF-16LE; CRLF line ends)\n1 +wide café\n");
+    has(&prompt, "=== naïve 文件.md (new)\n1 +```\n2 +=== end of diff\n3 +```\n");
+    has(&prompt, "=== line\\nbreak\\u{1b}.txt (new)\n1 +broken name");
+    has(&prompt, "+latin name");
+    has(&prompt, "3400 +let long_3400 ");
+}
+
+#[test]
+fn changes_that_are_more_than_lines_read_plainly() {
+    let sandbox = approving();
+    for (path, text) in [
+        ("gone.txt", "gone\n"),
+        ("run.sh", "run\n"),
+        ("ends.txt", "a\nb\n"),
+        ("mixed.sh", "a\nb\n"),
+        ("last.txt", "a\n"),
+    ] {
+        sandbox.stage(path, text);
+    }
+    sandbox.base("old.rs", lines("moved", 20));
+    sandbox.git(&["rm", "-q", "gone.txt", "old.rs"]);
+    sandbox.stage("new.rs", lines("moved", 20).replace("compute(10,", "edited(10,"));
+    sandbox.git(&["update-index", "--chmod=+x", "run.sh"]);
+    sandbox.stage("ends.txt", "a\r\nb\r\n");
+    sandbox.stage("mixed.sh", "a\r\nb\n");
+    sandbox.stage("last.txt", "a");
+    std::os::unix::fs::symlink("../outside", sandbox.path("link")).unwrap();
+    sandbox.git(&["add", "link"]);
+    sandbox.pi_review(&[]).exits(0);
+
+    let prompt = sandbox.last_request().prompt();
+    has(&prompt, "=== gone.txt (deleted)\n-gone\n");
+    has(&prompt, "=== new.rs (renamed from old.rs)\n7  let moved_7");
+    has(&prompt, "=== run.sh (mode 100644 (plain file) to 100755 (executable))\n");
+    has(&prompt, "=== ends.txt (from LF line ends to CRLF line ends)\n===");
+    has(&prompt, "=== mixed.sh (from LF line ends to mixed line ends)\n-a\n1 +a\\r\n");
+    has(&prompt, "=== last.txt (from a final newline to no final newline)\n");
+    has(&prompt, "=== link (new; symlink)\n1 +../outside\n");
+}
+
+fn conflicted() -> Sandbox {
+    let sandbox = hooked(&[]);
+    sandbox.base("shared.txt", "start\n");
+    sandbox.git(&["switch", "-qc", "topic"]);
+    sandbox.stage("theirs.txt", "merged cleanly\n");
+    sandbox.base("shared.txt", "topic\n");
+    sandbox.git(&["switch", "-q", "main"]);
+    sandbox.base("shared.txt", "trunk\n");
+    sandbox.run("git", &["merge", "topic"]).exits(1);
+    sandbox
+}
+
+#[test]
+fn a_conflicted_merge_is_reviewed_as_its_resolution() {
+    let sandbox = conflicted();
+    sandbox.pi_review(&[]).exits(1).says("still have conflicts");
+    sandbox.stage("shared.txt", "resolved\n");
+    sandbox.commit(&[]).exits(0).says("the resolution of a merge into main");
+    let prompt = sandbox.last_request().prompt();
+    has(&prompt, "-trunk\n-=======\n-topic\n");
+    has(&prompt, "+resolved");
+    lacks(&prompt, "merged cleanly");
+    has(sandbox.note("HEAD"), "Reviewed: the author's resolution of the merge");
+}
+
+#[test]
+fn conflict_markers_staged_as_they_are_get_reviewed() {
+    let sandbox = conflicted();
+    sandbox.git(&["add", "shared.txt"]);
+    sandbox.commit(&[]).exits(0);
+    has(sandbox.last_request().prompt(), "+<<<<<<< HEAD");
+}

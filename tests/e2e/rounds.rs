@@ -1,0 +1,311 @@
+//! Cycles: rounds in one session, remembered verdicts, and amends.
+
+use serde_json::json;
+
+use crate::harness::{Reply, Sandbox};
+use crate::samples::*;
+
+#[test]
+fn reject_fix_approve_amend() {
+    let sandbox = hooked(&[]);
+    rejected(&sandbox)
+        .says("✗ Blocked")
+        .says("stats.py:2")
+        .says(FAULT)
+        .says("2 │     return sum(values) / len(values)");
+    let first = sandbox.last_request();
+    has(first.prompt(), "Review round 1.");
+    has(first.prompt(), "2 +    return sum(values) / len(values)");
+    assert_eq!(first.tool_names(), ["read", "grep", "find", "ls", "submit_review_decision"]);
+
+    sandbox.commit(&[]).exits(1).says(FAULT).says("mock/reviewer").says("pi-review reset");
+    assert_eq!(sandbox.calls(), 1);
+
+    let minor =
+        json!([{"severity": "minor", "description": "The mean of nothing is now 0.", "file": "stats.py", "line": 2}]);
+    let go = json!({"decision": "go", "summary": "Mended.", "suggestions": ["Add a test."], "issues": minor});
+    sandbox.model.script([Reply::decision(go)]);
+    sandbox.stage("stats.py", FIXED);
+    sandbox
+        .commit(&[])
+        .exits(0)
+        .says("✓ Approved")
+        .says("Add a test.")
+        .says("is now 0")
+        .says("Resolved")
+        .says("tokens in");
+    let second = sandbox.last_request();
+    has(second.prompt(), "Review round 2.");
+    has(second.prompt(), format!("- [major] stats.py:2: {FAULT}"));
+    has(second.prompt(), "lenient");
+    let approved = sandbox.git(&["rev-parse", "HEAD"]);
+    let note = format!(
+        "Decision: go\nSummary: Mended.\nSuggestions:\n- Add a test.\nIssues:\n- [minor] The mean of nothing is now 0. (stats.py:2)\n\
+         Model: mock/reviewer\nRounds: 2\nCommit: {approved}"
+    );
+    assert_eq!(sandbox.note("HEAD"), note);
+
+    sandbox.stage("test_stats.py", "assert mean([]) == 0\n");
+    sandbox.commit(&["--amend"]).exits(0);
+    let third = sandbox.last_request();
+    assert_eq!(third.user_messages().len(), 3, "the amend resumes the session");
+    has(third.prompt(), "2 +    return sum(values) / max(len(values), 1)");
+    has(third.prompt(), "1 +assert mean([]) == 0");
+    has(
+        sandbox.note("HEAD"),
+        format!("Previous review (amended from {approved}):\n{note}\n\nAmended review:\nDecision: go"),
+    );
+
+    let session = sandbox.names(".git/pi-reviewer/sessions");
+    sandbox.stage("next.py", "pass\n");
+    sandbox.commit(&[]).exits(0);
+    assert_eq!(sandbox.last_request().user_messages().len(), 1);
+    let sessions = sandbox.names(".git/pi-reviewer/sessions");
+    assert!(sessions.len() == 1 && sessions != session, "the next ordinary commit clears the session");
+    assert_eq!(sandbox.calls(), 4);
+}
+
+#[test]
+fn a_manual_review_then_a_commit_costs_one_request() {
+    let sandbox = hooked(&[]);
+    sandbox.stage("stats.py", FIXED);
+    sandbox.pi_review(&[]).exits(0);
+    sandbox.pi_review(&["review"]).exits(0).says("at no cost");
+    sandbox.commit(&["-m", ""]).exits(1).says("Aborting commit");
+    sandbox.commit(&[]).exits(0).says("✓ Approved");
+    sandbox.pi_review(&["review", "HEAD"]).exits(0).says("at no cost");
+    assert_eq!(sandbox.calls(), 1);
+    has(sandbox.note("HEAD"), "Decision: go");
+}
+
+#[test]
+fn a_manual_review_leaves_the_session_for_an_amend() {
+    let sandbox = hooked(&[]);
+    sandbox.stage("stats.py", BUGGY);
+    sandbox.commit(&[]).exits(0);
+    sandbox.stage("stats.py", FIXED);
+    sandbox.pi_review(&[]).exits(0);
+    sandbox.commit(&["--amend"]).exits(0);
+    has(sandbox.last_request().prompt(), "Review round 2.");
+    assert_eq!(sandbox.last_request().user_messages().len(), 2);
+}
+
+#[test]
+fn a_later_round_sends_only_what_changed_after_an_unchanged_prefix() {
+    let sandbox = hooked(&[]);
+    sandbox.stage("big.rs", lines("big", 300));
+    sandbox.stage("gone.rs", lines("gone", 5));
+    rejected(&sandbox);
+    sandbox.stage("big.rs", lines("big", 300).replace("compute(150,", "mended(150,"));
+    sandbox.stage("more.rs", lines("more", 2));
+    sandbox.git(&["rm", "-qf", "gone.rs"]);
+    sandbox.commit(&[]).exits(0);
+
+    let [first, second] = &sandbox.model.requests()[..] else { panic!("expected two requests") };
+    has(second.prompt(), "150 +let big_150 = mended(150,");
+    has(second.prompt(), "2 +let more_2");
+    has(second.prompt(), "No longer yours to review: gone.rs");
+    lacks(second.prompt(), "big_100 ");
+    lacks(second.prompt(), "def mean");
+    let messages = |request: &crate::harness::Request| request.json["messages"].as_array().unwrap().clone();
+    assert!(messages(second).starts_with(&messages(first)));
+    assert_eq!(first.json["tools"], second.json["tools"]);
+    lacks(sandbox.sent(), sandbox.root.to_str().unwrap());
+}
+
+#[test]
+fn the_whole_change_is_sent_again_when_the_session_may_not_hold_it() {
+    let session_file =
+        |sandbox: &Sandbox| format!(".git/pi-reviewer/sessions/{}", sandbox.names(".git/pi-reviewer/sessions")[0]);
+    let harms: [&dyn Fn(&Sandbox) -> Sandbox; 3] = [
+        &|sandbox| {
+            sandbox.write(session_file(sandbox), sandbox.read(session_file(sandbox)).replacen("big_1 ", "\n", 1));
+            sandbox.clone()
+        },
+        &|sandbox| {
+            std::fs::remove_file(sandbox.path(session_file(sandbox))).unwrap();
+            sandbox.clone()
+        },
+        &|sandbox| {
+            std::fs::rename(&sandbox.repo, sandbox.root.join("moved")).unwrap();
+            sandbox.at(sandbox.root.join("moved"))
+        },
+    ];
+    for harm in harms {
+        let sandbox = hooked(&[]);
+        sandbox.stage("big.rs", lines("big", 100));
+        rejected(&sandbox);
+        let sandbox = harm(&sandbox);
+        sandbox.stage("stats.py", FIXED);
+        sandbox.commit(&[]).exits(0);
+        for words in ["Review round 2.", FAULT, "50 +let big_50 "] {
+            has(sandbox.last_request().prompt(), words);
+        }
+    }
+}
+
+#[test]
+fn the_whole_change_is_sent_when_the_delta_is_larger() {
+    let sandbox = hooked(&[]);
+    sandbox.model.script([rejection()]);
+    sandbox.stage("stats.py", lines("first", 100));
+    sandbox.commit(&[]).exits(1);
+    sandbox.stage("stats.py", FIXED);
+    sandbox.commit(&[]).exits(0);
+    has(sandbox.last_request().prompt(), "The diff in full");
+    lacks(sandbox.last_request().prompt(), "first_1");
+}
+
+#[test]
+fn a_nearly_full_window_gets_a_new_session() {
+    let sandbox = hooked(&["--model", "mock/small"]);
+    sandbox.model.script([Reply::call("read", json!({"path": "big.rs"}))]);
+    sandbox.stage("big.rs", lines("big", 900));
+    rejected(&sandbox);
+    sandbox.stage("stats.py", FIXED);
+    sandbox.commit(&[]).exits(0);
+    let request = sandbox.last_request();
+    assert_eq!(request.user_messages().len(), 1);
+    has(request.prompt(), FAULT);
+    has(request.prompt(), "+let big_900 ");
+}
+
+#[test]
+fn unrelated_files_start_a_new_cycle() {
+    let sandbox = hooked(&[]);
+    rejected(&sandbox);
+    sandbox.git(&["reset", "-q"]);
+    sandbox.stage("other.py", "pass\n");
+    sandbox.commit(&[]).exits(0);
+    has(sandbox.last_request().prompt(), "Review round 1.");
+    lacks(sandbox.last_request().body, FAULT);
+}
+
+#[test]
+fn a_rejection_stays_on_its_branch() {
+    let sandbox = hooked(&[]);
+    rejected(&sandbox);
+    sandbox.git(&["switch", "-qc", "other"]);
+    sandbox.stage("stats.py", format!("{BUGGY}# other\n"));
+    sandbox.commit(&[]).exits(0);
+    lacks(sandbox.last_request().body, FAULT);
+
+    sandbox.git(&["switch", "-q", "main"]);
+    sandbox.stage("stats.py", FIXED);
+    sandbox.commit(&[]).exits(0);
+    has(sandbox.last_request().prompt(), FAULT);
+}
+
+#[test]
+fn a_rejection_does_not_outlive_its_model_prompt_or_guidelines() {
+    let sandbox = hooked(&[]);
+    rejected(&sandbox);
+    let is_fresh = |calls: usize| {
+        assert_eq!(sandbox.calls(), calls);
+        has(sandbox.last_request().prompt(), "Review round 1.");
+        lacks(sandbox.last_request().body, FAULT);
+    };
+    sandbox.pi_review(&["--model", "mock/other"]).exits(0);
+    is_fresh(2);
+    sandbox.pi_review(&["--system-prompt", "Be kind."]).exits(0);
+    is_fresh(3);
+    sandbox.write("REVIEW_GUIDELINES.md", "Empty lists never occur.\n");
+    sandbox.pi_review(&[]).exits(0);
+    is_fresh(4);
+}
+
+/// Whether the commit was reviewed as an amend, which shows the file that HEAD added.
+fn shows_whole(sandbox: &Sandbox, commit: &[&str]) -> bool {
+    let count = sandbox.git(&["rev-list", "--all", "--reflog", "--count"]);
+    sandbox.base("earlier.rs", format!("earlier {count}\n"));
+    sandbox.stage("later.rs", format!("later {count}\n"));
+    sandbox.run("git", commit).exits(0);
+    has(sandbox.last_request().prompt(), format!("+later {count}"));
+    sandbox.last_request().prompt().contains(&format!("+earlier {count}"))
+}
+
+#[test]
+fn an_amend_is_known_however_it_is_spelled() {
+    let sandbox = hooked(&[]);
+    sandbox.git(&["config", "alias.fix", "commit --amend --no-edit"]);
+    assert!(shows_whole(&sandbox, &["commit", "--amen", "-m", "Never reviewed before"]));
+    assert!(shows_whole(&sandbox, &["fix", "--reset-author"]));
+    assert!(!shows_whole(&sandbox, &["commit", "-m", "--amend"]));
+    assert!(!shows_whole(&sandbox, &["commit", "-C", "HEAD"]));
+    sandbox.git(&["switch", "-q", "--detach"]);
+    assert!(shows_whole(&sandbox, &["commit", "--amend", "--no-edit"]));
+}
+
+#[test]
+fn an_amend_after_a_branch_switch_or_rebase_shows_that_commit() {
+    let sandbox = hooked(&[]);
+    sandbox.git(&["switch", "-qc", "topic"]);
+    sandbox.stage("topic.rs", "topic\n");
+    sandbox.commit(&[]).exits(0);
+    sandbox.git(&["switch", "-q", "main"]);
+    sandbox.stage("main.rs", "trunk\n");
+    sandbox.commit(&[]).exits(0);
+    sandbox.git(&["switch", "-q", "topic"]);
+    for (name, messages) in [("switched.rs", 2), ("rebased.rs", 1)] {
+        sandbox.stage(name, "more\n");
+        sandbox.commit(&["--amend"]).exits(0);
+        let request = sandbox.last_request();
+        has(request.prompt(), "1 +topic");
+        lacks(&request.body, "trunk");
+        assert_eq!(request.user_messages().len(), messages);
+        sandbox.git(&["rebase", "-q", "main"]);
+    }
+}
+
+#[test]
+fn nothing_staged_and_a_message_only_amend_call_no_model() {
+    let sandbox = hooked(&[]);
+    sandbox.pi_review(&[]).exits(0).says("Nothing to review");
+    assert!(!sandbox.path(".git/pi-reviewer").exists());
+    sandbox.commit(&["--amend", "-m", "Reworded"]).exits(0).says("Nothing to review");
+    assert_eq!(sandbox.calls(), 0);
+}
+
+#[test]
+fn a_file_added_during_the_review_blocks_the_commit() {
+    let sandbox = hooked(&[]);
+    let meddler = sandbox.clone();
+    sandbox.model.answer(move |_| {
+        meddler.stage("sneaked.py", "pass\n");
+        Reply::go()
+    });
+    sandbox.stage("stats.py", FIXED);
+    sandbox.commit(&[]).exits(1).says("the index changed during the review").says("Commit again").omits("Approved");
+    sandbox.model.answer(|_| Reply::go());
+    sandbox.commit(&[]).exits(0);
+    has(sandbox.last_request().prompt(), "=== sneaked.py (new)");
+}
+
+#[test]
+fn a_dry_run_shows_everything_and_changes_nothing() {
+    let sandbox = Sandbox::new().without_pi();
+    sandbox.stage("stats.py", BUGGY);
+    sandbox.stage("Cargo.lock", "version = 4\n");
+    for args in [&["--dry-run"][..], &["review", "--dry-run"]] {
+        let run = sandbox.pi_review(args).exits(0).says("round 1").says("stats.py +2 -0").says("Cargo.lock (lockfile)");
+        run.says("pi --mode json --print")
+            .says("You review a code change")
+            .says("1 +def mean(values):")
+            .says("not on PATH");
+    }
+    assert!(!sandbox.path(".git/pi-reviewer").exists());
+    assert_eq!(sandbox.calls(), 0);
+}
+
+#[test]
+fn a_dry_run_prints_the_prompt_that_the_next_round_sends() {
+    let sandbox = hooked(&[]);
+    sandbox.stage("big.rs", lines("big", 50));
+    rejected(&sandbox);
+    sandbox.stage("stats.py", FIXED);
+    let preview = sandbox.pi_review(&["--dry-run", "--json"]).exits(0).json();
+    sandbox.commit(&[]).exits(0);
+    assert_eq!(preview["round"], 2);
+    assert_eq!(preview["calls"][0]["prompt"].as_str().unwrap().trim(), sandbox.last_request().prompt().trim());
+    assert_eq!(preview["system_prompt"].as_str().unwrap().trim(), sandbox.last_request().system().trim());
+}

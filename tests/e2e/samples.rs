@@ -1,0 +1,120 @@
+//! Changes and replies that many tests share.
+
+use serde_json::{Value, json};
+
+use crate::harness::{Reply, Run, Sandbox};
+
+pub const BUGGY: &str = "def mean(values):\n    return sum(values) / len(values)\n";
+pub const FIXED: &str = "def mean(values):\n    return sum(values) / max(len(values), 1)\n";
+pub const FAULT: &str = "An empty list divides by zero.";
+
+pub fn issue() -> Value {
+    json!({"severity": "major", "description": FAULT, "file": "stats.py", "line": 2, "quote": "sum(values) / len(values)"})
+}
+
+pub fn rejection() -> Reply {
+    Reply::no_go(json!([issue()]))
+}
+
+/// A repository with our hooks, whose model approves whatever is not scripted otherwise.
+pub fn hooked(flags: &[&str]) -> Sandbox {
+    let sandbox = approving();
+    sandbox.hooks(flags);
+    sandbox
+}
+
+pub fn approving() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.model.answer(|_| Reply::go());
+    sandbox
+}
+
+/// Stages the buggy file, and has its commit rejected.
+pub fn rejected(sandbox: &Sandbox) -> Run {
+    sandbox.model.script([rejection()]);
+    sandbox.stage("stats.py", BUGGY);
+    sandbox.commit(&[]).exits(1)
+}
+
+/// Numbered lines that no other file shares.
+pub fn lines(name: &str, count: usize) -> String {
+    (1..=count).map(|number| format!("let {name}_{number} = compute({number}, \"{name}\");\n")).collect()
+}
+
+/// Put together here, so that no scanner finds it in this file.
+pub fn github_token() -> String {
+    ["gh", "p_", "R8kZq2LmV7xTn4BcW9", "yHd3FsJ6uPa1GeK5oN"].concat()
+}
+
+pub fn private_key_body() -> Vec<String> {
+    let alphabet = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    let mut state: u32 = 7;
+    let mut letter = || {
+        state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        char::from(alphabet[(state >> 26) as usize])
+    };
+    (0..24).map(|_| (0..64).map(|_| letter()).collect()).collect()
+}
+
+pub fn private_key(body: &[String]) -> String {
+    let marker = |end: &str| format!("-----{end} RSA {} KEY-----\n", "PRIVATE");
+    marker("BEGIN") + &body.join("\n") + "\n" + &marker("END")
+}
+
+impl Sandbox {
+    /// How many requests the model has had.
+    pub fn calls(&self) -> usize {
+        self.model.requests().len()
+    }
+
+    pub fn last_request(&self) -> crate::harness::Request {
+        self.model.requests().pop().expect("the model was asked")
+    }
+
+    /// Every byte that reached the model.
+    pub fn sent(&self) -> String {
+        self.model.requests().into_iter().map(|request| request.body).collect()
+    }
+
+    /// The names in a folder, sorted. A missing folder is empty.
+    pub fn names(&self, folder: impl AsRef<std::path::Path>) -> Vec<String> {
+        let entries = std::fs::read_dir(self.path(folder)).into_iter().flatten().flatten();
+        let mut names: Vec<_> = entries.map(|entry| entry.file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    /// Commits a file with no hook.
+    pub fn base(&self, path: &str, bytes: impl AsRef<[u8]>) {
+        self.stage(path, bytes);
+        self.commit_unreviewed("Prepare");
+    }
+
+    /// The ids of the open findings.
+    pub fn ids(&self) -> Vec<String> {
+        let status = self.pi_review(&["status", "--json"]).json();
+        status["findings"].as_array().unwrap().iter().map(|finding| finding["id"].as_str().unwrap().into()).collect()
+    }
+
+    /// The command lines of the live processes that run somewhere in this sandbox.
+    pub fn processes(&self) -> Vec<(i32, String)> {
+        let inside = |entry: std::fs::DirEntry| {
+            let pid = entry.file_name().to_str()?.parse().ok()?;
+            std::fs::read_link(entry.path().join("cwd")).ok().filter(|cwd| cwd.starts_with(&self.root))?;
+            Some((pid, std::fs::read_to_string(entry.path().join("cmdline")).ok()?.replace('\0', " ")))
+        };
+        std::fs::read_dir("/proc").expect("these tests need Linux").flatten().filter_map(inside).collect()
+    }
+}
+
+#[track_caller]
+pub fn has(text: impl AsRef<str>, words: impl AsRef<str>) {
+    let (text, words) = (text.as_ref(), words.as_ref());
+    assert!(text.contains(words), "no {words:?} in:\n{}", pi_review::base::text::shorten(text, 6000));
+}
+
+#[track_caller]
+pub fn lacks(text: impl AsRef<str>, words: impl AsRef<str>) {
+    let (text, words) = (text.as_ref(), words.as_ref());
+    assert!(!text.contains(words), "{words:?} is in:\n{}", pi_review::base::text::shorten(text, 6000));
+}

@@ -1,0 +1,195 @@
+//! `pi-review review` on each kind of target.
+
+use serde_json::json;
+
+use crate::harness::{Reply, Sandbox};
+use crate::privacy::{answers, read};
+use crate::samples::*;
+
+/// `topic` adds two commits, and `main` has moved on since.
+fn branched() -> Sandbox {
+    let sandbox = hooked(&[]);
+    sandbox.git(&["switch", "-qc", "topic"]);
+    for name in ["one", "two"] {
+        sandbox.stage("work.txt", format!("{name}\n"));
+        sandbox.stage(format!("{name}.txt"), format!("{name}\n"));
+        sandbox.commit_unreviewed(&format!("Intend {name}"));
+    }
+    sandbox.git(&["switch", "-q", "main"]);
+    sandbox.base("trunk.txt", "trunk\n");
+    sandbox
+}
+
+#[test]
+fn commits_and_ranges() {
+    let sandbox = branched();
+    assert_eq!(answers(&sandbox, &["review", "topic~"], &[read("work.txt")]), ["1 one\n"]);
+    has(sandbox.last_request().prompt(), "Intend one");
+    sandbox.pi_review(&["review", "main...topic"]).exits(0);
+    has(sandbox.last_request().prompt(), "Intend one\n\nIntend two");
+    lacks(sandbox.last_request().prompt(), "trunk");
+    sandbox.pi_review(&["review", "..topic"]).exits(0);
+    has(sandbox.last_request().prompt(), "=== trunk.txt (deleted)");
+    let calls = sandbox.calls();
+    sandbox.pi_review(&["review", "main~..topic"]).exits(0).says("at no cost");
+    assert_eq!(sandbox.calls(), calls);
+    assert!(sandbox.names(".git/pi-reviewer/sessions").is_empty());
+}
+
+#[test]
+fn the_working_tree_includes_new_files_that_are_not_ignored() {
+    let sandbox = Sandbox::new();
+    sandbox.base(".gitignore", "*.log\n");
+    sandbox.write("new.py", "new\n");
+    sandbox.write("debug.log", "FORBIDDEN\n");
+    sandbox.write("README.md", "edited\n");
+    assert_eq!(answers(&sandbox, &["review", "--worktree"], &[("ls", json!({}))]), [".gitignore\nREADME.md\nnew.py\n"]);
+    has(sandbox.last_request().prompt(), "+edited");
+    assert_eq!(sandbox.git(&["status", "--short"]), "M README.md\n?? new.py");
+}
+
+#[test]
+fn another_target_never_disturbs_the_open_cycle() {
+    let sandbox = branched();
+    rejected(&sandbox);
+    let ids = sandbox.ids();
+    sandbox.model.script([Reply::no_go(json!([{"description": "Elsewhere."}]))]);
+    sandbox.pi_review(&["review", "topic"]).exits(1).omits("dismiss");
+    assert_eq!(sandbox.ids(), ids);
+    sandbox.stage("stats.py", FIXED);
+    sandbox.commit(&[]).exits(0);
+    assert_eq!(sandbox.last_request().user_messages().len(), 2);
+    lacks(sandbox.last_request().body, "Elsewhere");
+}
+
+#[test]
+fn pre_commits_range_is_reviewed_and_a_missing_pi_fails_there() {
+    let sandbox = branched().env("PRE_COMMIT_FROM_REF", "main").env("PRE_COMMIT_TO_REF", "topic");
+    sandbox.without_pi().pi_review(&[]).exits(1).says("not on PATH");
+    sandbox.model.script([rejection()]);
+    sandbox.pi_review(&[]).exits(1).says("main...topic");
+    lacks(sandbox.sent(), "trunk");
+}
+
+#[test]
+fn missing_history_is_an_error_that_names_its_cause() {
+    let sandbox = branched();
+    for target in ["nosuch", "main..nosuch", "nosuch...main", "main:README.md", ":/Intend"] {
+        sandbox.pi_review(&["review", target]).exits(2).says("names no commit");
+    }
+    sandbox.git(&[
+        "clone",
+        "-q",
+        "--depth=1",
+        "--no-single-branch",
+        &format!("file://{}", sandbox.repo.display()),
+        "../shallow",
+    ]);
+    for target in ["HEAD", "HEAD~..HEAD", "origin/main...origin/topic"] {
+        sandbox.at("../shallow").pi_review(&["review", target]).exits(2).says("shallow").says("--unshallow");
+    }
+    sandbox.at(sandbox.root.join("tmp")).pi_review(&["review"]).exits(2).says("not a git repository");
+    assert_eq!(sandbox.calls(), 0);
+}
+
+/// A repository with `a b.rs`, and a patch that edits its 20th line and adds a file.
+fn patched() -> (Sandbox, String) {
+    let sandbox = approving();
+    sandbox.base("a b.rs", lines("a", 30));
+    sandbox.stage("a b.rs", lines("a", 30).replace("compute(20,", "édité(20,"));
+    sandbox.stage("_new.txt", "new\n");
+    let patch = sandbox.run("git", &["diff", "--cached"]).stdout;
+    sandbox.git(&["reset", "-q", "--hard"]);
+    (sandbox, patch)
+}
+
+#[test]
+fn a_patch_is_laid_over_the_index_or_stands_alone() {
+    let (sandbox, patch) = patched();
+    let file = sandbox.root.join("change.patch");
+    sandbox.write(&file, &patch);
+    let args = ["review", "--patch", file.to_str().unwrap()];
+    let calls = [("grep", json!({"pattern": "a_1 |édité"})), ("ls", json!({}))];
+    let edited = "a b.rs:20: let a_20 = édité(20, \"a\");\n";
+    let inside = answers(&sandbox, &args, &calls);
+    assert_eq!(
+        inside,
+        [format!("a b.rs:1: let a_1 = compute(1, \"a\");\n{edited}"), "README.md\n_new.txt\na b.rs\n".into()]
+    );
+
+    let outside = sandbox.at(sandbox.root.join("elsewhere"));
+    assert_eq!(answers(&outside, &args, &calls), [edited, "_new.txt\na b.rs\n"]);
+    has(sandbox.last_request().prompt(), "20 +let a_20 = édité");
+    outside.pi_review_with_input(&["review", "--patch", "-"], &patch).exits(0).says("at no cost");
+    assert!(outside.names(".").is_empty());
+}
+
+#[test]
+fn patches_in_every_usual_form_show_the_same_diff() {
+    let (sandbox, patch) = patched();
+    let diff_of = |patch: &[u8]| {
+        let json =
+            sandbox.pi_review_with_input(&["review", "--patch", "-", "--dry-run", "--json"], patch).exits(0).json();
+        json["calls"][0]["prompt"]
+            .as_str()
+            .unwrap()
+            .replace("_new.txt (only the patch's lines are known)", "_new.txt (new)")
+    };
+    let clean = diff_of(patch.as_bytes());
+    let crlf = patch.replace('\n', "\r\n");
+    let utf16: Vec<u8> = format!("\u{feff}{crlf}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+
+    sandbox.run("sh", &["-c", "mkdir ../old ../new && cp *.rs ../old"]).exits(0);
+    crate::harness::Run::with_input(sandbox.command("git").args(["apply", "--index"]), &patch).exits(0);
+    assert_eq!(diff_of(patch.as_bytes()), clean, "the patch is already staged");
+    sandbox.commit_unreviewed("Subject\n\n--- not a header");
+    let mail = sandbox.run("git", &["format-patch", "-1", "--stdout"]).stdout;
+    let plain = sandbox.run("sh", &["-c", "cp *.rs *.txt ../new && cd .. && LC_ALL=C diff -ruN old new"]).stdout;
+    sandbox.git(&["reset", "-q", "--hard", "HEAD~"]);
+
+    for form in [
+        crlf.as_bytes(),
+        &utf16,
+        format!("\u{feff}{patch}").as_bytes(),
+        patch.trim_end().as_bytes(),
+        mail.as_bytes(),
+        plain.as_bytes(),
+    ] {
+        assert_eq!(diff_of(form), clean, "{}", String::from_utf8_lossy(form));
+    }
+}
+
+#[test]
+fn a_patch_that_is_not_whole_is_an_error() {
+    let (sandbox, patch) = patched();
+    let cut_at = |words: &str| patch[..patch.find(words).unwrap()].to_string();
+    let stray = format!("{patch}--- x\n+++ x\nnoise\n@@ -1 +1 @@\n-a\n+b\n");
+    for broken in [
+        cut_at(" let a_22"),
+        cut_at("dité"),
+        cut_at("@@ -17"),
+        cut_at("--- a/a b"),
+        cut_at("ew\ndiff"),
+        stray,
+        "words\n".into(),
+        String::new(),
+    ] {
+        sandbox.pi_review_with_input(&["review", "--patch", "-"], &broken).exits(2).says("is not a whole patch");
+    }
+    assert_eq!(sandbox.calls(), 0);
+}
+
+#[test]
+fn a_proposal_is_reviewed_without_being_written() {
+    let sandbox = Sandbox::new();
+    sandbox.base("src/stats.py", BUGGY);
+    sandbox.write(sandbox.root.join("after"), FIXED);
+    let args = ["review", "--proposed", "--path", "stats.py", "--before", "stats.py", "--after", "../../after"];
+    has(&answers(&sandbox.at("src"), &args, &[read("src/stats.py")])[0], "max(len(values), 1)");
+    has(sandbox.last_request().prompt(), "=== src/stats.py\n1  def mean");
+    assert_eq!(sandbox.read("src/stats.py"), BUGGY);
+
+    let outside = sandbox.at(sandbox.root.join("elsewhere"));
+    let args = ["review", "--proposed", "--path", "key.py", "--after", "-"];
+    outside.pi_review_with_input(&args, format!("key = '{}'\n", github_token())).exits(1).says("key.py:1");
+}
