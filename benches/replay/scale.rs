@@ -1,0 +1,197 @@
+//! How time and memory grow with the change, the store, the history and the tree.
+
+use std::fmt::Write;
+use std::time::Duration;
+use std::{fs, thread};
+
+use serde_json::json;
+
+use crate::harness::{Reply, Run, Sandbox, wait_until};
+use crate::measure::{heading, median, peak_memory, row, timed};
+
+/// The simulated model reads 10,000 tokens a second, at 4 bytes a token.
+const TIME_PER_BYTE: Duration = Duration::from_micros(25);
+const HOOK: [&str; 1] = ["pi-review"];
+
+pub fn run(repeat: usize) {
+    sizes(repeat);
+    heading(&["", "ms", "compared with, ms", "ratio"]);
+    jobs();
+    ahead();
+    stored_reviews();
+    commands(repeat);
+}
+
+fn compare(name: &str, time: f64, other: f64) {
+    row(name, &[time, other, time / other]);
+}
+
+fn approving() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.model.answer(|_| Reply::go());
+    sandbox
+}
+
+/// Stages about `bytes` of new code in files of 10 KB.
+fn stage(sandbox: &Sandbox, bytes: usize) {
+    for file in 0..bytes / 10_000 {
+        let line = |at: usize| format!("    let value_{at:03} = lookup(\"key_{file:04}\", {at:03})?;\n");
+        sandbox
+            .write(format!("src/m{}/f{file}.rs", file % 10), (0..10_000 / line(0).len()).map(line).collect::<String>());
+    }
+    sandbox.git(&["add", "."]);
+}
+
+fn forget(sandbox: &Sandbox) {
+    let _ = fs::remove_dir_all(sandbox.path(".git/pi-reviewer"));
+}
+
+fn time(sandbox: &Sandbox, line: &[&str], repeat: usize) -> f64 {
+    let once = |_| {
+        let (run, time) = timed(sandbox, line);
+        run.exits(0);
+        time
+    };
+    median((0..repeat).map(once))
+}
+
+fn sizes(repeat: usize) {
+    heading(&["Diff", "own work (`--dry-run`), ms", "whole review, ms", "own peak memory, MB"]);
+    for bytes in [200_000, 1_000_000, 2_000_000] {
+        let sandbox = approving();
+        stage(&sandbox, bytes);
+        let own = time(&sandbox, &["pi-review", "--dry-run"], repeat);
+        let memory = peak_memory(&sandbox, &HOOK);
+        forget(&sandbox);
+        row(&format!("{} KB", bytes / 1000), &[own, time(&sandbox, &HOOK, 1), memory]);
+    }
+}
+
+fn slow(sandbox: &Sandbox) {
+    sandbox.model.answer(|request| Reply::go().after(TIME_PER_BYTE * request.body.len() as u32));
+}
+
+fn jobs() {
+    let sandbox = approving();
+    slow(&sandbox);
+    stage(&sandbox, 500_000);
+    let together = time(&sandbox, &HOOK, 1);
+    forget(&sandbox);
+    compare("500 KB with `--jobs 1`, against the default", time(&sandbox, &["pi-review", "--jobs", "1"], 1), together);
+}
+
+fn ahead() {
+    let sandbox = approving();
+    let add = || {
+        let once = |at| {
+            sandbox.write("scratch.txt", format!("{at}\n"));
+            // Lets the last background process get to its sleep.
+            thread::sleep(Duration::from_millis(30));
+            time(&sandbox, &["git", "add", "scratch.txt"], 1)
+        };
+        median((0..31).map(once))
+    };
+    let plain = add();
+    sandbox.pi_review(&["install", "--ahead"]).exits(0);
+    compare("`git add` with review-ahead, against without", add(), plain);
+
+    slow(&sandbox);
+    stage(&sandbox, 100_000);
+    let reviews = || fs::read_dir(sandbox.path(".git/pi-reviewer/reviews")).map_or(0, Iterator::count);
+    wait_until("the review ahead ends", || reviews() > 0);
+    thread::sleep(Duration::from_millis(200));
+    let model_time = TIME_PER_BYTE * sandbox.model.requests().pop().unwrap().body.len() as u32;
+    let commit = time(&sandbox, &["git", "commit", "-m", "Reviewed ahead"], 1);
+    compare(
+        "`git commit` of 100 KB after a review ahead, against the model's time",
+        commit,
+        model_time.as_secs_f64() * 1e3,
+    );
+}
+
+fn stored_reviews() {
+    let sandbox = approving();
+    stage(&sandbox, 10_000);
+    time(&sandbox, &HOOK, 1);
+    let few = time(&sandbox, &HOOK, 51);
+    let folder = sandbox.path(".git/pi-reviewer/reviews");
+    let record = fs::read(fs::read_dir(&folder).unwrap().next().unwrap().unwrap().path()).unwrap();
+    (0..10_000).for_each(|at| fs::write(folder.join(format!("20200101T000000.{at:06}Z-{at}.json")), &record).unwrap());
+    time(&sandbox, &["pi-review", "review", "HEAD"], 1);
+    compare("A known verdict after 10,000 reviews, against after one", time(&sandbox, &HOOK, 51), few);
+}
+
+/// 100,000 files, and then 10,000 commits with a note each.
+fn large_repository() -> Sandbox {
+    let sandbox = approving();
+    let commit =
+        |reference: &str| format!("commit {reference}\ncommitter Test <test@example.com> 0 +0000\ndata 6\nChange\n");
+    let data = |text: String| format!("data {}\n{text}\n", text.len());
+    let import =
+        |stream: String| Run::with_input(sandbox.command("git").args(["fast-import", "--quiet"]), stream).exits(0);
+    let mut stream = commit("refs/heads/large");
+    for at in 0..100_000 {
+        write!(
+            stream,
+            "M 644 inline tree/{}/{}/{at}.rs\n{}",
+            at / 2500,
+            at / 50 % 50,
+            data(format!("pub fn item_{at}() {{}}\n").repeat(20))
+        )
+        .unwrap();
+    }
+    stream.extend((0..10_000).map(|at| commit("refs/heads/large") + "M 644 inline counter\n" + &data(at.to_string())));
+    import(stream);
+    let note = |id: &str| format!("N inline {id}\n{}", data(format!("Decision: go\nSummary: Sound.\nCommit: {id}\n")));
+    import(commit("refs/notes/pi-review") + &sandbox.git(&["rev-list", "large"]).lines().map(note).collect::<String>());
+    sandbox.git(&["switch", "--quiet", "large"]);
+    sandbox
+}
+
+fn commands(repeat: usize) {
+    let sandboxes = [approving(), large_repository()];
+    for sandbox in &sandboxes {
+        stage(sandbox, 20_000);
+        sandbox.write("../change.patch", sandbox.run("git", &["diff", "--cached"]).stdout);
+    }
+    heading(&["Command, with 20 KB staged", "1 file, ms", "100,000 files and 10,000 commits, ms"]);
+    let both = |name: &str, measure: &dyn Fn(&Sandbox) -> f64| row(name, &sandboxes.each_ref().map(measure));
+    let fresh = |sandbox: &Sandbox, calls: &[Reply]| {
+        let once = |_| {
+            forget(sandbox);
+            sandbox.model.script(calls.iter().cloned());
+            time(sandbox, &HOOK, 1)
+        };
+        median((0..repeat).map(once))
+    };
+    both("a whole review", &|sandbox| fresh(sandbox, &[]));
+    both("a review that greps the whole tree", &|sandbox| {
+        fresh(sandbox, &[Reply::call("grep", json!({"pattern": "absent"}))])
+    });
+    for line in [
+        "pi-review",
+        "pi-review --json",
+        "pi-review --format sarif",
+        "pi-review --format github",
+        "pi-review --dry-run",
+        "pi-review review --worktree",
+        "pi-review review HEAD",
+        "pi-review review --patch ../change.patch",
+        "pi-review review --proposed --path new.rs --after src/m0/f0.rs",
+        "pi-review status",
+        "pi-review show",
+        "pi-review notes",
+        "pi-review audit HEAD",
+        "pi-review audit HEAD --json",
+        "pi-review install",
+        "pi-review doctor",
+        "pi-review completions bash",
+        "pi-review gate",
+    ] {
+        let words: Vec<&str> = line.split(' ').collect();
+        both(&format!("`{line}`"), &|sandbox| {
+            timed(sandbox, &words);
+            median((0..repeat * 3).map(|_| timed(sandbox, &words).1))
+        });
+    }
+}
