@@ -72,29 +72,31 @@ pub fn run(args: Args) -> u8 {
 /// Exit code 2 would block every edit, so the hook reports a usage error as it does any other.
 /// `None` if these arguments are not the hook's.
 pub fn usage_error(args: &[String], error: &clap::Error) -> Option<u8> {
-    let after_gate = args.iter().position(|arg| arg == "gate").map(|at| &args[at + 1..])?;
-    let names_command = |arg: &String| super::Command::has_subcommand(arg);
-    let is_hook = args.iter().skip(1).find(|arg| names_command(arg)).is_some_and(|command| command == "gate")
-        && !after_gate.first().is_some_and(|arg| Command::has_subcommand(arg));
-    (is_hook && error.use_stderr()).then(|| {
-        let _ = error.print();
-        if io::stdin().is_terminal() {
-            return 0;
-        }
-        drain_stdin();
-        let agent = if after_gate.iter().any(|arg| arg == "pi") { Agent::Pi } else { Agent::Claude };
-        let cause = error.to_string().lines().next().unwrap_or_default().replace("error: ", "");
-        answer(agent, &Reply::unreviewed(&Error::new(cause).next("Mend the hook's command.")))
-    })
+    let at = args.iter().position(|arg| arg == "gate")?;
+    let is_switch = args.get(at + 1).is_some_and(|arg| Command::has_subcommand(arg));
+    if is_switch || !error.use_stderr() {
+        return None;
+    }
+    let payload = if io::stdin().is_terminal() { Vec::new() } else { payload().unwrap_or_default() };
+    // Further on, `gate` may be a flag's value in the commit hook, which must not pass.
+    if at > 1 && !payload.starts_with(b"{") {
+        return None;
+    }
+    let _ = error.print();
+    let agent = if args.iter().any(|arg| arg == "pi" || arg == "--agent=pi") { Agent::Pi } else { Agent::Claude };
+    let cause = error.to_string().lines().next().unwrap_or_default().replace("error: ", "");
+    let reply = Reply::unreviewed(&Error::new(cause).next("Mend the hook's command."));
+    Some(if io::stdin().is_terminal() { 0 } else { answer(agent, &reply) })
 }
 
 fn hook(agent: Agent, flags: Layer) -> Result<Reply> {
-    let switch = Switch::read().inspect_err(|_| drain_stdin())?;
+    // Read even when the gate is off, or the agent would report a broken pipe.
+    let payload = payload();
+    let switch = Switch::read()?;
     if !switch.on {
-        drain_stdin();
         return Ok(Ruling::Pass.into());
     }
-    let payload = files::read_bounded(io::stdin(), "the hook's payload", PAYLOAD_LIMIT)?;
+    let payload = payload?;
     let payload = text::decode(&payload).text;
     let request = match agent {
         Agent::Claude => gate::claude::request(&payload)?,
@@ -104,9 +106,8 @@ fn hook(agent: Agent, flags: Layer) -> Result<Reply> {
     Gate { user: user_layers(flags, switch)?, watcher: &Announcer, feedback: report::feedback }.decide(&request)
 }
 
-/// The agent would report a broken pipe otherwise.
-fn drain_stdin() {
-    let _ = io::copy(&mut io::stdin(), &mut io::sink());
+fn payload() -> Result<Vec<u8>> {
+    files::read_bounded(io::stdin(), "the hook's payload", PAYLOAD_LIMIT)
 }
 
 fn answer(agent: Agent, reply: &Reply) -> u8 {

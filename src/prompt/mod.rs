@@ -79,7 +79,7 @@ impl Briefing<'_> {
     pub fn message(&self, part: (usize, usize), open: &[&Finding], body: &Body) -> String {
         let mut message = format!("Review round {}. {}", self.round, self.overview);
         if self.unfinished {
-            message += "\nThis edit is one step of a coding agent's unfinished work. Block only for a fault in the edit itself, not for what later steps may supply.\n";
+            message += "\nThis edit is one step of a coding agent's unfinished work. Block only for a fault in the edit itself, not for what other steps may supply: other files are read as they are staged, without the agent's earlier edits.\n";
         }
         if let (number, count @ 2..) = part {
             let _ = write!(

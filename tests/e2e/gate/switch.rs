@@ -59,3 +59,25 @@ fn a_damaged_switch_is_reported_and_can_be_set_again() {
     gate(&sandbox, &write_payload(&sandbox, "a.rs", "x\n")).says("pi-review gate on");
     sandbox.pi_review(&["gate", "on"]).exits(0).says("is on");
 }
+
+#[test]
+fn a_usage_error_of_another_command_still_fails() {
+    let sandbox = Sandbox::new();
+    for args in [&["--exlude", "gate"][..], &["review", "gate", "--nope"], &["gate", "on", "--reviewer", "nope"]] {
+        sandbox.pi_review(args).exits(2);
+    }
+}
+
+#[test]
+fn an_interrupted_review_grants_nothing_and_holds_up_no_other() {
+    let (sandbox, mut person) = Person::at_gate(&[]);
+    let payload = write_payload(&sandbox, "a.rs", "x\n");
+    let running = Running::gate(&sandbox, &payload);
+    person.next_page();
+    sandbox.run("sh", &["-c", &format!("kill {}", running.0.as_ref().unwrap().id())]).exits(0);
+    assert_eq!(decision(&running.finish()), "none");
+
+    let running = Running::gate(&sandbox, &payload);
+    person.next_page().approve();
+    assert_eq!(decision(&running.finish()), "allow");
+}
