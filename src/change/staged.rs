@@ -36,7 +36,7 @@ fn on_head(repo: &Repo, head: Option<Commit>, tree: String, amend: bool, stamp: 
         Some(head) => head.tree.clone(),
         None => repo.empty_tree.into(),
     };
-    let merged = if repo.git_dir.join("MERGE_HEAD").exists() { repo.resolve("AUTO_MERGE^{tree}")? } else { None };
+    let merged = automatic_merge(repo, &onto)?;
     let branch = repo.branch()?;
     let title = match (&merged, amend) {
         (Some(_), _) => format!("the resolution of a merge into {branch}"),
@@ -51,6 +51,23 @@ fn on_head(repo: &Repo, head: Option<Commit>, tree: String, amend: bool, stamp: 
         change.entries.extend(untouched);
     }
     Ok(change)
+}
+
+/// What git made of the merge in progress, if there is one.
+fn automatic_merge(repo: &Repo, ours: &str) -> Result<Option<String>> {
+    if !repo.git_dir.join("MERGE_HEAD").exists() {
+        return Ok(None);
+    }
+    let Some((merged, theirs)) = repo.resolve("AUTO_MERGE^{tree}")?.zip(repo.resolve("MERGE_HEAD^{tree}")?) else {
+        return Ok(None);
+    };
+    let changed_in = |tree: &str| -> Result<BTreeSet<String>> {
+        let entries = repo.compare(ours, tree, Renames::Ignore)?.into_iter().map(Entry::from);
+        Ok(entries.map(|entry| entry.path().into()).collect())
+    };
+    // Some strategies record no result, and leave lying that of a `git stash pop`, say, with unreviewed work in it.
+    let is_of_this_merge = changed_in(&merged)?.is_subset(&changed_in(&theirs)?);
+    Ok(is_of_this_merge.then_some(merged))
 }
 
 /// A conflict that is staged just as git left it, markers and all, is the author's choice too.

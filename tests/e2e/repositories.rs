@@ -206,3 +206,20 @@ fn conflict_markers_staged_as_they_are_get_reviewed() {
     sandbox.commit(&[]).exits(0);
     has(sandbox.last_request().prompt(), "+<<<<<<< HEAD");
 }
+
+#[test]
+fn what_an_earlier_merge_left_lying_hides_nothing() {
+    let sandbox = hooked(&[]);
+    sandbox.git(&["switch", "-qc", "topic"]);
+    sandbox.base("theirs.txt", "theirs\n");
+    sandbox.git(&["switch", "-q", "main"]);
+    sandbox.base("ours.txt", "ours\n");
+    sandbox.stage("stashed.txt", "never reviewed\n");
+    sandbox.git(&["stash", "-q"]);
+    sandbox.git(&["stash", "pop", "-q"]);
+    sandbox.git(&["rm", "-q", "--cached", "stashed.txt"]);
+    sandbox.git(&["merge", "--strategy=resolve", "--no-commit", "topic"]);
+    sandbox.git(&["add", "stashed.txt"]);
+    sandbox.commit(&[]).exits(0);
+    has(sandbox.last_request().prompt(), "+never reviewed");
+}
