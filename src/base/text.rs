@@ -81,6 +81,11 @@ pub fn size(bytes: u64) -> String {
     }
 }
 
+/// The text as one word of a shell command.
+pub fn shell_word(text: &str) -> String {
+    shlex::Quoter::new().allow_nul(true).quote(text).unwrap_or_default().into_owned()
+}
+
 /// A Markdown code block that nothing in `code` can close.
 pub fn fenced(code: &str) -> String {
     let longest_run = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);

@@ -132,7 +132,12 @@ impl Runner {
         let (arguments, reply) = (user.arguments(), self.reply.clone());
         let review = Review { store: &store, change, rules, occasion, arguments, reply, watcher: &waiting };
         if self.options.dry_run {
-            report::say(&report::dry_run::render(&review.preview()?, self.format));
+            match review.preview() {
+                Ok(preview) => report::say(&report::dry_run::render(&preview, self.format)),
+                Err(error) => {
+                    report::error(&Error { cause: format!("this would fail: {}", error.cause), ..error }, self.format)
+                }
+            }
             return Ok(0);
         }
         let outcome = review.run();

@@ -54,7 +54,7 @@ fn print_status(repo: &Repo, format: Format) -> Result<()> {
     let differs = repo.staged_tree()? != record.tree;
     let notices =
         differs.then(|| "What is staged now is not what this round reviewed.".to_string()).into_iter().collect();
-    report::outcome(&Outcome { record, remembered: false, rejections: 0, notices }, format, Audience::Author);
+    report::outcome(&Outcome { record, remembered: false, notices }, format, Audience::Author);
     Ok(())
 }
 
@@ -93,11 +93,7 @@ fn show(repo: Option<&Repo>, args: &Args) -> Result<()> {
 
 fn show_record(repo: Option<&Repo>, record: Record, notices: Vec<String>, args: &Args) -> Result<()> {
     if !args.web {
-        report::outcome(
-            &Outcome { record, remembered: false, rejections: 0, notices },
-            text_or_json(args.json),
-            Audience::Reader,
-        );
+        report::outcome(&Outcome { record, remembered: false, notices }, text_or_json(args.json), Audience::Reader);
         return Ok(());
     }
     let gone = || {

@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use crate::base::dirs::variable;
 use crate::base::error::Result;
+use crate::base::text;
 use crate::git::Repo;
 use crate::report::{self, progress::Progress};
 use crate::review::Watcher;
@@ -39,11 +40,11 @@ impl<'a> Waiting<'a> {
         let patch = repo.unstaged_patch()?;
         if patch != *before && !patch.is_empty() {
             let path = self.store.keep_for_user("edits", "patch", &patch)?;
-            let path = path.to_string_lossy();
             report::notice(&format!(
                 "you edited files during the review, and the hook manager may now undo that. The edits are saved.\n\
-                 If they are gone, stage or stash your other work, and from the root run: git apply --3way --whitespace=nowarn {}",
-                shlex::try_quote(&path).unwrap_or(path.clone())
+                 If they are gone, run this from the root. It moves your other unstaged edits to the stash:\n  \
+                 git stash push --keep-index && git apply --whitespace=nowarn {}",
+                text::shell_word(&path.to_string_lossy())
             ));
         }
         Ok(())

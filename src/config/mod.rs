@@ -12,6 +12,7 @@ pub use file::{REPO_FILE, TEXT_LIMIT, parse_repo_file, salvage_repo_file, user_f
 pub use layer::{FailOn, Format, Layer, OnError, Reviewer};
 
 use crate::base::error::Result;
+use crate::secrets;
 
 /// A layer, and the name by which messages call it.
 #[derive(Debug, Clone)]
@@ -30,7 +31,12 @@ pub struct UserLayers {
 
 impl UserLayers {
     pub fn load(flags: Layer) -> Result<Self> {
-        Ok(Self { flags, environment: environment::read()?, file: file::read_user_file()? })
+        // These two layers are stored, for `reply` and review-ahead.
+        let masked = |layer: Layer| Layer {
+            system_prompt: layer.system_prompt.map(|text| secrets::mask("", &text).into_owned()),
+            ..layer
+        };
+        Ok(Self { flags: masked(flags), environment: masked(environment::read()?), file: file::read_user_file()? })
     }
 
     /// Flags and variables as one layer, which lets a later command repeat this one's settings.

@@ -4,7 +4,7 @@ use std::env;
 
 use super::style::{self, BAD, COMMAND, FAINT, GOOD, NOTICE, STRONG, paint};
 use crate::base::dirs::variable;
-use crate::base::text::{count, one_line};
+use crate::base::text::{count, one_line, shell_word};
 use crate::model::diff::Unreviewed;
 use crate::model::verdict::{Author, Decision, Finding};
 use crate::review::Outcome;
@@ -185,16 +185,13 @@ fn next_steps(outcome: &Outcome) -> String {
     let mut steps = Vec::new();
     if staged {
         let ids: Vec<&str> = record.blocking().map(|finding| &*finding.id).collect();
-        steps.push((
-            if by(Author::Scanner) { "Remove it, then" } else { "Fix it, then" },
-            format!("git add -u && {commit}"),
-        ));
+        steps.push(("Stage a fix, then", commit.to_string()));
         steps.extend(by(Author::Model).then(|| ("Disagree", format!("{us} reply \"why it is right as it is\""))));
         steps.push(("Overrule", format!("{us} dismiss {} --reason \"why\"", ids.join(" "))));
     }
     steps.extend(outcome.remembered.then(|| ("Review afresh", format!("{us} reset"))));
     let mut block: String =
-        steps.iter().map(|(what, command)| format!("  {what:<16} {}\n", paint(COMMAND, command))).collect();
+        steps.iter().map(|(what, command)| format!("  {what:<18} {}\n", paint(COMMAND, command))).collect();
     if by(Author::Scanner) {
         block +=
             &format!("  If it is no secret, put {} in a comment on its line.\n", paint(COMMAND, "pi-review:allow"));
@@ -205,6 +202,7 @@ fn next_steps(outcome: &Outcome) -> String {
 /// How the user can call us. pre-commit keeps its copy in a folder that only its hooks have on PATH.
 pub fn own_command() -> String {
     let own = env::current_exe().unwrap_or_default();
+    // Those folders are `rustenv-…` under pre-commit and `rust-…` under prek.
     let is_private = |path: &std::path::PathBuf| {
         variable("PRE_COMMIT").is_some()
             && path.to_string_lossy().contains("rust")
@@ -213,6 +211,5 @@ pub fn own_command() -> String {
     if which::which_all("pi-review").is_ok_and(|mut found| found.any(|path| !is_private(&path))) {
         return "pi-review".into();
     }
-    let own = own.to_string_lossy();
-    shlex::try_quote(&own).map_or_else(|_| "pi-review".into(), Into::into)
+    shell_word(&own.to_string_lossy())
 }

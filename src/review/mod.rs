@@ -66,8 +66,6 @@ pub struct Outcome {
     pub record: Record,
     /// The verdict is an earlier one, so this run cost nothing.
     pub remembered: bool,
-    /// How many times running this change has now been blocked.
-    pub rejections: u32,
     pub notices: Vec<String>,
 }
 
@@ -77,7 +75,7 @@ impl Review<'_> {
         let mut notices = self.rules.notices.clone();
         // A clean merge still needs a record, for its note.
         if self.change.entries.is_empty() && !subject.blank.resolution {
-            return Ok(Outcome { record: subject.blank, remembered: false, rejections: 0, notices });
+            return Ok(Outcome { record: subject.blank, remembered: false, notices });
         }
         self.store.prepare()?;
         let turn = turn::take(self.store, &subject.blank.scope, &subject.key, self.occasion, self.watcher)?;
@@ -98,8 +96,8 @@ impl Review<'_> {
         if decided.is_ok() || sitting.cycle.parts != parts_before {
             sitting.save_cycle(decided.as_ref().ok().map(|record| record.status))?;
         }
-        let Sitting { fresh, cycle, notices, .. } = sitting;
-        Ok(Outcome { record: decided?, remembered: !fresh, rejections: cycle.rejections, notices })
+        let Sitting { fresh, notices, .. } = sitting;
+        Ok(Outcome { record: decided?, remembered: !fresh, notices })
     }
 }
 
@@ -263,8 +261,7 @@ impl Sitting<'_> {
     fn save_cycle(&mut self, status: Option<Status>) -> Result<()> {
         let Review { store, occasion, .. } = *self.review;
         let passed = status.is_some_and(Status::passes);
-        self.cycle.rejections =
-            if passed { 0 } else { self.cycle.rejections + u32::from(status == Some(Status::Rejected)) };
+        self.cycle.rejections += u32::from(occasion == Occasion::Edit && status == Some(Status::Rejected));
         // Only a commit can be amended, so any other change is done with once it passes.
         let done = passed && matches!(self.cycle.scope, Scope::Target(_));
         store.update(|state| {

@@ -31,8 +31,8 @@ pub fn take<'a>(
 ) -> Result<Turn<'a>> {
     let name = match scope {
         Scope::Branch(_) => "staged".into(),
-        // Sixteen shared locks, since a lock file can never safely be deleted.
-        Scope::Target(title) => format!("target-{}", ids::short(&ids::digest([title]), 1)),
+        // A bounded set of shared locks, since a lock file can never safely be deleted.
+        Scope::Target(title) => format!("target-{}", ids::short(&ids::digest([title]), 2)),
     };
     let (path, wanted) = (store.lock_file(&name), store.scratch(&format!("wanted-{name}")));
     let background = occasion == Occasion::Ahead;

@@ -66,7 +66,7 @@ pub struct Cycle {
     /// The flags and variables of that run, for `reply` and `dismiss`.
     pub arguments: Layer,
     pub round: u32,
-    /// How many times running the change has been blocked.
+    /// How many times running an agent's edit has been blocked.
     pub rejections: u32,
     pub open: Vec<Finding>,
     pub dismissed: Vec<Finding>,

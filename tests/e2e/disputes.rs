@@ -134,18 +134,27 @@ fn status_show_and_reset() {
 }
 
 #[test]
-fn edits_made_during_a_review_under_pre_commit_are_saved_unmasked() {
-    let sandbox = Sandbox::new();
-    sandbox.stage("stats.py", BUGGY);
-    let edited = [format!("{} \r\n", github_token()).as_bytes(), b"caf\xe9"].concat();
-    let (editor, bytes) = (sandbox.clone(), edited.clone());
-    sandbox.model.answer(move |_| {
-        editor.write("README.md", &bytes);
-        Reply::go()
-    });
-    let printed = sandbox.env("PRE_COMMIT", "1").pi_review(&[]).exits(0).text();
-    sandbox.git(&["checkout", "--", "README.md"]);
-    sandbox.run("sh", &["-c", printed[printed.find("git apply").unwrap()..].lines().next().unwrap()]).exits(0);
-    assert_eq!(std::fs::read(sandbox.path("README.md")).unwrap(), edited);
-    lacks(sandbox.sent(), github_token());
+fn edits_that_a_hook_manager_throws_away_can_be_restored() {
+    let config = "repos:\n- repo: local\n  hooks:\n  - {id: pi-review, name: pi-review, entry: pi-review, language: system, pass_filenames: false}\n";
+    for manager in ["pre-commit", "prek"] {
+        let sandbox = Sandbox::new();
+        sandbox.base(".pre-commit-config.yaml", config);
+        sandbox.run(manager, &["install"]).exits(0);
+        sandbox.stage("stats.py", BUGGY);
+        sandbox.write("README.md", "an edit from before\n");
+        let edited = [format!("{} \r\n", github_token()).as_bytes(), b"caf\xe9"].concat();
+        let (editor, bytes) = (sandbox.clone(), edited.clone());
+        sandbox.model.answer(move |_| {
+            editor.write("README.md", &bytes);
+            Reply::go()
+        });
+        let printed = sandbox.commit(&[]).exits(1).says("The edits are saved").text();
+        assert_eq!(sandbox.read("README.md"), "an edit from before\n", "{manager} threw the new edit away");
+
+        sandbox.run("sh", &["-c", printed[printed.find("git stash").unwrap()..].lines().next().unwrap()]).exits(0);
+        assert_eq!(std::fs::read(sandbox.path("README.md")).unwrap(), edited);
+        assert_eq!(sandbox.git(&["show", "stash:README.md"]), "an edit from before");
+        assert_eq!(sandbox.git(&["diff", "--cached", "--name-only"]), "stats.py");
+        lacks(sandbox.sent(), github_token());
+    }
 }

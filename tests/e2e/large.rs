@@ -115,6 +115,7 @@ fn a_change_past_the_limit_is_refused_with_the_ways_out() {
     sandbox.stage("data.csv", "1,2,3\n".repeat(500_000));
     sandbox.stage("small.rs", lines("small", 100));
     sandbox.commit(&[]).exits(1).says("3.0 MB  data.csv").says("--exclude").says("--max-bytes");
+    sandbox.pi_review(&["--dry-run"]).exits(0).says("this would fail: the change is too large");
     sandbox.pi_review(&["--exclude", "*.csv", "--max-bytes", "1000"]).exits(1).says("small.rs");
     assert_eq!(sandbox.calls(), 0);
 }
