@@ -108,8 +108,8 @@ pub fn ask(review: &Review, port: Option<u16>, announce: &dyn Fn(&str)) -> Resul
 fn attend(review: &Review, presence: &Presence, address: &Address, turn: &Turn) -> Result<Answer> {
     let mut tab_recorded = false;
     loop {
-        let seen = presence.watch()?;
-        if seen.tab_open && !tab_recorded {
+        let seen = presence.look();
+        if seen.tab_came && !tab_recorded {
             address.record(true)?;
             tab_recorded = true;
         }
@@ -125,6 +125,7 @@ fn attend(review: &Review, presence: &Presence, address: &Address, turn: &Turn) 
             return Ok(Answer::Closed);
         }
         presence.set_waiting(waiting);
+        presence.pause()?;
     }
 }
 

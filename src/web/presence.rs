@@ -43,7 +43,7 @@ pub struct News {
 }
 
 pub struct Seen {
-    pub tab_open: bool,
+    pub tab_came: bool,
     /// Every tab has gone, and none is reloading.
     pub abandoned: bool,
     pub answer: Option<Answer>,
@@ -53,30 +53,33 @@ pub struct Seen {
 pub struct Tab<'a>(&'a Presence);
 
 impl Presence {
-    /// Returns at the next change, or after a short while.
-    pub fn watch(&self) -> Result<Seen> {
-        let mut state = self.state();
-        if state.answer.is_none() {
-            state = self.changed.wait_timeout(state, POLL).unwrap_or_else(PoisonError::into_inner).0;
-        }
-        if interrupt::received().is_some() {
-            return Err(Error::interrupted());
-        }
+    pub fn look(&self) -> Seen {
+        let state = self.state();
         let abandoned = state.tabs == 0
             && state.left.is_some_and(|at| at.elapsed() > RELOAD_STARTS_WITHIN)
             && state.loading.is_none_or(|at| at.elapsed() > RELOAD_ENDS_WITHIN);
-        Ok(Seen { tab_open: state.tabs > 0, abandoned, answer: state.answer.clone() })
+        Seen { tab_came: state.tabs > 0 || state.left.is_some(), abandoned, answer: state.answer.clone() }
+    }
+
+    /// Returns at the next change, or after a short while.
+    pub fn pause(&self) -> Result<()> {
+        let state = self.state();
+        if state.answer.is_none() {
+            drop(self.changed.wait_timeout(state, POLL));
+        }
+        interrupt::received().map_or(Ok(()), |_| Err(Error::interrupted()))
     }
 
     pub fn tab_arrives(&self, within: Duration) -> Result<bool> {
         let started = Instant::now();
-        while started.elapsed() < within {
-            let seen = self.watch()?;
-            if seen.tab_open || seen.answer.is_some() || self.state().left.is_some() {
-                return Ok(true);
+        loop {
+            let seen = self.look();
+            let has_arrived = seen.tab_came || seen.answer.is_some();
+            if has_arrived || started.elapsed() >= within {
+                return Ok(has_arrived);
             }
+            self.pause()?;
         }
-        Ok(false)
     }
 
     pub fn page_requested(&self) {

@@ -27,16 +27,20 @@ struct Ticket {
 impl Turn {
     pub fn wait() -> Result<Self> {
         interrupt::catch();
-        let mut ticket: Option<Ticket> = None;
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+        let place = folder()?.join("queue").join(format!("{now:024}-{}", std::process::id()));
+        let mut ticket = None;
         loop {
-            let ahead = |other: &PathBuf| ticket.as_ref().is_none_or(|own| *other < own.path);
-            if !live_tickets().iter().any(ahead)
+            let tickets = live_tickets();
+            if tickets.iter().all(|other| *other >= place)
                 && let Some(turn) = Self::attempt()?
             {
                 return Ok(turn);
             }
-            if ticket.is_none() {
-                ticket = Some(Ticket::draw()?);
+            // Between its making and its locking, a ticket can be cleared away as a killed process's.
+            if !tickets.contains(&place) {
+                drop(ticket.take());
+                ticket = Some(Ticket { _lock: Lock::wait(&place)?, path: place.clone() });
             }
             thread::sleep(POLL);
             if interrupt::received().is_some() {
@@ -56,14 +60,6 @@ impl Turn {
 
     fn attempt() -> Result<Option<Self>> {
         Ok(Lock::attempt(&folder()?.join("turn.lock"))?.map(|lock| Self { _lock: lock }))
-    }
-}
-
-impl Ticket {
-    fn draw() -> Result<Self> {
-        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
-        let path = folder()?.join("queue").join(format!("{now:024}-{}", std::process::id()));
-        Ok(Self { _lock: Lock::wait(&path)?, path })
     }
 }
 

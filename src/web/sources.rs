@@ -25,7 +25,7 @@ impl<'a> Sources<'a> {
     pub fn lines(&self, file: usize, side: Side) -> Vec<(u32, &str)> {
         match (self.whole(file), side) {
             (Some((text, _)), Side::Old) | (Some((_, text)), Side::New) => (1..).zip(text.lines()).collect(),
-            (None, _) => in_hunks(&self.review.files[file], side).collect(),
+            (None, _) => in_hunks(&self.review.files[file], side).map(|(number, _, text)| (number, text)).collect(),
         }
     }
 
@@ -48,17 +48,12 @@ impl<'a> Sources<'a> {
 fn fits(diff: &FileDiff, side: Side, text: &str) -> bool {
     let mut lines = (1..).zip(text.lines());
     // Context is taken from the new side, and may be masked differently on the old.
-    let mut shown = numbered(diff, side).filter(|&(_, sign, _)| side == Side::New || sign == '-');
-    shown.all(|(number, _, line)| {
-        lines.find(|&(at, _)| at == number).is_some_and(|(_, whole)| whole.trim_end() == line.trim_end())
-    })
+    let mut shown = in_hunks(diff, side).filter(|&(_, sign, _)| side == Side::New || sign == '-');
+    shown.all(|(number, _, line)| lines.find(|&(at, _)| at == number).is_some_and(|(_, whole)| whole == line))
 }
 
-fn in_hunks(diff: &FileDiff, side: Side) -> impl Iterator<Item = (u32, &str)> {
-    numbered(diff, side).map(|(number, _, text)| (number, text.strip_suffix('\r').unwrap_or(text)))
-}
-
-fn numbered(diff: &FileDiff, side: Side) -> impl Iterator<Item = (u32, char, &str)> {
+/// Each line's number, sign and text.
+fn in_hunks(diff: &FileDiff, side: Side) -> impl Iterator<Item = (u32, char, &str)> {
     diff.hunks.iter().flat_map(move |hunk| {
         let (start, absent) = if side == Side::Old { (hunk.old_start, '+') } else { (hunk.new_start, '-') };
         let lines = hunk.lines().filter(move |line| line.sign != absent);

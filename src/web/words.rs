@@ -90,8 +90,8 @@ mod tests {
     }
 
     #[test]
-    fn a_changed_line_ending_is_marked() {
-        assert_eq!(between("end\r", "end"), Some((vec![(3, 4)], vec![])));
+    fn trailing_space_is_marked() {
+        assert_eq!(between("end ", "end"), Some((vec![(3, 4)], vec![])));
     }
 
     #[test]

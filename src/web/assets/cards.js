@@ -214,7 +214,7 @@ function suggestion(before, after) {
  * @param {string} kind
  */
 function codeLines(text, kind) {
-  return h("div", "", ...text.split(/\r?\n/).map((line) => h("div", `code ${kind}`, visible(line))));
+  return h("div", "", ...text.split("\n").map((line) => h("div", `code ${kind}`, visible(line))));
 }
 
 /** @param {string} kind */

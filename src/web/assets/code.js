@@ -9,10 +9,7 @@ import { h, visible } from "./dom.js";
  * @param {ColourRun[]} [runs]
  */
 export function paint(cell, line, runs = []) {
-  const marks = line.marks ?? [];
-  // The CR of a CRLF file is shown only where it is what changed.
-  const hidesReturn = line.text.endsWith("\r") && marks.at(-1)?.[1] !== line.text.length;
-  const text = hidesReturn ? line.text.slice(0, -1) : line.text;
+  const { text, marks = [] } = line;
   const pieces = colouredPieces(text, runs);
 
   cell.replaceChildren();

@@ -87,7 +87,7 @@ export function visible(text) {
   if (!INVISIBLE.test(text)) return text;
   const shown = new DocumentFragment();
   for (const [index, part] of text.split(INVISIBLE).entries()) {
-    const code = () => (part === "\r" ? "CR" : `U+${part.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}`);
+    const code = () => `U+${part.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}`;
     shown.append(index % 2 ? h("span", "invisible", code()) : part);
   }
   return shown;
@@ -99,7 +99,7 @@ export function visible(text) {
  */
 export function prose(text) {
   const paragraph = h("p", "prose");
-  const parts = text.replaceAll("\r\n", "\n").split(/(?<!`)`([^`\n]+)`(?!`)/);
+  const parts = text.split(/(?<!`)`([^`\n]+)`(?!`)/);
   for (const [index, part] of parts.entries())
     paragraph.append(index % 2 ? h("code", "", visible(part)) : visible(part));
   return paragraph;

@@ -58,7 +58,7 @@ export class Threads {
     file?.setFolded(false);
     const lines = file && place.lines ? file.linesIn(place.oldSide ? "old" : "new", place.lines) : [];
     const canSuggest = lines.length > 0 && !place.oldSide;
-    const code = canSuggest ? lines.map((line) => line.text.replace(/\r$/, "")).join("\n") : null;
+    const code = canSuggest ? lines.map((line) => line.text).join("\n") : null;
     const comment = { ...place, code, saved: null, editing: { text: "", replacement: null } };
     this.draft.data.comments.push(comment);
     const card = this.#addComment(comment, lines);
