@@ -10,7 +10,7 @@ pub fn feedback(record: &Record) -> String {
     let mut blocks = vec![match record.status {
         Status::Approved => format!("{reviewer} approved {title}."),
         Status::Rejected => {
-            format!("{reviewer} reviewed {title} and asks for changes. Address each point, then try again.")
+            format!("{reviewer} did not approve {title}. Address each point, then try again.")
         }
         Status::NothingToReview => format!("There is nothing to review in {title}."),
         Status::NotReviewed => format!("Not reviewed: {}", record.failure.as_deref().unwrap_or_default()),

@@ -17,6 +17,7 @@ mod managers;
 mod packaging;
 mod pi_failures;
 mod privacy;
+mod reference;
 mod repositories;
 mod rounds;
 mod rules;

@@ -1,0 +1,91 @@
+//! The docs against the product: the generated reference, and the recipes run as they are written.
+
+use clap::{Command, CommandFactory};
+
+use crate::harness::{Run, Sandbox, tools};
+use crate::samples::*;
+
+fn section(command: &Command, name: &str, text: &mut String) {
+    let hide_shared = |arg: clap::Arg| {
+        let shared = name != "pi-review" && arg.get_help_heading() == Some("Settings");
+        if shared { arg.hide(true) } else { arg }
+    };
+    let help =
+        command.clone().bin_name(name).term_width(116).mut_args(hide_shared).disable_help_flag(true).render_help();
+    let help: Vec<String> = help.to_string().lines().map(|line| line.trim_end().to_string()).collect();
+    let more =
+        command.get_long_about().and_then(|about| Some(about.to_string().split_once("\n\n")?.1.to_string() + "\n\n"));
+    *text += &format!("\n## {name}\n\n{}```text\n{}\n```\n", more.unwrap_or_default(), help.join("\n"));
+    for subcommand in command.get_subcommands().filter(|subcommand| !subcommand.is_hide_set()) {
+        section(subcommand, &format!("{name} {}", subcommand.get_name()), text);
+    }
+}
+
+#[test]
+fn the_command_reference_is_current() {
+    let mut text = "# Commands\n\nGenerated from the help texts by `UPDATE_DOCS=1 cargo test reference`. \
+                    `review` takes the same settings as the hook.\n[Configuration](configuration.md) gives each setting's variable and key.\n"
+        .to_string();
+    section(&pi_review::cli::Cli::command(), "pi-review", &mut text);
+    let path = tools::project().join("docs/commands.md");
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(&path, &text).unwrap();
+    }
+    assert!(std::fs::read_to_string(path).unwrap() == text, "run UPDATE_DOCS=1 cargo test reference");
+}
+
+#[test]
+fn the_configuration_page_names_every_setting() {
+    let page = std::fs::read_to_string(tools::project().join("docs/configuration.md")).unwrap();
+    let keys = serde_json::to_value(pi_review::config::Layer::default()).unwrap();
+    keys.as_object().unwrap().keys().for_each(|key| has(&page, format!("`{key}`")));
+}
+
+/// The code block of a page that holds `words`.
+fn recipe(page: &str, words: &str) -> String {
+    let text = std::fs::read_to_string(tools::project().join("docs").join(page)).unwrap();
+    let block = text.split("```").skip(1).step_by(2).find(|block| block.contains(words)).unwrap();
+    block.split_once('\n').unwrap().1.into()
+}
+
+fn with_remote() -> (Sandbox, Sandbox) {
+    let ours = hooked(&[]);
+    ours.git(&["clone", "-q", "--bare", ".", "../origin.git"]);
+    ours.git(&["remote", "add", "--fetch", "origin", "../origin.git"]);
+    ours.git(&["remote", "set-head", "origin", "main"]);
+    ours.git(&["clone", "-q", "../origin.git", "../theirs"]);
+    (ours.clone(), ours.at("../theirs"))
+}
+
+#[test]
+fn the_pre_push_recipe_reviews_only_what_was_not_reviewed() {
+    let (sandbox, _) = with_remote();
+    sandbox.executable(".git/hooks/pre-push", recipe("ci.md", "while read"));
+    sandbox.stage("a.txt", "a\n");
+    sandbox.commit(&[]).exits(0);
+    sandbox.git(&["push", "origin", "main:topic"]);
+    sandbox.git(&["push", "origin", ":topic", "refs/notes/pi-review"]);
+    assert_eq!(sandbox.calls(), 1);
+
+    sandbox.base("stats.py", BUGGY);
+    sandbox.model.script([rejection()]);
+    sandbox.run("git", &["push", "origin", "main"]).exits(1).says(FAULT);
+}
+
+#[test]
+fn the_recipe_for_sharing_notes_keeps_both_sides() {
+    let (ours, theirs) = with_remote();
+    theirs.hooks(&[]);
+    for (sandbox, name) in [(&ours, "a.txt"), (&theirs, "b.txt")] {
+        sandbox.stage(name, "x\n");
+        sandbox.commit(&[]).exits(0);
+        sandbox.run("sh", &["-c", &recipe("notes.md", "git push")]).exits(0);
+    }
+    assert_eq!(ours.at("../origin.git").git(&["notes", "--ref=pi-review", "list"]).lines().count(), 2);
+}
+
+#[test]
+fn the_ci_job_is_a_valid_workflow() {
+    tools::need("lint");
+    Run::with_input(Sandbox::new().command("actionlint").arg("-"), recipe("ci.md", "runs-on")).exits(0);
+}
