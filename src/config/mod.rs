@@ -85,7 +85,7 @@ impl Settings {
         Ok(Self {
             system_prompt: file::system_prompt(&merged)?,
             format: merged.format().unwrap_or(Format::Text),
-            model: merged.model,
+            model: merged.model.filter(|model| !model.is_empty()),
             pi_binary: merged.pi_binary.unwrap_or_else(|| "pi".into()),
             session_dir: merged.session_dir,
             archive_sessions: merged.archive_sessions.unwrap_or(false),

@@ -39,6 +39,7 @@ fn settings_are_layered() {
     let variable = sandbox.env("PI_REVIEW_MODEL", "variable");
     assert_eq!(model(&variable, &[]).unwrap(), "variable");
     assert_eq!(model(&variable, &["--model", "flag"]).unwrap(), "flag");
+    assert_eq!(model(&variable, &["--model", ""]), None);
 }
 
 #[test]
