@@ -87,9 +87,10 @@ pub fn amended(old_commit: &str, old: &Note, review: Option<String>, same: bool,
 }
 
 pub fn carried(old_commit: &str, old: &Note) -> String {
-    let own = |line: &&str| !line.starts_with(BINDING) && !line.starts_with(CARRIED);
+    // The first line stays whatever it is, since it decides the standing.
+    let own = |(at, line): &(usize, &str)| *at == 0 || (!line.starts_with(BINDING) && !line.starts_with(CARRIED));
     let review = old.lapse.as_ref().map_or(old.review.clone(), |lapse| lapse.replacen(NOT_AMENDED, UNREVIEWED, 1));
-    let review: Vec<&str> = review.lines().filter(own).collect();
+    let review: Vec<&str> = review.lines().enumerate().filter(own).map(|(_, line)| line).collect();
     format!("{}\n{CARRIED}{old_commit}, which adds and removes the same lines.", review.join("\n"))
 }
 
@@ -211,5 +212,17 @@ impl Note {
 
     pub fn dismissals(&self) -> Vec<String> {
         self.items(DISMISSED)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn carrying_an_odd_note_does_not_make_it_a_go() {
+        let odd = Note::parse("Commit: z\nDecision: go\nThis tree had been rejected.\nCommit: a", "a").unwrap();
+        let carried = Note::parse(&bound(&carried("a", &odd), "b"), "b").unwrap();
+        assert_eq!((odd.standing(), carried.standing()), (Standing::Rejected, Standing::Rejected));
     }
 }
