@@ -5,5 +5,6 @@ pub mod error;
 pub mod files;
 pub mod ids;
 pub mod interrupt;
+pub mod paths;
 pub mod process;
 pub mod text;

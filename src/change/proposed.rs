@@ -1,7 +1,5 @@
 //! One file's content as somebody proposes it, before it is written.
 
-use std::path::{Path, PathBuf};
-
 use super::{Change, Entry, Side, Source};
 use crate::base::error::Result;
 use crate::git::Repo;
@@ -18,17 +16,4 @@ pub fn proposed<'r>(repo: Option<&'r Repo>, path: &str, before: Option<Vec<u8>>,
 /// The tree that a patch or proposal is laid over. While the index has conflicts, that is HEAD's.
 pub(super) fn index_tree(repo: Option<&Repo>) -> Result<String> {
     repo.map_or(Ok(String::new()), |repo| repo.staged_tree().or_else(|_| super::staged::head_tree(repo)))
-}
-
-/// A path from the current folder as the repository names it. Outside the repository it stays as given.
-pub fn name_of(repo: Option<&Repo>, path: &Path) -> String {
-    let inside = |repo: &Repo| Some(resolved(path)?.strip_prefix(repo.root.canonicalize().ok()?).ok()?.to_path_buf());
-    let name = repo.and_then(inside).unwrap_or_else(|| path.strip_prefix(".").unwrap_or(path).into());
-    name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
-}
-
-/// The path with its folders' symlinks followed, though the file or its folder may not exist yet.
-fn resolved(path: &Path) -> Option<PathBuf> {
-    let path = std::path::absolute(path).ok()?;
-    path.ancestors().skip(1).find_map(|folder| Some(folder.canonicalize().ok()?.join(path.strip_prefix(folder).ok()?)))
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::waiting::Waiting;
 use super::{FAILED, REFUSED, finish};
 use crate::base::error::{Context, Error, Result};
-use crate::base::files;
+use crate::base::{files, paths};
 use crate::change::{Change, FILE_LIMIT, commits, patch, proposed, staged};
 use crate::config::{Format, Layer, UserLayers};
 use crate::git::{self, Repo};
@@ -76,7 +76,9 @@ fn change<'r>(args: &Args, repo: Option<&'r Repo>) -> Result<Change<'r>> {
     }
     if let (Some(path), Some(after)) = (&args.path, &args.after) {
         let before = args.before.as_deref().map(input).transpose()?;
-        return proposed::proposed(repo, &proposed::name_of(repo, path), before, input(after)?);
+        let inside = repo.zip(paths::resolve(path).ok()).and_then(|(repo, file)| repo.name_of(&file));
+        let name = inside.unwrap_or_else(|| paths::with_slashes(path.strip_prefix(".").unwrap_or(path)));
+        return proposed::proposed(repo, &name, before, input(after)?);
     }
     let repo =
         repo.ok_or_else(|| git::not_a_repository().next("Run this inside one, or use --patch or --proposed."))?;

@@ -6,9 +6,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::edit::Edit;
-use super::place;
 use super::request::{Reply, Request, Ruling};
 use crate::base::error::{Context, Error, Result};
+use crate::base::paths;
 use crate::base::{dirs, ids};
 
 #[derive(Deserialize)]
@@ -38,12 +38,12 @@ pub fn request(payload: &str) -> Result<Option<Request>> {
     };
     let path = input["file_path"].as_str().or(input["notebook_path"].as_str());
     let path = path.ok_or_else(|| Error::new(format!("the {} payload names no file", payload.tool_name)))?;
-    let file = place::resolve(&payload.cwd.join(path))?;
+    let file = paths::resolve(&payload.cwd.join(path))?;
     if is_memory(&file) {
         return Ok(None);
     }
     Ok(Some(Request {
-        folder: place::resolve(&payload.cwd)?,
+        folder: paths::resolve(&payload.cwd)?,
         file,
         edit: edit.unwrap_or_else(|| Edit::Unknown(format!("{input:#}\n"))),
         call: ids::digest([payload.session_id, payload.tool_use_id, input.to_string()]),
@@ -54,7 +54,7 @@ pub fn request(payload: &str) -> Result<Option<Request>> {
 
 /// Claude Code's notes to itself, in `.claude/projects/*/memory/` or wherever that folder has been moved.
 fn is_memory(file: &Path) -> bool {
-    let moved = dirs::claude().and_then(|folder| place::resolve(&folder)).ok();
+    let moved = dirs::claude().and_then(|folder| paths::resolve(&folder)).ok();
     file.ancestors().skip(1).filter(|folder| folder.ends_with("memory")).any(|memory| {
         let mut above = memory.ancestors().skip(2);
         above.next().is_some_and(|folder| folder.ends_with("projects"))

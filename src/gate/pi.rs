@@ -6,10 +6,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::edit::Edit;
-use super::place;
 use super::request::{Reply, Request, Ruling};
 use crate::base::error::{Context, Result};
 use crate::base::ids;
+use crate::base::paths;
 
 #[derive(Deserialize)]
 struct Payload {
@@ -26,8 +26,8 @@ struct Payload {
 pub fn request(payload: &str) -> Result<Option<Request>> {
     let payload: Payload = serde_json::from_str(payload).context("this is not a payload of our pi extension")?;
     Ok(Some(Request {
-        folder: place::resolve(&payload.cwd)?,
-        file: place::resolve(&payload.cwd.join(payload.path))?,
+        folder: paths::resolve(&payload.cwd)?,
+        file: paths::resolve(&payload.cwd.join(payload.path))?,
         edit: match payload.after {
             Some(after) => Edit::Exact { before: payload.before, after },
             None => Edit::Unknown(format!("{:#}\n", payload.input)),

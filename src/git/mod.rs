@@ -7,11 +7,11 @@ pub mod objects;
 pub mod trees;
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use crate::base::error::{Error, Result};
-use crate::base::text;
+use crate::base::{paths, text};
 
 /// One worktree of a repository.
 pub struct Repo {
@@ -87,6 +87,12 @@ impl Repo {
             None => self.ask(&["symbolic-ref", "-q", "HEAD"])?.unwrap_or_else(|| "HEAD".into()),
         };
         Ok(name.strip_prefix("refs/heads/").unwrap_or(&name).to_string())
+    }
+
+    /// The name by which git knows a file, given its resolved path. `None` if it is outside the worktree.
+    pub fn name_of(&self, file: &Path) -> Option<String> {
+        let inside = file.strip_prefix(paths::resolve(&self.root).ok()?).ok()?;
+        inside.file_name().map(|_| paths::with_slashes(inside))
     }
 
     pub fn is_rebasing(&self) -> bool {

@@ -1,0 +1,218 @@
+//! One run of the engine: memory first, then the credential check, then the model or a person.
+
+use std::time::Instant;
+
+use super::subject::Subject;
+use super::{Occasion, Outcome, Review, cycle, person, round, turn};
+use crate::base::error::{Error, Kind, Result};
+use crate::config::{OnError, Reviewer};
+use crate::model::diff::Unreviewed;
+use crate::model::verdict::{Author, Decision, Finding, Verdict};
+use crate::plan::Plan;
+use crate::store::records::{Record, Status};
+use crate::store::state::{Cycle, Scope, State};
+
+impl Review<'_> {
+    pub fn run(&self) -> Result<Outcome> {
+        let subject = Subject::of(self);
+        let mut notices = self.rules.notices.clone();
+        // A clean merge still needs a record, for its note.
+        if self.change.entries.is_empty() && !subject.blank.resolution {
+            return Ok(Outcome { record: subject.blank, remembered: false, notices });
+        }
+        self.store.prepare()?;
+        let turn = turn::take(self.store, &subject.blank.scope, &subject.key, self.occasion, self.watcher)?;
+        let state = self.store.state()?;
+        if state.unreadable {
+            notices
+                .push("state.json is torn or is the Python hook's. It was set aside, and a new cycle starts.".into());
+        }
+        let found = self.store.records_of(&self.change.tree)?;
+        notices.extend(found.notices);
+
+        let cycle = cycle::continued(&state.cycles, subject.new_cycle(self));
+        let parts_before = cycle.parts.clone();
+        let mut sitting =
+            Sitting { review: self, subject, turn, earlier: found.records, state, cycle, notices, fresh: false };
+        let decided = sitting.decide();
+        // A failed round leaves no trace, except for the parts that it did finish.
+        if decided.is_ok() || sitting.cycle.parts != parts_before {
+            sitting.save_cycle(decided.as_ref().ok().map(|record| record.status))?;
+        }
+        let Sitting { fresh, notices, .. } = sitting;
+        Ok(Outcome { record: decided?, remembered: !fresh, notices })
+    }
+}
+
+/// A run that holds its scope's turn.
+struct Sitting<'a> {
+    review: &'a Review<'a>,
+    subject: Subject,
+    turn: turn::Turn<'a>,
+    /// The stored reviews of this tree, newest first.
+    earlier: Vec<Record>,
+    state: State,
+    cycle: Cycle,
+    notices: Vec<String>,
+    /// Something was decided in this run, and not only remembered.
+    fresh: bool,
+}
+
+impl Sitting<'_> {
+    fn decide(&mut self) -> Result<Record> {
+        let Review { change, rules, occasion, .. } = *self.review;
+        let reviewer = rules.settings.reviewer;
+        if let Some(record) = self.remembered(self.subject.final_key(self.review)) {
+            return self.conclude(record);
+        }
+        let mut plan = Plan::new(change, &rules.settings)?;
+        self.notices.append(&mut plan.notices);
+        self.subject.blank.unreviewed.clone_from(&plan.unreviewed);
+
+        self.cycle.report(Author::Scanner, &mut plan.credentials);
+        let leaks: Vec<Finding> = plan.credentials.iter().filter(|leak| leak.dismissed.is_none()).cloned().collect();
+        if !leaks.is_empty() {
+            self.fresh = true;
+            let summary = "No model was called, and nothing left this machine.".into();
+            let verdict = Verdict { decision: Decision::NoGo, summary, suggestions: Vec::new(), findings: leaks };
+            let blocked = Record { verdict: Some(verdict), ..self.subject.blank.clone() };
+            // An agent may have good cause to write a key to a file, and a person can tell.
+            let ask = occasion == Occasion::Edit && reviewer != Reviewer::Ai;
+            return if ask { self.ask_person(&plan, Some(blocked)) } else { self.conclude(blocked) };
+        }
+        if plan.files.is_empty() {
+            self.fresh = true;
+            return self.conclude(self.subject.blank.clone());
+        }
+        match reviewer {
+            Reviewer::Ai => self.ask_model(&plan),
+            Reviewer::Human => self.ask_person(&plan, None),
+            Reviewer::Both => {
+                let first = match self.ask_model(&plan) {
+                    Err(error) if error.kind == Kind::PiMissing => self.unreviewed(&plan, error),
+                    first => first?,
+                };
+                self.notices.extend(first.failure.iter().map(|cause| format!("The AI did not review this: {cause}")));
+                self.ask_person(&plan, Some(first))
+            }
+        }
+    }
+
+    fn remembered(&self, key: Option<String>) -> Option<Record> {
+        let key = key.filter(|_| self.review.reply.is_none())?;
+        self.earlier.iter().find(|record| record.key.as_ref() == Some(&key)).cloned()
+    }
+
+    fn ask_model(&mut self, plan: &Plan) -> Result<Record> {
+        if let Some(record) = self.remembered(Some(self.subject.key.clone())) {
+            return self.conclude(record);
+        }
+        self.fresh = true;
+        let started = Instant::now();
+        let settings = &self.review.rules.settings;
+        let model = settings.model.clone().unwrap_or_default();
+        let mut window = self.state.windows.get(&model).copied();
+        let held = round::hold(self.review, plan, &mut self.cycle, &mut window, &|| self.turn.is_cancelled());
+        self.state.windows.extend(window.map(|window| (model, window)));
+        let mut result = match held {
+            Err(error)
+                if error.kind == Kind::Reviewer
+                    && settings.on_error == OnError::Allow
+                    && self.review.reply.is_none() =>
+            {
+                return self.conclude(self.unreviewed(plan, error));
+            }
+            held => held?,
+        };
+        self.cycle.round += 1;
+        let resolved = self.cycle.report(Author::Model, &mut result.verdict.findings);
+        self.conclude(Record {
+            key: Some(self.subject.key.clone()),
+            verdict: Some(result.verdict),
+            resolved,
+            model: Some(result.model),
+            round: self.cycle.round,
+            parts: self.cycle.parts.len(),
+            usage: result.usage,
+            seconds: started.elapsed().as_secs_f64(),
+            ..self.subject.blank.clone()
+        })
+    }
+
+    fn unreviewed(&self, plan: &Plan, error: Error) -> Record {
+        let mut record =
+            Record { status: Status::NotReviewed, failure: Some(error.cause), ..self.subject.blank.clone() };
+        let files = plan.files.iter().map(|file| Unreviewed { file: file.path.clone(), reason: "pi failed".into() });
+        record.unreviewed.extend(files);
+        record
+    }
+
+    fn ask_person(&mut self, plan: &Plan, first: Option<Record>) -> Result<Record> {
+        self.fresh = true;
+        let first = first.filter(|first| first.verdict.is_some());
+        let verdict = first.as_ref().and_then(|first| first.verdict.as_ref());
+        let Some(mut verdict) = person::ask(self.review, plan, &self.subject.key, verdict, &self.cycle, &self.notices)?
+        else {
+            return Ok(Record { status: Status::Closed, ..self.subject.blank.clone() });
+        };
+        self.cycle.round += u32::from(first.is_none());
+        self.cycle.hear_person(&mut verdict.findings);
+        self.conclude(Record {
+            key: self.subject.final_key(self.review),
+            verdict: Some(verdict),
+            by_person: true,
+            round: self.cycle.round,
+            name: None,
+            ..first.unwrap_or_else(|| self.subject.blank.clone())
+        })
+    }
+
+    /// Judges a new or remembered verdict by today's dismissals and threshold, and stores it.
+    fn conclude(&mut self, mut record: Record) -> Result<Record> {
+        let Review { store, change, rules, occasion, .. } = *self.review;
+        record.fail_on = rules.settings.fail_on;
+        record.amends.clone_from(&self.subject.blank.amends);
+        if change.staging().is_some() {
+            record.scope = self.subject.blank.scope.clone();
+        }
+        self.cycle.judge(&mut record);
+        if record.status == Status::Approved && rules.settings.archive_sessions && record.archives.is_empty() {
+            record.archives = self.archive()?;
+        }
+        // The newest record of a tree is the one that its note is made from.
+        if self.earlier.first() != Some(&record) && !(occasion == Occasion::Edit && record.by_person) {
+            store.save(&mut record)?;
+            self.earlier.insert(0, record.clone());
+        }
+        self.cycle.record.clone_from(&record.name);
+        Ok(record)
+    }
+
+    /// The archives' paths, from the worktree's root where they are under it.
+    fn archive(&self) -> Result<Vec<String>> {
+        let store = self.review.store;
+        let root = self.review.change.repo.map_or(&store.dir, |repo| &repo.root);
+        let mut paths = Vec::new();
+        for session in self.cycle.sessions() {
+            let Some(path) = session.archive(&store.dir.join("archive"), root)? else { continue };
+            let inside = path.strip_prefix(root).ok().filter(|_| self.review.change.repo.is_some());
+            paths.push(inside.map_or(path.display().to_string(), |inside| format!("./{}", inside.display())));
+        }
+        Ok(paths)
+    }
+
+    fn save_cycle(&mut self, status: Option<Status>) -> Result<()> {
+        let Review { store, occasion, .. } = *self.review;
+        let passed = status.is_some_and(Status::passes);
+        self.cycle.rejections += u32::from(occasion == Occasion::Edit && status == Some(Status::Rejected));
+        // Only a commit can be amended, so any other change is done with once it passes.
+        let done = passed && matches!(self.cycle.scope, Scope::Target(_));
+        store.update(|state| {
+            state.windows.append(&mut self.state.windows);
+            cycle::put(&mut state.cycles, &self.cycle, occasion);
+            state.cycles.retain(|cycle| !done || cycle.scope != self.cycle.scope);
+        })?;
+        self.cycle.sessions().filter(|_| done).for_each(|session| session.delete(&store.dir));
+        Ok(())
+    }
+}
