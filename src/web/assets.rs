@@ -1,11 +1,12 @@
 //! The page's files, built into the binary.
 
+use std::sync::LazyLock;
+
 macro_rules! embed {
     ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("assets/", $name)))),*] };
 }
 
 const FILES: &[(&str, &str)] = embed![
-    "index.html",
     "base.css",
     "page.css",
     "diff.css",
@@ -30,14 +31,18 @@ const FILES: &[(&str, &str)] = embed![
     "ticker.js",
 ];
 
+/// Naming every module up front saves the browser a round of requests for each level of imports.
+static PAGE: LazyLock<String> = LazyLock::new(|| {
+    let modules = FILES.iter().filter(|(name, _)| name.ends_with(".js") && *name != "ticker.js");
+    let links: String = modules.map(|(name, _)| format!(r#"<link rel="modulepreload" href="{name}">"#)).collect();
+    include_str!("assets/index.html").replace("<!-- modules -->", &links)
+});
+
 /// The media type and text of the file with this name. No name means the page itself.
 pub fn find(name: &str) -> Option<(&'static str, &'static str)> {
-    let name = if name.is_empty() { "index.html" } else { name };
+    if name.is_empty() {
+        return Some(("text/html; charset=utf-8", &PAGE));
+    }
     let (_, text) = FILES.iter().find(|(known, _)| *known == name)?;
-    let media_type = match name.rsplit('.').next() {
-        Some("html") => "text/html; charset=utf-8",
-        Some("css") => "text/css; charset=utf-8",
-        _ => "text/javascript; charset=utf-8",
-    };
-    Some((media_type, text))
+    Some((if name.ends_with(".css") { "text/css; charset=utf-8" } else { "text/javascript; charset=utf-8" }, text))
 }

@@ -123,9 +123,7 @@ scenario("a whole review can be done from the keyboard", async (box) => {
   await tab.keyboard.type("The old one.");
   await press(tab, "Control+Enter", "l", "j", "j", "s", "ControlOrMeta+a", "Backspace", "Control+Enter", "C");
   await tab.keyboard.type("Unwanted.");
-  await press(tab, "Control+Enter", ".", ",", "Tab", "Tab", "Enter", "r");
-  assert.ok(run.isRunning, "a letter alone decides nothing");
-  await press(tab, "Enter");
+  await press(tab, "Control+Enter", ".", ",", "Tab", "Tab", "Enter", "R", "Enter");
   assert.deepEqual(
     points(await run.json()).map((point) => [point[0], point[2]]),
     [
@@ -134,4 +132,11 @@ scenario("a whole review can be done from the keyboard", async (box) => {
       ["src/total.ts:52", "Remove these lines."],
     ],
   );
+});
+
+scenario("words typed outside an editor decide nothing", async (box) => {
+  const run = box.propose(CHANGE);
+  const tab = await box.open(run);
+  await tab.keyboard.type("A good idea\nAdd a guard\n");
+  assert.equal((await decide(tab, run, "Request changes")).decision, "annotated");
 });

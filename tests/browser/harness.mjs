@@ -46,7 +46,7 @@ class Run {
   stderr = "";
 
   constructor(program, args, options) {
-    this.child = spawn(program, args, { ...options, stdio: ["ignore", "pipe", "pipe"], detached: true });
+    this.child = spawn(program, args, { ...options, detached: true });
     for (const name of ["stdout", "stderr"]) {
       this.child[name].setEncoding("utf8").on("data", (text) => {
         this[name] += text;

@@ -27,9 +27,13 @@ scenario("a reload keeps the review open, with its comments and its half-written
   await tab.keyboard.type("Half writ");
   await tab.reload();
   await shows(tab.locator(".card .prose"), ["In opened context."]);
-  await until(async () => (await editor(tab).inputValue()) === "Half writ");
+  await tab.locator("textarea:focus").waitFor();
+  await tab.keyboard.type("ten.");
   await sleep(PAST_THE_GRACE_MS);
-  assert.deepEqual(fields(await decide(tab, run, "Request changes"), "line"), [{ line: 3 }, { line: 50 }]);
+  assert.deepEqual(fields(await decide(tab, run, "Request changes"), "line", "description"), [
+    { line: 3, description: "In opened context." },
+    { line: 50, description: "Half written." },
+  ]);
   assert.equal(box.drafts(), "");
 });
 

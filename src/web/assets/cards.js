@@ -27,8 +27,9 @@ export class CommentCard {
   }
 
   focus() {
-    const boxes = this.element.querySelectorAll("textarea");
-    (boxes[boxes.length - 1] ?? this.element).focus({ preventScroll: true });
+    const box = [...this.element.querySelectorAll("textarea")].at(-1);
+    (box ?? this.element).focus({ preventScroll: true });
+    box?.setSelectionRange(box.value.length, box.value.length);
     this.element.scrollIntoView({ block: "nearest" });
   }
 

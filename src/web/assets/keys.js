@@ -35,9 +35,9 @@ const SHORTCUTS = {
     [["C"], "On the whole change", (page) => page.commentOn(undefined)],
   ],
   Decide: [
-    [["a"], "Approve, then Enter", ({ bar }) => bar.approve.focus()],
-    [["r"], "Request changes, then Enter", ({ bar }) => bar.reject.focus()],
-    [["q"], "Close undecided, then Enter", ({ bar }) => bar.close.focus()],
+    [["A"], "Approve, then Enter", ({ bar }) => arm(bar.approve)],
+    [["R"], "Request changes, then Enter", ({ bar }) => arm(bar.reject)],
+    [["Q"], "Close undecided, then Enter", ({ bar }) => arm(bar.close)],
   ],
 };
 
@@ -47,6 +47,22 @@ const OTHER_HELP = [
   ["Tab", "Reach Edit, Delete or Dismiss"],
   ["Esc", "Leave the editor"],
 ];
+
+/**
+ * Focuses a decision's button for the next key only, so that words typed outside an editor decide nothing.
+ * @param {HTMLButtonElement} control
+ */
+function arm(control) {
+  control.focus();
+  control.onblur = () => {
+    control.onkeydown = null;
+  };
+  control.onkeydown = (event) => {
+    if (["Enter", "Shift", "Tab"].includes(event.key)) return;
+    if (event.key === " ") event.preventDefault();
+    control.blur();
+  };
+}
 
 /**
  * @param {Page} page

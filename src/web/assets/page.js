@@ -74,7 +74,7 @@ export class Page {
       }, SETTLING_MS);
     }
     this.files[0]?.stretches().flat()[0]?.block.build();
-    this.#drawDraft();
+    this.#drawDraft().then(() => this.threads.resume());
     this.#listen();
   }
 
@@ -209,8 +209,8 @@ export class Page {
 
   #drawDraft() {
     for (const file of this.files) if (this.draft.data.viewed.includes(file.index)) file.setFolded(true);
-    this.threads.draw();
     this.#count();
+    return this.threads.draw();
   }
 
   #count() {

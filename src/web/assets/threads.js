@@ -43,6 +43,13 @@ export class Threads {
         if (!this.#cards.has(comment)) this.#addComment(comment, lines);
       }
     });
+    return this.#drawing;
+  }
+
+  /** Puts the caret back in the comment that was being written. */
+  resume() {
+    const comment = this.draft.data.comments.findLast(({ editing }) => editing);
+    if (comment) this.#cards.get(comment)?.focus();
   }
 
   /**
