@@ -27,7 +27,7 @@ scenario("comments that go with an approval are notes", async (box) => {
   const run = box.propose(CHANGE);
   const tab = await box.open(run);
   await comment(tab, "new", 51, "Remove this later.");
-  const result = await decide(tab, run, "Approve with 1 note");
+  const result = await decide(tab, run, "Approve");
   assert.equal(result.decision, "approved");
   assert.deepEqual(fields(result, "severity", "description"), [
     { severity: "minor", description: "Remove this later." },

@@ -65,3 +65,18 @@ scenario("a fixed port that is taken is an error, and its token is retired", asy
   await once(taker.close(), "close");
   assert.notEqual(await box.propose(CHANGE, env).address(), address);
 });
+
+scenario("an agent's edit waits at the address that the gate's status gave beforehand", async (box) => {
+  const env = { ...NO_DISPLAY, PI_REVIEW_PORT: String(await freePort()) };
+  await box.start(box.binary, ["gate", "on"], env).exit();
+  const address = await box.start(box.binary, ["gate", "status"], env).address();
+  const gate = box.start(box.binary, ["gate"], env);
+  const edit = { file_path: box.write("a.ts", CHANGE.before), content: CHANGE.after };
+  gate.child.stdin.end(
+    JSON.stringify({ cwd: box.root, hook_event_name: "PreToolUse", tool_name: "Write", tool_input: edit }),
+  );
+  await until(() => fetch(address).catch(() => null));
+  const tab = await box.newTab();
+  await tab.goto(address);
+  assert.equal((await decide(tab, gate, "Approve")).hookSpecificOutput.permissionDecision, "allow");
+});

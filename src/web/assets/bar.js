@@ -1,7 +1,7 @@
 // The bar that stays at the top: what is under review, how to view it, and the decision.
 
 /** @import { Page } from "./page.js" */
-import { button, count, fill, h, icon, iconButton, tally, visible } from "./dom.js";
+import { button, count, h, icon, iconButton, tally, visible } from "./dom.js";
 import { showHelp } from "./keys.js";
 
 export class Bar {
@@ -12,7 +12,7 @@ export class Bar {
   /** @param {Page} page */
   constructor(page) {
     const { review, files } = page;
-    this.approve = button("primary", () => page.decide("go"));
+    this.approve = button("primary", () => page.decide("go"), icon("check"), "Approve");
     this.reject = button("reject", () => page.decide("no-go"), "Request changes", this.#counter);
     this.close = review.read_only
       ? button("", () => page.decide("closed"), "Done")
@@ -25,7 +25,7 @@ export class Bar {
     const sum = (/** @type {"added" | "removed"} */ kind) => files.reduce((total, file) => total + file[kind], 0);
     const heading = Object.assign(h("h1", "", visible(review.title)), { title: review.title });
     const size = h("span", "size", count(files.length, "file"), tally(sum("added"), sum("removed")));
-    const comment = button("", () => page.commentOn(undefined), icon("comment"), h("span", "wide", "Comment"));
+    const comment = button("", () => page.commentOn(undefined), icon("comment"), h("span", "widest", "Comment"));
     comment.title = comment.ariaLabel = "Comment on the whole change";
     const controls = h(
       "div",
@@ -54,8 +54,8 @@ export class Bar {
   /** @param {number} comments */
   showCount(comments) {
     this.#counter.textContent = comments > 0 ? String(comments) : "";
-    const notes = comments > 0 && h("span", "wide", ` with ${count(comments, "note")}`);
-    fill(this.approve, icon("check"), h("span", "", "Approve", notes));
+    // Not in the label: a button that grew would come to lie where "Request changes" was.
+    this.approve.title = comments > 0 ? `Approve with ${count(comments, "note")}` : "";
   }
 
   /** @param {number} waiting */

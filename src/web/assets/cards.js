@@ -144,6 +144,8 @@ export function findingCard(finding, { isAtItsLine, ruling }) {
     ? `line${span && "s"} ${finding.line}${span}`
     : [finding.file, finding.line && `${finding.line}${span}`].filter(Boolean).join(":");
 
+  const severity = finding.author !== "person" && h("span", `pill ${finding.severity}`, finding.severity);
+
   const draw = () => {
     const reason = finding.dismissed ?? ruling?.reason();
     const isDismissed = reason !== undefined;
@@ -159,9 +161,8 @@ export function findingCard(finding, { isAtItsLine, ruling }) {
       "",
       h("span", `avatar ${finding.author}`, icon(finding.author === "person" ? "comment" : "spark")),
       h("b", "", AUTHORS[finding.author]),
-      finding.author !== "person" && h("span", `pill ${finding.severity}`, finding.severity),
+      isDismissed ? h("span", "pill", "dismissed") : severity,
       h("span", "muted", visible(where)),
-      isDismissed && h("span", "pill", "dismissed"),
       canRule && h("div", "tools", button("quiet", toggle, isDismissed ? "Keep" : "Dismiss")),
     );
     fill(
