@@ -103,8 +103,9 @@ export function showHelp() {
   dialog.onclose = () => dialog.remove();
   dialog.onclick = (event) => event.target === dialog && dialog.close();
   dialog.onkeydown = (event) => {
+    if (event.key !== "?" || !dialog.open) return;
     event.stopPropagation();
-    if (event.key === "?") dialog.close();
+    dialog.close();
   };
   document.body.appendChild(dialog).showModal();
 }
