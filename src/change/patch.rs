@@ -30,12 +30,13 @@ pub fn entries(text: &str, staged: &dyn Fn(&str) -> Option<Vec<u8>>) -> Result<V
     if text.trim().is_empty() {
         return Err("it is empty".into());
     }
-    let text = as_generated(text)?;
+    let text = without_mail(as_generated(text)?);
     let starting = |start: &'static str| text.lines().filter_map(move |line| line.strip_prefix(start));
-    if let Some(file) = starting("Only in ").next() {
+    let from_git = starting("diff --git ").next().is_some();
+    let unshown = if from_git { starting("Submodule ").next() } else { starting("Only in ").next() };
+    if let Some(file) = unshown {
         return Err(format!("it lacks the content of {}", file.replace(": ", "/")));
     }
-    let from_git = starting("diff --git ").next().is_some();
     let options = if from_git { ParseOptions::gitdiff() } else { ParseOptions::unidiff() };
     let files: Vec<_> = PatchSet::parse(text.as_str(), options)
         .collect::<Result<_, _>>()
@@ -72,6 +73,23 @@ fn as_generated(text: &str) -> Result<String, String> {
         text.push('\n');
     }
     Ok(text)
+}
+
+/// Drops each mail's headers, message and signature, in which any line can look like part of a patch.
+fn without_mail(text: String) -> String {
+    let starts_mail = |line: &str| line.starts_with("From ") && line.ends_with(" Mon Sep 17 00:00:00 2001\n");
+    let is_patch = |line: &&str| line.starts_with([' ', '+', '-', '\\', '@', '\n']) || line.starts_with("diff --git ");
+    let mut lines = text.split_inclusive('\n').peekable();
+    if !lines.peek().is_some_and(|line| starts_mail(line)) {
+        return text;
+    }
+    let (mut kept, mut in_patch) = (String::new(), false);
+    while let Some(line) = lines.next() {
+        let signs = line == "-- \n" && lines.peek().is_some_and(|next| !is_patch(next));
+        in_patch = line.starts_with("diff --git ") || (in_patch && !signs && !starts_mail(line));
+        kept.extend(in_patch.then_some(line));
+    }
+    kept
 }
 
 type Named<'a> = Option<(&'a str, u32)>;

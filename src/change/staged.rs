@@ -30,52 +30,46 @@ pub fn earlier<'r>(repo: &'r Repo, tree: &str, amend: bool) -> Result<Change<'r>
 }
 
 fn on_head(repo: &Repo, head: Option<Commit>, tree: String, amend: bool, stamp: Stamp) -> Result<Change<'_>> {
-    let onto = match &head {
-        // An amend that leaves the tree alone changes only the message.
-        Some(head) if amend && head.tree != tree => repo.parent_tree(head)?,
-        Some(head) => head.tree.clone(),
-        None => repo.empty_tree.into(),
+    // An amend that leaves the tree alone changes only the message.
+    let replaced = head.as_ref().filter(|head| amend && head.tree != tree);
+    let (onto, merged) = match (replaced, &head) {
+        (Some(old), _) => (repo.parent_tree(old)?, (old.parents.len() > 1).then_some(["HEAD^1", "HEAD^2"])),
+        (None, Some(head)) => {
+            (head.tree.clone(), repo.git_dir.join("MERGE_HEAD").exists().then_some(["HEAD", "MERGE_HEAD"]))
+        }
+        (None, None) => (repo.empty_tree.into(), None),
     };
-    let merged = automatic_merge(repo, &onto)?;
+    let merge = merged.map(|[ours, theirs]| repo.merge(ours, theirs)).transpose()?.flatten();
     let branch = repo.branch()?;
-    let title = match (&merged, amend) {
+    let title = match (&merge, amend) {
         (Some(_), _) => format!("the resolution of a merge into {branch}"),
         (None, true) => format!("the amended commit on {branch}"),
         (None, false) => format!("the staged change on {branch}"),
     };
-    let staging = Staging { branch, head: head.map(|head| head.id), amend, resolution: merged.is_some(), stamp };
-    let base = merged.unwrap_or_else(|| onto.clone());
+    let staging = Staging { branch, head: head.map(|head| head.id), amend, resolution: merge.is_some(), stamp };
+    let base = merge.as_ref().map_or(&onto, |merge| &merge.tree).clone();
     let mut change = Change { onto, ..Change::between(repo, Source::Staged(staging), title, base, tree)? };
-    if change.base != change.onto {
-        let untouched = conflicts_kept_as_merged(repo, &change)?;
-        change.entries.extend(untouched);
+    if let Some((merge, parents)) = merge.zip(merged) {
+        add_conflicts_left_alone(repo, &mut change, merge.conflicts, parents)?;
     }
     Ok(change)
 }
 
-/// What git made of the merge in progress, if there is one.
-fn automatic_merge(repo: &Repo, ours: &str) -> Result<Option<String>> {
-    if !repo.git_dir.join("MERGE_HEAD").exists() {
-        return Ok(None);
+/// To stage a conflict just as git left it is a choice too. It is shown against the side that it overrules.
+fn add_conflicts_left_alone(
+    repo: &Repo,
+    change: &mut Change,
+    mut conflicts: BTreeSet<String>,
+    parents: [&str; 2],
+) -> Result<()> {
+    for side in change.entries.iter().flat_map(Entry::sides) {
+        conflicts.remove(&side.path);
     }
-    let Some((merged, theirs)) = repo.resolve("AUTO_MERGE^{tree}")?.zip(repo.resolve("MERGE_HEAD^{tree}")?) else {
-        return Ok(None);
-    };
-    let changed_in = |tree: &str| -> Result<BTreeSet<String>> {
-        let entries = repo.compare(ours, tree, Renames::Ignore)?.into_iter().map(Entry::from);
-        Ok(entries.map(|entry| entry.path().into()).collect())
-    };
-    // Some strategies record no result, and leave lying that of a `git stash pop`, say, with unreviewed work in it.
-    let is_of_this_merge = changed_in(&merged)?.is_subset(&changed_in(&theirs)?);
-    Ok(is_of_this_merge.then_some(merged))
-}
-
-/// A conflict that is staged just as git left it, markers and all, is the author's choice too.
-fn conflicts_kept_as_merged(repo: &Repo, change: &Change) -> Result<Vec<Entry>> {
-    let shown: BTreeSet<&str> = change.entries.iter().flat_map(Entry::sides).map(|side| &*side.path).collect();
-    let resolved = repo.resolved_paths()?;
-    let entries = repo.compare(&change.onto, &change.tree, Renames::Ignore)?.into_iter().map(Entry::from);
-    Ok(entries.filter(|entry| resolved.contains(entry.path()) && !shown.contains(entry.path())).collect())
+    for parent in parents {
+        let entries = repo.compare(parent, &change.tree, Renames::Ignore)?.into_iter().map(Entry::from);
+        change.entries.extend(entries.filter(|entry| conflicts.remove(entry.path())));
+    }
+    Ok(())
 }
 
 /// Everything that differs from HEAD, with new files that are not ignored.

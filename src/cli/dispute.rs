@@ -5,13 +5,13 @@ use super::{FAILED, finish, text_or_json};
 use crate::base::error::{Error, Result};
 use crate::base::files;
 use crate::change::staged;
-use crate::config::{Layer, Reviewer};
+use crate::config::{Format, Layer, Reviewer};
 use crate::git::Repo;
 use crate::plan::printable_lines;
 use crate::report::{self, progress::Progress};
 use crate::review::{Occasion, disputes};
 use crate::store::Store;
-use crate::store::state::Cycle;
+use crate::store::state::{Cycle, Scope};
 
 const TEXT_LIMIT: usize = 16_000;
 
@@ -35,9 +35,6 @@ pub struct DismissArgs {
     /// Why they should not block
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     reason: String,
-    /// Print the result as JSON
-    #[arg(long)]
-    json: bool,
 }
 
 pub fn reply(args: ReplyArgs) -> u8 {
@@ -53,16 +50,20 @@ pub fn reply(args: ReplyArgs) -> u8 {
 }
 
 pub fn dismiss(args: DismissArgs) -> u8 {
-    let result = Repo::require().and_then(|repo| {
-        let reason = bounded(&args.reason, "the reason")?;
-        let cycle = disputes::dismiss(&repo, &Store::of(Some(&repo))?, &args.ids, reason, &Progress::default())?;
+    let result = Repo::discover().and_then(|repo| {
+        let (reason, store) = (bounded(&args.reason, "the reason")?, Store::of(repo.as_ref())?);
+        let cycle = disputes::dismiss(repo.as_ref(), &store, &args.ids, reason, &Progress::default())?;
+        let Some(repo) = repo.filter(|_| matches!(cycle.scope, Scope::Branch(_))) else {
+            report::say("Dismissed. Run that review again for its new outcome.");
+            return Ok(0);
+        };
         // This repeats the verdict for free, unless a credential had kept the change from being reviewed at all.
-        let judged = judge_again(&repo, &cycle, None, args.json);
+        let judged = judge_again(&repo, &cycle, None, false);
         judged
             .map(|_| 0)
             .map_err(|error| Error { cause: format!("the dismissal is saved, but {}", error.cause), ..error })
     });
-    finish(result, text_or_json(args.json), FAILED)
+    finish(result, Format::Text, FAILED)
 }
 
 pub fn reset() -> Result<u8> {

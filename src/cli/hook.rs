@@ -30,6 +30,7 @@ pub fn run(options: Options) -> u8 {
     });
     let result = result.map_err(|error| match (error.kind, &range) {
         (Kind::Interrupted, _) | (_, Some(_)) => error,
+        _ if runner.options.dry_run => error,
         _ => {
             let step = error.next_step.as_ref().map(|step| format!("{step}\n")).unwrap_or_default();
             error.next(step + "The commit is blocked. To commit without a review: SKIP=pi-review git commit")
@@ -53,7 +54,9 @@ fn review_staged(repo: &Repo, runner: &mut Runner) -> Result<u8> {
         {
             return Ok(skip(&missing, runner.format));
         }
-        ahead::note_hook_run(&Store::of(Some(repo))?, &prepared.user.flags, occasion)?;
+        if occasion == Occasion::Commit {
+            ahead::note_commit(&Store::of(Some(repo))?, &prepared.user.flags)?;
+        }
     }
     runner.conduct(&change, &prepared, occasion)
 }

@@ -122,7 +122,14 @@ impl Runner {
 
     pub fn prepare(&mut self, change: &Change) -> Result<Prepared> {
         let here = std::env::current_dir().context("cannot tell the current folder")?;
-        let user = UserLayers::load(self.options.flags.clone().anchored(&here))?;
+        let mut flags = self.options.flags.clone().anchored(&here);
+        // A pattern that starts with `./` starts where the user stands.
+        for pattern in flags.exclude.iter_mut().chain(&mut flags.include).filter(|pattern| pattern.starts_with("./")) {
+            if let Some(folder) = change.repo.and_then(|repo| repo.name_of(&here)) {
+                *pattern = format!("/{}{}", globset::escape(&folder), &pattern[1..]);
+            }
+        }
+        let user = UserLayers::load(flags)?;
         let rules = Rules::load(change, &user)?;
         self.format = rules.settings.format;
         Ok(Prepared { user, rules })

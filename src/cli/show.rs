@@ -108,7 +108,7 @@ fn show_record(repo: Option<&Repo>, record: Record, notices: Vec<String>, args: 
 
 fn display(change: &Change, record: Option<&Record>, notices: &[String]) -> Result<()> {
     let settings = Rules::load(change, &UserLayers::load(Layer::default())?)?.settings;
-    let mut plan = Plan::new(change, &settings)?;
+    let mut plan = Plan::new(change, &settings, &Default::default())?;
     if let Some(record) = record {
         plan.unreviewed.clone_from(&record.unreviewed);
     }

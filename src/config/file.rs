@@ -56,14 +56,21 @@ pub fn parse_repo_file(bytes: &[u8]) -> Result<Layer> {
     Ok(layer)
 }
 
-/// What a broken file still says for certain about which model sees which files.
-pub fn salvage_repo_file(bytes: &[u8]) -> Layer {
-    let table: toml::Table = text::decode(bytes).text.parse().unwrap_or_default();
-    let excludes = table.get("exclude").and_then(toml::Value::as_array).into_iter().flatten();
-    let valid = |glob: &&str| globs::compile(glob).is_ok();
+/// What a broken file still says about which model sees which files. Where even its syntax is broken,
+/// the patterns of the `mended` file count if it already spells them out.
+pub fn salvage_repo_file(bytes: &[u8], mended: &Layer) -> Layer {
+    let text = text::decode(bytes).text;
+    let table: toml::Table = text.parse().unwrap_or_default();
+    let listed = table.get("exclude").and_then(toml::Value::as_array).into_iter().flatten();
+    let valid = listed.filter_map(toml::Value::as_str).filter(|glob| globs::compile(glob).is_ok());
+    let is_spelled_out =
+        |glob: &&str| table.is_empty() && text.split(['"', '\'', '\r', '\n']).any(|word| word == *glob);
     Layer {
         model: table.get("model").and_then(toml::Value::as_str).map(String::from),
-        exclude: excludes.filter_map(toml::Value::as_str).filter(valid).map(String::from).collect(),
+        exclude: valid
+            .chain(mended.exclude.iter().map(String::as_str).filter(is_spelled_out))
+            .map(String::from)
+            .collect(),
         ..Layer::default()
     }
 }

@@ -2,7 +2,7 @@
 
 use globset::{Glob, GlobBuilder, GlobSet};
 
-use super::Source;
+use super::{REPO_FILE, Source};
 use crate::base::error::{Context, Error, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -11,24 +11,42 @@ pub enum Choice {
     Exclude,
 }
 
-/// Every layer's patterns. The strongest layer that matches decides, and within it `include` wins.
+/// Every layer's patterns, strongest first.
 #[derive(Debug, Clone, Default)]
-pub struct Globs(Vec<(Choice, GlobSet)>);
+pub struct Globs(Vec<Patterns>);
+
+#[derive(Debug, Clone)]
+struct Patterns {
+    include: GlobSet,
+    exclude: GlobSet,
+    of_repository: bool,
+}
 
 impl Globs {
     pub fn new(sources: &[Source]) -> Result<Self> {
-        let lists = sources
-            .iter()
-            .flat_map(|source| [(Choice::Include, &source.layer.include), (Choice::Exclude, &source.layer.exclude)]);
-        let sets = lists.filter(|(_, patterns)| !patterns.is_empty()).map(|(choice, patterns)| {
+        let set = |patterns: &[String]| {
             let globs = patterns.iter().map(|pattern| compile(pattern)).collect::<Result<Vec<_>>>()?;
-            Ok((choice, GlobSet::new(globs.concat()).context("cannot use these patterns")?))
-        });
-        sets.collect::<Result<_>>().map(Self)
+            GlobSet::new(globs.concat()).context("cannot use these patterns")
+        };
+        let patterns = |Source { name, layer }: &Source| {
+            Ok(Patterns {
+                include: set(&layer.include)?,
+                exclude: set(&layer.exclude)?,
+                of_repository: name == REPO_FILE,
+            })
+        };
+        sources.iter().map(patterns).collect::<Result<_>>().map(Self)
     }
 
+    /// The strongest layer that matches decides, and within it `include` wins. But a repository
+    /// cannot have a file sent that the user keeps back.
     pub fn choice(&self, path: &str) -> Option<Choice> {
-        self.0.iter().find(|(_, set)| set.is_match(path)).map(|(choice, _)| *choice)
+        let choice = |patterns: &Patterns| match patterns.include.is_match(path) {
+            true => Some(Choice::Include),
+            false => patterns.exclude.is_match(path).then_some(Choice::Exclude),
+        };
+        let users = self.0.iter().filter(|patterns| !patterns.of_repository).find_map(choice);
+        users.filter(|choice| *choice == Choice::Exclude).or_else(|| self.0.iter().find_map(choice))
     }
 
     pub fn excludes(&self, path: &str) -> bool {
@@ -40,6 +58,9 @@ impl Globs {
 pub fn compile(pattern: &str) -> Result<[Glob; 2]> {
     if pattern.starts_with('!') {
         return Err(Error::new(format!("`{pattern}` is a negated pattern")).next("Use `include` for exceptions."));
+    }
+    if pattern.trim_matches(['/', '.', ' ']).is_empty() {
+        return Err(Error::new(format!("the pattern `{pattern}` names no file")).next("Name one, or use `*` for all."));
     }
     let itself = anchor(pattern.trim_end_matches('/'));
     Ok([glob(&itself)?, glob(&format!("{itself}/**"))?])

@@ -100,7 +100,7 @@ impl Gate<'_> {
         let feedback = || (self.feedback)(record);
         match record.status {
             Status::Approved if record.by_person => {
-                let has_notes = record.findings().iter().any(|finding| finding.dismissed.is_none());
+                let has_notes = record.standing().next().is_some();
                 Ruling::Allow { notes: has_notes.then(feedback) }.into()
             }
             // `allow` would override the agent's own permission rules, and only a person may do that.

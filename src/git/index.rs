@@ -1,11 +1,10 @@
 //! Turns the index or the working tree into a tree id, without changing either.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::io::ErrorKind;
 use std::time::SystemTime;
 
-use super::{Repo, checked, fields, finish, line};
+use super::{Repo, checked, finish, line};
 use crate::base::error::{Context, Error, Result};
 use crate::base::ids;
 
@@ -39,12 +38,6 @@ impl Repo {
     /// The tree that `git add --all` would stage.
     pub fn working_tree(&self) -> Result<String> {
         self.on_index_copy(&[&["add", "--all"], &["write-tree"]])
-    }
-
-    /// The files whose conflicts were marked as resolved.
-    pub fn resolved_paths(&self) -> Result<BTreeSet<String>> {
-        let output = self.run(&["ls-files", "--resolve-undo", "-z"])?;
-        Ok(fields(&output).filter_map(|record| Some(record.split_once('\t')?.1.to_string())).collect())
     }
 
     /// The unstaged edits, as a patch that `git apply` restores byte for byte.

@@ -60,6 +60,7 @@ fn parse(argv: &[String]) -> Invocation {
         loop {
             match args.next() {
                 Some("commit") => break,
+                Some("merge") if argv.iter().any(|arg| arg == "--continue") => return Invocation::Commit,
                 Some(option) if GIT_OPTIONS_WITH_VALUE.contains(&option) => drop(args.next()),
                 Some(option) if option.starts_with('-') => {}
                 _ => return Invocation::Other,
@@ -138,6 +139,7 @@ mod tests {
             ("git commit --amend --no-am", Commit),
             ("git commit -- --amend", Commit),
             ("git commit -C HEAD", Commit),
+            ("git merge --continue", Commit),
             ("git rebase --exec commit --amend", Other),
             ("git", Other),
         ] {

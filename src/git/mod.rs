@@ -2,6 +2,7 @@
 
 pub mod index;
 pub mod invocation;
+pub mod merges;
 pub mod notes;
 pub mod objects;
 pub mod trees;

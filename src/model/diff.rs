@@ -95,7 +95,8 @@ pub fn edits(old: &[&[u8]], new: &[&[u8]]) -> Vec<Edit> {
     let mut input = InternedInput::default();
     input.update_before(old.iter().copied());
     input.update_after(new.iter().copied());
-    let mut diff = Diff::compute(Algorithm::Histogram, &input);
+    // Histogram takes quadratic time when every other line changes.
+    let mut diff = Diff::compute(Algorithm::Myers, &input);
     diff.postprocess_lines(&input);
     diff.hunks().map(|hunk| Edit { old: hunk.before, new: hunk.after }).collect()
 }

@@ -89,13 +89,16 @@ pub struct Verdict {
     pub findings: Vec<Finding>,
 }
 
+/// The finding of a no-go that says nothing at all.
+pub const NO_REASON: &str = "The reviewer gave no reason.";
+
 impl Verdict {
     /// Marks the findings of a no-go as its grounds. One that gives none gets its summary as a finding.
     #[must_use]
     pub fn with_grounds(mut self) -> Self {
         let rejects = self.decision == Decision::NoGo;
         if rejects && self.findings.is_empty() {
-            let description = if self.summary.is_empty() { "The reviewer gave no reason." } else { &self.summary };
+            let description = if self.summary.is_empty() { NO_REASON } else { &self.summary };
             self.findings.push(Finding { description: description.into(), ..Finding::default() });
         }
         self.findings.iter_mut().for_each(|finding| finding.rejects = rejects);

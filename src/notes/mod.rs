@@ -12,6 +12,7 @@ use crate::git::objects::Commit;
 use crate::plan::same_lines::same_lines;
 use crate::store::Store;
 use crate::store::records::{Record, Status};
+use crate::store::state::Scope;
 use origin::Origin;
 use text::{Note, Standing};
 
@@ -28,7 +29,10 @@ impl Notary<'_> {
             return repair::restore(self.repo, self.store, false);
         }
         let records = self.store.records_of(&head.tree)?.records;
-        let Some(origin) = origin::of_head(self.repo, &head, &records)? else { return Ok(()) };
+        let approved = self.record(&head, &records)?.is_some_and(|record| record.status == Status::Approved);
+        let Some(origin) = origin::of_head(self.repo, &head, &records)?.or(approved.then_some(Origin::New)) else {
+            return Ok(());
+        };
         self.attach(&head, &origin, &records)?;
         let ordinary = matches!(origin, Origin::New | Origin::CleanMerge) && !self.repo.is_rebasing();
         if ordinary { repair::restore(self.repo, self.store, true) } else { Ok(()) }
@@ -51,13 +55,20 @@ impl Notary<'_> {
         Ok(())
     }
 
-    /// The newest review of just what this commit changes.
+    /// The review of just what this commit changes. A later look by hand does not undo a rejection.
     pub fn record<'r>(&self, commit: &Commit, records: &'r [Record]) -> Result<Option<&'r Record>> {
         if records.is_empty() {
             return Ok(None);
         }
         let onto = self.repo.parent_tree(commit)?;
-        Ok(records.iter().find(|record| record.onto == onto && (!record.resolution || commit.parents.len() > 1)))
+        let mut own =
+            records.iter().filter(|record| record.onto == onto && (!record.resolution || commit.parents.len() > 1));
+        let is_binding = |record: &&Record| match record.status {
+            Status::Rejected => record.at_commit || matches!(record.scope, Scope::Branch(_)),
+            Status::NotReviewed => false,
+            _ => record.at_commit,
+        };
+        Ok(own.clone().find(is_binding).or_else(|| own.next()))
     }
 
     /// The commit's own note, which is not one that git copied from another.
@@ -101,7 +112,8 @@ impl Notary<'_> {
                 text::amended(&old.id, &note, review, same, &omission)
             }
             (_, _, Some(review)) => review,
-            (_, Some((note, old)), None) if note.standing() != Standing::Unreviewed => {
+            // A merge's note does not speak for the lines that it brought in.
+            (_, Some((note, old)), None) if note.standing() != Standing::Unreviewed && old.parents.len() < 2 => {
                 match same_lines(&commits::single(self.repo, &old)?, &commits::single(self.repo, commit)?)? {
                     true => text::carried(&old.id, &note),
                     false => text::unreviewed(&text::Omission { differs_from: Some(&old.id), ..omission }),

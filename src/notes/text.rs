@@ -6,7 +6,7 @@ use crate::base::text::one_line;
 use crate::model::verdict::{Decision, Finding};
 use crate::store::records::Record;
 
-pub const CLEAN_MERGE: &str = "Clean merge: git made it with no conflict, so there is nothing of its own to review.";
+pub const CLEAN_MERGE: &str = "Clean merge: git made it by itself, so it holds no work of its own to review.";
 pub const EMPTY: &str = "Nothing to review: the commit changes no file.";
 
 const GO: &str = "Decision: go";
@@ -68,7 +68,7 @@ pub fn review(record: &Record) -> String {
     note += &section("Not reviewed:", record.unreviewed.iter().map(|file| format!("{} ({})", file.file, file.reason)));
     let dismissal =
         |finding: &Finding| format!("{} Reason: {}", issue(finding), finding.dismissed.as_deref().unwrap_or_default());
-    note + &section(DISMISSED, record.dismissed.iter().map(dismissal))
+    note + &section(DISMISSED, record.overruled().map(dismissal))
 }
 
 pub fn unreviewed(omission: &Omission) -> String {
@@ -105,7 +105,7 @@ fn omitted(start: &str, omission: &Omission) -> String {
 }
 
 fn issues(record: &Record) -> String {
-    section("Issues:", record.findings().iter().filter(|finding| finding.dismissed.is_none()).map(issue))
+    section("Issues:", record.standing().map(issue))
 }
 
 fn issue(finding: &Finding) -> String {

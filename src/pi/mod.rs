@@ -62,7 +62,8 @@ pub struct Run {
 impl Job<'_> {
     pub fn run(&self, session: Session, prompt: String) -> Result<Run> {
         let held = session.tokens_held().unwrap_or(self.pi.preamble_bytes() / BYTES_PER_TOKEN);
-        let desk = Desk::new(self.view, self.cancelled, held, prompt.len());
+        let must_stop = || (self.cancelled)() || Instant::now() >= self.deadline;
+        let desk = Desk::new(self.view, &must_stop, held, prompt.len());
         let relay = Relay::open(&self.pi.folder, &session.id, MAX_TURNS)?;
         let ending = thread::scope(|scope| {
             scope.spawn(|| relay.serve(&desk));

@@ -148,13 +148,11 @@ impl Call<'_> {
             .context("bad pattern")?;
         let context = self.number("context").unwrap_or(0).min(50);
         let mut matches_left = self.number("limit").unwrap_or(100);
-        self.view.search(self.filter(self.args["glob"].as_str())?, |file| {
+        self.view.search(self.filter(self.args["glob"].as_str())?, |path, content| {
             if cancelled() {
                 return ControlFlow::Break(());
             }
-            // Only the masked text decides what matches, so that a search cannot guess a secret.
-            let content = file.text_if(|raw| regex.is_match(raw)).unwrap_or_default();
-            let lines: Vec<&str> = content.lines().collect();
+            let lines: Vec<&str> = if regex.is_match(content) { content.lines().collect() } else { Vec::new() };
             let mut unshown = 0;
             for hit in (0..lines.len()).filter(|&at| regex.is_match(lines[at])) {
                 let mut around = hit.saturating_sub(context).max(unshown)..(hit + context + 1).min(lines.len());
@@ -163,9 +161,9 @@ impl Call<'_> {
                     let mark = if regex.is_match(lines[at]) { ':' } else { '-' };
                     format!(
                         "{}{mark}{}{mark} {}",
-                        printable(file.path),
+                        printable(path),
                         at + 1,
-                        text::shorten(lines[at], GREP_LINE_BYTES)
+                        text::visible(&text::shorten(lines[at], GREP_LINE_BYTES))
                     )
                 };
                 if matches_left == 0 || !around.all(|at| page.add(&row(at))) {

@@ -21,6 +21,7 @@ pub struct Content {
     pub size: u64,
     /// The start of the file, or all of it.
     pub bytes: Vec<u8>,
+    was_binary: bool,
 }
 
 impl Content {
@@ -28,7 +29,7 @@ impl Content {
         change.stream(side, |size, body| {
             let mut bytes = Vec::with_capacity(size.min(HEAD_BYTES) as usize);
             body.take(HEAD_BYTES).read_to_end(&mut bytes).context(format_args!("cannot read {}", side.path))?;
-            Ok(Self { size, bytes })
+            Ok(Self { size, bytes, was_binary: false })
         })
     }
 
@@ -40,6 +41,27 @@ impl Content {
 /// git's test, a NUL near the start, but made on the decoded text so that UTF-16 passes.
 pub fn is_binary(bytes: &[u8]) -> bool {
     text::decode(&bytes[..bytes.len().min(8000)]).text.contains('\0')
+}
+
+/// The starts of a file's two versions.
+pub fn heads(change: &Change, entry: &Entry) -> Result<(Option<Content>, Option<Content>)> {
+    let read = |side: &Option<Side>| side.as_ref().map(|side| Content::head(change, side)).transpose();
+    Ok((read(&entry.old)?, read(&entry.new)?))
+}
+
+/// Empties both versions of a file whose content is the same, and the binary past of one that became text.
+pub fn worth_comparing(
+    entry: &Entry,
+    old: Option<Content>,
+    new: Option<Content>,
+) -> (Option<Content>, Option<Content>) {
+    match (&old, &new, entry.old.as_ref().zip(entry.new.as_ref())) {
+        (.., Some((before, after))) if before.id == after.id => (Some(Content::default()), Some(Content::default())),
+        (Some(before), Some(after), _) if before.is_binary() && !after.is_binary() => {
+            (Some(Content { was_binary: true, ..Content::default() }), new)
+        }
+        _ => (old, new),
+    }
 }
 
 pub fn read_whole(change: &Change, side: &Side) -> Result<Vec<u8>> {
@@ -54,11 +76,14 @@ pub struct Pair<'e> {
     entry: &'e Entry,
     old: Vec<u8>,
     new: Vec<u8>,
+    was_binary: bool,
 }
 
 impl<'e> Pair<'e> {
     pub fn read(change: &Change, entry: &'e Entry) -> Result<Self> {
-        Self::complete(change, entry, None, None)
+        let (old, new) = heads(change, entry)?;
+        let (old, new) = worth_comparing(entry, old, new);
+        Self::complete(change, entry, old, new)
     }
 
     /// Reads whatever the heads that were already read leave missing.
@@ -68,7 +93,8 @@ impl<'e> Pair<'e> {
             (Some(side), _) => read_whole(change, side),
             (None, _) => Ok(Vec::new()),
         };
-        Ok(Self { entry, old: whole(&entry.old, old)?, new: whole(&entry.new, new)? })
+        let was_binary = old.as_ref().is_some_and(|old| old.was_binary);
+        Ok(Self { entry, old: whole(&entry.old, old)?, new: whole(&entry.new, new)?, was_binary })
     }
 
     pub fn is_lossy(&self) -> bool {
@@ -125,6 +151,9 @@ impl<'e> Pair<'e> {
             [(a, was), (b, is)] if a != b => remarks.push(format!("mode {a:o} ({was}) to {b:o} ({is})")),
             [.., (SYMLINK | SUBMODULE, is)] | [(EXECUTABLE, is)] => remarks.push(is.into()),
             _ => {}
+        }
+        if self.was_binary {
+            remarks.push("was binary".into());
         }
         if self.entry.fragment {
             remarks.push("only the patch's lines are known".into());

@@ -8,9 +8,11 @@ pub mod same_lines;
 mod select;
 pub mod view;
 
+use std::collections::HashSet;
+
 use crate::base::error::{Error, Result};
 use crate::base::{files, text};
-use crate::change::{Change, Entry, FILE_LIMIT, Side};
+use crate::change::{Change, Entry, FILE_LIMIT};
 use crate::config::Settings;
 use crate::config::globs::Choice;
 use crate::model::diff::{FileDiff, Unreviewed};
@@ -31,20 +33,21 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(change: &Change, settings: &Settings) -> Result<Self> {
+    /// `disputed` files have an open finding, which no marker or new name may then hide.
+    pub fn new(change: &Change, settings: &Settings, disputed: &HashSet<&str>) -> Result<Self> {
         let mut plan = Self::default();
-        let mut selector = select::Selector::new(change, &settings.globs);
+        let mut selector = select::Selector::new(change, &settings.globs, disputed);
         let mut sizes = Vec::new();
         let mut total = 0;
         let mut left_out = Vec::new();
         for entry in change.entries.iter().flat_map(|entry| apart_if_half_excluded(entry, settings)) {
-            let read = |side: &Option<Side>| side.as_ref().map(|side| Content::head(change, side)).transpose();
-            let (old, new) = (read(&entry.old)?, read(&entry.new)?);
+            let (old, new) = content::heads(change, &entry)?;
             if let Some(reason) = selector.reason_to_leave_out(&entry, old.as_ref(), new.as_ref())? {
                 plan.unreviewed.push(Unreviewed { file: printable(entry.path()), reason: reason.into() });
                 left_out.extend(new.is_some_and(|new| !new.is_binary()).then_some(entry));
                 continue;
             }
+            let (old, new) = content::worth_comparing(&entry, old, new);
             let size = |content: &Option<Content>| content.as_ref().map_or(0, |content| content.size);
             let mut bytes = size(&old).abs_diff(size(&new));
             if bytes <= settings.max_bytes && total <= settings.max_bytes {
@@ -78,6 +81,13 @@ impl Plan {
         self.files.push(file);
         self.entries.push(entry.clone());
         Ok(bytes)
+    }
+
+    /// The files that are left out, and those that are shown without any of their values.
+    pub fn not_read(&self) -> Vec<Unreviewed> {
+        let holders = self.files.iter().filter(|file| secrets::holds_values(&file.path) && file.count('+') > 0);
+        let masked = holders.map(|file| Unreviewed { file: file.path.clone(), reason: "values masked".into() });
+        self.unreviewed.iter().cloned().chain(masked).collect()
     }
 
     pub fn bytes(&self) -> u64 {

@@ -43,7 +43,7 @@ impl Rules {
         let mut reader = Reader { repo, change, notices: Vec::new() };
         let (committed, new) = reader.configuration()?;
         let mut sources = user.stack(Layer { model: new.model.or(committed.model.clone()), ..committed });
-        // Below every other layer, so that a new file brings back nothing that the user excluded.
+        // Below every other layer, so that a new file brings back nothing that was excluded.
         let layer = Layer { include: new.include, ..Layer::default() };
         sources.push(config::Source { name: REPO_FILE.into(), layer });
         let settings = Settings::resolve(sources)?;
@@ -101,7 +101,8 @@ impl Reader<'_> {
             Err(error) => {
                 let mended = self.unless_mended(error, committed_layer)?;
                 let broken = self.repo.file(&self.change.onto, REPO_FILE, TEXT_LIMIT).ok().flatten();
-                Ok((config::salvage_repo_file(&broken.unwrap_or_default()), mended.unwrap_or_default()))
+                let mended = mended.unwrap_or_default();
+                Ok((config::salvage_repo_file(&broken.unwrap_or_default(), &mended), mended))
             }
         }
     }

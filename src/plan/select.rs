@@ -1,5 +1,7 @@
 //! Which files are not worth a reviewer's time.
 
+use std::collections::HashSet;
+
 use super::attributes::Attributes;
 use super::content::Content;
 use crate::base::error::Result;
@@ -47,12 +49,13 @@ const HEADER_LINES: usize = 5;
 
 pub struct Selector<'a> {
     globs: &'a Globs,
+    disputed: &'a HashSet<&'a str>,
     attributes: Attributes<'a>,
 }
 
 impl<'a> Selector<'a> {
-    pub fn new(change: &'a Change, globs: &'a Globs) -> Self {
-        Self { globs, attributes: Attributes::new(change) }
+    pub fn new(change: &'a Change, globs: &'a Globs, disputed: &'a HashSet<&'a str>) -> Self {
+        Self { globs, disputed, attributes: Attributes::new(change) }
     }
 
     /// A file is left out only if no version of it is reviewable, so a change cannot hide one.
@@ -65,6 +68,7 @@ impl<'a> Selector<'a> {
         match self.globs.choice(entry.path()) {
             Some(Choice::Include) => return Ok(None),
             Some(Choice::Exclude) => return Ok(Some("excluded")),
+            None if self.disputed.contains(entry.path()) => return Ok(None),
             None => {}
         }
         let mut reason = None;

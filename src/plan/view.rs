@@ -18,20 +18,6 @@ pub struct View<'a> {
     files: OnceLock<Result<BTreeMap<String, Side>>>,
 }
 
-/// A text file met in a search.
-pub struct Candidate<'a> {
-    pub path: &'a str,
-    masking_name: &'a str,
-    raw: &'a str,
-}
-
-impl Candidate<'_> {
-    /// The masked text, unless `worth_masking` rules the file out first. Masking costs more than most searches.
-    pub fn text_if(&self, worth_masking: impl Fn(&str) -> bool) -> Option<String> {
-        worth_masking(self.raw).then(|| content::shown(self.masking_name, self.raw, false))
-    }
-}
-
 impl<'a> View<'a> {
     pub fn new(change: &'a Change, globs: &'a Globs) -> Self {
         Self { change, globs, files: OnceLock::new() }
@@ -58,11 +44,11 @@ impl<'a> View<'a> {
         Ok(Some(content::shown(name, &text::decode(&bytes).text, false)))
     }
 
-    /// Visits the text files that `wanted` picks, until `visit` has seen enough.
+    /// Hands the path and masked text of each file that `wanted` picks to `visit`, until it has seen enough.
     pub fn search(
         &self,
         wanted: impl Fn(&str) -> bool,
-        mut visit: impl FnMut(Candidate) -> ControlFlow<()>,
+        mut visit: impl FnMut(&str, &str) -> ControlFlow<()>,
     ) -> Result<()> {
         let sides = self.files()?.values().filter(|side| wanted(&side.path));
         let (in_memory, stored): (Vec<&Side>, Vec<&Side>) = sides.partition(|side| side.bytes().is_some());
@@ -72,7 +58,7 @@ impl<'a> View<'a> {
                 return ControlFlow::Continue(());
             }
             let masking_name = masking_names.get(&*side.path).copied().unwrap_or(&side.path);
-            visit(Candidate { path: &side.path, masking_name, raw: &text::decode(bytes).text })
+            visit(&side.path, &crate::secrets::mask(masking_name, &text::decode(bytes).text))
         };
         let done = in_memory.iter().try_for_each(|side| offer(side, side.bytes().unwrap_or_default())).is_break();
         let Some(repo) = self.change.repo.filter(|_| !done) else { return Ok(()) };

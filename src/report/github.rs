@@ -4,7 +4,7 @@ use crate::model::verdict::Finding;
 use crate::store::records::{Record, Status};
 
 pub fn outcome(record: &Record) -> String {
-    let standing = record.findings().iter().filter(|finding| finding.dismissed.is_none());
+    let standing = record.standing();
     let mut lines: Vec<String> = standing.map(|finding| annotation(finding, record.blocks(finding))).collect();
     let (level, title) = match record.status {
         Status::Approved => ("notice", "approved"),

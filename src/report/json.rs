@@ -19,7 +19,7 @@ pub fn outcome(outcome: &Outcome) -> String {
         object["summary"] = json!(verdict.summary);
         object["suggestions"] = json!(verdict.suggestions);
     }
-    let standing = record.findings().iter().filter(|finding| finding.dismissed.is_none());
+    let standing = record.standing();
     object["findings"] = standing
         .map(|finding| {
             json!({"id": finding.id, "severity": finding.severity, "description": finding.description,

@@ -16,7 +16,7 @@ pub fn feedback(record: &Record) -> String {
         Status::NotReviewed => format!("Not reviewed: {}", record.failure.as_deref().unwrap_or_default()),
         Status::Closed => "The review page was closed without a decision.".into(),
     }];
-    let standing: Vec<&Finding> = record.findings().iter().filter(|finding| finding.dismissed.is_none()).collect();
+    let standing: Vec<&Finding> = record.standing().collect();
     if let Some(verdict) = &record.verdict {
         blocks.extend(
             standing.iter().all(|finding| finding.description != verdict.summary).then(|| verdict.summary.clone()),

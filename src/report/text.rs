@@ -28,7 +28,7 @@ pub fn outcome(outcome: &Outcome, audience: Audience) -> String {
     let summary = summary.filter(|summary| record.findings().iter().all(|finding| finding.description != **summary));
     let mut blocks = vec![format!("{}\n{}", headline(record), indented(summary.map_or("", String::as_str), 2))];
 
-    let standing = record.findings().iter().filter(|finding| finding.dismissed.is_none());
+    let standing = record.standing();
     blocks.extend(standing.map(|finding| self::finding(finding, record.round > 1)));
     let brief = |finding: &Finding| {
         let place = finding.place().map(|place| format!("{place}: ")).unwrap_or_default();
@@ -38,7 +38,7 @@ pub fn outcome(outcome: &Outcome, audience: Audience) -> String {
     let reason = |finding: &Finding| inert(&one_line(finding.dismissed.as_deref().unwrap_or_default()));
     blocks.push(list(
         "Dismissed",
-        record.dismissed.iter().map(|finding| format!("{}\n    Reason: {}", brief(finding), reason(finding))),
+        record.overruled().map(|finding| format!("{}\n    Reason: {}", brief(finding), reason(finding))),
     ));
     let suggestions = verdict.iter().flat_map(|verdict| &verdict.suggestions);
     blocks.push(list("Suggestions", suggestions.map(|suggestion| indented(suggestion, 4).trim().to_string())));
@@ -69,6 +69,12 @@ fn headline(record: &Record) -> String {
         }
         Status::Rejected => {
             (BAD, "✗ Blocked", format!("{} in {title}{round}", count(record.blocking().count(), "finding")))
+        }
+        Status::NothingToReview if record.resolution && record.unreviewed.is_empty() => {
+            (STRONG, "Nothing to review", "the merge is as git made it".into())
+        }
+        Status::NothingToReview if record.amends.is_some() && record.unreviewed.is_empty() => {
+            (STRONG, "Nothing to review", "the amend changes no file".into())
         }
         Status::NothingToReview if record.unreviewed.is_empty() => {
             (STRONG, "Nothing to review", format!("{title} is empty"))
@@ -184,11 +190,11 @@ fn next_steps(outcome: &Outcome) -> String {
     let by = |author: Author| record.blocking().any(|finding| finding.author == author);
     let mut steps = Vec::new();
     if staged {
-        let ids: Vec<&str> = record.blocking().map(|finding| &*finding.id).collect();
         steps.push(("Stage a fix, then", commit.to_string()));
         steps.extend(by(Author::Model).then(|| ("Disagree", format!("{us} reply \"why it is right as it is\""))));
-        steps.push(("Overrule", format!("{us} dismiss {} --reason \"why\"", ids.join(" "))));
     }
+    let ids: Vec<&str> = record.blocking().map(|finding| &*finding.id).collect();
+    steps.push(("Overrule", format!("{us} dismiss {} --reason \"why\"", ids.join(" "))));
     steps.extend(outcome.remembered.then(|| ("Review afresh", format!("{us} reset"))));
     let mut block: String =
         steps.iter().map(|(what, command)| format!("  {what:<18} {}\n", paint(COMMAND, command))).collect();
@@ -196,7 +202,7 @@ fn next_steps(outcome: &Outcome) -> String {
         block +=
             &format!("  If it is no secret, put {} in a comment on its line.\n", paint(COMMAND, "pi-review:allow"));
     }
-    if block.is_empty() { block } else { format!("{}\n{block}", paint(STRONG, "Next")) }
+    format!("{}\n{block}", paint(STRONG, "Next"))
 }
 
 /// How the user can call us. pre-commit keeps its copy in a folder that only its hooks have on PATH.

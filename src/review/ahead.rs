@@ -20,13 +20,13 @@ const QUIET: Duration = Duration::from_millis(700);
 /// While one of these is in the git directory, what is staged is git's doing and not yet the author's change.
 const BUSY_MARKS: [&str; 4] = ["index.lock", "CHERRY_PICK_HEAD", "REVERT_HEAD", "sequencer"];
 
-/// Called by each hook run. Review-ahead copies its flags, and leaves alone a staging that a commit has seen.
-pub fn note_hook_run(store: &Store, flags: &Layer, occasion: Occasion) -> Result<()> {
+/// Review-ahead copies a commit's flags, and leaves alone a staging that a commit has seen.
+pub fn note_commit(store: &Store, flags: &Layer) -> Result<()> {
     let flags = Layer { format: None, json: false, ..flags.clone() };
     if store.state()?.hook_flags != flags {
         store.update(|state| state.hook_flags = flags)?;
     }
-    if occasion == Occasion::Commit && store.lock_file("ahead").exists() {
+    if store.lock_file("ahead").exists() {
         files::write_atomic(&store.scratch("commit-seen"), "")?;
     }
     Ok(())

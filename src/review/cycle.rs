@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Occasion, findings};
-use crate::model::verdict::{Author, Finding};
+use crate::model::verdict::{Author, Finding, NO_REASON};
 use crate::store::records::{Record, Status};
 use crate::store::state::{Cycle, Scope};
 
@@ -12,46 +12,63 @@ pub const MOST_CYCLES: usize = 16;
 
 /// The cycle in which `new` is judged: an earlier one carried on, or `new` itself.
 pub fn continued(cycles: &[Cycle], new: Cycle) -> Cycle {
-    let paths: HashSet<&String> = new.paths.iter().collect();
-    let related = |cycle: &&Cycle| cycle.is_for(&new) && cycle.paths.iter().any(|path| paths.contains(path));
-    let Some(earlier) = cycles.iter().find(related).cloned() else { return new };
-    if earlier.settings != new.settings {
-        // What another model or prompt said no longer counts. What the user said does.
-        return Cycle { dismissed: earlier.dismissed, ..new };
-    }
-    Cycle { tree: new.tree, amends: new.amends, paths: new.paths, arguments: new.arguments, ..earlier }
+    let related: Vec<&Cycle> = cycles.iter().filter(|cycle| cycle.is_related_to(&new)).collect();
+    // To overrule a no-go that gave no reason says nothing about other content.
+    let lasting = |cycle: &Cycle| {
+        let lasts = |finding: &&Finding| finding.description != NO_REASON || cycle.tree == new.tree;
+        cycle.dismissed.iter().filter(lasts).cloned().collect::<Vec<_>>()
+    };
+    let dismissed = related.iter().flat_map(|cycle| lasting(cycle)).collect();
+    // What another model or prompt said no longer counts. What the user said does.
+    let Some(&earlier) = related.first().filter(|earlier| earlier.settings == new.settings) else {
+        return Cycle { dismissed, ..new };
+    };
+    let Cycle { tree, amends, paths, arguments, .. } = new;
+    Cycle { tree, amends, paths, arguments, dismissed, ..earlier.clone() }
 }
 
-/// Stores a cycle among the others, and drops those that it ends.
-pub fn put(cycles: &mut Vec<Cycle>, cycle: &Cycle, occasion: Occasion) {
-    let place = cycles.iter().position(|other| other.is_for(cycle));
+/// Stores a cycle in place of those that it carries on, and drops those that it ends.
+pub fn put(cycles: &mut Vec<Cycle>, cycle: &Cycle, occasion: Occasion, passed: bool) {
+    let was_in_front =
+        cycles.iter().find(|other| other.scope == cycle.scope).is_some_and(|front| front.is_related_to(cycle));
     // Until the next ordinary commit, the last one can be amended in its own session.
     let ends_others =
-        (occasion == Occasion::Commit && cycle.amends.is_none()) || matches!(cycle.scope, Scope::Target(_));
+        (occasion == Occasion::Commit && passed && cycle.amends.is_none()) || matches!(cycle.scope, Scope::Target(_));
+    cycles.retain(|other| !(other.is_related_to(cycle) || (ends_others && other.scope == cycle.scope)));
     // A background review does not take the front from the cycle that the user is working in.
-    let own_scope = cycles.iter().rposition(|other| other.scope == cycle.scope);
-    let at = if occasion == Occasion::Ahead { place.or(own_scope.map(|at| at + 1)).unwrap_or(0) } else { 0 };
-    if let Some(place) = place {
-        cycles.remove(place);
-    }
+    let front = cycles.iter().position(|other| other.scope == cycle.scope);
+    let at = front.filter(|_| occasion == Occasion::Ahead && !was_in_front).map_or(0, |front| front + 1);
     cycles.insert(at, cycle.clone());
     let mut counts = [0, 0];
     cycles.retain(|other| {
-        let ended = ends_others && other.scope == cycle.scope && other.onto != cycle.onto;
         let count = &mut counts[usize::from(matches!(other.scope, Scope::Branch(_)))];
-        *count += usize::from(!ended);
-        !ended && *count <= MOST_CYCLES
+        *count += 1;
+        *count <= MOST_CYCLES
     });
 }
 
 impl Cycle {
-    fn is_for(&self, other: &Self) -> bool {
-        self.scope == other.scope && self.onto == other.onto
+    /// Two stagings on one base are one change if they have a file in common.
+    fn is_related_to(&self, other: &Self) -> bool {
+        let overlap = || {
+            let paths: HashSet<&String> = self.paths.iter().collect();
+            other.paths.iter().any(|path| paths.contains(path))
+        };
+        self.scope == other.scope && self.onto == other.onto && (self.paths == other.paths || overlap())
+    }
+
+    /// The files with a finding that is still open.
+    pub fn disputed_files(&self) -> HashSet<&str> {
+        self.open
+            .iter()
+            .filter(|finding| finding.author != Author::Scanner)
+            .filter_map(|finding| finding.file.as_deref())
+            .collect()
     }
 
     /// The reason for which this finding, here or at another line, was overruled.
     pub fn dismissal(&self, finding: &Finding) -> Option<String> {
-        self.dismissed.iter().find(|dismissed| findings::are_same(dismissed, finding))?.dismissed.clone()
+        self.dismissed.iter().find(|dismissed| findings::covers(dismissed, finding))?.dismissed.clone()
     }
 
     pub fn open_from(&self, author: Author) -> impl Iterator<Item = &Finding> {
@@ -62,9 +79,14 @@ impl Cycle {
     pub fn report(&mut self, author: Author, findings: &mut Vec<Finding>) -> Vec<Finding> {
         let earlier: Vec<Finding> = self.open.extract_if(.., |finding| finding.author == author).collect();
         findings::identify(findings, &earlier, &self.dismissed);
-        findings.iter_mut().for_each(|finding| finding.dismissed = self.dismissal(finding));
+        // Of two like findings, the user may have dismissed one and meant the other to stand.
+        let is_open = |finding: &&mut Finding| earlier.iter().any(|open| open.id == finding.id);
+        findings
+            .iter_mut()
+            .filter(|finding| !is_open(finding))
+            .for_each(|finding| finding.dismissed = self.dismissal(finding));
         self.open.extend(findings.iter().filter(|finding| finding.dismissed.is_none()).cloned());
-        let gone = |old: &Finding| findings.iter().all(|finding| !findings::are_same(old, finding));
+        let gone = |old: &Finding| findings.iter().all(|finding| !findings::continues(old, finding));
         earlier.into_iter().filter(gone).collect()
     }
 
@@ -91,9 +113,14 @@ impl Cycle {
     pub fn judge(&mut self, record: &mut Record) {
         if let Some(verdict) = &mut record.verdict {
             // A verdict that is remembered from another branch brings its dismissals along.
-            let unknown = record.dismissed.iter().filter(|finding| self.dismissal(finding).is_none());
+            let unknown =
+                record.dismissed.iter().filter(|finding| self.dismissed.iter().all(|known| known.id != finding.id));
             self.dismissed.extend(unknown.cloned().collect::<Vec<_>>());
-            verdict.findings.iter_mut().for_each(|finding| finding.dismissed = self.dismissal(finding));
+            for finding in &mut verdict.findings {
+                if let Some(dismissed) = self.dismissed.iter().find(|dismissed| dismissed.id == finding.id) {
+                    finding.dismissed.clone_from(&dismissed.dismissed);
+                }
+            }
 
             let speaks_for = |author: Author| match author {
                 Author::Model => record.model.is_some(),

@@ -164,7 +164,10 @@ impl<'a> Draft<'a> {
         let same_footing = part.base == change.base
             && part.amends.as_deref() == change.amends()
             && part.guidelines == ids::digest([self.guidelines(at)]);
-        if !same_footing || outdated.iter().any(|shown| !shown.whole) {
+        // Names that are not UTF-8 can read alike, and a delta finds its files by name.
+        let names_differ =
+            self.plan.files.iter().map(|file| &file.path).collect::<HashSet<_>>().len() == self.plan.files.len();
+        if !same_footing || !names_differ || outdated.iter().any(|shown| !shown.whole) {
             return Ok(None);
         }
         // git may have pruned the earlier tree, and never had a patch's.

@@ -5,27 +5,39 @@ use std::collections::HashSet;
 use crate::base::ids;
 use crate::model::verdict::{Author, Finding};
 
-/// The share of words that two descriptions need in common: on the same code, and anywhere in the file.
-const ALIKE_ON_SAME_CODE: f64 = 0.3;
-const ALIKE_ELSEWHERE: f64 = 0.8;
+/// The share of words that two descriptions of the same code need in common: to keep an id, and to stay dismissed.
+const ALIKE_FOR_ID: f64 = 0.3;
+const ALIKE_FOR_DISMISSAL: f64 = 0.6;
 
 const FILLER: [&str; 24] = [
     "a", "an", "and", "are", "as", "be", "by", "can", "for", "if", "in", "is", "it", "of", "on", "or", "so", "that",
     "the", "this", "to", "when", "will", "with",
 ];
 
-/// Line numbers play no part, since code moves between rounds.
-pub fn are_same(a: &Finding, b: &Finding) -> bool {
-    if a.author != b.author || a.file != b.file {
-        return false;
-    }
+/// Whether a finding carries on an open one. Only its id and its label depend on this.
+pub fn continues(open: &Finding, finding: &Finding) -> bool {
+    are_alike(open, finding, ALIKE_FOR_ID)
+}
+
+/// Whether a dismissal holds for a finding. A mistake here lets a fault through, so other words must be close,
+/// and must not make it graver.
+pub fn covers(dismissed: &Finding, finding: &Finding) -> bool {
+    are_alike(dismissed, finding, if finding.severity < dismissed.severity { 1.0 } else { ALIKE_FOR_DISMISSAL })
+}
+
+/// The same words in the same file, or close ones on the same code. Line numbers play no part, since code moves.
+fn are_alike(a: &Finding, b: &Finding, close: f64) -> bool {
     // One credential reads like any other, and a person means each comment anew.
-    if a.author != Author::Model {
-        return a.id == b.id;
+    if a.author != Author::Model || b.author != Author::Model {
+        return a.author == b.author && a.id == b.id;
     }
     let same_code = a.quote.is_some() && a.quote.as_deref().map(str::trim) == b.quote.as_deref().map(str::trim);
-    a.description == b.description
-        || likeness(&a.description, &b.description) >= if same_code { ALIKE_ON_SAME_CODE } else { ALIKE_ELSEWHERE }
+    let needed = match (a.file == b.file, same_code) {
+        (true, true) => close,
+        (false, false) => return false,
+        _ => 1.0,
+    };
+    a.description == b.description || likeness(&a.description, &b.description) >= needed
 }
 
 fn likeness(a: &str, b: &str) -> f64 {
@@ -49,13 +61,25 @@ pub fn identify(findings: &mut Vec<Finding>, open: &[Finding], dismissed: &[Find
         if finding.author != Author::Scanner {
             finding.id = id(&finding, 0);
         }
-        if let Some(twin) = distinct.iter_mut().find(|kept| kept.line == finding.line && are_same(kept, &finding)) {
+        if let Some(twin) =
+            distinct.iter_mut().find(|kept| kept.place() == finding.place() && are_alike(kept, &finding, 1.0))
+        {
             twin.rejects |= finding.rejects;
             continue;
         }
         let known = || open.iter().chain(dismissed);
-        let candidates = known().filter(|old| !taken.contains(&old.id) && are_same(old, &finding));
-        let earlier = candidates.min_by_key(|old| old.quote != finding.quote);
+        let candidates = dismissed
+            .iter()
+            .filter(|old| covers(old, &finding))
+            .chain(open.iter().filter(|old| continues(old, &finding)));
+        let candidates = candidates.filter(|old| !taken.contains(&old.id));
+        let earlier = candidates.min_by_key(|old| {
+            (
+                old.description != finding.description,
+                old.quote != finding.quote,
+                old.line.unwrap_or(0).abs_diff(finding.line.unwrap_or(0)),
+            )
+        });
         finding.repeated = earlier.is_some();
         let is_free = |id: &String| !taken.contains(id) && known().all(|old| old.id != *id);
         let unused = || std::iter::once(finding.id.clone()).chain((1..).map(|salt| id(&finding, salt))).find(is_free);
@@ -74,6 +98,7 @@ fn id(finding: &Finding, salt: u32) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::verdict::Severity;
 
     fn finding(description: &str, line: u32, quote: &str) -> Finding {
         Finding {
@@ -86,16 +111,40 @@ mod tests {
     }
 
     #[test]
-    fn a_finding_is_known_again_when_moved_or_reworded() {
+    fn a_dismissal_follows_its_finding_when_moved_renamed_or_slightly_reworded() {
         let first = finding("Division by zero when the list is empty.", 3, "sum / len");
-        assert!(are_same(&first, &finding("Division by zero when the list is empty.", 9, "other")));
-        assert!(are_same(&first, &finding("An empty list makes this divide by zero.", 9, "  sum / len")));
+        assert!(covers(&first, &finding("When the list is empty: division by zero!", 9, "other")));
+        assert!(covers(&first, &finding("Division by zero on an empty input list.", 9, "  sum / len")));
+        assert!(covers(&first, &Finding { file: Some("b.rs".into()), ..first.clone() }));
+        assert!(covers(&first, &Finding { severity: Severity::Critical, ..first.clone() }));
     }
 
     #[test]
-    fn another_fault_on_the_same_line_is_another_finding() {
+    fn a_dismissal_covers_no_other_fault() {
+        let first = finding("SQL injection: the query is built by string concatenation.", 1, "run(a + b)");
+        let another = "SQL injection: the delete query is built by string concatenation.";
+        assert!(!covers(&first, &finding(another, 2, "run(c + d)")));
+        assert!(!covers(&first, &Finding { severity: Severity::Critical, ..finding(another, 1, "run(a + b)") }));
+        assert!(!covers(
+            &finding("Crashes when users is empty.", 1, "x"),
+            &finding("Crashes when users is null.", 1, "x")
+        ));
+    }
+
+    #[test]
+    fn an_open_finding_keeps_its_id_when_reworded() {
         let first = finding("Division by zero when the list is empty.", 3, "sum / len");
-        assert!(!are_same(&first, &finding("Integer division drops the fraction.", 3, "sum / len")));
+        assert!(continues(&first, &finding("An empty list makes this divide by zero.", 9, "sum / len")));
+        assert!(!continues(&first, &finding("Integer division drops the fraction.", 3, "sum / len")));
+    }
+
+    #[test]
+    fn two_faults_on_one_line_stay_two() {
+        let mut findings = ["src", "dst"]
+            .map(|name| finding(&format!("{name} is not checked for path traversal."), 1, "copy(src, dst)"))
+            .to_vec();
+        identify(&mut findings, &[], &[]);
+        assert_eq!(findings.len(), 2);
     }
 
     #[test]

@@ -6,6 +6,7 @@ pub mod disputes;
 mod draft;
 mod findings;
 mod locate;
+mod memory;
 pub mod parts;
 pub mod person;
 pub mod preview;

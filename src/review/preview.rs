@@ -42,7 +42,7 @@ impl Review<'_> {
             record.status
         });
 
-        let mut plan = Plan::new(self.change, settings)?;
+        let mut plan = Plan::new(self.change, settings, &cycle.disputed_files())?;
         cycle.report(Author::Scanner, &mut plan.credentials);
         plan.credentials.retain(|leak| leak.dismissed.is_none());
         let mut notices = [self.rules.notices.clone(), plan.notices.clone()].concat();

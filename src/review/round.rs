@@ -22,6 +22,8 @@ pub struct Held {
     pub verdict: Verdict,
     pub model: String,
     pub usage: Usage,
+    /// Why some parts have no verdict. `verdict` then speaks for the others alone.
+    pub failure: Option<Error>,
 }
 
 /// What the parts of one attempt came to.
@@ -49,9 +51,13 @@ pub fn hold(
     let view = View::new(review.change, &settings.globs);
     let activity = |what: String| review.watcher.activity(printable(&text::one_line(&what)));
     let job = Job { pi: &pi, view: &view, deadline: Instant::now() + settings.timeout, cancelled, activity: &activity };
-    let mut usage = Usage::default();
-    loop {
-        let draft = Draft::new(review, plan, &view, &pi, cycle, *window)?;
+    let (mut usage, mut window_is_confirmed) = (Usage::default(), false);
+    let failure = loop {
+        let draft = match Draft::new(review, plan, &view, &pi, cycle, *window) {
+            // The window is remembered, and the user may have chosen a larger one since.
+            Err(_) if !window_is_confirmed && window.take().is_some() => continue,
+            draft => draft?,
+        };
         files::create_private_dir(&draft.sessions)?;
         let mut progress = attempt(review, plan, &draft, &job);
         usage += progress.usage;
@@ -63,15 +69,25 @@ pub fn hold(
             cycle.parts = parts.into_iter().flatten().collect();
         }
         let learned = progress.window.is_some_and(|real| window.replace(real) != Some(real));
+        window_is_confirmed = true;
         match progress.error {
-            Some(error) => return Err(unless_rejected(error, review, cycle)),
-            None if complete => break,
-            None if learned => {}
-            None => return Err(window_too_small(*window, pi.preamble_bytes())),
+            None if !complete && learned => {}
+            None if !complete => return Err(window_too_small(*window, pi.preamble_bytes())),
+            failure => break failure,
         }
+    };
+    let counts = |part: &&Part| failure.is_none() || (part.tree == review.change.tree && review.reply.is_none());
+    let parts: Vec<&Part> = cycle.parts.iter().filter(counts).collect();
+    match (Verdict::merge(parts.iter().map(|part| part.verdict.clone()).collect()), failure) {
+        (None, Some(error)) => Err(error),
+        (_, Some(error)) if error.kind != Kind::Reviewer => Err(error),
+        (verdict, failure) => Ok(Held {
+            verdict: verdict.expect("a plan with files has a part"),
+            model: parts[0].model.clone(),
+            usage,
+            failure,
+        }),
     }
-    let verdict = Verdict::merge(cycle.parts.iter().map(|part| part.verdict.clone()).collect());
-    Ok(Held { verdict: verdict.expect("a plan with files has a part"), model: cycle.parts[0].model.clone(), usage })
 }
 
 fn attempt(review: &Review, plan: &Plan, draft: &Draft, job: &Job) -> Progress {
@@ -124,16 +140,4 @@ fn send(draft: &Draft, at: usize, job: &Job) -> Result<crate::pi::Run> {
         text = draft.first_message(at).text;
     }
     job.run(Session::fresh(&draft.sessions, &job.pi.folder), text)
-}
-
-/// `--on-error allow` must not pass a change of which another part was rejected.
-fn unless_rejected(error: Error, review: &Review, cycle: &Cycle) -> Error {
-    let current = cycle.parts.iter().filter(|part| part.tree == review.change.tree);
-    let rejected = current
-        .flat_map(|part| &part.verdict.findings)
-        .any(|finding| finding.rejects && cycle.dismissal(finding).is_none());
-    if error.kind != Kind::Reviewer || !rejected || review.reply.is_some() {
-        return error;
-    }
-    Error { kind: Kind::Other, cause: format!("{}\nAnother part of the change was rejected.", error.cause), ..error }
 }

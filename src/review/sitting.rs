@@ -2,6 +2,8 @@
 
 use std::time::Instant;
 
+use super::memory::Memory;
+use super::round::Held;
 use super::subject::Subject;
 use super::{Occasion, Outcome, Review, cycle, person, round, turn};
 use crate::base::error::{Error, Kind, Result};
@@ -32,8 +34,16 @@ impl Review<'_> {
 
         let cycle = cycle::continued(&state.cycles, subject.new_cycle(self));
         let parts_before = cycle.parts.clone();
-        let mut sitting =
-            Sitting { review: self, subject, turn, earlier: found.records, state, cycle, notices, fresh: false };
+        let mut sitting = Sitting {
+            review: self,
+            subject,
+            turn,
+            memory: Memory { store: self.store, records: found.records },
+            state,
+            cycle,
+            notices,
+            fresh: false,
+        };
         let decided = sitting.decide();
         // A failed round leaves no trace, except for the parts that it did finish.
         if decided.is_ok() || sitting.cycle.parts != parts_before {
@@ -49,8 +59,7 @@ struct Sitting<'a> {
     review: &'a Review<'a>,
     subject: Subject,
     turn: turn::Turn<'a>,
-    /// The stored reviews of this tree, newest first.
-    earlier: Vec<Record>,
+    memory: Memory<'a>,
     state: State,
     cycle: Cycle,
     notices: Vec<String>,
@@ -65,9 +74,9 @@ impl Sitting<'_> {
         if let Some(record) = self.remembered(self.subject.final_key(self.review)) {
             return self.conclude(record);
         }
-        let mut plan = Plan::new(change, &rules.settings)?;
+        let mut plan = Plan::new(change, &rules.settings, &self.cycle.disputed_files())?;
         self.notices.append(&mut plan.notices);
-        self.subject.blank.unreviewed.clone_from(&plan.unreviewed);
+        self.subject.blank.unreviewed = plan.not_read();
 
         self.cycle.report(Author::Scanner, &mut plan.credentials);
         let leaks: Vec<Finding> = plan.credentials.iter().filter(|leak| leak.dismissed.is_none()).cloned().collect();
@@ -100,7 +109,7 @@ impl Sitting<'_> {
 
     fn remembered(&self, key: Option<String>) -> Option<Record> {
         let key = key.filter(|_| self.review.reply.is_none())?;
-        self.earlier.iter().find(|record| record.key.as_ref() == Some(&key)).cloned()
+        self.memory.recall(&key, &self.subject.blank)
     }
 
     fn ask_model(&mut self, plan: &Plan) -> Result<Record> {
@@ -114,29 +123,43 @@ impl Sitting<'_> {
         let mut window = self.state.windows.get(&model).copied();
         let held = round::hold(self.review, plan, &mut self.cycle, &mut window, &|| self.turn.is_cancelled());
         self.state.windows.extend(window.map(|window| (model, window)));
-        let mut result = match held {
+        match held.and_then(|held| self.record_round(held, started)) {
+            Ok(record) => self.conclude(record),
             Err(error)
                 if error.kind == Kind::Reviewer
                     && settings.on_error == OnError::Allow
                     && self.review.reply.is_none() =>
             {
-                return self.conclude(self.unreviewed(plan, error));
+                self.conclude(self.unreviewed(plan, error))
             }
-            held => held?,
-        };
-        self.cycle.round += 1;
-        let resolved = self.cycle.report(Author::Model, &mut result.verdict.findings);
-        self.conclude(Record {
-            key: Some(self.subject.key.clone()),
-            verdict: Some(result.verdict),
-            resolved,
-            model: Some(result.model),
-            round: self.cycle.round,
-            parts: self.cycle.parts.len(),
-            usage: result.usage,
+            Err(error) => Err(error),
+        }
+    }
+
+    /// A round in which a part failed is an error, unless another part blocks the change anyway.
+    fn record_round(&mut self, mut held: Held, started: Instant) -> Result<Record> {
+        let mut cycle = Cycle { round: self.cycle.round + 1, ..self.cycle.clone() };
+        let resolved = cycle.report(Author::Model, &mut held.verdict.findings);
+        let record = Record {
+            verdict: Some(held.verdict),
+            model: Some(held.model),
+            round: cycle.round,
+            parts: cycle.parts.len(),
+            usage: held.usage,
             seconds: started.elapsed().as_secs_f64(),
             ..self.subject.blank.clone()
-        })
+        };
+        match held.failure {
+            None => {
+                self.cycle = cycle;
+                Ok(Record { key: Some(self.subject.key.clone()), resolved, ..record })
+            }
+            Some(error) if record.blocking().next().is_some() => {
+                self.notices.push(format!("Another part of the change is not reviewed yet: {}", error.cause));
+                Ok(Record { failure: Some(error.cause), ..record })
+            }
+            Some(error) => Err(error),
+        }
     }
 
     fn unreviewed(&self, plan: &Plan, error: Error) -> Record {
@@ -162,27 +185,20 @@ impl Sitting<'_> {
             verdict: Some(verdict),
             by_person: true,
             round: self.cycle.round,
-            name: None,
+            at_commit: self.subject.blank.at_commit,
             ..first.unwrap_or_else(|| self.subject.blank.clone())
         })
     }
 
     /// Judges a new or remembered verdict by today's dismissals and threshold, and stores it.
     fn conclude(&mut self, mut record: Record) -> Result<Record> {
-        let Review { store, change, rules, occasion, .. } = *self.review;
-        record.fail_on = rules.settings.fail_on;
-        record.amends.clone_from(&self.subject.blank.amends);
-        if change.staging().is_some() {
-            record.scope = self.subject.blank.scope.clone();
-        }
+        let Review { rules, occasion, .. } = *self.review;
         self.cycle.judge(&mut record);
         if record.status == Status::Approved && rules.settings.archive_sessions && record.archives.is_empty() {
             record.archives = self.archive()?;
         }
-        // The newest record of a tree is the one that its note is made from.
-        if self.earlier.first() != Some(&record) && !(occasion == Occasion::Edit && record.by_person) {
-            store.save(&mut record)?;
-            self.earlier.insert(0, record.clone());
+        if !(occasion == Occasion::Edit && record.by_person) {
+            self.memory.keep(&mut record)?;
         }
         self.cycle.record.clone_from(&record.name);
         Ok(record)
@@ -209,7 +225,7 @@ impl Sitting<'_> {
         let done = passed && matches!(self.cycle.scope, Scope::Target(_));
         store.update(|state| {
             state.windows.append(&mut self.state.windows);
-            cycle::put(&mut state.cycles, &self.cycle, occasion);
+            cycle::put(&mut state.cycles, &self.cycle, occasion, passed);
             state.cycles.retain(|cycle| !done || cycle.scope != self.cycle.scope);
         })?;
         self.cycle.sessions().filter(|_| done).for_each(|session| session.delete(&store.dir));

@@ -50,6 +50,8 @@ pub struct Record {
     pub amends: Option<String>,
     /// Only the author's part in a merge was reviewed.
     pub resolution: bool,
+    /// It was judged under `git commit`, and not only by hand.
+    pub at_commit: bool,
     pub status: Status,
     pub verdict: Option<Verdict>,
     /// A person had the last word.
@@ -76,6 +78,19 @@ pub struct Record {
 impl Record {
     pub fn findings(&self) -> &[Finding] {
         self.verdict.as_ref().map_or(&[], |verdict| &verdict.findings)
+    }
+
+    /// The findings that are not dismissed.
+    pub fn standing(&self) -> impl Iterator<Item = &Finding> {
+        self.findings().iter().filter(|finding| finding.dismissed.is_none())
+    }
+
+    /// The cycle's dismissals, in this round's words where it reported them again.
+    pub fn overruled(&self) -> impl Iterator<Item = &Finding> {
+        let repeated = self.findings().iter().filter(|finding| finding.dismissed.is_some());
+        repeated
+            .clone()
+            .chain(self.dismissed.iter().filter(move |old| repeated.clone().all(|finding| finding.id != old.id)))
     }
 
     pub fn blocks(&self, finding: &Finding) -> bool {
@@ -122,13 +137,11 @@ impl Store {
         Ok(self.read_records([name.to_string()])?.records.pop())
     }
 
-    /// Stores the record as the newest, in place of its earlier file.
+    /// Stores the record as the newest, and prunes the oldest.
     pub fn save(&self, record: &mut Record) -> Result<()> {
         let name = format!("{}-{}.json", jiff::Timestamp::now().strftime(TIMESTAMP), record.tree);
         super::write(&self.record_path(&name), record)?;
-        if let Some(earlier) = record.name.replace(name) {
-            let _ = fs::remove_file(self.record_path(&earlier));
-        }
+        record.name = Some(name);
         let state = self.state()?;
         for name in self.record_names().into_iter().skip(KEPT_RECORDS) {
             let path = self.record_path(&name);
@@ -141,8 +154,12 @@ impl Store {
         Ok(())
     }
 
+    pub fn delete(&self, record: &Record) {
+        let _ = record.name.as_ref().map(|name| fs::remove_file(self.record_path(name)));
+    }
+
     /// Keeps the record, but no longer as a verdict to repeat.
-    pub fn forget(&self, record: Record) -> Result<()> {
+    pub fn forget(&self, record: &Record) -> Result<()> {
         let Some(name) = &record.name else { return Ok(()) };
         super::write(&self.record_path(name), &Record { key: None, ..record.clone() })
     }

@@ -14,7 +14,7 @@ pub struct State {
     pub version: u32,
     /// The one used last comes first.
     pub cycles: Vec<Cycle>,
-    /// The flags of the last hook run, for review-ahead.
+    /// The hook's flags at the last `git commit`, for review-ahead.
     pub hook_flags: Layer,
     /// Each model's context window in tokens, as pi last gave it. pi's default model has the empty name.
     pub windows: BTreeMap<String, usize>,

@@ -72,6 +72,7 @@ fn a_run_under_other_settings_gives_way_and_the_next_uses_the_hooks() {
     sandbox.stage("a.txt", "a\n");
     wait_until("the model is asked", || sandbox.calls() == 1);
     sandbox.commit(&[]).exits(0).says("mock/other");
+    sandbox.pi_review(&[]).exits(0);
     sandbox.stage("b.txt", "b\n");
     settle(&sandbox);
     sandbox.commit(&[]).exits(0).says("at no cost");

@@ -33,7 +33,7 @@ fn a_dismissed_finding_stays_dismissed_wherever_it_comes_back() {
     sandbox.commit(&[]).exits(1).says("1 finding").says("rounded");
     has(sandbox.last_request().prompt(), format!("{FAULT} Reason: Callers check."));
     sandbox.stage("stats.py", format!("# one\n# 2\n{BUGGY}"));
-    sandbox.commit(&[]).exits(0);
+    sandbox.commit(&[]).exits(0).says("stats.py:4: Divides by zero for an empty list!");
 }
 
 #[test]
@@ -157,4 +157,56 @@ fn edits_that_a_hook_manager_throws_away_can_be_restored() {
         assert_eq!(sandbox.git(&["diff", "--cached", "--name-only"]), "stats.py");
         lacks(sandbox.sent(), github_token());
     }
+}
+
+#[test]
+fn a_dismissal_outlasts_other_work_on_the_branch() {
+    let sandbox = hooked(&[]);
+    sandbox.model.answer(|_| rejection());
+    rejected(&sandbox);
+    sandbox.pi_review(&["dismiss", &sandbox.ids()[0], "--reason", "Callers check."]).exits(0);
+    sandbox.git(&["reset", "-q"]);
+    sandbox.stage("other.py", "pass\n");
+    sandbox.pi_review(&[]).exits(1);
+    sandbox.git(&["reset", "-q"]);
+    sandbox.stage("stats.py", format!("# again\n{BUGGY}"));
+    sandbox.commit(&[]).exits(0);
+
+    sandbox.stage("other.py", "pass\n");
+    sandbox.commit(&[]).exits(1);
+    sandbox.commit(&["--amend"]).exits(0).says("Reason: Callers check.");
+}
+
+#[test]
+fn overruling_a_no_go_that_gave_no_reason_holds_only_for_that_content() {
+    let sandbox = hooked(&[]);
+    sandbox.model.answer(|_| Reply::decision(json!({"decision": "no-go"})));
+    sandbox.stage("stats.py", BUGGY);
+    sandbox.commit(&[]).exits(1);
+    sandbox.pi_review(&["dismiss", &sandbox.ids()[0], "--reason", "None given."]).exits(0).says("Approved");
+    sandbox.stage("stats.py", FIXED);
+    sandbox.commit(&[]).exits(1);
+}
+
+#[test]
+fn a_marker_does_not_hide_a_file_with_an_open_finding() {
+    let sandbox = hooked(&[]);
+    rejected(&sandbox);
+    sandbox.model.script([rejection()]);
+    sandbox.stage("stats.py", format!("# @generated\n{BUGGY}"));
+    sandbox.commit(&[]).exits(1).says("still open");
+}
+
+#[test]
+fn dismissing_one_of_two_like_findings_leaves_the_other() {
+    let sandbox = hooked(&[]);
+    let at = |line: u32| json!({"description": "Unchecked index.", "file": "a.py", "line": line});
+    sandbox.model.script([Reply::no_go(json!([at(1), at(2)])), Reply::no_go(json!([at(3)]))]);
+    sandbox.stage("a.py", "safe[0]\nunsafe[0]\n");
+    sandbox.commit(&[]).exits(1);
+    let ids = sandbox.ids();
+    sandbox.pi_review(&["dismiss", &ids[0], "--reason", "Never empty."]).exits(0);
+    sandbox.commit(&[]).exits(1).says("1 finding");
+    sandbox.stage("a.py", "# moved\nsafe[0]\nunsafe[0]\n");
+    sandbox.commit(&[]).exits(1).says(format!("a.py:3 [{}, still open]", ids[1]));
 }

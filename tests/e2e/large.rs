@@ -106,7 +106,9 @@ fn a_failed_part_means_no_pass_and_the_others_are_kept() {
 fn on_error_allow_does_not_pass_over_another_parts_rejection() {
     let sandbox = three_parts(&["--on-error", "allow"]);
     sandbox.model.answer(|request| if shows(request, "b") { Reply::error(401, "Quota spent") } else { rejection() });
-    sandbox.commit(&[]).exits(1).says("Another part of the change was rejected");
+    sandbox.commit(&[]).exits(1).says(FAULT).says("not reviewed yet").says("Quota spent");
+    sandbox.model.answer(|_| Reply::error(401, "Quota spent"));
+    sandbox.commit(&[]).exits(1).says(FAULT);
 }
 
 #[test]
@@ -126,4 +128,27 @@ fn a_huge_binary_is_never_read_into_memory() {
     std::fs::File::create(sandbox.path("disk.img")).unwrap().set_len(300 << 20).unwrap();
     sandbox.git(&["-c", "core.compression=1", "add", "disk.img"]);
     sandbox.run("sh", &["-c", "ulimit -d 100000 && exec pi-review"]).exits(0).says("disk.img (binary)");
+}
+
+#[test]
+fn a_huge_file_can_be_renamed() {
+    let sandbox = approving();
+    sandbox.base("data.csv", "1,2,3\n".repeat(6_000_000));
+    sandbox.git(&["mv", "data.csv", "moved.csv"]);
+    sandbox.pi_review(&[]).exits(0);
+    has(sandbox.last_request().prompt(), "=== moved.csv (renamed from data.csv)\n===");
+}
+
+#[test]
+fn a_window_that_was_too_small_is_asked_for_again() {
+    let sandbox = approving();
+    let models = sandbox.home.join(".pi/agent/models.json");
+    let roomy = sandbox.read(&models);
+    sandbox.write(&models, roomy.replace("128000", "8000"));
+    sandbox.stage("a.txt", "a\n");
+    sandbox.pi_review(&[]).exits(0);
+    sandbox.write("REVIEW_GUIDELINES.md", lines("rule", 400));
+    sandbox.pi_review(&[]).exits(1).says("window of 8000 tokens leaves no room");
+    sandbox.write(&models, roomy);
+    sandbox.pi_review(&[]).exits(0);
 }

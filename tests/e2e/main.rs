@@ -14,6 +14,7 @@ mod gate;
 mod install;
 mod large;
 mod managers;
+mod merges;
 mod packaging;
 mod pi_failures;
 mod privacy;

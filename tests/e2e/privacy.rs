@@ -186,7 +186,8 @@ fn secrets_are_masked_in_all_that_is_sent_stored_or_printed() {
         read("keys.txt"),
         read("settings.txt"),
         ("grep", json!({"pattern": "ghp_R8|meadow"})),
-        ("grep", json!({"pattern": "."})),
+        ("grep", json!({"pattern": "masked|ghp_R8"})),
+        ("grep", json!({"pattern": "masked|ghp_XX"})),
     ];
     let issues = json!([{"severity": "minor", "description": format!("I guess {token}"), "file": "app.py", "line": 1}]);
     sandbox.model.script([Reply::calls(calls), Reply::decision(json!({"decision": "go", "issues": issues}))]);
@@ -194,6 +195,7 @@ fn secrets_are_masked_in_all_that_is_sent_stored_or_printed() {
     let printed = sandbox.commit(&[]).exits(0).says("token = \"[masked]\"").text();
 
     assert_eq!(sandbox.last_request().tool_results()[3], "(nothing)", "a search cannot confirm a guess");
+    assert_eq!(sandbox.last_request().tool_results()[4], sandbox.last_request().tool_results()[5]);
     let record = sandbox.read(format!(".git/pi-reviewer/reviews/{}", sandbox.names(".git/pi-reviewer/reviews")[0]));
     for text in
         [sandbox.sent(), preview, printed, record, sandbox.read(".git/pi-reviewer/state.json"), sandbox.note("HEAD")]
@@ -234,5 +236,34 @@ fn a_move_across_an_exclusion_shows_only_the_side_that_is_not_excluded() {
     sandbox.pi_review(&["--exclude", "private/"]).exits(0).says("private/a.rs (excluded)");
     has(sandbox.last_request().prompt(), "=== public/a.rs (deleted)");
     has(sandbox.last_request().prompt(), "=== public/b.rs (new)");
+    lacks(sandbox.sent(), "FORBIDDEN");
+}
+
+#[test]
+fn a_file_of_values_is_named_as_not_read() {
+    let sandbox = hooked(&[]);
+    sandbox.stage("prod.env", "VERIFY_TLS=false\n");
+    sandbox.commit(&[]).exits(0).says("prod.env (values masked)");
+    has(sandbox.note("HEAD"), "Not reviewed:\n- prod.env (values masked)");
+}
+
+#[test]
+fn an_exclusion_holds_against_the_repository_from_a_subfolder_and_through_a_broken_file() {
+    let sandbox = approving();
+    sandbox.write(sandbox.home.join(".config/pi-review/config.toml"), "exclude = [\"mine.json\"]\n");
+    sandbox.base(".pi-review.toml", "include = [\"*.json\"]\n");
+    sandbox.stage("mine.json", "FORBIDDEN\n");
+    sandbox.stage("sub/c", "FORBIDDEN\n");
+    sandbox.stage("c", "shown\n");
+    sandbox.at("sub").pi_review(&["--exclude", "./c"]).exits(0);
+    has(sandbox.sent(), "+shown");
+    sandbox.pi_review(&["review", "--exclude", ""]).exits(2).says("names no file");
+
+    sandbox.base(".pi-review.toml", "exclude = [\"sub/\"\n");
+    sandbox.stage(".pi-review.toml", "exclude = [\"sub/\", \"c\"]\n");
+    sandbox.stage("sub/c", "FORBIDDEN again\n");
+    sandbox.stage("c", "not waived\n");
+    sandbox.pi_review(&[]).exits(0);
+    has(sandbox.sent(), "+not waived");
     lacks(sandbox.sent(), "FORBIDDEN");
 }

@@ -174,52 +174,26 @@ fn changes_that_are_more_than_lines_read_plainly() {
     has(&prompt, "=== link (new; symlink)\n1 +../outside\n");
 }
 
-fn conflicted() -> Sandbox {
+#[test]
+fn a_binary_that_becomes_text_does_not_show_its_past() {
+    let sandbox = approving();
+    sandbox.base("store", "FORBIDDEN\0");
+    sandbox.stage("store", "text\n");
+    sandbox.pi_review(&[]).exits(0);
+    has(sandbox.last_request().prompt(), "=== store (was binary)\n1 +text\n");
+}
+
+#[test]
+fn names_that_read_alike_both_reach_a_later_round() {
     let sandbox = hooked(&[]);
-    sandbox.base("shared.txt", "start\n");
-    sandbox.git(&["switch", "-qc", "topic"]);
-    sandbox.stage("theirs.txt", "merged cleanly\n");
-    sandbox.base("shared.txt", "topic\n");
-    sandbox.git(&["switch", "-q", "main"]);
-    sandbox.base("shared.txt", "trunk\n");
-    sandbox.run("git", &["merge", "topic"]).exits(1);
-    sandbox
-}
-
-#[test]
-fn a_conflicted_merge_is_reviewed_as_its_resolution() {
-    let sandbox = conflicted();
-    sandbox.pi_review(&[]).exits(1).says("still have conflicts");
-    sandbox.stage("shared.txt", "resolved\n");
-    sandbox.commit(&[]).exits(0).says("the resolution of a merge into main");
-    let prompt = sandbox.last_request().prompt();
-    has(&prompt, "-trunk\n-=======\n-topic\n");
-    has(&prompt, "+resolved");
-    lacks(&prompt, "merged cleanly");
-    has(sandbox.note("HEAD"), "Reviewed: the author's resolution of the merge");
-}
-
-#[test]
-fn conflict_markers_staged_as_they_are_get_reviewed() {
-    let sandbox = conflicted();
-    sandbox.git(&["add", "shared.txt"]);
+    let stage = |last: &str| {
+        for (name, bytes) in [("one", b"caf\xe8"), ("two", b"caf\xe9")] {
+            sandbox.stage(std::ffi::OsStr::from_bytes(bytes), format!("{}{name} {last}\n", lines(name, 40)));
+        }
+    };
+    stage("first");
+    rejected(&sandbox);
+    stage("second");
     sandbox.commit(&[]).exits(0);
-    has(sandbox.last_request().prompt(), "+<<<<<<< HEAD");
-}
-
-#[test]
-fn what_an_earlier_merge_left_lying_hides_nothing() {
-    let sandbox = hooked(&[]);
-    sandbox.git(&["switch", "-qc", "topic"]);
-    sandbox.base("theirs.txt", "theirs\n");
-    sandbox.git(&["switch", "-q", "main"]);
-    sandbox.base("ours.txt", "ours\n");
-    sandbox.stage("stashed.txt", "never reviewed\n");
-    sandbox.git(&["stash", "-q"]);
-    sandbox.git(&["stash", "pop", "-q"]);
-    sandbox.git(&["rm", "-q", "--cached", "stashed.txt"]);
-    sandbox.git(&["merge", "--strategy=resolve", "--no-commit", "topic"]);
-    sandbox.git(&["add", "stashed.txt"]);
-    sandbox.commit(&[]).exits(0);
-    has(sandbox.last_request().prompt(), "+never reviewed");
+    ["+one second", "+two second"].iter().for_each(|line| has(sandbox.last_request().prompt(), line));
 }

@@ -54,7 +54,8 @@ fn another_target_never_disturbs_the_open_cycle() {
     rejected(&sandbox);
     let ids = sandbox.ids();
     sandbox.model.script([Reply::no_go(json!([{"description": "Elsewhere."}]))]);
-    sandbox.pi_review(&["review", "topic"]).exits(1).omits("dismiss");
+    sandbox.pi_review(&["review", "topic"]).exits(1).omits("git commit");
+    sandbox.pi_review(&["review", "--worktree", "--fail-on", "never"]).exits(0);
     assert_eq!(sandbox.ids(), ids);
     sandbox.stage("stats.py", FIXED);
     sandbox.commit(&[]).exits(0);
@@ -171,6 +172,7 @@ fn a_patch_that_is_not_whole_is_an_error() {
         cut_at("--- a/a b"),
         cut_at("ew\ndiff"),
         stray,
+        format!("{patch}Submodule library 1234567..89abcde:\n  > Fix\n"),
         "words\n".into(),
         String::new(),
     ] {
@@ -192,4 +194,32 @@ fn a_proposal_is_reviewed_without_being_written() {
     let outside = sandbox.at(sandbox.root.join("elsewhere"));
     let args = ["review", "--proposed", "--path", "key.py", "--after", "-"];
     outside.pi_review_with_input(&args, format!("key = '{}'\n", github_token())).exits(1).says("key.py:1");
+}
+
+#[test]
+fn a_mails_own_words_are_not_read_as_a_patch() {
+    let sandbox = approving();
+    sandbox.base("a.txt", "- \nlast");
+    sandbox.stage("a.txt", "last\n");
+    sandbox.commit_unreviewed("Subject\n\nOnly in rare cases.\nSubmodule users too.\n@@ -1 +1 @@");
+    let mail = sandbox.run("git", &["format-patch", "-2", "--stdout"]).stdout;
+    sandbox.at(sandbox.root.join("elsewhere")).pi_review_with_input(&["review", "--patch", "-"], mail).exits(0);
+    has(sandbox.last_request().prompt(), "=== a.txt (new)\n1 +last\n===");
+}
+
+#[test]
+fn a_rejection_of_a_range_can_be_dismissed_or_reset() {
+    let sandbox = hooked(&[]);
+    sandbox.git(&["switch", "-qc", "topic"]);
+    rejected(&sandbox);
+    sandbox.commit_unreviewed("Bypass");
+    sandbox.git(&["switch", "-q", "main"]);
+    let range = ["review", "main...topic"];
+    sandbox.pi_review(&range).exits(1).says("the commits main...topic").says("at no cost");
+    sandbox.pi_review(&["reset"]).exits(0);
+    sandbox.model.script([rejection()]);
+    let printed = sandbox.pi_review(&range).exits(1).omits("at no cost").text();
+    sandbox.run("sh", &["-c", &printed[printed.find("pi-review dismiss").unwrap()..]]).exits(0);
+    sandbox.pi_review(&range).exits(0).says("Reason: why");
+    assert_eq!(sandbox.calls(), 2);
 }

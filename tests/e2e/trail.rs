@@ -172,8 +172,9 @@ fn a_clean_merge_gets_a_note_and_a_fast_forward_none() {
     ] {
         let (sandbox, _) = diverged();
         commands.iter().for_each(|command| drop(sandbox.git(command)));
-        assert!(sandbox.note("HEAD").starts_with("Clean merge"), "{commands:?}");
-        sandbox.pi_review(&["audit", "HEAD~..HEAD"]).exits(0).says("clean merge");
+        let is_known_clean = commands.len() == 1 || sandbox.can_isolate_resolutions();
+        assert_eq!(statuses(&sandbox, "HEAD~..")[0], if is_known_clean { "clean-merge" } else { "go" }, "{commands:?}");
+        sandbox.pi_review(&["audit", "HEAD~..HEAD"]).exits(0);
     }
     let (sandbox, _) = diverged();
     sandbox.git(&["switch", "-qc", "behind", "main~"]);
@@ -231,4 +232,29 @@ fn the_python_hooks_notes_are_read_and_carried_through_an_amend() {
         sandbox.note("HEAD"),
         "):\nDecision: go\nSummary: Third.\nIssues:\n- [minor] Small. ()\n\nAmended review:\nDecision: go",
     );
+}
+
+#[test]
+fn a_later_look_by_hand_does_not_undo_a_rejection() {
+    for look in [
+        &["review", "--worktree", "--fail-on", "never"][..],
+        &["--fail-on", "never"],
+        &["--exclude", "*"],
+        &["--model", "mock/other"],
+    ] {
+        let sandbox = hooked(&[]);
+        rejected(&sandbox);
+        sandbox.pi_review(look).exits(0);
+        sandbox.commit(&["--no-verify"]).exits(0);
+        assert_eq!(statuses(&sandbox, "HEAD~.."), ["rejected"], "{look:?}");
+    }
+}
+
+#[test]
+fn a_commit_that_came_by_fast_forward_can_be_reviewed_and_noted() {
+    let (sandbox, _) = diverged();
+    sandbox.git(&["switch", "-qc", "behind", "main~"]);
+    sandbox.git(&["merge", "main"]);
+    sandbox.run("sh", &["-c", "pi-review review HEAD && pi-review notes"]).exits(0);
+    assert_eq!(statuses(&sandbox, "HEAD~.."), ["go"]);
 }

@@ -57,12 +57,13 @@ proptest! {
             prop_assert_eq!(findings.len(), reported.iter().collect::<HashSet<_>>().len());
             prop_assert_eq!(findings.iter().map(|finding| &finding.id).collect::<HashSet<_>>().len(), findings.len());
             for finding in &findings {
-                prop_assert_eq!(cycle.open.contains(finding), !dismissed.contains(&finding.description));
+                let was_open = before.iter().any(|old| old.id == finding.id);
+                prop_assert_eq!(cycle.open.contains(finding), was_open || !dismissed.contains(&finding.description));
             }
             for old in &before {
                 let again: Vec<_> = findings.iter().filter(|finding| finding.description == old.description).collect();
                 prop_assert_eq!(resolved.contains(old), again.is_empty());
-                prop_assert!(again.is_empty() || again.iter().any(|finding| finding.repeated && before.iter().any(|old| old.id == finding.id)));
+                prop_assert!(again.is_empty() || dismissed.contains(&old.description) || again.iter().any(|finding| finding.repeated && before.iter().any(|old| old.id == finding.id)));
             }
             if let Some(finding) = dismissal.filter(|_| !cycle.open.is_empty()).map(|index| index.get(&cycle.open).clone()) {
                 prop_assert!(cycle.dismiss(&finding.id, "No."));
@@ -72,21 +73,21 @@ proptest! {
     }
 
     #[test]
-    fn a_review_touches_no_other_branchs_cycle(steps in vec((scope(), 0..3u8, 0..2u8, occasion()), 1..80)) {
+    fn a_review_touches_no_other_branchs_cycle(steps in vec((scope(), 0..3u8, 0..2u8, occasion(), any::<bool>()), 1..80)) {
         let mut cycles: Vec<Cycle> = Vec::new();
-        for (scope, onto, settings, occasion) in steps {
+        for (scope, onto, settings, occasion, passed) in steps {
             let before = cycles.clone();
             let new = cycle(scope.clone(), onto, settings);
             let earlier = before.iter().find(|old| (&old.scope, &old.onto, &old.settings) == (&new.scope, &new.onto, &new.settings));
             let mut current = continued(&cycles, new);
             prop_assert_eq!(current.round, earlier.map_or(0, |earlier| earlier.round));
             current.round += 1;
-            put(&mut cycles, &current, occasion);
+            put(&mut cycles, &current, occasion, passed);
 
             prop_assert_eq!(cycles.iter().filter(|cycle| (&cycle.scope, &cycle.onto) == (&current.scope, &current.onto)).collect::<Vec<_>>(), [&current]);
             prop_assert!(cycles.len() <= 2 * MOST_CYCLES);
             for old in before.iter().filter(|old| matches!(old.scope, Scope::Branch(_))) {
-                let ended = old.scope == scope && (old.onto == current.onto || occasion == Occasion::Commit);
+                let ended = old.scope == scope && (old.onto == current.onto || (occasion == Occasion::Commit && passed));
                 prop_assert!(old == &current || cycles.contains(old) != ended);
             }
         }
