@@ -102,6 +102,9 @@ pub fn diff(change: &Change, entry: &Entry) -> Result<FileDiff> {
 
 /// The whole masked text before and after, line for line as in the diff.
 pub fn contents(change: &Change, entry: &Entry) -> Result<(String, String)> {
+    if entry.fragment {
+        return Err(Error::new("only the patch's lines of this file are known"));
+    }
     Ok(content::Pair::read(change, entry)?.shown())
 }
 

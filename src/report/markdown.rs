@@ -16,14 +16,10 @@ pub fn feedback(record: &Record) -> String {
         Status::NotReviewed => format!("Not reviewed: {}", record.failure.as_deref().unwrap_or_default()),
         Status::Closed => "The review page was closed without a decision.".into(),
     }];
-    let standing: Vec<&Finding> = record.standing().collect();
-    if let Some(verdict) = &record.verdict {
-        blocks.extend(
-            standing.iter().all(|finding| finding.description != verdict.summary).then(|| verdict.summary.clone()),
-        );
-        blocks.extend(standing.iter().map(|finding| point(finding, record.blocks(finding))));
-        blocks.push(list("Suggestions", verdict.suggestions.iter().map(|suggestion| one_line(suggestion))));
-    }
+    blocks.extend(record.summary().map(String::from));
+    blocks.extend(record.standing().map(|finding| point(finding, record.blocks(finding))));
+    let suggestions = record.verdict.iter().flat_map(|verdict| &verdict.suggestions);
+    blocks.push(list("Suggestions", suggestions.map(|suggestion| one_line(suggestion))));
     blocks.push(list("Not reviewed", record.unreviewed.iter().map(|file| format!("{} ({})", file.file, file.reason))));
     super::text::paragraphs(blocks)
 }

@@ -24,9 +24,8 @@ pub enum Audience {
 pub fn outcome(outcome: &Outcome, audience: Audience) -> String {
     let record = &outcome.record;
     let verdict = record.verdict.as_ref();
-    let summary = verdict.map(|verdict| &verdict.summary).or(record.failure.as_ref());
-    let summary = summary.filter(|summary| record.findings().iter().all(|finding| finding.description != **summary));
-    let mut blocks = vec![format!("{}\n{}", headline(record), indented(summary.map_or("", String::as_str), 2))];
+    let summary = record.summary().or(record.failure.as_deref()).unwrap_or_default();
+    let mut blocks = vec![format!("{}\n{}", headline(record), indented(summary, 2))];
 
     let standing = record.standing();
     blocks.extend(standing.map(|finding| self::finding(finding, record.round > 1)));

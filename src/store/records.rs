@@ -80,6 +80,12 @@ impl Record {
         self.verdict.as_ref().map_or(&[], |verdict| &verdict.findings)
     }
 
+    /// The model's summary, unless a finding already says the same.
+    pub fn summary(&self) -> Option<&str> {
+        let summary = &self.verdict.as_ref().filter(|_| !self.by_person)?.summary;
+        self.standing().all(|finding| finding.description != *summary).then_some(summary)
+    }
+
     /// The findings that are not dismissed.
     pub fn standing(&self) -> impl Iterator<Item = &Finding> {
         self.findings().iter().filter(|finding| finding.dismissed.is_none())
