@@ -146,6 +146,15 @@ impl<'r> Change<'r> {
         matches!(self.source, Source::Patch | Source::Proposal)
     }
 
+    /// The sizes of many files, none of which is read. A missing one has size 0.
+    pub fn sizes<'s>(&self, sides: impl Iterator<Item = Option<&'s Side>> + Clone) -> Result<Vec<u64>> {
+        let ids: Vec<&str> =
+            sides.clone().flatten().filter(|side| side.bytes.is_none()).map(|side| &*side.id).collect();
+        let mut stored = self.repo.map_or(Ok(Vec::new()), |repo| repo.sizes(&ids))?.into_iter();
+        let mut size = |side: &Side| side.bytes().map(|bytes| bytes.len() as u64).or_else(|| stored.next());
+        Ok(sides.map(|side| side.and_then(&mut size).unwrap_or(0)).collect())
+    }
+
     /// Lets `use_it` read as much of a file as it needs, knowing its size.
     pub fn stream<T>(&self, side: &Side, use_it: impl FnOnce(u64, &mut dyn Read) -> Result<T>) -> Result<T> {
         if let Some(mut bytes) = side.bytes() {

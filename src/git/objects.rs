@@ -36,11 +36,20 @@ struct Batch {
 }
 
 impl Batch {
-    fn start(repo: &Repo, option: &str) -> Result<Self> {
-        let mut command = repo.command(&["cat-file", "--batch", option]);
+    fn start(repo: &Repo, options: [&str; 2]) -> Result<Self> {
+        let mut command = repo.command(&["cat-file", options[0], options[1]]);
         let mut child = command.stdin(Stdio::piped()).stderr(Stdio::null()).spawn().map_err(cannot_run)?;
         let output = BufReader::with_capacity(1 << 16, child.stdout.take().expect("stdout is piped"));
         Ok(Self { child, output })
+    }
+
+    /// Asks for all of `ids` at once. A thread does the writing, since git answers meanwhile.
+    fn for_all(repo: &Repo, mode: &str, ids: &[&str]) -> Result<Self> {
+        let mut batch = Self::start(repo, [mode, "--buffer"])?;
+        let mut stdin = batch.child.stdin.take().expect("stdin is piped");
+        let request: String = ids.iter().flat_map(|id| [id, "\n"]).collect();
+        std::thread::spawn(move || stdin.write_all(request.as_bytes()));
+        Ok(batch)
     }
 
     /// The next answer's header, or `None` if git found no such object.
@@ -81,7 +90,7 @@ impl Repo {
         }
         let attempt = format_args!("git cannot read {name}");
         let mut slot = self.reader.0.lock().expect("no reader panics");
-        let mut batch = slot.take().map_or_else(|| Batch::start(self, "--follow-symlinks"), Ok)?;
+        let mut batch = slot.take().map_or_else(|| Batch::start(self, ["--batch", "--follow-symlinks"]), Ok)?;
         let stdin = batch.child.stdin.as_mut().expect("stdin is piped");
         stdin.write_all(format!("{name}\n").as_bytes()).context(attempt)?;
         let Some(header) = batch.header().context(attempt)? else {
@@ -151,6 +160,12 @@ impl Repo {
         }
     }
 
+    pub fn sizes(&self, ids: &[&str]) -> Result<Vec<u64>> {
+        let mut batch = Batch::for_all(self, "--batch-check", ids)?;
+        let size = |_| Ok(batch.header().context("git cannot read the tree")?.map_or(0, |header| header.size));
+        ids.iter().map(size).collect()
+    }
+
     /// Hands over many blobs in order, far faster than one by one. Those above `limit` are passed over.
     pub fn each_blob(
         &self,
@@ -158,10 +173,7 @@ impl Repo {
         limit: u64,
         mut visit: impl FnMut(usize, &[u8]) -> ControlFlow<()>,
     ) -> Result<()> {
-        let mut batch = Batch::start(self, "--buffer")?;
-        let mut stdin = batch.child.stdin.take().expect("stdin is piped");
-        let request: String = ids.iter().flat_map(|id| [id, "\n"]).collect();
-        std::thread::spawn(move || stdin.write_all(request.as_bytes()));
+        let mut batch = Batch::for_all(self, "--batch", ids)?;
         let mut bytes = Vec::new();
         for at in 0..ids.len() {
             let Some(header) = batch.header().context("git cannot read the tree")? else { continue };

@@ -1,6 +1,7 @@
 //! From a file's bytes to its masked diff.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::io::Read;
 
 use super::{credentials, printable};
@@ -44,17 +45,15 @@ pub fn is_binary(bytes: &[u8]) -> bool {
 }
 
 /// The starts of a file's two versions.
-pub fn heads(change: &Change, entry: &Entry) -> Result<(Option<Content>, Option<Content>)> {
+pub type Heads = (Option<Content>, Option<Content>);
+
+pub fn heads(change: &Change, entry: &Entry) -> Result<Heads> {
     let read = |side: &Option<Side>| side.as_ref().map(|side| Content::head(change, side)).transpose();
     Ok((read(&entry.old)?, read(&entry.new)?))
 }
 
 /// Empties both versions of a file whose content is the same, and the binary past of one that became text.
-pub fn worth_comparing(
-    entry: &Entry,
-    old: Option<Content>,
-    new: Option<Content>,
-) -> (Option<Content>, Option<Content>) {
+pub fn worth_comparing(entry: &Entry, old: Option<Content>, new: Option<Content>) -> Heads {
     match (&old, &new, entry.old.as_ref().zip(entry.new.as_ref())) {
         (.., Some((before, after))) if before.id == after.id => (Some(Content::default()), Some(Content::default())),
         (Some(before), Some(after), _) if before.is_binary() && !after.is_binary() => {
@@ -82,12 +81,11 @@ pub struct Pair<'e> {
 impl<'e> Pair<'e> {
     pub fn read(change: &Change, entry: &'e Entry) -> Result<Self> {
         let (old, new) = heads(change, entry)?;
-        let (old, new) = worth_comparing(entry, old, new);
-        Self::complete(change, entry, old, new)
+        Self::complete(change, entry, worth_comparing(entry, old, new))
     }
 
     /// Reads whatever the heads that were already read leave missing.
-    pub fn complete(change: &Change, entry: &'e Entry, old: Option<Content>, new: Option<Content>) -> Result<Self> {
+    pub fn complete(change: &Change, entry: &'e Entry, (old, new): Heads) -> Result<Self> {
         let whole = |side: &Option<Side>, head: Option<Content>| match (side, head) {
             (_, Some(head)) if head.size == head.bytes.len() as u64 => Ok(head.bytes),
             (Some(side), _) => read_whole(change, side),
@@ -103,6 +101,14 @@ impl<'e> Pair<'e> {
 
     pub fn added_credentials(&self) -> Vec<Finding> {
         credentials::added(self.entry, &text::decode(&self.old).text, &text::decode(&self.new).text)
+    }
+
+    /// A quick floor under the diff's size: it shows each line that did not follow the same line before.
+    pub fn least_diff_bytes(&self) -> u64 {
+        let (old, new) = (Version::new(&self.old), Version::new(&self.new));
+        let (old, new) = (old.compared_lines(false), new.compared_lines(false));
+        let neighbours: HashSet<&[&[u8]]> = old.windows(2).collect();
+        new.windows(2).filter(|pair| !neighbours.contains(pair)).map(|pair| pair[1].len() as u64 + 2).sum()
     }
 
     pub fn diff(&self) -> FileDiff {

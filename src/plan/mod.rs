@@ -3,6 +3,7 @@
 mod attributes;
 mod content;
 mod credentials;
+mod limit;
 pub mod rules;
 pub mod same_lines;
 mod select;
@@ -14,11 +15,10 @@ use crate::base::error::{Error, Result};
 use crate::base::{files, text};
 use crate::change::{Change, Entry, FILE_LIMIT};
 use crate::config::Settings;
-use crate::config::globs::Choice;
 use crate::model::diff::{FileDiff, Unreviewed};
 use crate::model::verdict::Finding;
 use crate::secrets;
-use content::Content;
+use content::Heads;
 
 /// The masked diff, and what was kept out of it.
 #[derive(Default)]
@@ -37,46 +37,51 @@ impl Plan {
     pub fn new(change: &Change, settings: &Settings, disputed: &HashSet<&str>) -> Result<Self> {
         let mut plan = Self::default();
         let mut selector = select::Selector::new(change, &settings.globs, disputed);
-        let mut sizes = Vec::new();
-        let mut total = 0;
-        let mut left_out = Vec::new();
-        for entry in change.entries.iter().flat_map(|entry| apart_if_half_excluded(entry, settings)) {
-            let (old, new) = content::heads(change, &entry)?;
-            if let Some(reason) = selector.reason_to_leave_out(&entry, old.as_ref(), new.as_ref())? {
+        let entries: Vec<Entry> =
+            change.entries.iter().flat_map(|entry| apart_if_half_excluded(entry, settings)).collect();
+        let (mut measured, mut left_out, mut room) = (Vec::new(), Vec::new(), settings.max_bytes);
+        for (at, entry) in entries.iter().enumerate() {
+            let (old, new) = content::heads(change, entry)?;
+            if let Some(reason) = selector.reason_to_leave_out(entry, old.as_ref(), new.as_ref())? {
                 plan.unreviewed.push(Unreviewed { file: printable(entry.path()), reason: reason.into() });
                 left_out.extend(new.is_some_and(|new| !new.is_binary()).then_some(entry));
                 continue;
             }
-            let (old, new) = content::worth_comparing(&entry, old, new);
-            let size = |content: &Option<Content>| content.as_ref().map_or(0, |content| content.size);
-            let mut bytes = size(&old).abs_diff(size(&new));
-            if bytes <= settings.max_bytes && total <= settings.max_bytes {
-                if size(&old).max(size(&new)) > FILE_LIMIT {
-                    return Err(files::too_large(entry.path(), FILE_LIMIT).next("Leave it out with --exclude."));
-                }
-                bytes = plan.add(change, &entry, old, new)?;
+            let bytes = plan.add(change, entry, content::worth_comparing(entry, old, new), room)?;
+            measured.push((bytes, entry));
+            if bytes > room {
+                return Err(limit::refusal(change, &mut selector, measured, &entries[at + 1..], settings.max_bytes)?);
             }
-            total += bytes;
-            sizes.push((bytes, entry.path().to_string()));
+            room -= bytes;
         }
-        if total > settings.max_bytes {
-            return Err(too_large(sizes, total, settings.max_bytes));
-        }
-        for entry in &left_out {
+        for entry in left_out {
             plan.credentials.extend(credentials::added_to_stored(change, entry)?);
         }
         Ok(plan)
     }
 
-    /// Adds a reviewable file, and returns the size of its diff.
-    fn add(&mut self, change: &Change, entry: &Entry, old: Option<Content>, new: Option<Content>) -> Result<u64> {
-        let pair = content::Pair::complete(change, entry, old, new)?;
+    /// Adds a reviewable file, and returns the size of its diff. It stops as soon as that must exceed `room`.
+    fn add(&mut self, change: &Change, entry: &Entry, (old, new): Heads, room: u64) -> Result<u64> {
+        let [old_size, new_size] = [&old, &new].map(|content| content.as_ref().map_or(0, |content| content.size));
+        if old_size.abs_diff(new_size) > room {
+            return Ok(old_size.abs_diff(new_size));
+        }
+        if old_size.max(new_size) > FILE_LIMIT {
+            return Err(files::too_large(entry.path(), FILE_LIMIT).next("Leave it out with --exclude."));
+        }
+        let pair = content::Pair::complete(change, entry, (old, new))?;
+        if let Some(least) = (new_size > room).then(|| pair.least_diff_bytes()).filter(|&least| least > room) {
+            return Ok(least);
+        }
         if pair.is_lossy() {
             let path = printable(entry.path());
             self.notices.push(format!("{path} is not UTF-8, so the reviewer sees its other bytes as \u{fffd}."));
         }
-        self.credentials.extend(pair.added_credentials());
         let file = pair.diff();
+        // An added credential is masked on an added line, so most files need no second scan.
+        if file.lines().any(|line| line.sign == '+' && line.text.contains(secrets::MASK)) {
+            self.credentials.extend(pair.added_credentials());
+        }
         let bytes = file.bytes();
         self.files.push(file);
         self.entries.push(entry.clone());
@@ -120,22 +125,9 @@ pub fn printable_lines(prose: &str) -> String {
 
 /// A move into or out of an excluded place is a deletion and an addition, so that only one side is shown.
 fn apart_if_half_excluded(entry: &Entry, settings: &Settings) -> Vec<Entry> {
-    let excluded = entry.sides().filter(|side| settings.globs.choice(&side.path) == Some(Choice::Exclude)).count();
+    let excluded = entry.sides().filter(|side| settings.globs.excludes(&side.path)).count();
     if entry.sides().count() == 2 && excluded == 1 {
         return vec![Entry { new: None, ..entry.clone() }, Entry { old: None, ..entry.clone() }];
     }
     vec![entry.clone()]
-}
-
-fn too_large(mut sizes: Vec<(u64, String)>, total: u64, limit: u64) -> Error {
-    sizes.sort_unstable_by(|a, b| b.cmp(a));
-    let largest =
-        sizes.iter().take(5).map(|(bytes, path)| format!("\n  {:>9}  {}", text::size(*bytes), printable(path)));
-    Error::new(format!(
-        "the change is too large to review: at least {}, and the limit is {}. Its largest files:{}",
-        text::size(total),
-        text::size(limit),
-        largest.collect::<String>()
-    ))
-    .next("Commit it in smaller steps, leave files out with --exclude GLOB, or raise --max-bytes.")
 }

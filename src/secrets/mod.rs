@@ -16,7 +16,7 @@ use std::ops::Range;
 
 pub use value_files::holds_values;
 
-const MASK: &str = "[masked]";
+pub const MASK: &str = "[masked]";
 /// Stands for each line that a patch does not show.
 const UNKNOWN_LINE: &str = "…";
 const ALLOW_MARKERS: [&str; 2] = ["pi-review:allow", "gitleaks:allow"];
