@@ -10,13 +10,14 @@ use serde_json::json;
 
 use crate::Options;
 use crate::harness::{Reply, Run, Sandbox};
-use crate::measure::{self, heading, median, milliseconds, peak_memory, row, timed};
+use crate::measure::{self, heading, median, milliseconds, peak_memory, reading_time, row, timed};
 
 const REQUESTS: &str = "Requests, first round";
 const BYTES: &str = "Bytes sent, first round";
 const THREE_ROUNDS: &str = "Bytes sent, three rounds";
 const RETRY: &str = "Bytes sent, approved and retried";
 const REVIEW: &str = "A whole review, ms";
+const ALL_ROUNDS: &str = "Three rounds, ms";
 const NOTHING: &str = "Nothing staged, ms";
 const KNOWN: &str = "A known rejection, ms";
 const NOTES: &str = "Attaching the note, ms";
@@ -34,9 +35,10 @@ struct Contender {
 }
 
 pub fn replay(repository: &Path, options: &Options) {
-    let mut contenders = vec![Contender::new(repository, "pi-review", Some("pi-review notes"))];
-    contenders
-        .extend(options.peer.as_deref().map(|peer| Contender::new(repository, peer, options.peer_notes.as_deref())));
+    let mut contenders = vec![Contender::new(repository, "pi-review", Some("pi-review notes"), options)];
+    contenders.extend(
+        options.peer.as_deref().map(|peer| Contender::new(repository, peer, options.peer_notes.as_deref(), options)),
+    );
     let history = contenders[0].sandbox.git(&["rev-list", "--min-parents=1", "--max-parents=1", &options.from]);
     let mut replayed = 0;
     for commit in history.lines() {
@@ -58,7 +60,7 @@ pub fn replay(repository: &Path, options: &Options) {
     println!("Medians over {replayed} commits, {} times each.", options.repeat);
     heading(&["", "pi-review", "peer", "peer / pi-review"]);
     let ours = &contenders[0];
-    for name in [REQUESTS, BYTES, THREE_ROUNDS, RETRY, REVIEW, NOTHING, KNOWN, NOTES, MEMORY] {
+    for name in [REQUESTS, BYTES, THREE_ROUNDS, RETRY, REVIEW, ALL_ROUNDS, NOTHING, KNOWN, NOTES, MEMORY] {
         let theirs = contenders.get(1).map_or(f64::NAN, |peer| median(peer.values(name)));
         row(name, &[median(ours.values(name)), theirs, theirs / median(ours.values(name))]);
     }
@@ -70,17 +72,19 @@ pub fn replay(repository: &Path, options: &Options) {
 }
 
 impl Contender {
-    fn new(repository: &Path, hook: &str, notes: Option<&str>) -> Self {
+    fn new(repository: &Path, hook: &str, notes: Option<&str>, options: &Options) -> Self {
         let outer = Sandbox::empty(&[]);
         outer.git(&["clone", "--quiet", "--shared", repository.to_str().unwrap(), "../clone"]);
         let (sandbox, approves) = (outer.at("../clone"), Arc::new(AtomicBool::new(true)));
         let verdict = approves.clone();
+        let speed = options.tokens_per_second;
         sandbox.model.answer(move |request| {
-            match request.json["messages"].as_array().unwrap().last().unwrap()["role"] == "tool" {
+            let reply = match request.json["messages"].as_array().unwrap().last().unwrap()["role"] == "tool" {
                 true => Reply::text("Done."),
                 false if verdict.load(Ordering::SeqCst) => Reply::go(),
                 false => Reply::no_go(json!([{"severity": "major", "description": "An empty input is not handled."}])),
-            }
+            };
+            reply.after(speed.map(|speed| reading_time(request, speed)).unwrap_or_default())
         });
         let words = |line: &str| shlex::split(line).expect("a command has balanced quotes");
         Self { sandbox, hook: words(hook), notes: notes.map(words), approves, samples: Vec::new() }
@@ -123,15 +127,16 @@ impl Contender {
         self.stage(commit);
         self.samples.push((MEMORY, peak_memory(&self.sandbox, &self.hook)));
         self.stage(commit);
-        let (time, requests, mut bytes) = self.run(false);
+        let (mut time, requests, mut bytes) = self.run(false);
         self.samples.extend([(REVIEW, time), (REQUESTS, requests), (BYTES, bytes)]);
         self.samples.push((KNOWN, median((0..5).map(|_| self.run(false).0))));
         for approve in [false, true] {
             let fixed = [fs::read(self.sandbox.path(file)).unwrap(), b"// one line fixed\n".into()].concat();
             self.sandbox.stage(file, fixed);
-            bytes += self.run(approve).2;
+            let round = self.run(approve);
+            (time, bytes) = (time + round.0, bytes + round.2);
         }
-        self.samples.extend([(THREE_ROUNDS, bytes), (RETRY, self.run(true).2)]);
+        self.samples.extend([(ALL_ROUNDS, time), (THREE_ROUNDS, bytes), (RETRY, self.run(true).2)]);
         self.sandbox.commit_unreviewed("Replayed");
         self.samples.extend(self.notes.iter().map(|notes| (NOTES, timed(&self.sandbox, notes).1)));
         self.samples.push((NOTHING, median((0..5).map(|_| self.run(true).0))));

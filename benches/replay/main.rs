@@ -23,6 +23,9 @@ struct Options {
     /// How often each timing is repeated for each commit
     #[arg(long, default_value_t = 3)]
     repeat: usize,
+    /// Lets the model take time: it reads this many tokens a second [default: it answers at once]
+    #[arg(long, value_name = "N")]
+    tokens_per_second: Option<u32>,
     /// Another pre-commit hook to measure in the same run; it must use pi's model mock/reviewer
     #[arg(long, value_name = "COMMAND")]
     peer: Option<String>,

@@ -4,7 +4,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use crate::harness::{Run, Sandbox};
+use crate::harness::{Request, Run, Sandbox};
 
 /// Runs a command line, and returns its result and its wall time in milliseconds.
 pub fn timed(sandbox: &Sandbox, line: &[impl AsRef<str>]) -> (Run, f64) {
@@ -12,6 +12,11 @@ pub fn timed(sandbox: &Sandbox, line: &[impl AsRef<str>]) -> (Run, f64) {
     let started = Instant::now();
     let run = Run::of(&mut command);
     (run, milliseconds(started))
+}
+
+/// How long a simulated model takes over a request, at 4 bytes a token and with no prompt cache.
+pub fn reading_time(request: &Request, tokens_per_second: u32) -> Duration {
+    Duration::from_secs(request.body.len() as u64) / 4 / tokens_per_second
 }
 
 pub fn milliseconds(since: Instant) -> f64 {
@@ -52,7 +57,16 @@ pub fn row(name: &str, values: &[f64]) {
     let cell = |value: &f64| match value {
         value if !value.is_finite() => "-".into(),
         value if *value >= 100.0 || value.fract() == 0.0 => format!("{:.0}", value.abs()),
-        value => format!("{value:.*}", if *value >= 10.0 { 1 } else { 2 }),
+        value => format!(
+            "{value:.*}",
+            if *value >= 10.0 {
+                1
+            } else if *value >= 0.1 {
+                2
+            } else {
+                3
+            }
+        ),
     };
     println!("| {name} | {} |", values.iter().map(cell).collect::<Vec<_>>().join(" | "));
 }

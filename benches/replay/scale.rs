@@ -7,10 +7,9 @@ use std::{fs, thread};
 use serde_json::json;
 
 use crate::harness::{Reply, Run, Sandbox, wait_until};
-use crate::measure::{heading, median, peak_memory, row, timed};
+use crate::measure::{heading, median, peak_memory, reading_time, row, timed};
 
-/// The simulated model reads 10,000 tokens a second, at 4 bytes a token.
-const TIME_PER_BYTE: Duration = Duration::from_micros(25);
+const TOKENS_PER_SECOND: u32 = 10_000;
 const HOOK: [&str; 1] = ["pi-review"];
 
 pub fn run(repeat: usize) {
@@ -68,7 +67,7 @@ fn sizes(repeat: usize) {
 }
 
 fn slow(sandbox: &Sandbox) {
-    sandbox.model.answer(|request| Reply::go().after(TIME_PER_BYTE * request.body.len() as u32));
+    sandbox.model.answer(|request| Reply::go().after(reading_time(request, TOKENS_PER_SECOND)));
 }
 
 fn jobs() {
@@ -100,7 +99,7 @@ fn ahead() {
     let reviews = || fs::read_dir(sandbox.path(".git/pi-reviewer/reviews")).map_or(0, Iterator::count);
     wait_until("the review ahead ends", || reviews() > 0);
     thread::sleep(Duration::from_millis(200));
-    let model_time = TIME_PER_BYTE * sandbox.model.requests().pop().unwrap().body.len() as u32;
+    let model_time = reading_time(&sandbox.model.requests().pop().unwrap(), TOKENS_PER_SECOND);
     let commit = time(&sandbox, &["git", "commit", "-m", "Reviewed ahead"], 1);
     compare(
         "`git commit` of 100 KB after a review ahead, against the model's time",
