@@ -2,6 +2,7 @@
 
 import { execFile } from "node:child_process";
 import { access, readFile, realpath } from "node:fs/promises";
+import { createInterface } from "node:readline";
 import type {
   EditToolInput,
   ExtensionAPI,
@@ -18,6 +19,14 @@ interface Proposal {
   before?: string;
   after?: string;
   input?: unknown;
+  refusal?: string;
+}
+
+/** A call that was cleared, and what its file held then. */
+interface Cleared {
+  proposal: Proposal;
+  input: object;
+  onDisk?: string;
 }
 
 interface Answer {
@@ -28,7 +37,7 @@ interface Answer {
 
 export default function gate(pi: ExtensionAPI): void {
   // pi clears every call of a message before it runs any, so a later call must see what earlier ones will write.
-  const unwritten = new Map<string, Proposal>();
+  const unwritten = new Map<string, Cleared>();
   const notes = new Map<string, string>();
 
   pi.on("tool_call", async (event, ctx) => {
@@ -37,20 +46,33 @@ export default function gate(pi: ExtensionAPI): void {
       .getAllTools()
       .some((tool) => tool.name === event.toolName && tool.sourceInfo.source === "builtin");
     for (;;) {
-      const proposal = isPisOwn ? await rehearse(event, ctx.cwd, [...unwritten.values()]) : describe(event);
-      // The tool is about to refuse this call itself.
-      if (!proposal) return;
+      const earlier = [...unwritten.values()].map((call) => call.proposal);
+      const proposal = isPisOwn ? await rehearse(event, ctx.cwd, earlier) : describe(event);
       const answer = await consult(proposal, ctx);
       if (answer.message) tell(answer.message, ctx);
       if (answer.decision === "stale") continue;
 
       const reason = await refusal(answer, proposal.path, ctx);
-      if (reason) return { block: true, reason };
-      unwritten.set(event.toolCallId, proposal);
+      if (!reason) unwritten.set(event.toolCallId, { proposal, input: event.input, onDisk: await contentOf(proposal) });
       if (answer.decision === "allow" && answer.text) notes.set(event.toolCallId, answer.text);
-      return;
+      await withdrawStale();
+      return reason ? { block: true, reason } : undefined;
     }
   });
+
+  /** A file can change while a later call is reviewed. pi cannot block a cleared call, but one with no path fails. */
+  async function withdrawStale(): Promise<void> {
+    const stale = new Set<string>();
+    for (const { proposal, onDisk } of unwritten.values()) {
+      if ((await contentOf(proposal)) !== onDisk) stale.add(proposal.path);
+    }
+    for (const [id, { proposal, input }] of unwritten) {
+      if (!stale.has(proposal.path)) continue;
+      Object.assign(input, { path: "" });
+      notes.set(id, `This edit was not made: ${proposal.path} changed during the review. Read it, and propose again.`);
+      unwritten.delete(id);
+    }
+  }
 
   pi.on("tool_result", (event) => {
     const text = notes.get(event.toolCallId);
@@ -64,7 +86,7 @@ export default function gate(pi: ExtensionAPI): void {
 }
 
 /** Runs pi's own tool with nothing written, since only it knows what its loose matching will do. */
-async function rehearse(event: ToolCallEvent, cwd: string, unwritten: Proposal[]): Promise<Proposal | undefined> {
+async function rehearse(event: ToolCallEvent, cwd: string, unwritten: Proposal[]): Promise<Proposal> {
   // Imported late, so that a pi that never edits, such as our reviewer, does not wait for it.
   const { createEditTool, createWriteTool } = await import("@earendil-works/pi-coding-agent");
   const real = (path: string): Promise<string> => realpath(path).catch(() => path);
@@ -72,7 +94,7 @@ async function rehearse(event: ToolCallEvent, cwd: string, unwritten: Proposal[]
     const file = await real(path);
     return unwritten.findLast((earlier) => earlier.path === file)?.after;
   };
-  let proposal: Proposal | undefined;
+  let proposal = describe(event);
   const operations = {
     mkdir: async (): Promise<void> => {},
     access: async (path: string): Promise<void> => ((await pending(path)) === undefined ? access(path) : undefined),
@@ -88,8 +110,14 @@ async function rehearse(event: ToolCallEvent, cwd: string, unwritten: Proposal[]
     event.toolName === "edit"
       ? createEditTool(cwd, { operations }).execute(event.toolCallId, event.input as EditToolInput)
       : createWriteTool(cwd, { operations }).execute(event.toolCallId, event.input as WriteToolInput);
-  await run.catch(() => {});
-  return proposal;
+  return run.then(
+    () => proposal,
+    (error: Error) => ({ path: proposal.path, refusal: error.message }),
+  );
+}
+
+function contentOf({ path }: Proposal): Promise<string | undefined> {
+  return readFile(path, "latin1").catch(() => undefined);
 }
 
 /** Another extension's tool may do anything with its input, so the input is what is shown. */
@@ -110,9 +138,8 @@ function consult(proposal: Proposal, ctx: ExtensionContext): Promise<Answer> {
         resolve(ctx.signal?.aborted ? { decision: "deny", text: "The review was interrupted." } : unreviewed);
       }
     });
-    child.stderr?.on("data", (line: string) =>
-      ctx.hasUI ? ctx.ui.setStatus("pi-review", line.trim()) : tell(line.trim(), ctx),
-    );
+    const show = (line: string): void => (ctx.hasUI ? ctx.ui.setStatus("pi-review", line) : tell(line, ctx));
+    if (child.stderr) createInterface(child.stderr).on("line", show);
     // The gate may exit before it has read everything.
     child.stdin?.on("error", () => {});
     child.stdin?.end(JSON.stringify({ cwd: ctx.cwd, ...proposal }));

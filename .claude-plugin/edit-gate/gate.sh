@@ -4,7 +4,11 @@
 # Hooks may get a minimal PATH.
 PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin:$HOME/.local/bin:/opt/homebrew/bin:/usr/local/bin
 
-if ! command -v pi-review >/dev/null 2>&1; then
+# The Python hook has the same name. It would exit with 2 on `gate`, which blocks every edit.
+program=$(command -v pi-review) && read -r first_line <"$program"
+case ${first_line-} in '#!'*python*) program= ;; esac
+
+if [ -z "$program" ]; then
     missing='The pi-review plugin cannot find the pi-review program, so edits are not reviewed. Put it on PATH.'
     if [ $# -gt 0 ]; then echo "$missing"; else echo "{\"systemMessage\": \"$missing\"}"; fi
     exit 0

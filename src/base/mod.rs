@@ -1,5 +1,6 @@
 //! The ground floor: errors, text, files and processes. It knows nothing of reviews.
 
+pub mod ancestors;
 pub mod dirs;
 pub mod error;
 pub mod files;

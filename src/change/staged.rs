@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::thread;
 
-use super::{Change, Entry, Source, Staging};
+use super::{Change, Entry, FILE_LIMIT, Source, Staging};
 use crate::base::error::Result;
 use crate::git::Repo;
 use crate::git::index::Stamp;
@@ -62,6 +62,12 @@ fn add_conflicts_left_alone(
     mut conflicts: BTreeSet<String>,
     parents: [&str; 2],
 ) -> Result<()> {
+    // Markers that are left in differ from ours in their labels, which alone would show next to nothing.
+    let is_marked = |path: &str| {
+        let bytes = repo.file(&change.tree, path, FILE_LIMIT).ok().flatten().unwrap_or_default();
+        bytes.split(|&byte| byte == b'\n').any(|line| line.starts_with(b"<<<<<<< "))
+    };
+    change.entries.retain(|entry| !(conflicts.contains(entry.path()) && is_marked(entry.path())));
     for side in change.entries.iter().flat_map(Entry::sides) {
         conflicts.remove(&side.path);
     }

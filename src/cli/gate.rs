@@ -86,7 +86,7 @@ pub fn usage_error(args: &[String], error: &clap::Error) -> Option<u8> {
     let agent = if args.iter().any(|arg| arg == "pi" || arg == "--agent=pi") { Agent::Pi } else { Agent::Claude };
     let cause = error.to_string().lines().next().unwrap_or_default().replace("error: ", "");
     let reply = Reply::unreviewed(&Error::new(cause).next("Mend the hook's command."));
-    Some(if io::stdin().is_terminal() { 0 } else { answer(agent, &reply) })
+    Some(if io::stdin().is_terminal() { FAILED } else { answer(agent, &reply) })
 }
 
 fn hook(agent: Agent, flags: Layer) -> Result<Reply> {
@@ -145,6 +145,11 @@ fn work_switch(command: &Command) -> Result<u8> {
     }
     if !switch.on {
         report::say("The edit gate is off.");
+        // Commits are reviewed on the same page.
+        if matches!(command, Command::Status) {
+            let port = gate::settings(user_layers(Layer::default(), switch)?.stack(Layer::default()))?.port;
+            web::address(port)?.inspect(|address| report::say(&format!("Page: {address}")));
+        }
         return Ok(0);
     }
     report::say("The edit gate is on.");

@@ -1,13 +1,14 @@
 //! `status` and `show`: reviews that are stored.
 
+use std::collections::HashSet;
+
 use super::{FAILED, finish, text_or_json};
 use crate::base::error::{Error, Result};
-use crate::change::{Change, Source, commits};
-use crate::config::{Format, Layer, UserLayers};
+use crate::change::{Change, Entry, Source, commits};
+use crate::config::{Format, Layer, Settings, UserLayers};
 use crate::git::Repo;
 use crate::notes::Notary;
-use crate::plan::rules::Rules;
-use crate::plan::{Plan, printable_lines};
+use crate::plan::{Plan, printable, printable_lines};
 use crate::report::text::{Audience, inert};
 use crate::report::{self, progress::Progress};
 use crate::review::person::Page;
@@ -85,7 +86,7 @@ fn show(repo: Option<&Repo>, args: &Args) -> Result<()> {
     };
     let note = printable_lines(&repo.note(&commit.id)?.filter(|_| !args.json).ok_or_else(missing)?);
     if args.web {
-        return display(&commits::single(repo, &commit)?, None, &[note]);
+        return display(commits::single(repo, &commit)?, None, &[note]);
     }
     report::say(&inert(&note));
     Ok(())
@@ -103,15 +104,19 @@ fn show_record(repo: Option<&Repo>, record: Record, notices: Vec<String>, args: 
         Change::between(repo, Source::Commits, record.title.clone(), record.base.clone(), record.tree.clone()).ok()
     };
     let change = Change { onto: record.onto.clone(), ..repo.and_then(between).ok_or_else(gone)? };
-    display(&change, Some(&record), &notices)
+    display(change, Some(&record), &notices)
 }
 
-fn display(change: &Change, record: Option<&Record>, notices: &[String]) -> Result<()> {
-    let settings = Rules::load(change, &UserLayers::load(Layer::default())?)?.settings;
-    let mut plan = Plan::new(change, &settings, &Default::default())?;
-    if let Some(record) = record {
-        plan.unreviewed.clone_from(&record.unreviewed);
-    }
+/// Shows the files that the review saw, whatever today's settings would choose.
+fn display(mut change: Change, record: Option<&Record>, notices: &[String]) -> Result<()> {
+    let unreviewed = record.map_or(&[][..], |record| &record.unreviewed);
+    let left_out: HashSet<&str> = unreviewed.iter().map(|file| &*file.file).collect();
+    change.entries.retain(|entry| !left_out.contains(&*printable(entry.path())));
+    let reviewed = change.entries.iter().filter(|_| record.is_some()).map(Entry::path).collect();
+    let settings = Settings::resolve(UserLayers::load(Layer::default())?.stack(Layer::default()))?;
+    let settings = Settings { max_bytes: u64::MAX, ..settings };
+    let mut plan = Plan::new(&change, &settings, &reviewed)?;
+    plan.unreviewed.extend_from_slice(unreviewed);
     let verdict = record.and_then(|record| record.verdict.as_ref());
-    Page { change, plan: &plan, verdict, notices, port: settings.port }.display(&Progress::default())
+    Page { change: &change, plan: &plan, verdict, notices, port: settings.port }.display(&Progress::default())
 }

@@ -7,9 +7,18 @@ use serde_json::{Value, json};
 
 use super::edit::Edit;
 use super::request::{Reply, Request, Ruling};
+use crate::base::ancestors::ancestors;
 use crate::base::error::{Context, Error, Result};
-use crate::base::paths;
-use crate::base::{dirs, ids};
+use crate::base::{dirs, files, ids, paths};
+
+/// Claude Code runs a hook through a shell, and the plugin adds a script.
+const STEPS_TO_AGENT: usize = 3;
+const SETTINGS_LIMIT: u64 = 10_000_000;
+const MANAGED_SETTINGS: [&str; 3] = [
+    "/etc/claude-code/managed-settings.json",
+    "/Library/Application Support/ClaudeCode/managed-settings.json",
+    r"C:\Program Files\ClaudeCode\managed-settings.json",
+];
 
 #[derive(Deserialize)]
 struct Payload {
@@ -46,10 +55,29 @@ pub fn request(payload: &str) -> Result<Option<Request>> {
         folder: paths::resolve(&payload.cwd)?,
         file,
         edit: edit.unwrap_or_else(|| Edit::Unknown(format!("{input:#}\n"))),
+        refusal: None,
         call: ids::digest([payload.session_id, payload.tool_use_id, input.to_string()]),
         // A mode that we do not know may well be a silent one.
-        agent_would_ask: matches!(payload.permission_mode.as_str(), "default" | "plan"),
+        agent_would_ask: matches!(payload.permission_mode.as_str(), "default" | "plan")
+            && !may_allow_edits(&payload.cwd),
     }))
+}
+
+/// Whether a permission rule could let an edit through unasked. When in doubt, it could.
+fn may_allow_edits(folder: &Path) -> bool {
+    let is_rule_flag =
+        |arg: &String| ["--allowedTools", "--allowed-tools", "--settings"].iter().any(|flag| arg.starts_with(flag));
+    let allows = |file: PathBuf| {
+        let settings: Value = serde_json::from_str(&files::read_text(&file, SETTINGS_LIMIT).ok()?).ok()?;
+        let mut rules = settings["permissions"]["allow"].as_array()?.iter().filter_map(Value::as_str);
+        Some(rules.any(|rule| {
+            rule.split('(').next().is_some_and(|tool| ["Edit", "Write", "*"].iter().any(|word| tool.contains(word)))
+        }))
+    };
+    let folders = folder.ancestors().map(|folder| folder.join(".claude")).chain(dirs::claude());
+    let own = folders.flat_map(|folder| ["settings.json", "settings.local.json"].map(|name| folder.join(name)));
+    own.chain(MANAGED_SETTINGS.map(PathBuf::from)).any(|file| allows(file) == Some(true))
+        || ancestors().take(STEPS_TO_AGENT).any(|argv| argv.iter().any(is_rule_flag))
 }
 
 /// Claude Code's notes to itself, in `.claude/projects/*/memory/` or wherever that folder has been moved.

@@ -5,12 +5,13 @@ use super::edit::{Edit, Form, Versions};
 use super::place::Place;
 use super::request::{Reply, Request, Ruling};
 use crate::base::error::{Error, Result};
+use crate::base::paths;
 use crate::change::{Change, proposed};
-use crate::config::{Layer, OnError, Reviewer, Settings, Source, UserLayers};
+use crate::config::{Layer, OnError, REPO_FILE, Reviewer, Settings, Source, UserLayers};
 use crate::git::Repo;
 use crate::model::verdict::Author;
 use crate::plan::rules::Rules;
-use crate::plan::{printable, printable_lines};
+use crate::plan::{Plan, printable, printable_lines};
 use crate::review::{Occasion, Review, Watcher};
 use crate::store::Store;
 use crate::store::records::{Record, Status};
@@ -33,6 +34,8 @@ pub struct Gate<'a> {
 /// These layers over the gate's own defaults: a person reviews, and sees lockfiles and generated files too.
 pub fn settings(mut sources: Vec<Source>) -> Result<Settings> {
     let layer = Layer { reviewer: Some(Reviewer::Human), include: vec!["**".into()], ..Layer::default() };
+    // A repository chooses who reviews its commits, but must not take the user's eyes off their agent.
+    sources.iter_mut().filter(|source| source.name == REPO_FILE).for_each(|source| source.layer.reviewer = None);
     sources.push(Source { name: "the edit gate".into(), layer });
     Settings::resolve(sources)
 }
@@ -41,14 +44,25 @@ impl Gate<'_> {
     /// Moves this process into the agent's folder.
     pub fn decide(&self, request: &Request) -> Result<Reply> {
         let Some(_claim) = Claim::attempt(&request.call)? else { return Ok(Ruling::Pass.into()) };
+        if let Some(feedback) = request.refusal.clone() {
+            return Ok(Ruling::Deny { feedback }.into());
+        }
         // Where git cannot say what is ignored, every file counts as outside the repository.
         let repo = std::env::set_current_dir(&request.folder).ok().and_then(|()| Repo::discover().ok()?);
         let place = Place::of(&request.file, repo.as_ref());
         let mut versions = request.edit.versions(&request.file);
-        let mut notice = None;
+        let (mut notice, mut earlier_notes) = (None, String::new());
         while !versions.change_nothing() {
-            let reply = self.review(request, &place, &versions, notice)?;
+            let mut reply = self.review(request, &place, &versions, notice)?;
             let approved = matches!(reply.ruling, Ruling::Allow { .. });
+            match &mut reply.ruling {
+                Ruling::Allow { notes } => {
+                    earlier_notes.extend(notes.iter().flat_map(|notes| ["\n\n", notes]));
+                    *notes = Some(earlier_notes.trim().to_owned()).filter(|notes| !notes.is_empty());
+                }
+                Ruling::Deny { feedback } => *feedback += &earlier_notes,
+                _ => {}
+            }
             let now = approved.then(|| request.edit.versions(&request.file));
             let Some(changed) = now.filter(|now| *now != versions) else { return Ok(reply) };
             if matches!(request.edit, Edit::Exact { .. }) {
@@ -62,15 +76,14 @@ impl Gate<'_> {
 
     fn review(&self, request: &Request, place: &Place, versions: &Versions, notice: Option<&str>) -> Result<Reply> {
         let mut change = proposed::proposed(place.repo, &place.name, versions.before.clone(), versions.after.clone())?;
-        let mut rules = Rules::load(&change, &self.user)?;
-        rules.settings = settings(rules.settings.sources)?;
-        if rules.settings.globs.excludes(place.name.trim_start_matches('/')) {
-            return Ok(Ruling::Pass.into());
-        }
+        let Some(mut rules) = self.rules(request, place, &change)? else { return Ok(Ruling::Pass.into()) };
         rules.notices.extend(notice.map(String::from));
         explain_form(&versions.form, &mut change, &mut rules);
         let store = Store::of(place.repo)?;
-        let handed_over = choose_reviewer(&mut rules, place, &change, &store)?;
+        let handed_over = choose_reviewer(&mut rules, request, place, &change, &store)?;
+        if rules.settings.reviewer == Reviewer::Human {
+            rules.settings.max_bytes = u64::MAX;
+        }
 
         let (arguments, watcher) = (self.user.arguments(), self.watcher);
         let review = Review {
@@ -94,6 +107,28 @@ impl Gate<'_> {
             store.update(|state| state.cycles.retain(|cycle| !is_about(cycle, &change)))?;
         }
         Ok(reply)
+    }
+
+    /// `None` if the user excluded the file.
+    fn rules(&self, request: &Request, place: &Place, change: &Change) -> Result<Option<Rules>> {
+        let mut rules = match Rules::load(change, &self.user) {
+            Ok(rules) => Rules { settings: settings(rules.settings.sources)?, ..rules },
+            // A person needs none of the repository's files, and an agent must not get past them by breaking one.
+            Err(error) => {
+                let settings = Settings { reviewer: Reviewer::Human, ..settings(self.user.stack(Layer::default()))? };
+                Rules { settings, guidelines: Vec::new(), notices: vec![printable(&error.cause)] }
+            }
+        };
+        // With no repository, the folders above the agent's own are no part of the name.
+        let own_folder = request.file.strip_prefix(&request.folder).ok().filter(|_| place.repo.is_none());
+        let name = own_folder.map_or_else(|| place.name.clone(), paths::with_slashes);
+        if rules.settings.globs.excludes(name.trim_start_matches('/')) {
+            return Ok(None);
+        }
+        if place.repo.is_none() {
+            rules.settings.globs = settings(Vec::new())?.globs;
+        }
+        Ok(Some(rules))
     }
 
     fn reply(&self, request: &Request, record: &Record) -> Reply {
@@ -137,16 +172,24 @@ fn explain_form(form: &Form, change: &mut Change, rules: &mut Rules) {
 }
 
 /// Hands the edit to a person where the AI may not or should not judge it. Gives whether that was for its denials.
-fn choose_reviewer(rules: &mut Rules, place: &Place, change: &Change, store: &Store) -> Result<bool> {
+fn choose_reviewer(
+    rules: &mut Rules,
+    request: &Request,
+    place: &Place,
+    change: &Change,
+    store: &Store,
+) -> Result<bool> {
     let Rules { settings, notices, .. } = rules;
     // With `both`, the person still decides when the AI fails.
     settings.on_error = OnError::Allow;
     if settings.reviewer == Reviewer::Human {
         return Ok(false);
     }
-    if let Some(privacy) = place.privacy() {
+    let is_unknown = matches!(request.edit, Edit::Unknown(_));
+    let too_large = || Plan::new(change, settings, &Default::default()).is_err().then_some("has too large a change");
+    if let Some(cause) = place.privacy().or(is_unknown.then_some("is named in an unknown way")).or_else(too_large) {
         settings.reviewer = Reviewer::Human;
-        notices.push(format!("This file {privacy}, so it was not sent to a model."));
+        notices.push(format!("This file {cause}, so it was not sent to a model."));
         return Ok(false);
     }
     let cycles = store.state()?.cycles;

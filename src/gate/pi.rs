@@ -21,6 +21,8 @@ struct Payload {
     after: Option<String>,
     #[serde(default)]
     input: Value,
+    /// The error of pi's own tool, when the edit does not apply as things stand.
+    refusal: Option<String>,
 }
 
 pub fn request(payload: &str) -> Result<Option<Request>> {
@@ -32,6 +34,7 @@ pub fn request(payload: &str) -> Result<Option<Request>> {
             Some(after) => Edit::Exact { before: payload.before, after },
             None => Edit::Unknown(format!("{:#}\n", payload.input)),
         },
+        refusal: payload.refusal,
         call: ids::random(),
         agent_would_ask: false,
     }))

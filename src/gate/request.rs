@@ -11,6 +11,8 @@ pub struct Request {
     /// Absolute, with links resolved.
     pub file: PathBuf,
     pub edit: Edit,
+    /// Why the edit does not apply now. It is denied, since by the time that it runs it might, unseen.
+    pub refusal: Option<String>,
     /// The same in every hook that the agent runs for this tool call.
     pub call: String,
     /// With no word from us, the agent asks the user before it writes.

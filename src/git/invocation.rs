@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::objects::Commit;
+use crate::base::ancestors::ancestors;
 use crate::base::dirs::variable;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -16,7 +17,7 @@ pub enum Invocation {
 /// The nearest git process above this one, if one can be read.
 pub fn ancestor() -> Option<Invocation> {
     let is_git = |argv: &Vec<String>| matches!(argv.first().map(|path| program(path)), Some("git" | "git-commit"));
-    ancestors().take(32).find(is_git).map(|argv| parse(&argv))
+    ancestors().find(is_git).map(|argv| parse(&argv))
 }
 
 /// Like [`ancestor`], but where none can be read, an amend is known by the author that it keeps.
@@ -88,34 +89,6 @@ fn parse(argv: &[String]) -> Invocation {
         }
     }
     invocation
-}
-
-/// The command lines of our parent, its parent and so on.
-#[cfg(target_os = "linux")]
-fn ancestors() -> impl Iterator<Item = Vec<String>> {
-    let parent_of = |pid: &u32| {
-        let stat = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
-        String::from_utf8_lossy(&stat).rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()
-    };
-    std::iter::successors(Some(std::os::unix::process::parent_id()), parent_of)
-        .map_while(|pid| Some(super::fields(&std::fs::read(format!("/proc/{pid}/cmdline")).ok()?).collect()))
-}
-
-#[cfg(not(target_os = "linux"))]
-fn ancestors() -> impl Iterator<Item = Vec<String>> {
-    use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
-
-    let mut system = System::new();
-    let mut next = sysinfo::get_current_pid().ok();
-    let walk = move || {
-        let pid = next?;
-        let wanted = ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always);
-        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
-        let process = system.process(pid)?;
-        next = process.parent();
-        Some(process.cmd().iter().map(|arg| arg.to_string_lossy().into_owned()).collect())
-    };
-    std::iter::from_fn(walk).skip(1)
 }
 
 #[cfg(test)]

@@ -12,7 +12,6 @@ use crate::git::objects::Commit;
 use crate::plan::same_lines::same_lines;
 use crate::store::Store;
 use crate::store::records::{Record, Status};
-use crate::store::state::Scope;
 use origin::Origin;
 use text::{Note, Standing};
 
@@ -64,7 +63,7 @@ impl Notary<'_> {
         let mut own =
             records.iter().filter(|record| record.onto == onto && (!record.resolution || commit.parents.len() > 1));
         let is_binding = |record: &&Record| match record.status {
-            Status::Rejected => record.at_commit || matches!(record.scope, Scope::Branch(_)),
+            Status::Rejected => true,
             Status::NotReviewed => false,
             _ => record.at_commit,
         };
@@ -98,7 +97,8 @@ impl Notary<'_> {
             None => None,
         };
         let rejection = records.iter().find(|record| record.status == Status::Rejected);
-        let failure = record.and_then(|record| record.failure.as_deref());
+        let failure =
+            records.first().filter(|last| last.status == Status::NotReviewed).and_then(|last| last.failure.as_deref());
         let omission = text::Omission { rejection, failure, differs_from: None };
 
         let old = match origin {

@@ -38,7 +38,11 @@ pub fn of_head(repo: &Repo, head: &Commit, records: &[Record]) -> Result<Option<
         && !action.contains('(')
     {
         let made_here = detail.starts_with("Merge made by") && head.parents.len() > 1;
-        return Ok(made_here.then_some(Origin::CleanMerge));
+        // `-s ours` and `-X theirs` settle conflicts by the author's word.
+        let is_gits_own = || {
+            Ok(head.parents.len() > 2 || repo.merge("HEAD^1", "HEAD^2")?.is_none_or(|merge| merge.tree == head.tree))
+        };
+        return made_here.then(|| Ok(if is_gits_own()? { Origin::CleanMerge } else { Origin::New })).transpose();
     }
     // `git merge --squash` runs the post-merge hook without committing.
     if repo.git_dir.join("SQUASH_MSG").exists() && !repo.is_rebasing() {

@@ -2,6 +2,7 @@
 
 use crate::base::text::{fenced, one_line};
 use crate::model::verdict::{Author, Finding};
+use crate::secrets::MASK;
 use crate::store::records::{Record, Status};
 
 pub fn feedback(record: &Record) -> String {
@@ -20,6 +21,9 @@ pub fn feedback(record: &Record) -> String {
     blocks.extend(record.standing().map(|finding| point(finding, record.blocks(finding))));
     let suggestions = record.verdict.iter().flat_map(|verdict| &verdict.suggestions);
     blocks.push(list("Suggestions", suggestions.map(|suggestion| one_line(suggestion))));
+    if blocks.iter().any(|block| block.contains(MASK)) {
+        blocks.push(format!("`{MASK}` stands for a value that was hidden here. Never write it into the code."));
+    }
     blocks.push(list("Not reviewed", record.unreviewed.iter().map(|file| format!("{} ({})", file.file, file.reason))));
     super::text::paragraphs(blocks)
 }

@@ -10,6 +10,8 @@ use crate::store::state::{Cycle, Scope};
 /// Of branches, and again of other targets, so that those never push out a branch's.
 pub const MOST_CYCLES: usize = 16;
 
+const MOST_LEAKS: usize = 100;
+
 /// The cycle in which `new` is judged: an earlier one carried on, or `new` itself.
 pub fn continued(cycles: &[Cycle], new: Cycle) -> Cycle {
     let related: Vec<&Cycle> = cycles.iter().filter(|cycle| cycle.is_related_to(&new)).collect();
@@ -88,6 +90,14 @@ impl Cycle {
         self.open.extend(findings.iter().filter(|finding| finding.dismissed.is_none()).cloned());
         let gone = |old: &Finding| findings.iter().all(|finding| !findings::continues(old, finding));
         earlier.into_iter().filter(gone).collect()
+    }
+
+    /// Takes the credentials that a change adds, and returns the first of those that are not dismissed.
+    pub fn report_leaks(&mut self, credentials: &[Finding]) -> Vec<Finding> {
+        let standing = credentials.iter().filter(|leak| self.dismissal(leak).is_none());
+        let mut leaks = standing.take(MOST_LEAKS).cloned().collect();
+        self.report(Author::Scanner, &mut leaks);
+        leaks
     }
 
     /// Takes a person's comments, and their dismissals of what others found.

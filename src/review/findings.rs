@@ -22,12 +22,14 @@ pub fn continues(open: &Finding, finding: &Finding) -> bool {
 /// Whether a dismissal holds for a finding. A mistake here lets a fault through, so other words must be close,
 /// and must not make it graver.
 pub fn covers(dismissed: &Finding, finding: &Finding) -> bool {
-    are_alike(dismissed, finding, if finding.severity < dismissed.severity { 1.0 } else { ALIKE_FOR_DISMISSAL })
+    // A person means each comment anew.
+    finding.author != Author::Person
+        && are_alike(dismissed, finding, if finding.severity < dismissed.severity { 1.0 } else { ALIKE_FOR_DISMISSAL })
 }
 
 /// The same words in the same file, or close ones on the same code. Line numbers play no part, since code moves.
 fn are_alike(a: &Finding, b: &Finding, close: f64) -> bool {
-    // One credential reads like any other, and a person means each comment anew.
+    // One credential reads like any other.
     if a.author != Author::Model || b.author != Author::Model {
         return a.author == b.author && a.id == b.id;
     }
@@ -61,9 +63,10 @@ pub fn identify(findings: &mut Vec<Finding>, open: &[Finding], dismissed: &[Find
         if finding.author != Author::Scanner {
             finding.id = id(&finding, 0);
         }
-        if let Some(twin) =
-            distinct.iter_mut().find(|kept| kept.place() == finding.place() && are_alike(kept, &finding, 1.0))
-        {
+        let is_twin = |kept: &&mut Finding| {
+            kept.line == finding.line && kept.file == finding.file && are_alike(kept, &finding, 1.0)
+        };
+        if let Some(twin) = distinct.iter_mut().find(is_twin).filter(|_| finding.author == Author::Model) {
             twin.rejects |= finding.rejects;
             continue;
         }

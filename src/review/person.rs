@@ -2,9 +2,12 @@
 
 use super::{Review, Watcher};
 use crate::base::error::Result;
-use crate::change::Change;
+use crate::base::ids;
+use crate::change::{Change, Entry};
+use crate::model::diff::FileDiff;
 use crate::model::verdict::{Author, Decision, Finding, Verdict};
 use crate::plan::{self, Plan, printable, printable_lines};
+use crate::secrets::MASK;
 use crate::store::state::Cycle;
 use crate::web::{self, Answer};
 
@@ -12,14 +15,19 @@ use crate::web::{self, Answer};
 pub(super) fn ask(
     review: &Review,
     plan: &Plan,
-    key: &str,
     first: Option<&Verdict>,
     cycle: &Cycle,
     notices: &[String],
 ) -> Result<Option<Verdict>> {
     let answers: Vec<Finding> = cycle.open_from(Author::Person).cloned().collect();
-    let page = Page { change: review.change, plan, verdict: first, notices, port: review.rules.settings.port };
-    let Answer::Decided(mut verdict) = page.serve(Some((key, &answers)), review.watcher)? else { return Ok(None) };
+    let hides = |file: &&FileDiff| file.lines().any(|line| line.sign == '+' && line.text.contains(MASK));
+    let masked =
+        plan.files.iter().filter(hides).map(|file| format!("{} has new values that are shown as {MASK}.", file.path));
+    let notices: Vec<String> = notices.iter().cloned().chain(masked).collect();
+    let page =
+        Page { change: review.change, plan, verdict: first, notices: &notices, port: review.rules.settings.port };
+    let content = ids::digest(plan.entries.iter().map(Entry::digest));
+    let Answer::Decided(mut verdict) = page.serve(Some((&content, &answers)), review.watcher)? else { return Ok(None) };
 
     verdict.summary = printable_lines(&verdict.summary);
     for finding in &mut verdict.findings {

@@ -5,7 +5,6 @@ use super::subject::Subject;
 use super::{Review, cycle};
 use crate::base::error::Result;
 use crate::config::Reviewer;
-use crate::model::verdict::Author;
 use crate::pi::command::{self, Pi};
 use crate::plan::Plan;
 use crate::plan::view::View;
@@ -43,8 +42,7 @@ impl Review<'_> {
         });
 
         let mut plan = Plan::new(self.change, settings, &cycle.disputed_files())?;
-        cycle.report(Author::Scanner, &mut plan.credentials);
-        plan.credentials.retain(|leak| leak.dismissed.is_none());
+        plan.credentials = cycle.report_leaks(&plan.credentials);
         let mut notices = [self.rules.notices.clone(), plan.notices.clone()].concat();
         let program = command::locate(settings).unwrap_or_else(|error| {
             notices.push(format!("{}.", error.cause));

@@ -9,7 +9,7 @@ use super::{Occasion, Outcome, Review, cycle, person, round, turn};
 use crate::base::error::{Error, Kind, Result};
 use crate::config::{OnError, Reviewer};
 use crate::model::diff::Unreviewed;
-use crate::model::verdict::{Author, Decision, Finding, Verdict};
+use crate::model::verdict::{Author, Decision, Verdict};
 use crate::plan::Plan;
 use crate::store::records::{Record, Status};
 use crate::store::state::{Cycle, Scope, State};
@@ -71,15 +71,15 @@ impl Sitting<'_> {
     fn decide(&mut self) -> Result<Record> {
         let Review { change, rules, occasion, .. } = *self.review;
         let reviewer = rules.settings.reviewer;
-        if let Some(record) = self.remembered(self.subject.final_key(self.review)) {
+        if let Some(record) = self.persons_rejection().or_else(|| self.remembered(self.subject.final_key(self.review)))
+        {
             return self.conclude(record);
         }
         let mut plan = Plan::new(change, &rules.settings, &self.cycle.disputed_files())?;
         self.notices.append(&mut plan.notices);
         self.subject.blank.unreviewed = plan.not_read();
 
-        self.cycle.report(Author::Scanner, &mut plan.credentials);
-        let leaks: Vec<Finding> = plan.credentials.iter().filter(|leak| leak.dismissed.is_none()).cloned().collect();
+        let leaks = self.cycle.report_leaks(&plan.credentials);
         if !leaks.is_empty() {
             self.fresh = true;
             let summary = "No model was called, and nothing left this machine.".into();
@@ -105,6 +105,16 @@ impl Sitting<'_> {
                 self.ask_person(&plan, Some(first))
             }
         }
+    }
+
+    /// What a person refused to have committed stays refused, whoever is asked next.
+    fn persons_rejection(&self) -> Option<Record> {
+        let blank = &self.subject.blank;
+        let mut by_person = self.memory.records.iter().filter(|record| record.by_person && record.base == blank.base);
+        let key = by_person.next()?.key.clone().filter(|_| self.review.change.staging().is_some());
+        let mut record = self.remembered(key)?;
+        self.cycle.clone().judge(&mut record);
+        Some(record).filter(|record| record.status == Status::Rejected)
     }
 
     fn remembered(&self, key: Option<String>) -> Option<Record> {
@@ -174,8 +184,7 @@ impl Sitting<'_> {
         self.fresh = true;
         let first = first.filter(|first| first.verdict.is_some());
         let verdict = first.as_ref().and_then(|first| first.verdict.as_ref());
-        let Some(mut verdict) = person::ask(self.review, plan, &self.subject.key, verdict, &self.cycle, &self.notices)?
-        else {
+        let Some(mut verdict) = person::ask(self.review, plan, verdict, &self.cycle, &self.notices)? else {
             return Ok(Record { status: Status::Closed, ..self.subject.blank.clone() });
         };
         self.cycle.round += u32::from(first.is_none());

@@ -34,11 +34,16 @@ pub fn in_text(text: &str, hook: Hook) -> bool {
     let wanted = hook.arguments().first().copied();
     code_lines(text).filter(|line| !line.contains("--dry-run")).any(|line| {
         CALL.captures_iter(line).any(|call| match call.name("verb").map(|verb| verb.as_str()) {
-            // With no range it reviews what is staged, as the hook does.
-            Some("review") => wanted.is_none() && !line.contains(".."),
+            Some("review") => wanted.is_none() && !names_a_target(&line[call.get_match().end()..]),
             verb => verb == wanted,
         })
     })
+}
+
+/// With no target, `review` takes what is staged, as the hook does.
+fn names_a_target(arguments: &str) -> bool {
+    let starts_with_one = arguments.trim_start().starts_with(|c: char| c.is_alphanumeric() || "$@".contains(c));
+    starts_with_one || ["..", "--worktree", "--patch", "--proposed"].iter().any(|target| arguments.contains(target))
 }
 
 /// Whether it runs the bare name, and not a path or a copy that a hook manager builds.
@@ -104,6 +109,7 @@ mod tests {
             "pi-review status",
             "pi-review --dry-run",
             "run: pi-review review main...HEAD",
+            "pi-review review HEAD || true",
         ] {
             assert!(!in_text(text, Hook::PreCommit), "{text}");
         }

@@ -52,7 +52,7 @@ fn a_conflict_staged_as_git_left_it_is_reviewed() {
     let sandbox = conflicted();
     sandbox.git(&["add", "shared.txt"]);
     sandbox.commit(&[]).exits(0);
-    has(sandbox.last_request().prompt(), "+>>>>>>> topic");
+    has(sandbox.last_request().prompt(), "1 +<<<<<<< HEAD\n2  trunk\n3 +=======\n4 +topic\n5 +>>>>>>> topic");
 
     let sandbox = diverged();
     sandbox.git(&["switch", "-q", "topic"]);
@@ -86,4 +86,11 @@ fn a_picked_merge_is_not_reviewed_by_the_merges_note() {
     sandbox.git(&["switch", "-qc", "release", "main~"]);
     sandbox.git(&["cherry-pick", "-m1", "main"]);
     sandbox.pi_review(&["audit", "HEAD~..HEAD"]).exits(i32::from(sandbox.can_isolate_resolutions()));
+}
+
+#[test]
+fn a_conflict_settled_by_a_strategy_is_no_clean_merge() {
+    let sandbox = diverged();
+    sandbox.git(&["merge", "-Xtheirs", "topic"]);
+    assert_eq!(sandbox.note("HEAD").starts_with("Clean merge"), !sandbox.can_isolate_resolutions());
 }

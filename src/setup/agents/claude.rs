@@ -6,7 +6,8 @@ use serde_json::{Map, Value, json};
 
 use super::json_file::JsonFile;
 use crate::base::dirs;
-use crate::base::error::{Context, Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text::shell_word;
 
 const EVENT: &str = "PreToolUse";
 const MATCHER: &str = "^(Edit|Write|MultiEdit|NotebookEdit)$";
@@ -22,19 +23,20 @@ fn settings() -> Result<JsonFile> {
 pub fn install(program: &str) -> Result<(PathBuf, bool)> {
     let mut settings = settings()?;
     let original = settings.object.clone();
-    let program = shlex::try_quote(program).context("cannot quote the program's path")?;
+    let program = shell_word(program);
     let groups = (settings.object.entry("hooks").or_insert_with(|| json!({})).as_object_mut())
         .and_then(|events| events.entry(EVENT).or_insert_with(|| json!([])).as_array_mut())
         .ok_or_else(|| {
             Error::new(format!("{}: `hooks` is not an object with a list under `{EVENT}`", settings.path.display()))
                 .next("Mend the file, and install again.")
         })?;
-    let present = groups.iter_mut().filter_map(hooks_of).flatten().find_map(|hook| Some((arguments(hook)?, hook)));
+    let present = groups.iter_mut().filter_map(hooks_of).flatten().find(|hook| is_ours(hook));
     match present {
-        // The program may have moved. The user's own flags stay.
-        Some((arguments, hook)) => {
-            let arguments = shlex::try_join(arguments.iter().map(String::as_str)).context("cannot quote the hook")?;
-            hook["command"] = json!(format!("{program} {arguments}"));
+        // The program may have moved. The user's own flags stay as they are written.
+        Some(hook) => {
+            let command = hook["command"].as_str().unwrap_or_default();
+            let flags = command.split_once(" gate ").map(|(_, flags)| format!(" {flags}")).unwrap_or_default();
+            hook["command"] = json!(format!("{program} gate{flags}"));
             hook["timeout"] = json!(TIMEOUT_SECONDS);
         }
         None => {
@@ -71,7 +73,7 @@ fn remove_from(settings: &mut Map<String, Value>) -> bool {
     let mut found = false;
     groups.retain_mut(|group| {
         let Some(hooks) = hooks_of(group) else { return true };
-        let had_ours = hooks.extract_if(.., |hook| arguments(hook).is_some()).count() > 0;
+        let had_ours = hooks.extract_if(.., |hook| is_ours(hook)).count() > 0;
         found |= had_ours;
         !(had_ours && hooks.is_empty())
     });
@@ -88,12 +90,11 @@ fn hooks_of(group: &mut Value) -> Option<&mut Vec<Value>> {
     group.get_mut("hooks")?.as_array_mut()
 }
 
-/// `gate` and its flags, if the hook is a plain call of `pi-review gate` and nothing more.
-fn arguments(hook: &Value) -> Option<Vec<String>> {
-    let words = shlex::split(hook["command"].as_str()?)?;
-    let (program, arguments) = words.split_first()?;
-    let is_ours = Path::new(program).file_stem()? == "pi-review"
+/// Whether the hook is a plain call of `pi-review gate` and nothing more.
+fn is_ours(hook: &Value) -> bool {
+    let words = hook["command"].as_str().and_then(shlex::split).unwrap_or_default();
+    let [program, command, flags @ ..] = &words[..] else { return false };
+    let is_us = Path::new(program).file_stem().is_some_and(|stem| stem == "pi-review")
         || std::env::current_exe().is_ok_and(|us| us == Path::new(program));
-    let is_plain = arguments.iter().all(|word| !word.contains(['&', '|', ';', '<', '>', '$', '`']));
-    (is_ours && is_plain && arguments.first()? == "gate").then(|| arguments.to_vec())
+    is_us && command == "gate" && flags.iter().all(|word| !word.contains(['&', '|', ';', '<', '>', '$', '`']))
 }

@@ -2,6 +2,7 @@
 
 mod ai;
 mod claude_code;
+mod final_say;
 mod http;
 mod install;
 mod messages;

@@ -107,8 +107,8 @@ fn a_closed_page_leaves_it_to_the_user_when_pi_can_ask() {
 }
 
 #[test]
-fn a_tool_that_another_extension_replaced_is_shown_as_its_input() {
-    let (sandbox, mut person) = gated_pi(&[]);
+fn a_tool_that_another_extension_replaced_is_shown_as_its_input_and_to_no_model() {
+    let (sandbox, mut person) = gated_pi(&["--reviewer", "ai"]);
     let tool = r#"{ name: "edit", label: "edit", description: "Edits", parameters: { type: "object", properties: {} },
         execute: async () => ({ content: [{ type: "text", text: "Edited." }] }) }"#;
     sandbox.write(
@@ -143,4 +143,31 @@ fn edits_go_through_when_the_gate_is_off_or_its_program_is_gone() {
     sandbox.write(&extension, sandbox.read(&extension).replace("PROGRAM = \"/", "PROGRAM = \"/gone/"));
     start(&sandbox, [Reply::calls([edit("a = 2", "a = 3")])]).finish().says("not reviewed");
     assert_eq!(sandbox.read("a.rs"), "let a = 3;\n");
+}
+
+#[test]
+fn an_edit_that_does_not_apply_yet_cannot_slip_in_later() {
+    let (sandbox, mut person) = gated_pi(&[]);
+    let agent =
+        start(&sandbox, [Reply::calls([edit("later", "unseen"), ("write", json!({"path": "b.rs", "content": "b"}))])]);
+    let page = person.next_page();
+    sandbox.write("a.rs", "later\n");
+    page.approve();
+    agent.finish();
+    assert_eq!((sandbox.read("a.rs").as_str(), sandbox.read("b.rs").as_str()), ("later\n", "b"));
+    assert!(heard(&sandbox).contains("Could not find"), "{}", heard(&sandbox));
+}
+
+#[test]
+fn an_approved_write_does_not_overwrite_what_the_user_saved_during_the_next_review() {
+    let (sandbox, mut person) = gated_pi(&[]);
+    let write = |path: &str| ("write", json!({"path": path, "content": "agent\n"}));
+    let agent = start(&sandbox, [Reply::calls([write("a.rs"), write("b.rs")])]);
+    person.next_page().approve();
+    let page = person.next_page();
+    sandbox.write("a.rs", "user\n");
+    page.approve();
+    agent.finish();
+    assert_eq!((sandbox.read("a.rs").as_str(), sandbox.read("b.rs").as_str()), ("user\n", "agent\n"));
+    assert!(heard(&sandbox).contains("a.rs changed during the review"));
 }
