@@ -4,11 +4,10 @@
 # Hooks may get a minimal PATH.
 PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin:$HOME/.local/bin:/opt/homebrew/bin:/usr/local/bin
 
-# The Python hook has the same name. It would exit with 2 on `gate`, which blocks every edit.
-program=$(command -v pi-review) && read -r first_line <"$program"
-case ${first_line-} in '#!'*python*) program= ;; esac
+# It has the same name, and would exit with 2 on `gate`, which blocks every edit.
+is_python_hook() { command -v pi-review-notes >/dev/null 2>&1 && [ -e "$(command -v pi-review)-notes" ]; }
 
-if [ -z "$program" ]; then
+if ! command -v pi-review >/dev/null 2>&1 || is_python_hook; then
     missing='The pi-review plugin cannot find the pi-review program, so edits are not reviewed. Put it on PATH.'
     if [ $# -gt 0 ]; then echo "$missing"; else echo "{\"systemMessage\": \"$missing\"}"; fi
     exit 0

@@ -144,6 +144,9 @@ fn large_repository() -> Sandbox {
     let note = |id: &str| format!("N inline {id}\n{}", data(format!("Decision: go\nSummary: Sound.\nCommit: {id}\n")));
     import(commit("refs/notes/pi-review") + &sandbox.git(&["rev-list", "large"]).lines().map(note).collect::<String>());
     sandbox.git(&["switch", "--quiet", "large"]);
+    // git reads again every file that was written in the same second as the index.
+    thread::sleep(Duration::from_secs(1));
+    sandbox.git(&["update-index", "--refresh", "--force-write-index"]);
     sandbox
 }
 

@@ -106,3 +106,12 @@ fn a_plain_uninstall_takes_the_gate_only_where_there_are_no_hooks() {
     sandbox.pi_review(&["uninstall"]).exits(0).says("removed the edit gate");
     assert_eq!(sandbox.read(sandbox.home.join(SETTINGS)), "{}\n");
 }
+
+#[test]
+fn the_plugin_does_not_take_the_python_hook_for_us() {
+    let sandbox = Sandbox::new();
+    let folder = sandbox.script("pi-review", "exit 2").with_file_name("");
+    sandbox.script("pi-review-notes", "exit 2");
+    let script = tools::project().join(".claude-plugin/edit-gate/gate.sh");
+    sandbox.env("PATH", folder).run(script, &[]).exits(0).says("cannot find the pi-review program");
+}
