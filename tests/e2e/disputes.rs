@@ -135,10 +135,9 @@ fn status_show_and_reset() {
 
 #[test]
 fn edits_that_a_hook_manager_throws_away_can_be_restored() {
-    let config = "repos:\n- repo: local\n  hooks:\n  - {id: pi-review, name: pi-review, entry: pi-review, language: system, pass_filenames: false}\n";
     for manager in ["pre-commit", "prek"] {
         let sandbox = Sandbox::new();
-        sandbox.base(".pre-commit-config.yaml", config);
+        sandbox.base(".pre-commit-config.yaml", LOCAL_HOOK);
         sandbox.run(manager, &["install"]).exits(0);
         sandbox.stage("stats.py", BUGGY);
         sandbox.write("README.md", "an edit from before\n");

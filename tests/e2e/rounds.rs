@@ -309,3 +309,12 @@ fn a_dry_run_prints_the_prompt_that_the_next_round_sends() {
     assert_eq!(preview["calls"][0]["prompt"].as_str().unwrap().trim(), sandbox.last_request().prompt().trim());
     assert_eq!(preview["system_prompt"].as_str().unwrap().trim(), sandbox.last_request().system().trim());
 }
+
+#[test]
+fn an_amend_is_known_by_its_author_where_no_parent_process_can_be_read() {
+    crate::harness::tools::need("sandbox");
+    let sandbox = hooked(&[]);
+    sandbox.executable(".git/hooks/pre-commit", "exec bwrap --dev-bind / / --unshare-pid --proc /proc pi-review");
+    assert!(shows_whole(&sandbox, &["commit", "--amend", "--no-edit"]));
+    assert!(!shows_whole(&sandbox, &["commit", "-m", "New", "--date", "2001-01-01T00:00"]));
+}

@@ -7,6 +7,9 @@ use crate::harness::{Reply, Run, Sandbox};
 pub const BUGGY: &str = "def mean(values):\n    return sum(values) / len(values)\n";
 pub const FIXED: &str = "def mean(values):\n    return sum(values) / max(len(values), 1)\n";
 pub const FAULT: &str = "An empty list divides by zero.";
+/// A `.pre-commit-config.yaml` that runs the binary under test.
+pub const LOCAL_HOOK: &str = "repos:\n- repo: local\n  hooks:\n  \
+    - {id: pi-review, name: pi-review, entry: pi-review, language: system, pass_filenames: false, always_run: true}\n";
 
 pub fn issue() -> Value {
     json!({"severity": "major", "description": FAULT, "file": "stats.py", "line": 2, "quote": "sum(values) / len(values)"})

@@ -136,7 +136,7 @@ fn old_records_are_pruned_but_not_an_open_cycles() {
     (0..250).for_each(|at| sandbox.write(format!("{REVIEWS}/{second}.999{at:03}Z-{at}.json"), &text));
     sandbox.pi_review(&["review", "HEAD"]).exits(0);
     assert_eq!(sandbox.names(REVIEWS).len(), 201);
-    assert_eq!(sandbox.names(REVIEWS)[0], open);
+    assert!(sandbox.names(REVIEWS).contains(&open));
 }
 
 /// The fixtures are frozen. Every release must open them, whole.

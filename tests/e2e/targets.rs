@@ -223,3 +223,12 @@ fn a_rejection_of_a_range_can_be_dismissed_or_reset() {
     sandbox.pi_review(&range).exits(0).says("Reason: why");
     assert_eq!(sandbox.calls(), 2);
 }
+
+#[test]
+fn real_pre_commit_hands_over_its_range() {
+    let sandbox = branched();
+    sandbox.base(".pre-commit-config.yaml", LOCAL_HOOK);
+    sandbox.model.script([rejection()]);
+    sandbox.run("pre-commit", &["run", "--from-ref", "main", "--to-ref", "topic"]).exits(1).says(FAULT);
+    has(sandbox.last_request().prompt(), "=== two.txt (new)");
+}
