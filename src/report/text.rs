@@ -156,7 +156,9 @@ fn cost(outcome: &Outcome, audience: Audience) -> Vec<String> {
     }
     let usage = &record.usage;
     if outcome.remembered && audience == Audience::Author {
-        facts.push("the earlier verdict on this same content, at no cost".into());
+        // After a review ahead, this is the only word of what it cost.
+        let then = record.model.as_ref().map(|_| format!(" now (${:.4} then)", usage.cost)).unwrap_or_default();
+        facts.push(format!("the earlier verdict on this same content, at no cost{then}"));
     } else if record.model.is_some() {
         facts.extend((record.parts > 1).then(|| count(record.parts, "part")));
         facts.push(format!("{:.1} s", record.seconds));

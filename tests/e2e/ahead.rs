@@ -26,7 +26,7 @@ fn the_commit_finds_the_verdict_of_the_last_staging() {
     assert_eq!(sandbox.calls(), 1);
     sandbox.run("sh", &["-c", "touch a.txt && git status"]).exits(0);
     settle(&sandbox);
-    sandbox.commit(&[]).exits(0).says("at no cost");
+    sandbox.commit(&[]).exits(0).says("at no cost now ($0.00");
     settle(&sandbox);
     assert_eq!(sandbox.calls(), 1);
     has(sandbox.note("HEAD"), "Decision: go");
