@@ -62,6 +62,8 @@ pub struct Entry {
     pub new: Option<Side>,
     /// Only the lines that a patch shows are known.
     pub fragment: bool,
+    /// The file from which the lines that a patch does not show were taken.
+    pub filled_from: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -93,7 +95,7 @@ impl Side {
 
 impl From<Difference> for Entry {
     fn from((old, new): Difference) -> Self {
-        Self { old: old.map(Side::from), new: new.map(Side::from), fragment: false }
+        Self { old: old.map(Side::from), new: new.map(Side::from), fragment: false, filled_from: None }
     }
 }
 

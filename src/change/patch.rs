@@ -18,11 +18,11 @@ const MOST_UNKNOWN_LINES: usize = 2_000_000;
 
 pub fn patch<'r>(repo: Option<&'r Repo>, name: &str, bytes: &[u8]) -> Result<Change<'r>> {
     let index = index_tree(repo)?;
-    let staged = |path: &str| repo?.file(&index, path, FILE_LIMIT).ok().flatten();
+    let staged = |path: &str| repo?.staged_file(path, FILE_LIMIT).ok().flatten();
     let entries = entries(&text::decode(bytes).text, &staged).map_err(|cause| {
         Error::new(format!("{name} is not a whole patch: {cause}")).next("Make it again with `git diff` or `diff -uN`.")
     })?;
-    Change::overlay(repo, Source::Patch, index.clone(), format!("the patch from {name}"), entries)
+    Change::overlay(repo, Source::Patch, index, format!("the patch from {name}"), entries)
 }
 
 /// `staged` gives a file's content in the index, which supplies the lines around the hunks.
@@ -125,6 +125,7 @@ impl Reader<'_> {
             let (after, before) = weave(&patch.reverse(), Some(&text::decode(&(self.staged)(path)?).text), &mut 0)?;
             Some((before, after))
         };
+        let source = if applied.is_some() { old } else { new.or(old) };
         let whole = applied.or_else(already_staged);
         let fragment = whole.is_none();
         let (before, after) = whole
@@ -136,7 +137,8 @@ impl Reader<'_> {
 
         let side =
             |named: Named, text: String| named.map(|(path, mode)| Side::in_memory(path, mode, text.into_bytes()));
-        let mut entry = Entry { old: side(old, before), new: side(new, after), fragment };
+        let filled_from = source.filter(|_| !fragment).map(|(path, _)| path.into());
+        let mut entry = Entry { old: side(old, before), new: side(new, after), fragment, filled_from };
         if matches!(file.operation(), FileOperation::Copy { .. }) {
             entry.old = None;
         }
@@ -231,5 +233,5 @@ fn without_prefixes<'a>(old: &'a str, new: &'a str) -> (&'a str, &'a str) {
 /// The content is not at hand, so a NUL marks each side as binary.
 fn binary_entry(old: Named, new: Named) -> Entry {
     let side = |named: Named, mark: u8| named.map(|(path, mode)| Side::in_memory(path, mode, vec![0, mark]));
-    Entry { old: side(old, 0), new: side(new, 1), fragment: true }
+    Entry { old: side(old, 0), new: side(new, 1), fragment: true, filled_from: None }
 }

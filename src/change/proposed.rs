@@ -8,7 +8,7 @@ use crate::git::trees::REGULAR;
 /// `path` is relative to the repository's root. With no `before`, the file is new.
 pub fn proposed<'r>(repo: Option<&'r Repo>, path: &str, before: Option<Vec<u8>>, after: Vec<u8>) -> Result<Change<'r>> {
     let side = |bytes| Side::in_memory(path, REGULAR, bytes);
-    let entry = Entry { old: before.map(side), new: Some(side(after)), fragment: false };
+    let entry = Entry { old: before.map(side), new: Some(side(after)), fragment: false, filled_from: None };
     let entries = if entry.old == entry.new { Vec::new() } else { vec![entry] };
     Change::overlay(repo, Source::Proposal, index_tree(repo)?, format!("a proposed edit of {path}"), entries)
 }

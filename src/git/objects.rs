@@ -120,6 +120,11 @@ impl Repo {
         Ok(self.stream(&format!("{tree}:{path}"), read)?.flatten())
     }
 
+    /// The file of exactly this name in the index. No link is followed, and no relative path, which git would resolve.
+    pub fn staged_file(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
+        if path.starts_with("./") || path.starts_with("../") { Ok(None) } else { self.file(":0", path, limit) }
+    }
+
     pub fn commit(&self, revision: &str) -> Result<Option<Commit>> {
         let parse = |header: &Header, body: &mut dyn Read| {
             let mut bytes = Vec::new();

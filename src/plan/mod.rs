@@ -35,6 +35,7 @@ pub struct Plan {
 impl Plan {
     /// `disputed` files have an open finding, which no marker or new name may then hide.
     pub fn new(change: &Change, settings: &Settings, disputed: &HashSet<&str>) -> Result<Self> {
+        change.entries.iter().try_for_each(|entry| refuse_exposure(entry, settings))?;
         let mut plan = Self::default();
         let mut selector = select::Selector::new(change, &settings.globs, disputed);
         let entries: Vec<Entry> =
@@ -121,6 +122,19 @@ pub fn printable(line: &str) -> String {
 /// Like [`printable`], for text of several lines.
 pub fn printable_lines(prose: &str) -> String {
     text::visible_lines(&secrets::mask("", prose.trim()))
+}
+
+/// Exclusion and masking go by name, so a patch must not show a staged file under a name that has less of either.
+fn refuse_exposure(entry: &Entry, settings: &Settings) -> Result<()> {
+    let (Some(from), to) = (&entry.filled_from, entry.path()) else { return Ok(()) };
+    let unmasks = secrets::holds_values(from) && !secrets::holds_values(to);
+    if settings.globs.excludes(to) || !(unmasks || settings.globs.excludes(from)) {
+        return Ok(());
+    }
+    let (from, to) = (printable(from), printable(to));
+    Err(Error::new(format!("the patch would show {from}, which is excluded or masked, as {to}")).next(
+        "If that content may be sent, make the patch with `git diff --no-renames`, so that it holds the content.",
+    ))
 }
 
 /// A move into or out of an excluded place is a deletion and an addition, so that only one side is shown.

@@ -232,3 +232,35 @@ fn real_pre_commit_hands_over_its_range() {
     sandbox.run("pre-commit", &["run", "--from-ref", "main", "--to-ref", "topic"]).exits(1).says(FAULT);
     has(sandbox.last_request().prompt(), "=== two.txt (new)");
 }
+
+#[test]
+fn a_patch_cannot_draw_protected_content_from_the_index() {
+    let sandbox = approving();
+    sandbox.base(".pi-review.toml", "exclude = [\"private/\"]\n");
+    sandbox.base("private/plan.txt", "merger\n");
+    sandbox.base(".env", "PLAN=merger\n");
+    sandbox.base("open.txt", "harmless\n");
+    for (link, target) in [("link", ".env"), ("folder", "private")] {
+        std::os::unix::fs::symlink(target, sandbox.current.join(link)).unwrap();
+        sandbox.git(&["add", link]);
+    }
+    let patch = |verb: &str, from: &str, to: &str| {
+        format!("diff --git a/{from} b/{to}\nsimilarity index 100%\n{verb} from {from}\n{verb} to {to}\n")
+    };
+    let dry_run = |patch: String| sandbox.pi_review_with_input(&["review", "--patch", "-", "--dry-run"], patch);
+    for path in ["link", "folder/plan.txt", "./x/../private/plan.txt"] {
+        let run = dry_run(patch("copy", path, "out.txt"));
+        assert!(!run.stdout.contains("merger"), "{path}: {}", run.stdout);
+        run.exits(0);
+    }
+    for path in [".env", "private/plan.txt"] {
+        for verb in ["copy", "rename"] {
+            let run = sandbox.pi_review_with_input(&["review", "--patch", "-"], patch(verb, path, "out.txt"));
+            run.exits(2).says(path).says("--no-renames");
+        }
+    }
+    assert_eq!(sandbox.calls(), 0);
+    dry_run(patch("copy", "open.txt", "out.txt")).exits(0).says("+harmless");
+    dry_run(patch("rename", "private/plan.txt", "private/old.txt")).exits(0).says("nothing to review");
+    dry_run(patch("copy", ".env", ".env.local")).exits(0).says("PLAN=[masked]");
+}
