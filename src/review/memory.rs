@@ -1,9 +1,11 @@
 //! The stored reviews of one tree, which are its remembered verdicts.
 
+use super::Review;
+use super::subject::Subject;
 use crate::base::error::Result;
 use crate::store::Store;
-use crate::store::records::Record;
-use crate::store::state::Scope;
+use crate::store::records::{Record, Status};
+use crate::store::state::{Cycle, Scope};
 
 pub struct Memory<'a> {
     pub store: &'a Store,
@@ -12,6 +14,23 @@ pub struct Memory<'a> {
 }
 
 impl Memory<'_> {
+    /// The earlier verdict that settles this review. A reply always asks for a new one.
+    pub fn settled(&self, review: &Review, subject: &Subject, cycle: &Cycle) -> Option<Record> {
+        if review.reply.is_some() {
+            return None;
+        }
+        let rejection = review.change.staging().and_then(|_| self.persons_rejection(&subject.blank, cycle));
+        rejection.or_else(|| self.recall(&subject.final_key(review)?, &subject.blank))
+    }
+
+    /// What a person refused to have committed stays refused, whoever is asked next.
+    fn persons_rejection(&self, blank: &Record, cycle: &Cycle) -> Option<Record> {
+        let latest = self.records.iter().find(|record| record.by_person && record.base == blank.base)?;
+        let mut record = self.recall(latest.key.as_ref()?, blank)?;
+        cycle.clone().judge(&mut record);
+        Some(record).filter(|record| record.status == Status::Rejected)
+    }
+
     /// The verdict under `key`, told as a review of the change that `blank` describes.
     pub fn recall(&self, key: &str, blank: &Record) -> Option<Record> {
         let found = self.records.iter().find(|record| record.key.as_deref() == Some(key))?;

@@ -1,6 +1,7 @@
 //! `--dry-run`: what a review would do, found without calling a model or storing anything.
 
 use super::draft::Draft;
+use super::memory::Memory;
 use super::subject::Subject;
 use super::{Review, cycle};
 use crate::base::error::Result;
@@ -33,10 +34,8 @@ impl Review<'_> {
         let settings = &self.rules.settings;
         let (subject, state) = (Subject::of(self), self.store.state()?);
         let mut cycle = cycle::continued(&state.cycles, subject.new_cycle(self));
-        let key = subject.final_key(self);
-        let records = self.store.records_of(&self.change.tree)?.records;
-        let remembered = records.into_iter().find(|record| key.is_some() && record.key == key).map(|mut record| {
-            record.fail_on = settings.fail_on;
+        let memory = Memory { store: self.store, records: self.store.records_of(&self.change.tree)?.records };
+        let remembered = memory.settled(self, &subject, &cycle).map(|mut record| {
             cycle.judge(&mut record);
             record.status
         });

@@ -71,8 +71,7 @@ impl Sitting<'_> {
     fn decide(&mut self) -> Result<Record> {
         let Review { change, rules, occasion, .. } = *self.review;
         let reviewer = rules.settings.reviewer;
-        if let Some(record) = self.persons_rejection().or_else(|| self.remembered(self.subject.final_key(self.review)))
-        {
+        if let Some(record) = self.memory.settled(self.review, &self.subject, &self.cycle) {
             return self.conclude(record);
         }
         let mut plan = Plan::new(change, &rules.settings, &self.cycle.disputed_files())?;
@@ -107,23 +106,10 @@ impl Sitting<'_> {
         }
     }
 
-    /// What a person refused to have committed stays refused, whoever is asked next.
-    fn persons_rejection(&self) -> Option<Record> {
-        let blank = &self.subject.blank;
-        let mut by_person = self.memory.records.iter().filter(|record| record.by_person && record.base == blank.base);
-        let key = by_person.next()?.key.clone().filter(|_| self.review.change.staging().is_some());
-        let mut record = self.remembered(key)?;
-        self.cycle.clone().judge(&mut record);
-        Some(record).filter(|record| record.status == Status::Rejected)
-    }
-
-    fn remembered(&self, key: Option<String>) -> Option<Record> {
-        let key = key.filter(|_| self.review.reply.is_none())?;
-        self.memory.recall(&key, &self.subject.blank)
-    }
-
     fn ask_model(&mut self, plan: &Plan) -> Result<Record> {
-        if let Some(record) = self.remembered(Some(self.subject.key.clone())) {
+        if self.review.reply.is_none()
+            && let Some(record) = self.memory.recall(&self.subject.key, &self.subject.blank)
+        {
             return self.conclude(record);
         }
         self.fresh = true;

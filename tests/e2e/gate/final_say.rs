@@ -30,6 +30,7 @@ fn a_persons_rejection_of_a_commit_holds_when_the_ai_is_asked_next() {
         person.next_page().decide(json!({"decision": "no-go", "comments": comments}));
         commit.join().unwrap().exits(1);
     });
+    sandbox.pi_review(&["review", "--dry-run"]).exits(0).says("would block it again");
     sandbox.commit(&[]).exits(1).says("2 findings").says("+ │ two");
     let ids = sandbox.ids();
     sandbox.pi_review(&["dismiss", &ids[0], &ids[1], "--reason", "Talked it over."]).exits(0);
