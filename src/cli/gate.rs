@@ -8,12 +8,11 @@ use clap::Subcommand;
 use super::{FAILED, finish};
 use crate::base::error::{Context, Error, Result};
 use crate::base::{files, text};
-use crate::config::{Format, Layer, Reviewer, UserLayers};
+use crate::config::{Format, Layer, Reviewer, Settings, UserLayers};
 use crate::gate::{self, Gate, Reply, Ruling, Switch};
-use crate::git::Repo;
 use crate::review::Watcher;
 use crate::setup::agents::{self, Agent};
-use crate::{change, plan, report, web};
+use crate::{report, web};
 
 const PAYLOAD_LIMIT: u64 = 64_000_000;
 
@@ -147,8 +146,7 @@ fn work_switch(command: &Command) -> Result<u8> {
         report::say("The edit gate is off.");
         // Commits are reviewed on the same page.
         if matches!(command, Command::Status) {
-            let port = gate::settings(user_layers(Layer::default(), switch)?.stack(Layer::default()))?.port;
-            web::address(port)?.inspect(|address| report::say(&format!("Page: {address}")));
+            web::address(settings(switch)?.port)?.inspect(|address| report::say(&format!("Page: {address}")));
         }
         return Ok(0);
     }
@@ -157,12 +155,13 @@ fn work_switch(command: &Command) -> Result<u8> {
     Ok(0)
 }
 
+/// Without the repository's file, which has no say in the reviewer or the port.
+fn settings(switch: Switch) -> Result<Settings> {
+    gate::settings(user_layers(Layer::default(), switch)?.stack(Layer::default()))
+}
+
 fn details(switch: Switch) -> Result<Vec<String>> {
-    let repo_layer = match Repo::discover() {
-        Ok(Some(repo)) => plan::rules::committed_layer(&repo, &change::staged::head_tree(&repo)?)?,
-        _ => None,
-    };
-    let settings = gate::settings(user_layers(Layer::default(), switch)?.stack(repo_layer.unwrap_or_default()))?;
+    let settings = settings(switch)?;
     let reviewer = match settings.reviewer {
         Reviewer::Ai => "the AI",
         Reviewer::Human => "you, in the browser",

@@ -28,9 +28,12 @@ impl Notary<'_> {
             return repair::restore(self.repo, self.store, false);
         }
         let records = self.store.records_of(&head.tree)?.records;
-        let approved = self.record(&head, &records)?.is_some_and(|record| record.status == Status::Approved);
-        let Some(origin) = origin::of_head(self.repo, &head, &records)?.or(approved.then_some(Origin::New)) else {
-            return Ok(());
+        let origin = match origin::of_head(self.repo, &head, &records)? {
+            Some(origin) => origin,
+            None if self.record(&head, &records)?.is_some_and(|record| record.status == Status::Approved) => {
+                Origin::New
+            }
+            None => return Ok(()),
         };
         self.attach(&head, &origin, &records)?;
         let ordinary = matches!(origin, Origin::New | Origin::CleanMerge) && !self.repo.is_rebasing();

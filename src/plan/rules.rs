@@ -61,7 +61,7 @@ impl Rules {
 }
 
 /// The repository's layer as `tree` has it, with the prompt file that it names read from there too.
-pub fn committed_layer(repo: &Repo, tree: &str) -> Result<Option<Layer>> {
+fn committed_layer(repo: &Repo, tree: &str) -> Result<Option<Layer>> {
     let Some(bytes) = repo.file(tree, REPO_FILE, TEXT_LIMIT)? else { return Ok(None) };
     let mut layer = config::parse_repo_file(&bytes)?;
     if let Some(path) = layer.system_prompt_file.take() {

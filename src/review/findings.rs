@@ -66,7 +66,9 @@ pub fn identify(findings: &mut Vec<Finding>, open: &[Finding], dismissed: &[Find
         let is_twin = |kept: &&mut Finding| {
             kept.line == finding.line && kept.file == finding.file && are_alike(kept, &finding, 1.0)
         };
-        if let Some(twin) = distinct.iter_mut().find(is_twin).filter(|_| finding.author == Author::Model) {
+        if finding.author == Author::Model
+            && let Some(twin) = distinct.iter_mut().find(is_twin)
+        {
             twin.rejects |= finding.rejects;
             continue;
         }

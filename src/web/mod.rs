@@ -67,7 +67,6 @@ pub enum Answer {
 /// `port` is the user's fixed port. Without one, this fails rather than wait for a page that nobody can see.
 pub fn ask(review: &Review, port: Option<u16>, announce: &dyn Fn(&str)) -> Result<Answer> {
     let turn = Turn::wait()?;
-    let port = port.filter(|&port| port != 0);
     let open_tab = Address::of_open_tab();
 
     if port.is_none()
@@ -131,7 +130,7 @@ fn attend(review: &Review, presence: &Presence, address: &Address, turn: &Turn) 
 
 /// The address, token included, at which this user's page is or will be served.
 pub fn address(port: Option<u16>) -> Result<Option<String>> {
-    let address = match port.filter(|&port| port != 0) {
+    let address = match port {
         Some(port) => Some(Address::fixed(port)?),
         None if Turn::is_taken()? => Address::last(),
         None => Address::of_open_tab(),
