@@ -1,7 +1,7 @@
-//! The user's own folders.
+//! The user's own folders and environment.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::error::{Error, Result};
 
@@ -10,8 +10,18 @@ pub fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 
+/// pre-commit and prek both set this variable for their hooks.
+pub fn under_pre_commit() -> bool {
+    variable("PRE_COMMIT").is_some()
+}
+
 pub fn home() -> Result<PathBuf> {
     env::home_dir().ok_or_else(|| Error::new("there is no home folder").next("Set HOME."))
+}
+
+/// For a path that no shell has seen.
+pub fn expand_tilde(path: &Path) -> Result<PathBuf> {
+    path.strip_prefix("~").map_or_else(|_| Ok(path.into()), |rest| Ok(home()?.join(rest)))
 }
 
 /// Holds `config.toml`.

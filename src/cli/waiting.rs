@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use crate::base::dirs::variable;
+use crate::base::dirs::under_pre_commit;
 use crate::base::error::Result;
 use crate::base::text;
 use crate::git::Repo;
@@ -20,7 +20,7 @@ pub struct Waiting<'a> {
 
 impl<'a> Waiting<'a> {
     pub fn new(repo: Option<&'a Repo>, store: &'a Store) -> Self {
-        let guarded = repo.filter(|_| variable("PRE_COMMIT").is_some());
+        let guarded = repo.filter(|_| under_pre_commit());
         Self { progress: Progress::default(), guarded, store, unstaged_at_start: OnceLock::new() }
     }
 

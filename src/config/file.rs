@@ -28,11 +28,7 @@ pub fn read_user_file() -> Result<Source> {
     };
     let name = path.display().to_string();
     let mut layer = parse(&files::read_text(&path, TEXT_LIMIT)?, &name)?;
-    // No shell has expanded `~` here.
-    let expand = |path: PathBuf| match (path.strip_prefix("~"), dirs::home()) {
-        (Ok(rest), Ok(home)) => home.join(rest),
-        _ => path,
-    };
+    let expand = |path: PathBuf| dirs::expand_tilde(&path).unwrap_or(path);
     layer.pi_binary = layer.pi_binary.map(|program| expand(program.into()).to_string_lossy().into_owned());
     layer.system_prompt_file = layer.system_prompt_file.map(expand);
     layer.session_dir = layer.session_dir.map(expand);

@@ -1,5 +1,6 @@
 //! One file's change as a reviewer sees it. All text here is already masked.
 
+use std::fmt;
 use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, InternedInput};
@@ -50,6 +51,12 @@ pub struct Line<'a> {
 pub struct Unreviewed {
     pub file: String,
     pub reason: String,
+}
+
+impl fmt::Display for Unreviewed {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} ({})", self.file, self.reason)
+    }
 }
 
 impl FileDiff {

@@ -65,7 +65,7 @@ pub fn review(record: &Record) -> String {
         note += &format!("Rounds: {}\n", record.round);
         note += if record.resolution { "Reviewed: the author's resolution of the merge\n" } else { "" };
     }
-    note += &section("Not reviewed:", record.unreviewed.iter().map(|file| format!("{} ({})", file.file, file.reason)));
+    note += &section("Not reviewed:", record.unreviewed.iter().map(ToString::to_string));
     let dismissal =
         |finding: &Finding| format!("{} Reason: {}", issue(finding), finding.dismissed.as_deref().unwrap_or_default());
     note + &section(DISMISSED, record.overruled().map(dismissal))

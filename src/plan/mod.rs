@@ -80,7 +80,7 @@ impl Plan {
         }
         let file = pair.diff();
         // An added credential is masked on an added line, so most files need no second scan.
-        if file.lines().any(|line| line.sign == '+' && line.text.contains(secrets::MASK)) {
+        if adds_masked_text(&file) {
             self.credentials.extend(pair.added_credentials());
         }
         let bytes = file.bytes();
@@ -112,6 +112,10 @@ pub fn contents(change: &Change, entry: &Entry) -> Result<(String, String)> {
         return Err(Error::new("only the patch's lines of this file are known"));
     }
     Ok(content::Pair::read(change, entry)?.shown())
+}
+
+pub fn adds_masked_text(file: &FileDiff) -> bool {
+    file.lines().any(|line| line.sign == '+' && line.text.contains(secrets::MASK))
 }
 
 /// A name or a short text made fit to send, store and print: masked, and free of control characters.

@@ -14,7 +14,7 @@ pub fn outcome(record: &Record) -> String {
     };
     let verdict =
         record.verdict.iter().flat_map(|verdict| std::iter::once(&verdict.summary).chain(&verdict.suggestions));
-    let left_out = record.unreviewed.iter().map(|file| format!("Not reviewed: {} ({})", file.file, file.reason));
+    let left_out = record.unreviewed.iter().map(|file| format!("Not reviewed: {file}"));
     let said: Vec<String> =
         verdict.chain(&record.failure).cloned().chain(left_out).filter(|text| !text.is_empty()).collect();
     lines.push(command(

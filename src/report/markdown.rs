@@ -24,7 +24,7 @@ pub fn feedback(record: &Record) -> String {
     if blocks.iter().any(|block| block.contains(MASK)) {
         blocks.push(format!("`{MASK}` stands for a value that was hidden here. Never write it into the code."));
     }
-    blocks.push(list("Not reviewed", record.unreviewed.iter().map(|file| format!("{} ({})", file.file, file.reason))));
+    blocks.push(list("Not reviewed", record.unreviewed.iter().map(ToString::to_string)));
     super::text::paragraphs(blocks)
 }
 

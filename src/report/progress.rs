@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use crate::base::dirs::variable;
+use crate::base::dirs::{under_pre_commit, variable};
 use crate::review::Watcher;
 
 const FRAMES: [char; 10] = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧', '⠇', '⠏'];
@@ -30,7 +30,7 @@ impl Watcher for Progress {
         self.clear();
         let line = format!("review at {address}");
         // pre-commit shows what a hook prints only when it ends.
-        match terminal().filter(|_| under_hook_manager()) {
+        match terminal().filter(|_| under_pre_commit()) {
             Some(mut terminal) => drop(write!(terminal, "\r\npi-review: {line}\r\n")),
             None => super::address(&line),
         }
@@ -52,13 +52,9 @@ impl Drop for Progress {
     }
 }
 
-fn under_hook_manager() -> bool {
-    variable("PRE_COMMIT").is_some()
-}
-
 fn terminal() -> Option<File> {
     let wanted =
-        (std::io::stderr().is_terminal() || under_hook_manager()) && variable("TERM").is_none_or(|term| term != "dumb");
+        (std::io::stderr().is_terminal() || under_pre_commit()) && variable("TERM").is_none_or(|term| term != "dumb");
     wanted.then(|| File::options().write(true).open(if cfg!(windows) { "CONOUT$" } else { "/dev/tty" }).ok()).flatten()
 }
 
@@ -66,7 +62,7 @@ fn start(mut terminal: File, mut what: String) -> (Sender<String>, JoinHandle<()
     let (sender, updates) = mpsc::channel();
     let drawer = thread::spawn(move || {
         // pre-commit has half a line on the screen, so ours goes below it. Going down and up first makes room.
-        let (prepare, go_there) = if under_hook_manager() { ("\x1bD\x1bM", "\x1bD\r") } else { ("", "\r") };
+        let (prepare, go_there) = if under_pre_commit() { ("\x1bD\x1bM", "\x1bD\r") } else { ("", "\r") };
         let _ = terminal.write_all(prepare.as_bytes());
         // Saves the cursor, clears the line, writes with wrapping off, and puts the cursor back.
         let mut draw =

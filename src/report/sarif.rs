@@ -6,10 +6,7 @@ use crate::model::verdict::{Author, Finding, Severity};
 use crate::store::records::Record;
 
 pub fn outcome(record: &Record) -> String {
-    let left_out = record
-        .unreviewed
-        .iter()
-        .map(|file| notification("note", &format!("Not reviewed: {} ({})", file.file, file.reason)));
+    let left_out = record.unreviewed.iter().map(|file| notification("note", &format!("Not reviewed: {file}")));
     let notifications = left_out.chain(record.failure.iter().map(|failure| notification("error", failure))).collect();
     let results = record.findings().iter().map(|finding| result(finding, record.blocks(finding))).collect();
     log(record.failure.is_none(), notifications, results)

@@ -3,7 +3,7 @@
 use std::env;
 
 use super::style::{self, BAD, COMMAND, FAINT, GOOD, NOTICE, STRONG, paint};
-use crate::base::dirs::variable;
+use crate::base::dirs::under_pre_commit;
 use crate::base::text::{count, one_line, shell_word};
 use crate::model::diff::Unreviewed;
 use crate::model::verdict::{Author, Decision, Finding};
@@ -211,7 +211,7 @@ pub fn own_command() -> String {
     let own = env::current_exe().unwrap_or_default();
     // Those folders are `rustenv-…` under pre-commit and `rust-…` under prek.
     let is_private = |path: &std::path::PathBuf| {
-        variable("PRE_COMMIT").is_some()
+        under_pre_commit()
             && path.to_string_lossy().contains("rust")
             && path.canonicalize().is_ok_and(|path| path == own)
     };

@@ -4,7 +4,6 @@ use super::{Review, Watcher};
 use crate::base::error::Result;
 use crate::base::ids;
 use crate::change::{Change, Entry};
-use crate::model::diff::FileDiff;
 use crate::model::verdict::{Author, Decision, Finding, Verdict};
 use crate::plan::{self, Plan, printable, printable_lines};
 use crate::secrets::MASK;
@@ -20,9 +19,8 @@ pub(super) fn ask(
     notices: &[String],
 ) -> Result<Option<Verdict>> {
     let answers: Vec<Finding> = cycle.open_from(Author::Person).cloned().collect();
-    let hides = |file: &&FileDiff| file.lines().any(|line| line.sign == '+' && line.text.contains(MASK));
-    let masked =
-        plan.files.iter().filter(hides).map(|file| format!("{} has new values that are shown as {MASK}.", file.path));
+    let hiding = plan.files.iter().filter(|file| plan::adds_masked_text(file));
+    let masked = hiding.map(|file| format!("{} has new values that are shown as {MASK}.", file.path));
     let notices: Vec<String> = notices.iter().cloned().chain(masked).collect();
     let page =
         Page { change: review.change, plan, verdict: first, notices: &notices, port: review.rules.settings.port };

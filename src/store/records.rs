@@ -117,8 +117,7 @@ impl Record {
 
     /// `--fail-on` let through what the reviewer would have blocked.
     pub fn waived_by(&self) -> Option<FailOn> {
-        let waived = |finding: &Finding| finding.rejects && finding.dismissed.is_none() && !self.blocks(finding);
-        self.fail_on.filter(|_| self.findings().iter().any(waived))
+        self.fail_on.filter(|_| self.standing().any(|finding| finding.rejects && !self.blocks(finding)))
     }
 }
 

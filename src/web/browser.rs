@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use super::presence::Presence;
 use crate::base::dirs::variable;
 use crate::base::error::{Error, Result};
+use crate::base::process::in_own_group;
 
 pub const NEXT_STEP: &str = "Set BROWSER to a command that opens an address. Over SSH, set PI_REVIEW_PORT, forward that \
                              port, and open the address that `pi-review gate status` prints.";
@@ -83,8 +84,7 @@ fn command(words: &[String], url: &str) -> Command {
     // An agent waits for every holder of its hook's pipes.
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     // Ctrl-C at the commit must not close the user's browser.
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    in_own_group(&mut command);
     command
 }
 

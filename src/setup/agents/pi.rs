@@ -15,10 +15,7 @@ const SIZE_LIMIT: u64 = 1_000_000;
 
 fn file() -> Result<PathBuf> {
     let folder = match dirs::variable("PI_CODING_AGENT_DIR") {
-        Some(named) => match Path::new(&named).strip_prefix("~") {
-            Ok(in_home) => dirs::home()?.join(in_home),
-            Err(_) => named.into(),
-        },
+        Some(named) => dirs::expand_tilde(Path::new(&named))?,
         None => dirs::home()?.join(".pi").join("agent"),
     };
     Ok(folder.join("extensions").join("pi-review-gate.ts"))
