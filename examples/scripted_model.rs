@@ -23,8 +23,15 @@ fn main() -> Result<(), Box<dyn Error>> {
     let replies = args.map(|json| serde_json::from_str(&json).map(Reply::decision));
     let mut replies = replies.collect::<Result<Vec<_>, _>>()?;
     let last = replies.pop().ok_or(USAGE)?;
-    if ["models.json", "settings.json"].iter().any(|name| folder.join(name).exists()) {
-        return Err(format!("{} already holds pi's settings; name an empty folder", folder.display()).into());
+    if ["models.json", "settings.json"]
+        .iter()
+        .any(|name| folder.join(name).exists())
+    {
+        return Err(format!(
+            "{} already holds pi's settings; name an empty folder",
+            folder.display()
+        )
+        .into());
     }
 
     let model = Model::start();

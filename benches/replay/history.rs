@@ -35,11 +35,24 @@ struct Contender {
 }
 
 pub fn replay(repository: &Path, options: &Options) {
-    let mut contenders = vec![Contender::new(repository, "pi-review", Some("pi-review notes"), options)];
+    let mut contenders = vec![Contender::new(
+        repository,
+        "pi-review",
+        Some("pi-review notes"),
+        options,
+    )];
     contenders.extend(
-        options.peer.as_deref().map(|peer| Contender::new(repository, peer, options.peer_notes.as_deref(), options)),
+        options
+            .peer
+            .as_deref()
+            .map(|peer| Contender::new(repository, peer, options.peer_notes.as_deref(), options)),
     );
-    let history = contenders[0].sandbox.git(&["rev-list", "--min-parents=1", "--max-parents=1", &options.from]);
+    let history = contenders[0].sandbox.git(&[
+        "rev-list",
+        "--min-parents=1",
+        "--max-parents=1",
+        &options.from,
+    ]);
     let mut replayed = 0;
     for commit in history.lines() {
         let Some(file) = contenders[0].file_to_fix(commit) else {
@@ -49,7 +62,9 @@ pub fn replay(repository: &Path, options: &Options) {
         // Turn about, so that a busy moment falls on every contender alike.
         for _ in 0..options.repeat {
             contenders[0].time_baselines(commit);
-            contenders.iter_mut().for_each(|contender| contender.rounds(commit, &file));
+            contenders
+                .iter_mut()
+                .for_each(|contender| contender.rounds(commit, &file));
         }
         replayed += 1;
         if replayed == options.commits {
@@ -57,16 +72,42 @@ pub fn replay(repository: &Path, options: &Options) {
         }
     }
 
-    println!("Medians over {replayed} commits, {} times each.", options.repeat);
+    println!(
+        "Medians over {replayed} commits, {} times each.",
+        options.repeat
+    );
     heading(&["", "pi-review", "peer", "peer / pi-review"]);
     let ours = &contenders[0];
-    for name in [REQUESTS, BYTES, THREE_ROUNDS, RETRY, REVIEW, ALL_ROUNDS, NOTHING, KNOWN, NOTES, MEMORY] {
-        let theirs = contenders.get(1).map_or(f64::NAN, |peer| median(peer.values(name)));
-        row(name, &[median(ours.values(name)), theirs, theirs / median(ours.values(name))]);
+    for name in [
+        REQUESTS,
+        BYTES,
+        THREE_ROUNDS,
+        RETRY,
+        REVIEW,
+        ALL_ROUNDS,
+        NOTHING,
+        KNOWN,
+        NOTES,
+        MEMORY,
+    ] {
+        let theirs = contenders
+            .get(1)
+            .map_or(f64::NAN, |peer| median(peer.values(name)));
+        row(
+            name,
+            &[
+                median(ours.values(name)),
+                theirs,
+                theirs / median(ours.values(name)),
+            ],
+        );
     }
     heading(&["", "baseline", "pi-review / baseline"]);
     for (baseline, name) in [(BARE_PI, REVIEW), (BARE_GIT, KNOWN)] {
-        let ratios = ours.values(name).zip(ours.values(baseline)).map(|(ours, bare)| ours / bare);
+        let ratios = ours
+            .values(name)
+            .zip(ours.values(baseline))
+            .map(|(ours, bare)| ours / bare);
         row(baseline, &[median(ours.values(baseline)), median(ratios)]);
     }
 }
@@ -74,24 +115,47 @@ pub fn replay(repository: &Path, options: &Options) {
 impl Contender {
     fn new(repository: &Path, hook: &str, notes: Option<&str>, options: &Options) -> Self {
         let outer = Sandbox::empty(&[]);
-        outer.git(&["clone", "--quiet", "--shared", repository.to_str().unwrap(), "../clone"]);
+        outer.git(&[
+            "clone",
+            "--quiet",
+            "--shared",
+            repository.to_str().unwrap(),
+            "../clone",
+        ]);
         let (sandbox, approves) = (outer.at("../clone"), Arc::new(AtomicBool::new(true)));
         let verdict = approves.clone();
         let speed = options.tokens_per_second;
         sandbox.model.answer(move |request| {
-            let reply = match request.json["messages"].as_array().unwrap().last().unwrap()["role"] == "tool" {
+            let reply = match request.json["messages"].as_array().unwrap().last().unwrap()["role"]
+                == "tool"
+            {
                 true => Reply::text("Done."),
                 false if verdict.load(Ordering::SeqCst) => Reply::go(),
-                false => Reply::no_go(json!([{"severity": "major", "description": "An empty input is not handled."}])),
+                false => Reply::no_go(
+                    json!([{"severity": "major", "description": "An empty input is not handled."}]),
+                ),
             };
-            reply.after(speed.map(|speed| reading_time(request, speed)).unwrap_or_default())
+            reply.after(
+                speed
+                    .map(|speed| reading_time(request, speed))
+                    .unwrap_or_default(),
+            )
         });
         let words = |line: &str| shlex::split(line).expect("a command has balanced quotes");
-        Self { sandbox, hook: words(hook), notes: notes.map(words), approves, samples: Vec::new() }
+        Self {
+            sandbox,
+            hook: words(hook),
+            notes: notes.map(words),
+            approves,
+            samples: Vec::new(),
+        }
     }
 
     fn values(&self, wanted: &str) -> impl Iterator<Item = f64> {
-        self.samples.iter().filter(move |(name, _)| *name == wanted).map(|(_, value)| *value)
+        self.samples
+            .iter()
+            .filter(move |(name, _)| *name == wanted)
+            .map(|(_, value)| *value)
     }
 
     /// Stages a commit's change on its parent, with nothing remembered.
@@ -105,10 +169,13 @@ impl Contender {
         self.stage(commit);
         let preview = self.sandbox.pi_review(&["--dry-run", "--json"]).json();
         preview["calls"].get(0)?;
-        let files = preview["files"].as_array()?.iter().filter_map(|file| file.as_str());
-        files
-            .map(String::from)
-            .find(|file| fs::symlink_metadata(self.sandbox.path(file)).is_ok_and(|about| about.is_file()))
+        let files = preview["files"]
+            .as_array()?
+            .iter()
+            .filter_map(|file| file.as_str());
+        files.map(String::from).find(|file| {
+            fs::symlink_metadata(self.sandbox.path(file)).is_ok_and(|about| about.is_file())
+        })
     }
 
     /// Runs the hook, and returns its time, its requests and the bytes in them.
@@ -117,29 +184,56 @@ impl Contender {
         let before = self.sandbox.model.requests().len();
         let (run, time) = timed(&self.sandbox, &self.hook);
         if run.code != i32::from(!approve) {
-            eprintln!("{} failed: {}", self.hook[0], run.text().lines().last().unwrap_or_default());
+            eprintln!(
+                "{} failed: {}",
+                self.hook[0],
+                run.text().lines().last().unwrap_or_default()
+            );
         }
         let requests = self.sandbox.model.requests().split_off(before);
-        (time, requests.len() as f64, requests.iter().map(|request| request.body.len() as f64).sum())
+        (
+            time,
+            requests.len() as f64,
+            requests
+                .iter()
+                .map(|request| request.body.len() as f64)
+                .sum(),
+        )
     }
 
     fn rounds(&mut self, commit: &str, file: &str) {
         self.stage(commit);
-        self.samples.push((MEMORY, peak_memory(&self.sandbox, &self.hook)));
+        self.samples
+            .push((MEMORY, peak_memory(&self.sandbox, &self.hook)));
         self.stage(commit);
         let (mut time, requests, mut bytes) = self.run(false);
-        self.samples.extend([(REVIEW, time), (REQUESTS, requests), (BYTES, bytes)]);
-        self.samples.push((KNOWN, median((0..5).map(|_| self.run(false).0))));
+        self.samples
+            .extend([(REVIEW, time), (REQUESTS, requests), (BYTES, bytes)]);
+        self.samples
+            .push((KNOWN, median((0..5).map(|_| self.run(false).0))));
         for approve in [false, true] {
-            let fixed = [fs::read(self.sandbox.path(file)).unwrap(), b"// one line fixed\n".into()].concat();
+            let fixed = [
+                fs::read(self.sandbox.path(file)).unwrap(),
+                b"// one line fixed\n".into(),
+            ]
+            .concat();
             self.sandbox.stage(file, fixed);
             let round = self.run(approve);
             (time, bytes) = (time + round.0, bytes + round.2);
         }
-        self.samples.extend([(ALL_ROUNDS, time), (THREE_ROUNDS, bytes), (RETRY, self.run(true).2)]);
+        self.samples.extend([
+            (ALL_ROUNDS, time),
+            (THREE_ROUNDS, bytes),
+            (RETRY, self.run(true).2),
+        ]);
         self.sandbox.commit_unreviewed("Replayed");
-        self.samples.extend(self.notes.iter().map(|notes| (NOTES, timed(&self.sandbox, notes).1)));
-        self.samples.push((NOTHING, median((0..5).map(|_| self.run(true).0))));
+        self.samples.extend(
+            self.notes
+                .iter()
+                .map(|notes| (NOTES, timed(&self.sandbox, notes).1)),
+        );
+        self.samples
+            .push((NOTHING, median((0..5).map(|_| self.run(true).0))));
     }
 
     fn time_baselines(&mut self, commit: &str) {
@@ -151,14 +245,27 @@ impl Contender {
         let started = Instant::now();
         for (at, call) in preview["calls"].as_array().unwrap().iter().enumerate() {
             let words = call["command"].as_array().unwrap().iter();
-            let line: Vec<String> =
-                words.map(|word| word.as_str().unwrap().replace("NEW-SESSION", &format!("bare-{at}"))).collect();
-            Run::with_input(&mut measure::command(&inside, &line), call["prompt"].as_str().unwrap()).exits(0);
+            let line: Vec<String> = words
+                .map(|word| {
+                    word.as_str()
+                        .unwrap()
+                        .replace("NEW-SESSION", &format!("bare-{at}"))
+                })
+                .collect();
+            Run::with_input(
+                &mut measure::command(&inside, &line),
+                call["prompt"].as_str().unwrap(),
+            )
+            .exits(0);
         }
         self.samples.push((BARE_PI, milliseconds(started)));
         let git = || {
             let (tree, time) = timed(&self.sandbox, &["git", "write-tree"]);
-            time + timed(&self.sandbox, &["git", "diff-tree", "-r", "HEAD", tree.stdout.trim()]).1
+            time + timed(
+                &self.sandbox,
+                &["git", "diff-tree", "-r", "HEAD", tree.stdout.trim()],
+            )
+            .1
         };
         self.samples.push((BARE_GIT, median((0..5).map(|_| git()))));
     }

@@ -40,7 +40,10 @@ struct Options {
 fn main() {
     let options = Options::parse();
     match &options.repository {
-        Some(repository) => history::replay(&repository.canonicalize().expect("no such repository"), &options),
+        Some(repository) => history::replay(
+            &repository.canonicalize().expect("no such repository"),
+            &options,
+        ),
         None => scale::run(options.repeat),
     }
 }

@@ -31,12 +31,21 @@ pub fn command(sandbox: &Sandbox, line: &[impl AsRef<str>]) -> Command {
 
 /// The peak resident memory of the command's own process in MB, without its children. Linux only.
 pub fn peak_memory(sandbox: &Sandbox, line: &[impl AsRef<str>]) -> f64 {
-    let mut child = command(sandbox, line).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut child = command(sandbox, line)
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     let mut peak = f64::NAN;
     while child.try_wait().unwrap().is_none() {
         let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-        let kibibytes =
-            status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse().ok());
+        let kibibytes = status.lines().find_map(|line| {
+            line.strip_prefix("VmHWM:")?
+                .trim()
+                .strip_suffix(" kB")?
+                .parse()
+                .ok()
+        });
         peak = kibibytes.map_or(peak, |kibibytes: f64| kibibytes * 1024.0 / 1e6);
         thread::sleep(Duration::from_millis(1));
     }
@@ -50,7 +59,11 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
 }
 
 pub fn heading(columns: &[&str]) {
-    println!("\n| {} |\n|{}", columns.join(" | "), "---|".repeat(columns.len()));
+    println!(
+        "\n| {} |\n|{}",
+        columns.join(" | "),
+        "---|".repeat(columns.len())
+    );
 }
 
 pub fn row(name: &str, values: &[f64]) {
@@ -68,5 +81,8 @@ pub fn row(name: &str, values: &[f64]) {
             }
         ),
     };
-    println!("| {name} | {} |", values.iter().map(cell).collect::<Vec<_>>().join(" | "));
+    println!(
+        "| {name} | {} |",
+        values.iter().map(cell).collect::<Vec<_>>().join(" | ")
+    );
 }

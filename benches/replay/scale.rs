@@ -34,9 +34,12 @@ fn approving() -> Sandbox {
 /// Stages about `bytes` of new code in files of 10 KB.
 fn stage(sandbox: &Sandbox, bytes: usize) {
     for file in 0..bytes / 10_000 {
-        let line = |at: usize| format!("    let value_{at:03} = lookup(\"key_{file:04}\", {at:03})?;\n");
-        sandbox
-            .write(format!("src/m{}/f{file}.rs", file % 10), (0..10_000 / line(0).len()).map(line).collect::<String>());
+        let line =
+            |at: usize| format!("    let value_{at:03} = lookup(\"key_{file:04}\", {at:03})?;\n");
+        sandbox.write(
+            format!("src/m{}/f{file}.rs", file % 10),
+            (0..10_000 / line(0).len()).map(line).collect::<String>(),
+        );
     }
     sandbox.git(&["add", "."]);
 }
@@ -55,19 +58,29 @@ fn time(sandbox: &Sandbox, line: &[&str], repeat: usize) -> f64 {
 }
 
 fn sizes(repeat: usize) {
-    heading(&["Diff", "own work (`--dry-run`), ms", "whole review, ms", "own peak memory, MB"]);
+    heading(&[
+        "Diff",
+        "own work (`--dry-run`), ms",
+        "whole review, ms",
+        "own peak memory, MB",
+    ]);
     for bytes in [200_000, 1_000_000, 2_000_000] {
         let sandbox = approving();
         stage(&sandbox, bytes);
         let own = time(&sandbox, &["pi-review", "--dry-run"], repeat);
         let memory = peak_memory(&sandbox, &HOOK);
         forget(&sandbox);
-        row(&format!("{} KB", bytes / 1000), &[own, time(&sandbox, &HOOK, 1), memory]);
+        row(
+            &format!("{} KB", bytes / 1000),
+            &[own, time(&sandbox, &HOOK, 1), memory],
+        );
     }
 }
 
 fn slow(sandbox: &Sandbox) {
-    sandbox.model.answer(|request| Reply::go().after(reading_time(request, TOKENS_PER_SECOND)));
+    sandbox
+        .model
+        .answer(|request| Reply::go().after(reading_time(request, TOKENS_PER_SECOND)));
 }
 
 fn jobs() {
@@ -76,7 +89,11 @@ fn jobs() {
     stage(&sandbox, 500_000);
     let together = time(&sandbox, &HOOK, 1);
     forget(&sandbox);
-    compare("500 KB with `--jobs 1`, against the default", time(&sandbox, &["pi-review", "--jobs", "1"], 1), together);
+    compare(
+        "500 KB with `--jobs 1`, against the default",
+        time(&sandbox, &["pi-review", "--jobs", "1"], 1),
+        together,
+    );
 }
 
 fn ahead() {
@@ -96,7 +113,8 @@ fn ahead() {
 
     slow(&sandbox);
     stage(&sandbox, 100_000);
-    let reviews = || fs::read_dir(sandbox.path(".git/pi-reviewer/reviews")).map_or(0, Iterator::count);
+    let reviews =
+        || fs::read_dir(sandbox.path(".git/pi-reviewer/reviews")).map_or(0, Iterator::count);
     wait_until("the review ahead ends", || reviews() > 0);
     thread::sleep(Duration::from_millis(200));
     let model_time = reading_time(&sandbox.model.requests().pop().unwrap(), TOKENS_PER_SECOND);
@@ -114,20 +132,44 @@ fn stored_reviews() {
     time(&sandbox, &HOOK, 1);
     let few = time(&sandbox, &HOOK, 51);
     let folder = sandbox.path(".git/pi-reviewer/reviews");
-    let record = fs::read(fs::read_dir(&folder).unwrap().next().unwrap().unwrap().path()).unwrap();
-    (0..10_000).for_each(|at| fs::write(folder.join(format!("20200101T000000.{at:06}Z-{at}.json")), &record).unwrap());
+    let record = fs::read(
+        fs::read_dir(&folder)
+            .unwrap()
+            .next()
+            .unwrap()
+            .unwrap()
+            .path(),
+    )
+    .unwrap();
+    (0..10_000).for_each(|at| {
+        fs::write(
+            folder.join(format!("20200101T000000.{at:06}Z-{at}.json")),
+            &record,
+        )
+        .unwrap()
+    });
     time(&sandbox, &["pi-review", "review", "HEAD"], 1);
-    compare("A known verdict after 10,000 reviews, against after one", time(&sandbox, &HOOK, 51), few);
+    compare(
+        "A known verdict after 10,000 reviews, against after one",
+        time(&sandbox, &HOOK, 51),
+        few,
+    );
 }
 
 /// 100,000 files, and then 10,000 commits with a note each.
 fn large_repository() -> Sandbox {
     let sandbox = approving();
-    let commit =
-        |reference: &str| format!("commit {reference}\ncommitter Test <test@example.com> 0 +0000\ndata 6\nChange\n");
+    let commit = |reference: &str| {
+        format!("commit {reference}\ncommitter Test <test@example.com> 0 +0000\ndata 6\nChange\n")
+    };
     let data = |text: String| format!("data {}\n{text}\n", text.len());
-    let import =
-        |stream: String| Run::with_input(sandbox.command("git").args(["fast-import", "--quiet"]), stream).exits(0);
+    let import = |stream: String| {
+        Run::with_input(
+            sandbox.command("git").args(["fast-import", "--quiet"]),
+            stream,
+        )
+        .exits(0)
+    };
     let mut stream = commit("refs/heads/large");
     for at in 0..100_000 {
         write!(
@@ -139,10 +181,26 @@ fn large_repository() -> Sandbox {
         )
         .unwrap();
     }
-    stream.extend((0..10_000).map(|at| commit("refs/heads/large") + "M 644 inline counter\n" + &data(at.to_string())));
+    stream.extend(
+        (0..10_000).map(|at| {
+            commit("refs/heads/large") + "M 644 inline counter\n" + &data(at.to_string())
+        }),
+    );
     import(stream);
-    let note = |id: &str| format!("N inline {id}\n{}", data(format!("Decision: go\nSummary: Sound.\nCommit: {id}\n")));
-    import(commit("refs/notes/pi-review") + &sandbox.git(&["rev-list", "large"]).lines().map(note).collect::<String>());
+    let note = |id: &str| {
+        format!(
+            "N inline {id}\n{}",
+            data(format!("Decision: go\nSummary: Sound.\nCommit: {id}\n"))
+        )
+    };
+    import(
+        commit("refs/notes/pi-review")
+            + &sandbox
+                .git(&["rev-list", "large"])
+                .lines()
+                .map(note)
+                .collect::<String>(),
+    );
     sandbox.git(&["switch", "--quiet", "large"]);
     // git reads again every file that was written in the same second as the index.
     thread::sleep(Duration::from_secs(1));
@@ -154,10 +212,19 @@ fn commands(repeat: usize) {
     let sandboxes = [approving(), large_repository()];
     for sandbox in &sandboxes {
         stage(sandbox, 20_000);
-        sandbox.write("../change.patch", sandbox.run("git", &["diff", "--cached"]).stdout);
+        sandbox.write(
+            "../change.patch",
+            sandbox.run("git", &["diff", "--cached"]).stdout,
+        );
     }
-    heading(&["Command, with 20 KB staged", "1 file, ms", "100,000 files and 10,000 commits, ms"]);
-    let both = |name: &str, measure: &dyn Fn(&Sandbox) -> f64| row(name, &sandboxes.each_ref().map(measure));
+    heading(&[
+        "Command, with 20 KB staged",
+        "1 file, ms",
+        "100,000 files and 10,000 commits, ms",
+    ]);
+    let both = |name: &str, measure: &dyn Fn(&Sandbox) -> f64| {
+        row(name, &sandboxes.each_ref().map(measure))
+    };
     let fresh = |sandbox: &Sandbox, calls: &[Reply]| {
         let once = |_| {
             forget(sandbox);
@@ -168,7 +235,10 @@ fn commands(repeat: usize) {
     };
     both("a whole review", &|sandbox| fresh(sandbox, &[]));
     both("a review that greps the whole tree", &|sandbox| {
-        fresh(sandbox, &[Reply::call("grep", json!({"pattern": "absent"}))])
+        fresh(
+            sandbox,
+            &[Reply::call("grep", json!({"pattern": "absent"}))],
+        )
     });
     for line in [
         "pi-review",

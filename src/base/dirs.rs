@@ -16,12 +16,13 @@ pub fn under_pre_commit() -> bool {
 }
 
 pub fn home() -> Result<PathBuf> {
-    env::home_dir().ok_or_else(|| Error::new("there is no home folder").next("Set HOME."))
+    env::home_dir().ok_or_else(|| Error::new("there is no home folder").with_hint("Set HOME."))
 }
 
 /// For a path that no shell has seen.
 pub fn expand_tilde(path: &Path) -> Result<PathBuf> {
-    path.strip_prefix("~").map_or_else(|_| Ok(path.into()), |rest| Ok(home()?.join(rest)))
+    path.strip_prefix("~")
+        .map_or_else(|_| Ok(path.into()), |rest| Ok(home()?.join(rest)))
 }
 
 /// Holds `config.toml`.
@@ -36,7 +37,8 @@ pub fn state() -> Result<PathBuf> {
 
 /// Claude Code's folder of settings.
 pub fn claude() -> Result<PathBuf> {
-    variable("CLAUDE_CONFIG_DIR").map_or_else(|| Ok(home()?.join(".claude")), |folder| Ok(folder.into()))
+    variable("CLAUDE_CONFIG_DIR")
+        .map_or_else(|| Ok(home()?.join(".claude")), |folder| Ok(folder.into()))
 }
 
 fn ours_under(xdg: &str, windows: &str, in_home: &str) -> Result<PathBuf> {

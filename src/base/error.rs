@@ -1,51 +1,88 @@
-//! One error type: what went wrong, and what the user can do about it.
+//! The one error type. It says what kind of failure this is, what went wrong, and what to do next.
 
 use std::fmt;
+use std::sync::Arc;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    /// pi or its provider gave no verdict. Only this kind is let through by `--on-error allow`.
+/// The failures that callers tell apart. Nobody may look at an error's words instead.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum ErrorKind {
+    /// pi or its provider gave no verdict. `--on-error allow` lets only this kind through.
+    #[error("the reviewer gave no verdict")]
     Reviewer,
-    /// pi is not installed, which the commit hook treats as a skip.
+    /// This user has never had pi, which the commit hook treats as a skip.
+    #[error("pi is not installed")]
     PiMissing,
-    /// A signal arrived, or a newer staging superseded a background review.
+    /// A signal arrived, or newer content replaced what a background review was reading.
+    #[error("the review was interrupted")]
     Interrupted,
+    /// The change is over `max-bytes`, or one of its files is over the limit for a file.
+    #[error("the change is too large")]
+    TooLarge,
+    #[error("something went wrong")]
     Other,
 }
 
 #[derive(Debug, Clone)]
 pub struct Error {
-    pub kind: Kind,
-    pub cause: String,
-    pub next_step: Option<String>,
+    pub kind: ErrorKind,
+    /// Shared, because one failure can be handed to several threads.
+    cause: Arc<anyhow::Error>,
+    /// What the user can do about it, in full sentences.
+    pub hint: Option<String>,
 }
 
 impl Error {
     pub fn new(cause: impl Into<String>) -> Self {
-        Self::of(Kind::Other, cause)
+        Self::of(ErrorKind::Other, cause)
     }
 
-    pub fn of(kind: Kind, cause: impl Into<String>) -> Self {
-        Self { kind, cause: cause.into(), next_step: None }
+    pub fn of(kind: ErrorKind, cause: impl Into<String>) -> Self {
+        Self::caused_by(kind, anyhow::Error::msg(cause.into()))
     }
 
     pub fn interrupted() -> Self {
-        Self::of(Kind::Interrupted, "the review was interrupted")
+        Self::caused_by(ErrorKind::Interrupted, ErrorKind::Interrupted.into())
+    }
+
+    fn caused_by(kind: ErrorKind, cause: anyhow::Error) -> Self {
+        Self {
+            kind,
+            cause: Arc::new(cause),
+            hint: None,
+        }
+    }
+
+    /// What went wrong, from the outermost context to the root cause, without the hint.
+    pub fn cause(&self) -> String {
+        format!("{:#}", self.cause)
     }
 
     #[must_use]
-    pub fn next(mut self, step: impl Into<String>) -> Self {
-        self.next_step = Some(step.into());
+    pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
+        self.hint = Some(hint.into());
         self
+    }
+
+    /// Says what we were trying to do. The kind and the hint stay as they are.
+    #[must_use]
+    pub fn context(self, attempt: impl fmt::Display) -> Self {
+        let cause = anyhow::Error::msg(self.cause()).context(attempt.to_string());
+        Self {
+            cause: Arc::new(cause),
+            ..self
+        }
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.cause)?;
-        self.next_step.iter().try_for_each(|step| write!(f, "\n{step}"))
+        f.write_str(&self.cause())?;
+        if let Some(hint) = &self.hint {
+            write!(f, "\n{hint}")?;
+        }
+        Ok(())
     }
 }
 
@@ -54,8 +91,11 @@ pub trait Context<T> {
     fn context(self, attempt: impl fmt::Display) -> Result<T>;
 }
 
-impl<T, E: std::error::Error> Context<T> for Result<T, E> {
+impl<T, E: std::error::Error + Send + Sync + 'static> Context<T> for Result<T, E> {
     fn context(self, attempt: impl fmt::Display) -> Result<T> {
-        self.map_err(|error| Error::new(format!("{attempt}: {error}")))
+        self.map_err(|error| {
+            let cause = anyhow::Error::new(error).context(attempt.to_string());
+            Error::caused_by(ErrorKind::Other, cause)
+        })
     }
 }

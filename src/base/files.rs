@@ -10,7 +10,10 @@ use super::text;
 /// Reads all of `source`, but refuses as soon as it passes `limit` bytes.
 pub fn read_bounded(source: impl Read, name: &str, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    source.take(limit + 1).read_to_end(&mut bytes).context(format_args!("cannot read {name}"))?;
+    source
+        .take(limit + 1)
+        .read_to_end(&mut bytes)
+        .context(format_args!("cannot read {name}"))?;
     if bytes.len() as u64 > limit {
         return Err(too_large(name, limit));
     }
@@ -18,21 +21,32 @@ pub fn read_bounded(source: impl Read, name: &str, limit: u64) -> Result<Vec<u8>
 }
 
 pub fn too_large(name: &str, limit: u64) -> Error {
-    Error::new(format!("{name} is larger than the limit of {}", text::size(limit))).next("Make it smaller.")
+    Error::new(format!(
+        "{name} is larger than the limit of {}",
+        text::size(limit)
+    ))
+    .with_hint("Make it smaller.")
 }
 
 pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let name = path.display().to_string();
-    read_bounded(File::open(path).context(format_args!("cannot read {name}"))?, &name, limit)
+    read_bounded(
+        File::open(path).context(format_args!("cannot read {name}"))?,
+        &name,
+        limit,
+    )
 }
 
 /// Text that a person wrote, with LF line ends. It must be UTF-8, or UTF-16 behind its mark.
 pub fn written_text(bytes: &[u8], name: &str) -> Result<String> {
     let decoded = text::decode(bytes);
-    let bad_at = decoded.text.find(|c| c == '\0' || (decoded.lossy && c == char::REPLACEMENT_CHARACTER));
+    let bad_at = decoded
+        .text
+        .find(|c| c == '\0' || (decoded.lossy && c == char::REPLACEMENT_CHARACTER));
     if let Some(at) = bad_at {
         let line = decoded.text[..at].matches('\n').count() + 1;
-        return Err(Error::new(format!("{name}:{line}: this is not UTF-8 text")).next("Save the file as UTF-8."));
+        return Err(Error::new(format!("{name}:{line}: this is not UTF-8 text"))
+            .with_hint("Save the file as UTF-8."));
     }
     Ok(decoded.text.replace("\r\n", "\n"))
 }
@@ -46,7 +60,10 @@ pub fn create_private_dir(path: &Path) -> Result<()> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path).context(format_args!("cannot create {}", path.display()))
+    builder
+        .recursive(true)
+        .create(path)
+        .context(format_args!("cannot create {}", path.display()))
 }
 
 /// Replaces a file in one step. The new file is readable by the owner only.
@@ -56,7 +73,9 @@ pub fn write_atomic(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     tempfile::NamedTempFile::new_in(folder)
         .and_then(|mut file| {
             file.write_all(bytes.as_ref())?;
-            file.persist(path).map(drop).map_err(|failure| failure.error)
+            file.persist(path)
+                .map(drop)
+                .map_err(|failure| failure.error)
         })
         .context(format_args!("cannot write {}", path.display()))
 }
@@ -69,7 +88,8 @@ pub struct Lock {
 impl Lock {
     pub fn wait(path: &Path) -> Result<Self> {
         let file = Self::open(path)?;
-        file.lock().context(format_args!("cannot lock {}", path.display()))?;
+        file.lock()
+            .context(format_args!("cannot lock {}", path.display()))?;
         Ok(Self { _file: file })
     }
 

@@ -4,6 +4,8 @@ use std::fmt::Write;
 
 use sha2::{Digest, Sha256};
 
+pub use super::id_types::{CommitId, FindingId, TreeId};
+
 /// SHA-256 in hex. Each field's length goes in too, so that fields cannot run together.
 pub fn digest<T: AsRef<[u8]>>(fields: impl IntoIterator<Item = T>) -> String {
     let mut hasher = Sha256::new();

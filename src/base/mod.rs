@@ -4,6 +4,7 @@ pub mod ancestors;
 pub mod dirs;
 pub mod error;
 pub mod files;
+mod id_types;
 pub mod ids;
 pub mod interrupt;
 pub mod paths;

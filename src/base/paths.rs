@@ -6,12 +6,13 @@ use std::path::{Component, Path, PathBuf};
 use super::error::{Context, Error, Result};
 
 /// As many as Linux follows.
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 
 /// The absolute path with no link or `..` left in it. Unlike `canonicalize`, it works for a file that is yet to be made.
 pub fn resolve(path: &Path) -> Result<PathBuf> {
-    let mut path = std::path::absolute(Path::new(".").join(path)).context("cannot tell the current folder")?;
-    for _ in 0..MOST_LINKS {
+    let mut path =
+        std::path::absolute(Path::new(".").join(path)).context("cannot tell the current folder")?;
+    for _ in 0..MAX_LINKS {
         match follow_first_link(&path) {
             Ok(resolved) => return Ok(resolved),
             Err(followed) => path = followed,
@@ -38,5 +39,6 @@ fn follow_first_link(path: &Path) -> Result<PathBuf, PathBuf> {
 
 /// The path as git writes it on every system.
 pub fn with_slashes(path: &Path) -> String {
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    path.to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/")
 }

@@ -13,7 +13,9 @@ pub struct Group {
 
 impl Group {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
-        Ok(Self { leader: in_own_group(command).spawn()? })
+        Ok(Self {
+            leader: in_own_group(command).spawn()?,
+        })
     }
 
     /// The leader's exit status, if it ends within `patience`.
@@ -30,14 +32,19 @@ impl Group {
     #[cfg(unix)]
     fn end(&mut self, forcibly: bool) {
         use rustix::process::{Pid, Signal, kill_process_group};
-        let _ = kill_process_group(Pid::from_child(&self.leader), if forcibly { Signal::KILL } else { Signal::TERM });
+        let _ = kill_process_group(
+            Pid::from_child(&self.leader),
+            if forcibly { Signal::KILL } else { Signal::TERM },
+        );
     }
 
     /// Windows has no gentle way to end a console program.
     #[cfg(not(unix))]
     fn end(&mut self, _forcibly: bool) {
         if self.wait(Duration::ZERO).is_none() {
-            let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &self.leader.id().to_string()]).output();
+            let _ = Command::new("taskkill")
+                .args(["/T", "/F", "/PID", &self.leader.id().to_string()])
+                .output();
         }
     }
 }

@@ -13,7 +13,11 @@ pub struct Decoded<'a> {
 /// Reads UTF-8, or whatever a byte-order mark names. The mark is dropped.
 pub fn decode(bytes: &[u8]) -> Decoded<'_> {
     let (text, encoding, lossy) = encoding_rs::UTF_8.decode(bytes);
-    Decoded { text, encoding: encoding.name(), lossy }
+    Decoded {
+        text,
+        encoding: encoding.name(),
+        lossy,
+    }
 }
 
 /// Whether a character can move a cursor, end a line or reorder what a reader sees.
@@ -57,13 +61,20 @@ pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
 
 /// The longest start of the text that has at most `limit` bytes.
 pub fn prefix(text: &str, limit: usize) -> &str {
-    let end = (0..=limit.min(text.len())).rev().find(|&at| text.is_char_boundary(at));
+    let end = (0..=limit.min(text.len()))
+        .rev()
+        .find(|&at| text.is_char_boundary(at));
     &text[..end.unwrap_or(0)]
 }
 
 pub fn capitalized(text: &str) -> String {
     let mut letters = text.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+    letters
+        .next()
+        .into_iter()
+        .flat_map(char::to_uppercase)
+        .chain(letters)
+        .collect()
 }
 
 /// `1 file`, `2 files`.
@@ -83,7 +94,11 @@ pub fn size(bytes: u64) -> String {
 
 /// The text as one word of a shell command.
 pub fn shell_word(text: &str) -> String {
-    shlex::Quoter::new().allow_nul(true).quote(text).unwrap_or_default().into_owned()
+    shlex::Quoter::new()
+        .allow_nul(true)
+        .quote(text)
+        .unwrap_or_default()
+        .into_owned()
 }
 
 /// A Markdown code block that nothing in `code` can close.
@@ -99,7 +114,10 @@ mod tests {
 
     #[test]
     fn control_sequences_become_text() {
-        assert_eq!(visible("a\x1b[2Jb\r\u{9b}\u{202e}\tc"), "a\\u{1b}[2Jb\\r\\u{9b}\\u{202e}\tc");
+        assert_eq!(
+            visible("a\x1b[2Jb\r\u{9b}\u{202e}\tc"),
+            "a\\u{1b}[2Jb\\r\\u{9b}\\u{202e}\tc"
+        );
         assert_eq!(one_line(" a\n\nDecision: go\x07"), "a Decision: go\\u{7}");
     }
 

@@ -77,14 +77,25 @@ pub struct Side {
 
 impl From<TreeFile> for Side {
     fn from(TreeFile { path, mode, id }: TreeFile) -> Self {
-        let bytes = (mode == trees::SUBMODULE).then(|| format!("Subproject commit {id}\n").into_bytes().into());
-        Self { path, mode, id, bytes }
+        let bytes = (mode == trees::SUBMODULE)
+            .then(|| format!("Subproject commit {id}\n").into_bytes().into());
+        Self {
+            path,
+            mode,
+            id,
+            bytes,
+        }
     }
 }
 
 impl Side {
     fn in_memory(path: &str, mode: u32, bytes: Vec<u8>) -> Self {
-        Self { path: path.into(), mode, id: ids::digest([&bytes]), bytes: Some(bytes.into()) }
+        Self {
+            path: path.into(),
+            mode,
+            id: ids::digest([&bytes]),
+            bytes: Some(bytes.into()),
+        }
     }
 
     /// The content, if it is not in git.
@@ -95,7 +106,12 @@ impl Side {
 
 impl From<Difference> for Entry {
     fn from((old, new): Difference) -> Self {
-        Self { old: old.map(Side::from), new: new.map(Side::from), fragment: false, filled_from: None }
+        Self {
+            old: old.map(Side::from),
+            new: new.map(Side::from),
+            fragment: false,
+            filled_from: None,
+        }
     }
 }
 
@@ -112,14 +128,35 @@ impl Entry {
     /// Equal for two entries only if they make the same change to the same file.
     pub fn digest(&self) -> String {
         let describe = |side: &Side| format!("{:o} {} {}", side.mode, side.id, side.path);
-        ids::digest([&self.old, &self.new].map(|side| side.as_ref().map(describe).unwrap_or_default()))
+        ids::digest(
+            [&self.old, &self.new].map(|side| side.as_ref().map(describe).unwrap_or_default()),
+        )
     }
 }
 
 impl<'r> Change<'r> {
-    pub fn between(repo: &'r Repo, source: Source, title: String, base: String, tree: String) -> Result<Self> {
-        let entries = repo.compare(&base, &tree, Renames::Find)?.into_iter().map(Entry::from).collect();
-        Ok(Self { repo: Some(repo), source, title, onto: base.clone(), base, tree, entries, intent: Vec::new() })
+    pub fn between(
+        repo: &'r Repo,
+        source: Source,
+        title: String,
+        base: String,
+        tree: String,
+    ) -> Result<Self> {
+        let entries = repo
+            .compare(&base, &tree, Renames::Find)?
+            .into_iter()
+            .map(Entry::from)
+            .collect();
+        Ok(Self {
+            repo: Some(repo),
+            source,
+            title,
+            onto: base.clone(),
+            base,
+            tree,
+            entries,
+            intent: Vec::new(),
+        })
     }
 
     fn overlay(
@@ -131,16 +168,36 @@ impl<'r> Change<'r> {
     ) -> Result<Self> {
         let onto = repo.map(staged::head_tree).transpose()?.unwrap_or_default();
         let tree = ids::digest(entries.iter().map(Entry::digest));
-        Ok(Self { repo, source, title, base: index, tree, onto, entries, intent: Vec::new() })
+        Ok(Self {
+            repo,
+            source,
+            title,
+            base: index,
+            tree,
+            onto,
+            entries,
+            intent: Vec::new(),
+        })
     }
 
     pub fn staging(&self) -> Option<&Staging> {
-        if let Source::Staged(staging) = &self.source { Some(staging) } else { None }
+        if let Source::Staged(staging) = &self.source {
+            Some(staging)
+        } else {
+            None
+        }
     }
 
     /// The git tree that holds the files which the change does not touch.
     pub fn surroundings(&self) -> Option<(&'r Repo, &str)> {
-        Some((self.repo?, if self.is_overlay() { &self.base } else { &self.tree }))
+        Some((
+            self.repo?,
+            if self.is_overlay() {
+                &self.base
+            } else {
+                &self.tree
+            },
+        ))
     }
 
     /// Whether the new content is in memory and not in git.
@@ -149,21 +206,46 @@ impl<'r> Change<'r> {
     }
 
     /// The sizes of many files, none of which is read. A missing one has size 0.
-    pub fn sizes<'s>(&self, sides: impl Iterator<Item = Option<&'s Side>> + Clone) -> Result<Vec<u64>> {
-        let ids: Vec<&str> =
-            sides.clone().flatten().filter(|side| side.bytes.is_none()).map(|side| &*side.id).collect();
-        let mut stored = self.repo.map_or(Ok(Vec::new()), |repo| repo.sizes(&ids))?.into_iter();
-        let mut size = |side: &Side| side.bytes().map(|bytes| bytes.len() as u64).or_else(|| stored.next());
-        Ok(sides.map(|side| side.and_then(&mut size).unwrap_or(0)).collect())
+    pub fn sizes<'s>(
+        &self,
+        sides: impl Iterator<Item = Option<&'s Side>> + Clone,
+    ) -> Result<Vec<u64>> {
+        let ids: Vec<&str> = sides
+            .clone()
+            .flatten()
+            .filter(|side| side.bytes.is_none())
+            .map(|side| &*side.id)
+            .collect();
+        let mut stored = self
+            .repo
+            .map_or(Ok(Vec::new()), |repo| repo.sizes(&ids))?
+            .into_iter();
+        let mut size = |side: &Side| {
+            side.bytes()
+                .map(|bytes| bytes.len() as u64)
+                .or_else(|| stored.next())
+        };
+        Ok(sides
+            .map(|side| side.and_then(&mut size).unwrap_or(0))
+            .collect())
     }
 
     /// Lets `use_it` read as much of a file as it needs, knowing its size.
-    pub fn stream<T>(&self, side: &Side, use_it: impl FnOnce(u64, &mut dyn Read) -> Result<T>) -> Result<T> {
+    pub fn stream<T>(
+        &self,
+        side: &Side,
+        use_it: impl FnOnce(u64, &mut dyn Read) -> Result<T>,
+    ) -> Result<T> {
         if let Some(mut bytes) = side.bytes() {
             return use_it(bytes.len() as u64, &mut bytes);
         }
-        let repo = self.repo.expect("content that is not in memory is in a repository");
+        let repo = self
+            .repo
+            .expect("content that is not in memory is in a repository");
         let value = repo.stream(&side.id, |header, body| use_it(header.size, body))?;
-        value.ok_or_else(|| Error::new(format!("git lacks the content of {}", side.path)).next("Run `git fsck`."))
+        value.ok_or_else(|| {
+            Error::new(format!("git lacks the content of {}", side.path))
+                .with_hint("Run `git fsck`.")
+        })
     }
 }

@@ -22,7 +22,10 @@ pub fn run(args: &Args) -> u8 {
     if args.background {
         let _ = Repo::require().and_then(|repo| ahead::run(&repo));
     } else if !is_skipped("pi-review")
-        && !matches!(invocation::ancestor(), Some(Invocation::Commit | Invocation::Amend))
+        && !matches!(
+            invocation::ancestor(),
+            Some(Invocation::Commit | Invocation::Amend)
+        )
     {
         let _ = detach();
     }
@@ -32,6 +35,15 @@ pub fn run(args: &Args) -> u8 {
 fn detach() -> std::io::Result<()> {
     let mut command = Command::new(env::current_exe()?);
     // `git stash` and others work in a passing index, and only the real one will be committed.
-    command.args(["ahead", "--background"]).env_remove("GIT_INDEX_FILE");
-    in_own_group(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null())).spawn().map(drop)
+    command
+        .args(["ahead", "--background"])
+        .env_remove("GIT_INDEX_FILE");
+    in_own_group(
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null()),
+    )
+    .spawn()
+    .map(drop)
 }

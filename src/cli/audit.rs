@@ -18,9 +18,19 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> u8 {
-    let result = Repo::require().and_then(|repo| audit(&repo, &args.range)).map(|commits| {
-        report::say(&if args.json { report::audit::json(&commits) } else { report::audit::text(&commits) });
-        if report::audit::unreviewed(&commits) > 0 { REFUSED } else { 0 }
-    });
+    let result = Repo::require()
+        .and_then(|repo| audit(&repo, &args.range))
+        .map(|commits| {
+            report::say(&if args.json {
+                report::audit::json(&commits)
+            } else {
+                report::audit::text(&commits)
+            });
+            if report::audit::unreviewed(&commits) > 0 {
+                REFUSED
+            } else {
+                0
+            }
+        });
     finish(result, text_or_json(args.json), FAILED)
 }

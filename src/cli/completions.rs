@@ -20,7 +20,11 @@ pub fn run(args: &Args) -> u8 {
     let mut offered = clap::Command::new("pi-review")
         .version(env!("CARGO_PKG_VERSION"))
         .args(whole.get_arguments())
-        .subcommands(whole.get_subcommands().filter(|command| !command.is_hide_set()));
+        .subcommands(
+            whole
+                .get_subcommands()
+                .filter(|command| !command.is_hide_set()),
+        );
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut offered, "pi-review", &mut script);
     report::say(&text::decode(&script).text);

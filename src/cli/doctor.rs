@@ -22,17 +22,30 @@ pub struct Args {
 pub fn run(args: Args) -> u8 {
     let examination = doctor::examine(args.flags, is_skipped("pi-review"));
     let checks = &examination.checks;
-    let width = checks.iter().map(|check| check.subject.len()).max().unwrap_or(0);
-    checks.iter().for_each(|check| say(&check_lines(check, width)));
+    let width = checks
+        .iter()
+        .map(|check| check.subject.len())
+        .max()
+        .unwrap_or(0);
+    checks
+        .iter()
+        .for_each(|check| say(&check_lines(check, width)));
     if let Some(settings) = &examination.settings {
-        say(&format!("\n{}\n{}", paint(STRONG, "Settings"), table(settings)));
+        say(&format!(
+            "\n{}\n{}",
+            paint(STRONG, "Settings"),
+            table(settings)
+        ));
     }
 
     let count = |health| checks.iter().filter(|check| check.health == health).count();
     let (faults, warnings) = (count(Health::Fault), count(Health::Warning));
     let conclusion = match (faults, warnings) {
         (0, 0) => paint(GOOD, "All is well."),
-        (0, _) => paint(NOTICE, format!("No faults, and {}.", text::count(warnings, "warning"))),
+        (0, _) => paint(
+            NOTICE,
+            format!("No faults, and {}.", text::count(warnings, "warning")),
+        ),
         _ => paint(BAD, format!("{} to mend.", text::count(faults, "fault"))),
     };
     say(&format!("\n{conclusion}"));
@@ -47,13 +60,26 @@ fn check_lines(check: &Check, width: usize) -> String {
     };
     let fix = check.fix.iter().map(|fix| format!("\n→ {fix}"));
     let words = printable_lines(&(check.finding.clone() + &fix.collect::<String>()));
-    format!("{mark} {:width$}  {}", check.subject, words.replace('\n', &format!("\n{:1$}", "", width + 4)))
+    format!(
+        "{mark} {:width$}  {}",
+        check.subject,
+        words.replace('\n', &format!("\n{:1$}", "", width + 4))
+    )
 }
 
 fn table(settings: &Settings) -> String {
     let rows = doctor::values(settings).into_iter().map(|row| {
-        let line = format!("  {:<20}  {:<20}  {}", row.key, printable(&row.value), printable(&row.origin));
-        if row.origin == doctor::DEFAULT { paint(FAINT, line) } else { line }
+        let line = format!(
+            "  {:<20}  {:<20}  {}",
+            row.key,
+            printable(&row.value),
+            printable(&row.origin)
+        );
+        if row.origin == doctor::DEFAULT {
+            paint(FAINT, line)
+        } else {
+            line
+        }
     });
     rows.collect::<Vec<_>>().join("\n")
 }

@@ -62,7 +62,10 @@ pub fn run(args: Args) -> u8 {
         None => {
             let reply = panic::catch_unwind(AssertUnwindSafe(|| hook(args.agent, args.flags)));
             let reply = reply.unwrap_or_else(|_| Err(Error::new("pi-review crashed")));
-            return answer(args.agent, &reply.unwrap_or_else(|error| Reply::unreviewed(&error)));
+            return answer(
+                args.agent,
+                &reply.unwrap_or_else(|error| Reply::unreviewed(&error)),
+            );
         }
     };
     finish(work_switch(&command), Format::Text, FAILED)
@@ -72,20 +75,39 @@ pub fn run(args: Args) -> u8 {
 /// `None` if these arguments are not the hook's.
 pub fn usage_error(args: &[String], error: &clap::Error) -> Option<u8> {
     let at = args.iter().position(|arg| arg == "gate")?;
-    let is_switch = args.get(at + 1).is_some_and(|arg| Command::has_subcommand(arg));
+    let is_switch = args
+        .get(at + 1)
+        .is_some_and(|arg| Command::has_subcommand(arg));
     if is_switch || !error.use_stderr() {
         return None;
     }
-    let payload = if io::stdin().is_terminal() { Vec::new() } else { payload().unwrap_or_default() };
+    let payload = if io::stdin().is_terminal() {
+        Vec::new()
+    } else {
+        payload().unwrap_or_default()
+    };
     // Further on, `gate` may be a flag's value in the commit hook, which must not pass.
     if at > 1 && !payload.starts_with(b"{") {
         return None;
     }
     let _ = error.print();
-    let agent = if args.iter().any(|arg| arg == "pi" || arg == "--agent=pi") { Agent::Pi } else { Agent::Claude };
-    let cause = error.to_string().lines().next().unwrap_or_default().replace("error: ", "");
-    let reply = Reply::unreviewed(&Error::new(cause).next("Mend the hook's command."));
-    Some(if io::stdin().is_terminal() { FAILED } else { answer(agent, &reply) })
+    let agent = if args.iter().any(|arg| arg == "pi" || arg == "--agent=pi") {
+        Agent::Pi
+    } else {
+        Agent::Claude
+    };
+    let cause = error
+        .to_string()
+        .lines()
+        .next()
+        .unwrap_or_default()
+        .replace("error: ", "");
+    let reply = Reply::unreviewed(&Error::new(cause).with_hint("Mend the hook's command."));
+    Some(if io::stdin().is_terminal() {
+        FAILED
+    } else {
+        answer(agent, &reply)
+    })
 }
 
 fn hook(agent: Agent, flags: Layer) -> Result<Reply> {
@@ -101,8 +123,15 @@ fn hook(agent: Agent, flags: Layer) -> Result<Reply> {
         Agent::Claude => gate::claude::request(&payload)?,
         Agent::Pi => gate::pi::request(&payload)?,
     };
-    let Some(request) = request else { return Ok(Ruling::Pass.into()) };
-    Gate { user: user_layers(flags, switch)?, watcher: &Announcer, feedback: report::feedback }.decide(&request)
+    let Some(request) = request else {
+        return Ok(Ruling::Pass.into());
+    };
+    Gate {
+        user: user_layers(flags, switch)?,
+        watcher: &Announcer,
+        feedback: report::feedback,
+    }
+    .decide(&request)
 }
 
 fn payload() -> Result<Vec<u8>> {
@@ -120,7 +149,13 @@ fn answer(agent: Agent, reply: &Reply) -> u8 {
 
 fn user_layers(flags: Layer, switch: Switch) -> Result<UserLayers> {
     let here = std::env::current_dir().context("cannot tell the current folder")?;
-    UserLayers::load(Layer { reviewer: flags.reviewer.or(switch.reviewer), ..flags }.anchored(&here))
+    UserLayers::load(
+        Layer {
+            reviewer: flags.reviewer.or(switch.reviewer),
+            ..flags
+        }
+        .anchored(&here),
+    )
 }
 
 /// The terminal is the agent's, so the gate draws no progress on it.
@@ -135,7 +170,10 @@ impl Watcher for Announcer {
 fn work_switch(command: &Command) -> Result<u8> {
     let switch = match *command {
         Command::On { reviewer } => Switch { on: true, reviewer },
-        Command::Off => Switch { on: false, ..Switch::read().unwrap_or_default() },
+        Command::Off => Switch {
+            on: false,
+            ..Switch::read().unwrap_or_default()
+        },
         Command::Toggle => Switch::read().map(|was| Switch { on: !was.on, ..was })?,
         Command::Status => Switch::read()?,
     };
@@ -146,7 +184,8 @@ fn work_switch(command: &Command) -> Result<u8> {
         report::say("The edit gate is off.");
         // Commits are reviewed on the same page.
         if matches!(command, Command::Status) {
-            web::address(settings(switch)?.port)?.inspect(|address| report::say(&format!("Page: {address}")));
+            web::address(settings(switch)?.port)?
+                .inspect(|address| report::say(&format!("Page: {address}")));
         }
         return Ok(0);
     }
@@ -167,13 +206,19 @@ fn details(switch: Switch) -> Result<Vec<String>> {
         Reviewer::Human => "you, in the browser",
         Reviewer::Both => "the AI, then you in the browser",
     };
-    let installed: Vec<_> =
-        Agent::ALL.into_iter().filter(|&agent| agents::is_installed(agent)).map(Agent::name).collect();
+    let installed: Vec<_> = Agent::ALL
+        .into_iter()
+        .filter(|&agent| agents::is_installed(agent))
+        .map(Agent::name)
+        .collect();
     let installed = match installed.is_empty() {
         true => "none. Unless you use the plugin, run `pi-review install --agent claude` or `--agent pi`.".into(),
         false => installed.join(", "),
     };
-    let mut lines = vec![format!("Reviewer: {reviewer}"), format!("Agents:   {installed}")];
+    let mut lines = vec![
+        format!("Reviewer: {reviewer}"),
+        format!("Agents:   {installed}"),
+    ];
     lines.extend(web::address(settings.port)?.map(|address| format!("Page:     {address}")));
     Ok(lines)
 }

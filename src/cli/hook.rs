@@ -3,7 +3,7 @@
 use super::review::{Options, Runner};
 use super::{REFUSED, finish};
 use crate::base::dirs::variable;
-use crate::base::error::{Error, Kind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::change::{commits, staged};
 use crate::config::{Format, Reviewer};
 use crate::git::Repo;
@@ -25,15 +25,18 @@ pub fn run(options: Options) -> u8 {
     }
     let range = variable("PRE_COMMIT_FROM_REF").zip(variable("PRE_COMMIT_TO_REF"));
     let result = Repo::require().and_then(|repo| match &range {
-        Some((from, to)) => runner.review(&commits::target(&repo, &format!("{from}...{to}"))?, Occasion::Manual),
+        Some((from, to)) => runner.review(
+            &commits::target(&repo, &format!("{from}...{to}"))?,
+            Occasion::Manual,
+        ),
         None => review_staged(&repo, &mut runner),
     });
     let result = result.map_err(|error| match (error.kind, &range) {
-        (Kind::Interrupted, _) | (_, Some(_)) => error,
+        (ErrorKind::Interrupted, _) | (_, Some(_)) => error,
         _ if runner.options.dry_run => error,
         _ => {
-            let step = error.next_step.as_ref().map(|step| format!("{step}\n")).unwrap_or_default();
-            error.next(step + "The commit is blocked. To commit without a review: SKIP=pi-review git commit")
+            let step = error.hint.as_ref().map(|step| format!("{step}\n")).unwrap_or_default();
+            error.with_hint(step + "The commit is blocked. To commit without a review: SKIP=pi-review git commit")
         }
     });
     finish(result, runner.format, REFUSED)
@@ -45,13 +48,19 @@ fn review_staged(repo: &Repo, runner: &mut Runner) -> Result<u8> {
         invocation = invocation::detect(head);
         invocation == Invocation::Amend
     })?;
-    let occasion = if invocation == Invocation::Other { Occasion::Manual } else { Occasion::Commit };
+    let occasion = if invocation == Invocation::Other {
+        Occasion::Manual
+    } else {
+        Occasion::Commit
+    };
     let prepared = runner.prepare(&change)?;
     if !runner.options.dry_run {
         let settings = &prepared.rules.settings;
-        if let (Reviewer::Ai, false, Err(missing)) =
-            (settings.reviewer, change.entries.is_empty(), command::locate(settings))
-        {
+        if let (Reviewer::Ai, false, Err(missing)) = (
+            settings.reviewer,
+            change.entries.is_empty(),
+            command::locate(settings),
+        ) {
             return Ok(skip(&missing, runner.format));
         }
         if occasion == Occasion::Commit {
@@ -62,8 +71,11 @@ fn review_staged(repo: &Repo, runner: &mut Runner) -> Result<u8> {
 }
 
 fn skip(cause: &Error, format: Format) -> u8 {
-    let step = cause.next_step.as_deref().unwrap_or_default();
-    let line = format!("skipped, so this change is not reviewed: {}. {step}", cause.cause);
+    let step = cause.hint.as_deref().unwrap_or_default();
+    let line = format!(
+        "skipped, so this change is not reviewed: {}. {step}",
+        cause.cause()
+    );
     if format == Format::Text {
         report::notice(&line)
     } else {

@@ -46,34 +46,59 @@ pub fn install(args: &InstallArgs) -> Result<u8> {
     if let Some(agent) = args.agent {
         agents::install(agent)?.iter().for_each(|line| done(line));
         if !Switch::read().is_ok_and(|switch| switch.on) {
-            say(&format!("\nThe gate is off until you run {}.", paint(COMMAND, "pi-review gate on")));
+            say(&format!(
+                "\nThe gate is off until you run {}.",
+                paint(COMMAND, "pi-review gate on")
+            ));
         }
         return Ok(0);
     }
     let folder = HookFolder::of(&Repo::require()?)?;
-    let results = install::install(&folder, if args.ahead { &Hook::ALL } else { &Hook::STANDARD })?;
+    let results = install::install(
+        &folder,
+        if args.ahead {
+            &Hook::ALL
+        } else {
+            &Hook::STANDARD
+        },
+    )?;
     let shown = |path: &Path| folder.shown(path);
     let mut missing = Vec::new();
     for (hook, result) in results {
         let (file, purpose) = (shown(&folder.file(hook)), hook.purpose());
         match result {
             Installed::Written { earlier: None } => done(&format!("{file} {purpose}")),
-            Installed::Written { earlier: Some(earlier) } => {
-                done(&format!("{file} {purpose}, after running your earlier hook, now {}", shown(&earlier)));
+            Installed::Written {
+                earlier: Some(earlier),
+            } => {
+                done(&format!(
+                    "{file} {purpose}, after running your earlier hook, now {}",
+                    shown(&earlier)
+                ));
             }
             Installed::Already(caller) => done(&format!("{} already {purpose}", shown(&caller))),
             Installed::LeftToUser => missing.push(hook),
         }
     }
     if missing.is_empty() {
-        say(&format!("\nCheck the rest of the set-up with {}.", paint(COMMAND, "pi-review doctor")));
+        say(&format!(
+            "\nCheck the rest of the set-up with {}.",
+            paint(COMMAND, "pi-review doctor")
+        ));
         return Ok(0);
     }
-    open(&format!("{}, so the rest is for you to add.", recipes::reason(&folder)));
+    open(&format!(
+        "{}, so the rest is for you to add.",
+        recipes::reason(&folder)
+    ));
     for step in recipes::steps(&folder, &missing) {
-        say(&text::visible_lines(&format!("\n{}\n\n{}", step.instruction, step.lines)));
+        say(&text::visible_lines(&format!(
+            "\n{}\n\n{}",
+            step.instruction, step.lines
+        )));
     }
-    let lacks_only_notes = !missing.contains(&Hook::PreCommit) && !missing.contains(&Hook::PostIndexChange);
+    let lacks_only_notes =
+        !missing.contains(&Hook::PreCommit) && !missing.contains(&Hook::PostIndexChange);
     Ok(if lacks_only_notes { 0 } else { REFUSED })
 }
 
@@ -81,12 +106,22 @@ pub fn uninstall(args: &UninstallArgs) -> Result<u8> {
     if let Some(agent) = args.agent {
         return uninstall_gates(&[agent]);
     }
-    let gated: Vec<_> = Agent::ALL.into_iter().filter(|&agent| !args.ahead && agents::is_installed(agent)).collect();
+    let gated: Vec<_> = Agent::ALL
+        .into_iter()
+        .filter(|&agent| !args.ahead && agents::is_installed(agent))
+        .collect();
     if !gated.is_empty() && Repo::discover()?.is_none() {
         return uninstall_gates(&gated);
     }
     let folder = HookFolder::of(&Repo::require()?)?;
-    let results = install::uninstall(&folder, if args.ahead { &[Hook::PostIndexChange] } else { &Hook::ALL })?;
+    let results = install::uninstall(
+        &folder,
+        if args.ahead {
+            &[Hook::PostIndexChange]
+        } else {
+            &Hook::ALL
+        },
+    )?;
     if results.is_empty() && !gated.is_empty() {
         return uninstall_gates(&gated);
     }
@@ -98,17 +133,29 @@ pub fn uninstall(args: &UninstallArgs) -> Result<u8> {
         match result {
             Removed::Deleted => done(&format!("removed our {name} hook")),
             Removed::Restored => done(&format!("restored your earlier {name} hook")),
-            Removed::SetAside(path) => open(&format!("{file} had your edits, and is now {}", folder.shown(&path))),
+            Removed::SetAside(path) => open(&format!(
+                "{file} had your edits, and is now {}",
+                folder.shown(&path)
+            )),
             Removed::Displaced(path) => {
-                open(&format!("{file} is no longer ours, so your earlier hook stays in {}", folder.shown(&path)));
+                open(&format!(
+                    "{file} is no longer ours, so your earlier hook stays in {}",
+                    folder.shown(&path)
+                ));
             }
             Removed::StillCalledBy(path) => {
-                open(&format!("{} still calls pi-review in {name}; remove that by hand", folder.shown(&path)));
+                open(&format!(
+                    "{} still calls pi-review in {name}; remove that by hand",
+                    folder.shown(&path)
+                ));
             }
         }
     }
     for agent in gated {
-        open(&format!("the edit gate for {} serves all your projects; remove it with --agent", agent.name()));
+        open(&format!(
+            "the edit gate for {} serves all your projects; remove it with --agent",
+            agent.name()
+        ));
     }
     Ok(0)
 }
@@ -116,7 +163,10 @@ pub fn uninstall(args: &UninstallArgs) -> Result<u8> {
 fn uninstall_gates(gated: &[Agent]) -> Result<u8> {
     for &agent in gated {
         match &agents::uninstall(agent)?[..] {
-            [] => say(&format!("There is no edit gate for {} to remove.", agent.name())),
+            [] => say(&format!(
+                "There is no edit gate for {} to remove.",
+                agent.name()
+            )),
             lines => lines.iter().for_each(|line| done(line)),
         }
     }

@@ -105,14 +105,22 @@ fn finish(result: Result<u8>, format: Format, failure: u8) -> u8 {
 
 /// A program that asked for JSON gets JSON, even for a bad flag.
 fn usage_error(error: &clap::Error) -> u8 {
-    let args: Vec<String> = std::env::args_os().map(|arg| arg.to_string_lossy().into_owned()).collect();
+    let args: Vec<String> = std::env::args_os()
+        .map(|arg| arg.to_string_lossy().into_owned())
+        .collect();
     if let Some(code) = gate::usage_error(&args, error) {
         return code;
     }
-    let wants_json = args.iter().any(|arg| arg == "--json" || arg == "--format=json")
+    let wants_json = args
+        .iter()
+        .any(|arg| arg == "--json" || arg == "--format=json")
         || args.windows(2).any(|pair| pair == ["--format", "json"]);
     if error.use_stderr() && wants_json {
-        return finish(Err(Error::new(error.to_string().trim_start_matches("error: "))), Format::Json, FAILED);
+        return finish(
+            Err(Error::new(error.to_string().trim_start_matches("error: "))),
+            Format::Json,
+            FAILED,
+        );
     }
     let _ = error.print();
     if error.use_stderr() { FAILED } else { 0 }

@@ -21,17 +21,25 @@ pub fn run(args: &Args) -> Result<u8> {
         return Ok(0);
     }
     let repo = Repo::require()?;
-    let notary = Notary { repo: &repo, store: &Store::of(Some(&repo))? };
+    let notary = Notary {
+        repo: &repo,
+        store: &Store::of(Some(&repo))?,
+    };
     let noted = match args.rewritten {
-        true => notary
-            .note_rewrites(&text::decode(&files::read_bounded(std::io::stdin(), "standard input", FILE_LIMIT)?).text),
+        true => notary.note_rewrites(
+            &text::decode(&files::read_bounded(
+                std::io::stdin(),
+                "standard input",
+                FILE_LIMIT,
+            )?)
+            .text,
+        ),
         false => notary.note_head(),
     };
     noted.map(|()| 0).map_err(|error| {
-        let step = error
-            .next_step
-            .clone()
-            .unwrap_or_else(|| "The review is kept. Mend the cause, then run `pi-review notes`.".into());
-        error.next(step)
+        let step = error.hint.clone().unwrap_or_else(|| {
+            "The review is kept. Mend the cause, then run `pi-review notes`.".into()
+        });
+        error.with_hint(step)
     })
 }

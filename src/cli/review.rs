@@ -65,23 +65,32 @@ pub struct Options {
 
 pub fn run(mut args: Args) -> u8 {
     let mut runner = Runner::new(std::mem::take(&mut args.options));
-    let result = Repo::discover().and_then(|repo| runner.review(&change(&args, repo.as_ref())?, Occasion::Manual));
+    let result = Repo::discover()
+        .and_then(|repo| runner.review(&change(&args, repo.as_ref())?, Occasion::Manual));
     finish(result, runner.format, FAILED)
 }
 
 fn change<'r>(args: &Args, repo: Option<&'r Repo>) -> Result<Change<'r>> {
     if let Some(file) = &args.patch {
-        let name = if file == Path::new("-") { "standard input".into() } else { file.display().to_string() };
+        let name = if file == Path::new("-") {
+            "standard input".into()
+        } else {
+            file.display().to_string()
+        };
         return patch::patch(repo, &name, &input(file)?);
     }
     if let (Some(path), Some(after)) = (&args.path, &args.after) {
         let before = args.before.as_deref().map(input).transpose()?;
-        let inside = repo.zip(paths::resolve(path).ok()).and_then(|(repo, file)| repo.name_of(&file));
-        let name = inside.unwrap_or_else(|| paths::with_slashes(path.strip_prefix(".").unwrap_or(path)));
+        let inside = repo
+            .zip(paths::resolve(path).ok())
+            .and_then(|(repo, file)| repo.name_of(&file));
+        let name =
+            inside.unwrap_or_else(|| paths::with_slashes(path.strip_prefix(".").unwrap_or(path)));
         return proposed::proposed(repo, &name, before, input(after)?);
     }
-    let repo =
-        repo.ok_or_else(|| git::not_a_repository().next("Run this inside one, or use --patch or --proposed."))?;
+    let repo = repo.ok_or_else(|| {
+        git::not_a_repository().with_hint("Run this inside one, or use --patch or --proposed.")
+    })?;
     match &args.target {
         Some(target) => commits::target(repo, target),
         None if args.worktree => staged::worktree(repo),
@@ -112,7 +121,11 @@ pub struct Prepared {
 
 impl Runner {
     pub fn new(options: Options) -> Self {
-        Self { format: options.flags.format().unwrap_or(Format::Text), options, reply: None }
+        Self {
+            format: options.flags.format().unwrap_or(Format::Text),
+            options,
+            reply: None,
+        }
     }
 
     pub fn review(&mut self, change: &Change, occasion: Occasion) -> Result<u8> {
@@ -124,7 +137,12 @@ impl Runner {
         let here = std::env::current_dir().context("cannot tell the current folder")?;
         let mut flags = self.options.flags.clone().anchored(&here);
         // A pattern that starts with `./` starts where the user stands.
-        for pattern in flags.exclude.iter_mut().chain(&mut flags.include).filter(|pattern| pattern.starts_with("./")) {
+        for pattern in flags
+            .exclude
+            .iter_mut()
+            .chain(&mut flags.include)
+            .filter(|pattern| pattern.starts_with("./"))
+        {
             if let Some(folder) = change.repo.and_then(|repo| repo.name_of(&here)) {
                 *pattern = format!("/{}{}", globset::escape(&folder), &pattern[1..]);
             }
@@ -135,17 +153,28 @@ impl Runner {
         Ok(Prepared { user, rules })
     }
 
-    pub fn conduct(&self, change: &Change, Prepared { user, rules }: &Prepared, occasion: Occasion) -> Result<u8> {
+    pub fn conduct(
+        &self,
+        change: &Change,
+        Prepared { user, rules }: &Prepared,
+        occasion: Occasion,
+    ) -> Result<u8> {
         let store = Store::of(change.repo)?;
         let waiting = Waiting::new(change.repo, &store);
         let (arguments, reply) = (user.arguments(), self.reply.clone());
-        let review = Review { store: &store, change, rules, occasion, arguments, reply, watcher: &waiting };
+        let review = Review {
+            store: &store,
+            change,
+            rules,
+            occasion,
+            arguments,
+            reply,
+            watcher: &waiting,
+        };
         if self.options.dry_run {
             match review.preview() {
                 Ok(preview) => report::say(&report::dry_run::render(&preview, self.format)),
-                Err(error) => {
-                    report::error(&Error { cause: format!("this would fail: {}", error.cause), ..error }, self.format)
-                }
+                Err(error) => report::error(&error.context("this would fail"), self.format),
             }
             return Ok(0);
         }
@@ -154,8 +183,10 @@ impl Runner {
         let outcome = outcome?;
         let passes = outcome.record.status.passes();
         if passes && !change.is_still_staged()? {
-            return Err(Error::new("the index changed during the review, so what is staged now has not been reviewed")
-                .next("Commit again."));
+            return Err(Error::new(
+                "the index changed during the review, so what is staged now has not been reviewed",
+            )
+            .with_hint("Commit again."));
         }
         report::outcome(&outcome, self.format, Audience::Author);
         Ok(if passes { 0 } else { REFUSED })

@@ -38,7 +38,13 @@ pub struct Args {
 
 pub fn status(args: StatusArgs) -> u8 {
     let format = text_or_json(args.json);
-    finish(Repo::require().and_then(|repo| print_status(&repo, format)).map(|()| 0), format, FAILED)
+    finish(
+        Repo::require()
+            .and_then(|repo| print_status(&repo, format))
+            .map(|()| 0),
+        format,
+        FAILED,
+    )
 }
 
 fn print_status(repo: &Repo, format: Format) -> Result<()> {
@@ -53,14 +59,30 @@ fn print_status(repo: &Repo, format: Format) -> Result<()> {
         return Ok(());
     };
     let differs = repo.staged_tree()? != record.tree;
-    let notices =
-        differs.then(|| "What is staged now is not what this round reviewed.".to_string()).into_iter().collect();
-    report::outcome(&Outcome { record, remembered: false, notices }, format, Audience::Author);
+    let notices = differs
+        .then(|| "What is staged now is not what this round reviewed.".to_string())
+        .into_iter()
+        .collect();
+    report::outcome(
+        &Outcome {
+            record,
+            remembered: false,
+            notices,
+        },
+        format,
+        Audience::Author,
+    );
     Ok(())
 }
 
 pub fn run(args: Args) -> u8 {
-    finish(Repo::discover().and_then(|repo| show(repo.as_ref(), &args)).map(|()| 0), text_or_json(args.json), FAILED)
+    finish(
+        Repo::discover()
+            .and_then(|repo| show(repo.as_ref(), &args))
+            .map(|()| 0),
+        text_or_json(args.json),
+        FAILED,
+    )
 }
 
 fn show(repo: Option<&Repo>, args: &Args) -> Result<()> {
@@ -69,22 +91,41 @@ fn show(repo: Option<&Repo>, args: &Args) -> Result<()> {
         let found = store.all_records()?;
         let record = found.records.into_iter().next();
         let record = record.ok_or_else(|| {
-            Error::new("no review is stored here").next("`pi-review show HEAD` prints a commit's note.")
+            Error::new("no review is stored here")
+                .with_hint("`pi-review show HEAD` prints a commit's note.")
         })?;
         return show_record(repo, record, found.notices, args);
     };
     let repo = repo.ok_or_else(crate::git::not_a_repository)?;
     let commit = repo.require_commit(revision)?;
     let found = store.records_of(&commit.tree)?;
-    if let Some(record) = (Notary { repo, store: &store }).record(&commit, &found.records)? {
+    if let Some(record) = (Notary {
+        repo,
+        store: &store,
+    })
+    .record(&commit, &found.records)?
+    {
         let title = commits::title(&commit);
-        return show_record(Some(repo), Record { title, ..record.clone() }, found.notices, args);
+        return show_record(
+            Some(repo),
+            Record {
+                title,
+                ..record.clone()
+            },
+            found.notices,
+            args,
+        );
     }
     let missing = || {
         Error::new(format!("no review of {revision} is stored here"))
-            .next(format!("Run `pi-review review {revision}`."))
+            .with_hint(format!("Run `pi-review review {revision}`."))
     };
-    let note = printable_lines(&repo.note(&commit.id)?.filter(|_| !args.json).ok_or_else(missing)?);
+    let note = printable_lines(
+        &repo
+            .note(&commit.id)?
+            .filter(|_| !args.json)
+            .ok_or_else(missing)?,
+    );
     if args.web {
         return display(commits::single(repo, &commit)?, None, &[note]);
     }
@@ -92,18 +133,42 @@ fn show(repo: Option<&Repo>, args: &Args) -> Result<()> {
     Ok(())
 }
 
-fn show_record(repo: Option<&Repo>, record: Record, notices: Vec<String>, args: &Args) -> Result<()> {
+fn show_record(
+    repo: Option<&Repo>,
+    record: Record,
+    notices: Vec<String>,
+    args: &Args,
+) -> Result<()> {
     if !args.web {
-        report::outcome(&Outcome { record, remembered: false, notices }, text_or_json(args.json), Audience::Reader);
+        report::outcome(
+            &Outcome {
+                record,
+                remembered: false,
+                notices,
+            },
+            text_or_json(args.json),
+            Audience::Reader,
+        );
         return Ok(());
     }
     let gone = || {
-        Error::new(format!("git does not have the content of {}", record.title)).next("Show the review without --web.")
+        Error::new(format!("git does not have the content of {}", record.title))
+            .with_hint("Show the review without --web.")
     };
     let between = |repo| {
-        Change::between(repo, Source::Commits, record.title.clone(), record.base.clone(), record.tree.clone()).ok()
+        Change::between(
+            repo,
+            Source::Commits,
+            record.title.clone(),
+            record.base.clone(),
+            record.tree.clone(),
+        )
+        .ok()
     };
-    let change = Change { onto: record.onto.clone(), ..repo.and_then(between).ok_or_else(gone)? };
+    let change = Change {
+        onto: record.onto.clone(),
+        ..repo.and_then(between).ok_or_else(gone)?
+    };
     display(change, Some(&record), &notices)
 }
 
@@ -111,12 +176,29 @@ fn show_record(repo: Option<&Repo>, record: Record, notices: Vec<String>, args: 
 fn display(mut change: Change, record: Option<&Record>, notices: &[String]) -> Result<()> {
     let unreviewed = record.map_or(&[][..], |record| &record.unreviewed);
     let left_out: HashSet<&str> = unreviewed.iter().map(|file| &*file.file).collect();
-    change.entries.retain(|entry| !left_out.contains(&*printable(entry.path())));
-    let reviewed = change.entries.iter().filter(|_| record.is_some()).map(Entry::path).collect();
+    change
+        .entries
+        .retain(|entry| !left_out.contains(&*printable(entry.path())));
+    let reviewed = change
+        .entries
+        .iter()
+        .filter(|_| record.is_some())
+        .map(Entry::path)
+        .collect();
     let settings = Settings::resolve(UserLayers::load(Layer::default())?.stack(Layer::default()))?;
-    let settings = Settings { max_bytes: u64::MAX, ..settings };
+    let settings = Settings {
+        max_bytes: u64::MAX,
+        ..settings
+    };
     let mut plan = Plan::new(&change, &settings, &reviewed)?;
     plan.unreviewed.extend_from_slice(unreviewed);
     let verdict = record.and_then(|record| record.verdict.as_ref());
-    Page { change: &change, plan: &plan, verdict, notices, port: settings.port }.display(&Progress::default())
+    Page {
+        change: &change,
+        plan: &plan,
+        verdict,
+        notices,
+        port: settings.port,
+    }
+    .display(&Progress::default())
 }

@@ -21,22 +21,32 @@ pub struct Waiting<'a> {
 impl<'a> Waiting<'a> {
     pub fn new(repo: Option<&'a Repo>, store: &'a Store) -> Self {
         let guarded = repo.filter(|_| under_pre_commit());
-        Self { progress: Progress::default(), guarded, store, unstaged_at_start: OnceLock::new() }
+        Self {
+            progress: Progress::default(),
+            guarded,
+            store,
+            unstaged_at_start: OnceLock::new(),
+        }
     }
 
     pub fn end(&self) {
         self.progress.clear();
         if let Err(error) = self.save_edits() {
-            report::notice(&format!("could not save the edits that you made during the review: {error}"));
+            report::notice(&format!(
+                "could not save the edits that you made during the review: {error}"
+            ));
         }
     }
 
     fn begin(&self) {
-        self.unstaged_at_start.get_or_init(|| self.guarded?.unstaged_patch().ok());
+        self.unstaged_at_start
+            .get_or_init(|| self.guarded?.unstaged_patch().ok());
     }
 
     fn save_edits(&self) -> Result<()> {
-        let (Some(repo), Some(Some(before))) = (self.guarded, self.unstaged_at_start.get()) else { return Ok(()) };
+        let (Some(repo), Some(Some(before))) = (self.guarded, self.unstaged_at_start.get()) else {
+            return Ok(());
+        };
         let patch = repo.unstaged_patch()?;
         if patch != *before && !patch.is_empty() {
             let path = self.store.keep_for_user("edits", "patch", &patch)?;

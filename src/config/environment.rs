@@ -28,16 +28,24 @@ pub fn read() -> Result<Layer> {
 }
 
 fn parsed<T>(name: &str, expected: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
-    let invalid = |value: &str| Error::new(format!("{name} is `{value}`")).next(format!("Set it to {expected}."));
-    variable(name).map(|value| parse(value.trim()).ok_or_else(|| invalid(&value))).transpose()
+    let invalid = |value: &str| {
+        Error::new(format!("{name} is `{value}`")).with_hint(format!("Set it to {expected}."))
+    };
+    variable(name)
+        .map(|value| parse(value.trim()).ok_or_else(|| invalid(&value)))
+        .transpose()
 }
 
 fn switch(name: &str) -> Result<Option<bool>> {
-    parsed(name, "1, true, yes or on, or to 0, false, no or off", |value| match value.to_lowercase().as_str() {
-        "1" | "true" | "yes" | "on" => Some(true),
-        "0" | "false" | "no" | "off" => Some(false),
-        _ => None,
-    })
+    parsed(
+        name,
+        "1, true, yes or on, or to 0, false, no or off",
+        |value| match value.to_lowercase().as_str() {
+            "1" | "true" | "yes" | "on" => Some(true),
+            "0" | "false" | "no" | "off" => Some(false),
+            _ => None,
+        },
+    )
 }
 
 fn number<T: FromStr>(name: &str) -> Result<Option<T>> {
@@ -45,7 +53,12 @@ fn number<T: FromStr>(name: &str) -> Result<Option<T>> {
 }
 
 fn choice<T: ValueEnum>(name: &str) -> Result<Option<T>> {
-    let values: Vec<_> = T::value_variants().iter().filter_map(T::to_possible_value).collect();
+    let values: Vec<_> = T::value_variants()
+        .iter()
+        .filter_map(T::to_possible_value)
+        .collect();
     let names: Vec<_> = values.iter().map(|value| value.get_name()).collect();
-    parsed(name, &format!("one of {}", names.join(", ")), |value| T::from_str(value, true).ok())
+    parsed(name, &format!("one of {}", names.join(", ")), |value| {
+        T::from_str(value, true).ok()
+    })
 }

@@ -24,30 +24,47 @@ pub fn user_file() -> Result<PathBuf> {
 
 pub fn read_user_file() -> Result<Source> {
     let Some(path) = user_file().ok().filter(|path| path.exists()) else {
-        return Ok(Source { name: "config.toml".into(), layer: Layer::default() });
+        return Ok(Source {
+            name: "config.toml".into(),
+            layer: Layer::default(),
+        });
     };
     let name = path.display().to_string();
     let mut layer = parse(&files::read_text(&path, TEXT_LIMIT)?, &name)?;
     let expand = |path: PathBuf| dirs::expand_tilde(&path).unwrap_or(path);
-    layer.pi_binary = layer.pi_binary.map(|program| expand(program.into()).to_string_lossy().into_owned());
+    layer.pi_binary = layer
+        .pi_binary
+        .map(|program| expand(program.into()).to_string_lossy().into_owned());
     layer.system_prompt_file = layer.system_prompt_file.map(expand);
     layer.session_dir = layer.session_dir.map(expand);
-    Ok(Source { name, layer: layer.anchored(&dirs::config()?) })
+    Ok(Source {
+        name,
+        layer: layer.anchored(&dirs::config()?),
+    })
 }
 
 pub fn parse_repo_file(bytes: &[u8]) -> Result<Layer> {
     let text = files::written_text(bytes, REPO_FILE)?;
     let layer = parse(&text, REPO_FILE)?;
-    let user_only = USER_ONLY.iter().find_map(|key| Some((key, line_of_key(&text, key)?)));
+    let user_only = USER_ONLY
+        .iter()
+        .find_map(|key| Some((key, line_of_key(&text, key)?)));
     if let Some((key, line)) = user_only {
-        return Err(Error::new(format!("{REPO_FILE}:{line}: a repository may not set `{key}`"))
-            .next(format!("Pass --{key}, or set it in your own config.toml.")));
+        return Err(Error::new(format!(
+            "{REPO_FILE}:{line}: a repository may not set `{key}`"
+        ))
+        .with_hint(format!("Pass --{key}, or set it in your own config.toml.")));
     }
-    let mut components = layer.system_prompt_file.iter().flat_map(|path| path.components());
+    let mut components = layer
+        .system_prompt_file
+        .iter()
+        .flat_map(|path| path.components());
     if !components.all(|component| matches!(component, Component::Normal(_) | Component::CurDir)) {
         let line = line_of_key(&text, "system-prompt-file").unwrap_or(1);
-        return Err(Error::new(format!("{REPO_FILE}:{line}: `system-prompt-file` is outside the repository"))
-            .next("Name a committed file, relative to the root."));
+        return Err(Error::new(format!(
+            "{REPO_FILE}:{line}: `system-prompt-file` is outside the repository"
+        ))
+        .with_hint("Name a committed file, relative to the root."));
     }
     Ok(layer)
 }
@@ -57,14 +74,33 @@ pub fn parse_repo_file(bytes: &[u8]) -> Result<Layer> {
 pub fn salvage_repo_file(bytes: &[u8], mended: &Layer) -> Layer {
     let text = text::decode(bytes).text;
     let table: toml::Table = text.parse().unwrap_or_default();
-    let listed = table.get("exclude").and_then(toml::Value::as_array).into_iter().flatten();
-    let valid = listed.filter_map(toml::Value::as_str).filter(|glob| globs::compile(glob).is_ok());
-    let is_spelled_out =
-        |glob: &&str| table.is_empty() && text.split(['"', '\'', '\r', '\n']).any(|word| word == *glob);
+    let listed = table
+        .get("exclude")
+        .and_then(toml::Value::as_array)
+        .into_iter()
+        .flatten();
+    let valid = listed
+        .filter_map(toml::Value::as_str)
+        .filter(|glob| globs::compile(glob).is_ok());
+    let is_spelled_out = |glob: &&str| {
+        table.is_empty()
+            && text
+                .split(['"', '\'', '\r', '\n'])
+                .any(|word| word == *glob)
+    };
     Layer {
-        model: table.get("model").and_then(toml::Value::as_str).map(String::from),
+        model: table
+            .get("model")
+            .and_then(toml::Value::as_str)
+            .map(String::from),
         exclude: valid
-            .chain(mended.exclude.iter().map(String::as_str).filter(is_spelled_out))
+            .chain(
+                mended
+                    .exclude
+                    .iter()
+                    .map(String::as_str)
+                    .filter(is_spelled_out),
+            )
             .map(String::from)
             .collect(),
         ..Layer::default()
@@ -72,12 +108,21 @@ pub fn salvage_repo_file(bytes: &[u8], mended: &Layer) -> Layer {
 }
 
 fn parse(text: &str, name: &str) -> Result<Layer> {
-    let at_line = |line: usize, cause: &str| Error::new(format!("{name}:{line}: {cause}")).next("Mend that line.");
-    let layer: Layer = toml::from_str(text)
-        .map_err(|error| at_line(line_at(text, error.span().map_or(0, |span| span.start)), error.message()))?;
+    let at_line = |line: usize, cause: &str| {
+        Error::new(format!("{name}:{line}: {cause}")).with_hint("Mend that line.")
+    };
+    let layer: Layer = toml::from_str(text).map_err(|error| {
+        at_line(
+            line_at(text, error.span().map_or(0, |span| span.start)),
+            error.message(),
+        )
+    })?;
     for (key, patterns) in [("exclude", &layer.exclude), ("include", &layer.include)] {
-        if let Some(error) = patterns.iter().find_map(|pattern| globs::compile(pattern).err()) {
-            return Err(at_line(line_of_key(text, key).unwrap_or(1), &error.cause));
+        if let Some(error) = patterns
+            .iter()
+            .find_map(|pattern| globs::compile(pattern).err())
+        {
+            return Err(at_line(line_of_key(text, key).unwrap_or(1), &error.cause()));
         }
     }
     Ok(layer)
@@ -85,11 +130,17 @@ fn parse(text: &str, name: &str) -> Result<Layer> {
 
 fn line_of_key(text: &str, key: &str) -> Option<usize> {
     let keys: BTreeMap<Spanned<String>, IgnoredAny> = toml::from_str(text).ok()?;
-    keys.keys().find(|found| found.get_ref() == key).map(|found| line_at(text, found.span().start))
+    keys.keys()
+        .find(|found| found.get_ref() == key)
+        .map(|found| line_at(text, found.span().start))
 }
 
 fn line_at(text: &str, offset: usize) -> usize {
-    text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1
+    text.bytes()
+        .take(offset)
+        .filter(|&byte| byte == b'\n')
+        .count()
+        + 1
 }
 
 /// The prompt that replaces the built-in one. An empty one replaces nothing.
@@ -98,5 +149,7 @@ pub fn system_prompt(layer: &Layer) -> Result<Option<String>> {
         Some(path) => Some(files::read_text(path, TEXT_LIMIT)?),
         None => layer.system_prompt.clone(),
     };
-    Ok(prompt.map(|prompt| prompt.trim().to_string()).filter(|prompt| !prompt.is_empty()))
+    Ok(prompt
+        .map(|prompt| prompt.trim().to_string())
+        .filter(|prompt| !prompt.is_empty()))
 }

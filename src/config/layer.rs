@@ -97,8 +97,16 @@ impl Layer {
             json: false,
             model: self.model.or(below.model),
             pi_binary: self.pi_binary.or(below.pi_binary),
-            system_prompt: if sets_prompt { self.system_prompt } else { below.system_prompt },
-            system_prompt_file: if sets_prompt { self.system_prompt_file } else { below.system_prompt_file },
+            system_prompt: if sets_prompt {
+                self.system_prompt
+            } else {
+                below.system_prompt
+            },
+            system_prompt_file: if sets_prompt {
+                self.system_prompt_file
+            } else {
+                below.system_prompt_file
+            },
             session_dir: self.session_dir.or(below.session_dir),
             archive_sessions: self.archive_sessions.or(below.archive_sessions),
             no_review_guidelines: self.no_review_guidelines.or(below.no_review_guidelines),
@@ -115,7 +123,11 @@ impl Layer {
     }
 
     pub fn format(&self) -> Option<Format> {
-        if self.json { Some(Format::Json) } else { self.format }
+        if self.json {
+            Some(Format::Json)
+        } else {
+            self.format
+        }
     }
 
     /// Makes relative paths mean the same from any other folder.
@@ -149,7 +161,11 @@ pub enum FailOn {
 
 impl std::fmt::Display for FailOn {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(self.to_possible_value().expect("no value is hidden").get_name())
+        f.write_str(
+            self.to_possible_value()
+                .expect("no value is hidden")
+                .get_name(),
+        )
     }
 }
 

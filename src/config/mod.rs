@@ -33,10 +33,16 @@ impl UserLayers {
     pub fn load(flags: Layer) -> Result<Self> {
         // These two layers are stored, for `reply` and review-ahead.
         let masked = |layer: Layer| Layer {
-            system_prompt: layer.system_prompt.map(|text| secrets::mask("", &text).into_owned()),
+            system_prompt: layer
+                .system_prompt
+                .map(|text| secrets::mask("", &text).into_owned()),
             ..layer
         };
-        Ok(Self { flags: masked(flags), environment: masked(environment::read()?), file: file::read_user_file()? })
+        Ok(Self {
+            flags: masked(flags),
+            environment: masked(environment::read()?),
+            file: file::read_user_file()?,
+        })
     }
 
     /// Flags and variables as one layer, which lets a later command repeat this one's settings.
@@ -46,7 +52,10 @@ impl UserLayers {
 
     /// All layers from the strongest down.
     pub fn stack(&self, repo: Layer) -> Vec<Source> {
-        let named = |name: &str, layer: Layer| Source { name: name.into(), layer };
+        let named = |name: &str, layer: Layer| Source {
+            name: name.into(),
+            layer,
+        };
         vec![
             named("flag", self.flags.clone()),
             named("variable", self.environment.clone()),
@@ -81,7 +90,9 @@ pub struct Settings {
 
 impl Settings {
     pub fn resolve(sources: Vec<Source>) -> Result<Self> {
-        let merged = sources.iter().fold(Layer::default(), |above, below| above.over(below.layer.clone()));
+        let merged = sources.iter().fold(Layer::default(), |above, below| {
+            above.over(below.layer.clone())
+        });
         Ok(Self {
             system_prompt: file::system_prompt(&merged)?,
             format: merged.format().unwrap_or(Format::Text),
@@ -90,7 +101,9 @@ impl Settings {
             session_dir: merged.session_dir,
             archive_sessions: merged.archive_sessions.unwrap_or(false),
             guidelines: !merged.no_review_guidelines.unwrap_or(false),
-            timeout: Duration::from_secs(merged.timeout.map_or(600, |seconds| seconds.get().into())),
+            timeout: Duration::from_secs(
+                merged.timeout.map_or(600, |seconds| seconds.get().into()),
+            ),
             on_error: merged.on_error.unwrap_or(OnError::Block),
             fail_on: merged.fail_on,
             reviewer: merged.reviewer.unwrap_or(Reviewer::Ai),

@@ -9,16 +9,16 @@ use crate::base::paths;
 use crate::change::{Change, proposed};
 use crate::config::{Layer, OnError, REPO_FILE, Reviewer, Settings, Source, UserLayers};
 use crate::git::Repo;
-use crate::model::verdict::Author;
 use crate::plan::rules::Rules;
 use crate::plan::{Plan, printable, printable_lines};
 use crate::review::{Occasion, Review, Watcher};
 use crate::store::Store;
 use crate::store::records::{Record, Status};
 use crate::store::state::{Cycle, Scope};
+use crate::verdict::Author;
 
 /// Two models can argue for ever, so after this many denials running a person decides.
-const MOST_DENIALS: u32 = 3;
+const MAX_DENIALS: u32 = 3;
 
 /// Claude Code labels a denial as a hook's error, so it must say what it really is.
 const NOT_MADE: &str = "This edit was not made, and the file is unchanged. This is review feedback, not a failure of \
@@ -33,22 +33,36 @@ pub struct Gate<'a> {
 
 /// These layers over the gate's own defaults: a person reviews, and sees lockfiles and generated files too.
 pub fn settings(mut sources: Vec<Source>) -> Result<Settings> {
-    let layer = Layer { reviewer: Some(Reviewer::Human), include: vec!["**".into()], ..Layer::default() };
+    let layer = Layer {
+        reviewer: Some(Reviewer::Human),
+        include: vec!["**".into()],
+        ..Layer::default()
+    };
     // A repository chooses who reviews its commits, but must not take the user's eyes off their agent.
-    sources.iter_mut().filter(|source| source.name == REPO_FILE).for_each(|source| source.layer.reviewer = None);
-    sources.push(Source { name: "the edit gate".into(), layer });
+    sources
+        .iter_mut()
+        .filter(|source| source.name == REPO_FILE)
+        .for_each(|source| source.layer.reviewer = None);
+    sources.push(Source {
+        name: "the edit gate".into(),
+        layer,
+    });
     Settings::resolve(sources)
 }
 
 impl Gate<'_> {
     /// Moves this process into the agent's folder.
     pub fn decide(&self, request: &Request) -> Result<Reply> {
-        let Some(_claim) = Claim::attempt(&request.call)? else { return Ok(Ruling::Pass.into()) };
+        let Some(_claim) = Claim::attempt(&request.call)? else {
+            return Ok(Ruling::Pass.into());
+        };
         if let Some(feedback) = request.refusal.clone() {
             return Ok(Ruling::Deny { feedback }.into());
         }
         // Where git cannot say what is ignored, every file counts as outside the repository.
-        let repo = std::env::set_current_dir(&request.folder).ok().and_then(|()| Repo::discover().ok()?);
+        let repo = std::env::set_current_dir(&request.folder)
+            .ok()
+            .and_then(|()| Repo::discover().ok()?);
         let place = Place::of(&request.file, repo.as_ref());
         let mut versions = request.edit.versions(&request.file);
         let (mut notice, mut earlier_notes) = (None, String::new());
@@ -58,25 +72,43 @@ impl Gate<'_> {
             match &mut reply.ruling {
                 Ruling::Allow { notes } => {
                     earlier_notes.extend(notes.iter().flat_map(|notes| ["\n\n", notes]));
-                    *notes = Some(earlier_notes.trim().to_owned()).filter(|notes| !notes.is_empty());
+                    *notes =
+                        Some(earlier_notes.trim().to_owned()).filter(|notes| !notes.is_empty());
                 }
                 Ruling::Deny { feedback } => *feedback += &earlier_notes,
                 _ => {}
             }
             let now = approved.then(|| request.edit.versions(&request.file));
-            let Some(changed) = now.filter(|now| *now != versions) else { return Ok(reply) };
+            let Some(changed) = now.filter(|now| *now != versions) else {
+                return Ok(reply);
+            };
             if matches!(request.edit, Edit::Exact { .. }) {
                 return Ok(Ruling::Stale.into());
             }
             versions = changed;
-            notice = Some("The file changed while you reviewed. This is the same edit on its new content.");
+            notice = Some(
+                "The file changed while you reviewed. This is the same edit on its new content.",
+            );
         }
         Ok(Ruling::Pass.into())
     }
 
-    fn review(&self, request: &Request, place: &Place, versions: &Versions, notice: Option<&str>) -> Result<Reply> {
-        let mut change = proposed::proposed(place.repo, &place.name, versions.before.clone(), versions.after.clone())?;
-        let Some(mut rules) = self.rules(request, place, &change)? else { return Ok(Ruling::Pass.into()) };
+    fn review(
+        &self,
+        request: &Request,
+        place: &Place,
+        versions: &Versions,
+        notice: Option<&str>,
+    ) -> Result<Reply> {
+        let mut change = proposed::proposed(
+            place.repo,
+            &place.name,
+            versions.before.clone(),
+            versions.after.clone(),
+        )?;
+        let Some(mut rules) = self.rules(request, place, &change)? else {
+            return Ok(Ruling::Pass.into());
+        };
         rules.notices.extend(notice.map(String::from));
         explain_form(&versions.form, &mut change, &mut rules);
         let store = Store::of(place.repo)?;
@@ -98,9 +130,10 @@ impl Gate<'_> {
         let reply = match review.run() {
             Ok(outcome) => self.reply(request, &outcome.record),
             // A page that could not be shown approves no more than one that was closed.
-            Err(error) if rules.settings.reviewer != Reviewer::Ai => {
-                Reply { ruling: undecided(request, "pi-review could not show this edit."), ..Reply::unreviewed(&error) }
-            }
+            Err(error) if rules.settings.reviewer != Reviewer::Ai => Reply {
+                ruling: undecided(request, "pi-review could not show this edit."),
+                ..Reply::unreviewed(&error)
+            },
             Err(error) => return Err(error),
         };
         if handed_over && !matches!(reply.ruling, Ruling::Deny { .. }) {
@@ -112,15 +145,29 @@ impl Gate<'_> {
     /// `None` if the user excluded the file.
     fn rules(&self, request: &Request, place: &Place, change: &Change) -> Result<Option<Rules>> {
         let mut rules = match Rules::load(change, &self.user) {
-            Ok(rules) => Rules { settings: settings(rules.settings.sources)?, ..rules },
+            Ok(rules) => Rules {
+                settings: settings(rules.settings.sources)?,
+                ..rules
+            },
             // A person needs none of the repository's files, and an agent must not get past them by breaking one.
             Err(error) => {
-                let settings = Settings { reviewer: Reviewer::Human, ..settings(self.user.stack(Layer::default()))? };
-                Rules { settings, guidelines: Vec::new(), notices: vec![printable(&error.cause)] }
+                let settings = Settings {
+                    reviewer: Reviewer::Human,
+                    ..settings(self.user.stack(Layer::default()))?
+                };
+                Rules {
+                    settings,
+                    guidelines: Vec::new(),
+                    notices: vec![printable(&error.cause())],
+                }
             }
         };
         // With no repository, the folders above the agent's own are no part of the name.
-        let own_folder = request.file.strip_prefix(&request.folder).ok().filter(|_| place.repo.is_none());
+        let own_folder = request
+            .file
+            .strip_prefix(&request.folder)
+            .ok()
+            .filter(|_| place.repo.is_none());
         let name = own_folder.map_or_else(|| place.name.clone(), paths::with_slashes);
         if rules.settings.globs.excludes(name.trim_start_matches('/')) {
             return Ok(None);
@@ -136,13 +183,23 @@ impl Gate<'_> {
         match record.status {
             Status::Approved if record.by_person => {
                 let has_notes = record.standing().next().is_some();
-                Ruling::Allow { notes: has_notes.then(feedback) }.into()
+                Ruling::Allow {
+                    notes: has_notes.then(feedback),
+                }
+                .into()
             }
             // `allow` would override the agent's own permission rules, and only a person may do that.
             Status::Approved | Status::NothingToReview => Ruling::Pass.into(),
-            Status::Rejected => Ruling::Deny { feedback: format!("{NOT_MADE}\n\n{}", feedback()) }.into(),
-            Status::Closed => undecided(request, "The review page was closed without a decision.").into(),
-            Status::NotReviewed => Reply::unreviewed(&Error::new(record.failure.clone().unwrap_or_default())),
+            Status::Rejected => Ruling::Deny {
+                feedback: format!("{NOT_MADE}\n\n{}", feedback()),
+            }
+            .into(),
+            Status::Closed => {
+                undecided(request, "The review page was closed without a decision.").into()
+            }
+            Status::NotReviewed => {
+                Reply::unreviewed(&Error::new(record.failure.clone().unwrap_or_default()))
+            }
         }
     }
 }
@@ -150,13 +207,25 @@ impl Gate<'_> {
 impl Reply {
     /// The gate fails open, and says so.
     pub fn unreviewed(error: &Error) -> Self {
-        let message = format!("pi-review: this edit was not reviewed: {}", printable_lines(&error.to_string()));
-        Self { ruling: Ruling::Pass, message: Some(message) }
+        let message = format!(
+            "pi-review: this edit was not reviewed: {}",
+            printable_lines(&error.to_string())
+        );
+        Self {
+            ruling: Ruling::Pass,
+            message: Some(message),
+        }
     }
 }
 
 fn undecided(request: &Request, reason: &str) -> Ruling {
-    if request.agent_would_ask { Ruling::Pass } else { Ruling::Ask { reason: reason.into() } }
+    if request.agent_would_ask {
+        Ruling::Pass
+    } else {
+        Ruling::Ask {
+            reason: reason.into(),
+        }
+    }
 }
 
 /// The title reaches the model and the agent, and a notice reaches the person.
@@ -166,7 +235,10 @@ fn explain_form(form: &Form, change: &mut Change, rules: &mut Rules) {
         Form::Cells => change.title += " (shown as the sources of its cells)",
         Form::Strings { cause } => {
             change.title += " (shown as the edit's own text, without the file)";
-            rules.notices.push(format!("This edit could not be reproduced: {}.", printable(cause)));
+            rules.notices.push(format!(
+                "This edit could not be reproduced: {}.",
+                printable(cause)
+            ));
         }
     }
 }
@@ -179,25 +251,46 @@ fn choose_reviewer(
     change: &Change,
     store: &Store,
 ) -> Result<bool> {
-    let Rules { settings, notices, .. } = rules;
+    let Rules {
+        settings, notices, ..
+    } = rules;
     // With `both`, the person still decides when the AI fails.
     settings.on_error = OnError::Allow;
     if settings.reviewer == Reviewer::Human {
         return Ok(false);
     }
     let is_unknown = matches!(request.edit, Edit::Unknown(_));
-    let too_large = || Plan::new(change, settings, &Default::default()).is_err().then_some("has too large a change");
-    if let Some(cause) = place.privacy().or(is_unknown.then_some("is named in an unknown way")).or_else(too_large) {
+    let too_large = || {
+        Plan::new(change, settings, &Default::default())
+            .is_err()
+            .then_some("has too large a change")
+    };
+    if let Some(cause) = place
+        .privacy()
+        .or(is_unknown.then_some("is named in an unknown way"))
+        .or_else(too_large)
+    {
         settings.reviewer = Reviewer::Human;
         notices.push(format!("This file {cause}, so it was not sent to a model."));
         return Ok(false);
     }
     let cycles = store.state()?.cycles;
-    let stuck = cycles.iter().find(|cycle| is_about(cycle, change) && cycle.rejections >= MOST_DENIALS);
-    let Some(cycle) = stuck.filter(|_| settings.reviewer == Reviewer::Ai) else { return Ok(false) };
+    let stuck = cycles
+        .iter()
+        .find(|cycle| is_about(cycle, change) && cycle.rejections >= MAX_DENIALS);
+    let Some(cycle) = stuck.filter(|_| settings.reviewer == Reviewer::Ai) else {
+        return Ok(false);
+    };
     settings.reviewer = Reviewer::Human;
-    notices.push(format!("{} edits of this file running were denied, so you decide.", cycle.rejections));
-    notices.extend(cycle.open_from(Author::Model).map(|finding| format!("The AI objected: {}", finding.description)));
+    notices.push(format!(
+        "{} edits of this file running were denied, so you decide.",
+        cycle.rejections
+    ));
+    notices.extend(
+        cycle
+            .open_from(Author::Model)
+            .map(|finding| format!("The AI objected: {}", finding.description)),
+    );
     Ok(true)
 }
 

@@ -26,12 +26,16 @@ struct Payload {
 }
 
 pub fn request(payload: &str) -> Result<Option<Request>> {
-    let payload: Payload = serde_json::from_str(payload).context("this is not a payload of our pi extension")?;
+    let payload: Payload =
+        serde_json::from_str(payload).context("this is not a payload of our pi extension")?;
     Ok(Some(Request {
         folder: paths::resolve(&payload.cwd)?,
         file: paths::resolve(&payload.cwd.join(payload.path))?,
         edit: match payload.after {
-            Some(after) => Edit::Exact { before: payload.before, after },
+            Some(after) => Edit::Exact {
+                before: payload.before,
+                after,
+            },
             None => Edit::Unknown(format!("{:#}\n", payload.input)),
         },
         refusal: payload.refusal,

@@ -47,6 +47,9 @@ pub struct Reply {
 
 impl From<Ruling> for Reply {
     fn from(ruling: Ruling) -> Self {
-        Self { ruling, message: None }
+        Self {
+            ruling,
+            message: None,
+        }
     }
 }

@@ -26,7 +26,7 @@ impl Switch {
         }
         serde_json::from_slice(&files::read(&file, SIZE_LIMIT)?)
             .context(format_args!("{} is damaged", file.display()))
-            .map_err(|error| error.next("Run `pi-review gate on` or `pi-review gate off`."))
+            .map_err(|error| error.with_hint("Run `pi-review gate on` or `pi-review gate off`."))
     }
 
     pub fn write(self) -> Result<()> {

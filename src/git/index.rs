@@ -28,10 +28,11 @@ impl Repo {
 
     pub fn staged_tree(&self) -> Result<String> {
         self.on_index_copy(&[&["write-tree"]]).map_err(|error| {
-            if !error.cause.contains("unmerged") {
+            if !error.cause().contains("unmerged") {
                 return error;
             }
-            Error::new("some files still have conflicts").next("Resolve them and `git add` them.")
+            Error::new("some files still have conflicts")
+                .with_hint("Resolve them and `git add` them.")
         })
     }
 
@@ -42,21 +43,36 @@ impl Repo {
 
     /// The unstaged edits, as a patch that `git apply` restores byte for byte.
     pub fn unstaged_patch(&self) -> Result<Vec<u8>> {
-        self.run(&["diff-files", "--patch", "--binary", "--no-ext-diff", "--no-textconv", "--ignore-submodules"])
+        self.run(&[
+            "diff-files",
+            "--patch",
+            "--binary",
+            "--no-ext-diff",
+            "--no-textconv",
+            "--ignore-submodules",
+        ])
     }
 
     /// Runs commands that lock and rewrite an index, and returns what the last one printed.
     fn on_index_copy(&self, commands: &[&[&str]]) -> Result<String> {
-        let copy = tempfile::TempPath::try_from_path(self.git_dir.join(format!("{COPY_PREFIX}{}", ids::random())))
-            .context("cannot copy the index")?;
+        let copy = tempfile::TempPath::try_from_path(
+            self.git_dir.join(format!("{COPY_PREFIX}{}", ids::random())),
+        )
+        .context("cannot copy the index")?;
         // git replaces an index and never writes into it, so a link is a copy that costs nothing.
-        match fs::hard_link(&self.index, &copy).or_else(|_| fs::copy(&self.index, &copy).map(drop)) {
-            Err(error) if error.kind() != ErrorKind::NotFound => return Err(error).context("cannot copy the index"),
+        match fs::hard_link(&self.index, &copy).or_else(|_| fs::copy(&self.index, &copy).map(drop))
+        {
+            Err(error) if error.kind() != ErrorKind::NotFound => {
+                return Err(error).context("cannot copy the index");
+            }
             _ => {}
         }
         let mut printed = Vec::new();
         for args in commands {
-            printed = checked(args[0], finish(self.command(args).env("GIT_INDEX_FILE", &copy), None)?)?;
+            printed = checked(
+                args[0],
+                finish(self.command(args).env("GIT_INDEX_FILE", &copy), None)?,
+            )?;
         }
         Ok(line(&printed))
     }

@@ -16,26 +16,53 @@ pub enum Invocation {
 
 /// The nearest git process above this one, if one can be read.
 pub fn ancestor() -> Option<Invocation> {
-    let is_git = |argv: &Vec<String>| matches!(argv.first().map(|path| program(path)), Some("git" | "git-commit"));
+    let is_git = |argv: &Vec<String>| {
+        matches!(
+            argv.first().map(|path| program(path)),
+            Some("git" | "git-commit")
+        )
+    };
     ancestors().find(is_git).map(|argv| parse(&argv))
 }
 
 /// Like [`ancestor`], but where none can be read, an amend is known by the author that it keeps.
 pub fn detect(head: Option<&Commit>) -> Invocation {
     ancestor().unwrap_or_else(|| {
-        let names = ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE", "GIT_INDEX_FILE"];
-        let [Some(name), Some(email), Some(date), Some(_)] = names.map(variable) else { return Invocation::Other };
+        let names = [
+            "GIT_AUTHOR_NAME",
+            "GIT_AUTHOR_EMAIL",
+            "GIT_AUTHOR_DATE",
+            "GIT_INDEX_FILE",
+        ];
+        let [Some(name), Some(email), Some(date), Some(_)] = names.map(variable) else {
+            return Invocation::Other;
+        };
         let author = format!("{name} <{email}> {}", date.trim_start_matches('@'));
-        if head.is_some_and(|head| head.author == author) { Invocation::Amend } else { Invocation::Commit }
+        if head.is_some_and(|head| head.author == author) {
+            Invocation::Amend
+        } else {
+            Invocation::Commit
+        }
     })
 }
 
 fn program(path: &str) -> &str {
-    Path::new(path).file_stem().and_then(|stem| stem.to_str()).unwrap_or_default()
+    Path::new(path)
+        .file_stem()
+        .and_then(|stem| stem.to_str())
+        .unwrap_or_default()
 }
 
-const GIT_OPTIONS_WITH_VALUE: [&str; 8] =
-    ["-c", "-C", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source", "--super-prefix"];
+const GIT_OPTIONS_WITH_VALUE: [&str; 8] = [
+    "-c",
+    "-C",
+    "--git-dir",
+    "--work-tree",
+    "--namespace",
+    "--config-env",
+    "--attr-source",
+    "--super-prefix",
+];
 
 const COMMIT_OPTIONS_WITH_VALUE: [&str; 14] = [
     "author",
@@ -61,7 +88,9 @@ fn parse(argv: &[String]) -> Invocation {
         loop {
             match args.next() {
                 Some("commit") => break,
-                Some("merge") if argv.iter().any(|arg| arg == "--continue") => return Invocation::Commit,
+                Some("merge") if argv.iter().any(|arg| arg == "--continue") => {
+                    return Invocation::Commit;
+                }
                 Some(option) if GIT_OPTIONS_WITH_VALUE.contains(&option) => drop(args.next()),
                 Some(option) if option.starts_with('-') => {}
                 _ => return Invocation::Other,
@@ -69,14 +98,19 @@ fn parse(argv: &[String]) -> Invocation {
         }
     }
     let mut invocation = Invocation::Commit;
-    while let Some(arg) = args.next().filter(|arg| !matches!(*arg, "--" | "--end-of-options")) {
+    while let Some(arg) = args
+        .next()
+        .filter(|arg| !matches!(*arg, "--" | "--end-of-options"))
+    {
         let value_follows = if let Some(long) = arg.strip_prefix("--") {
             if "amend".starts_with(long) {
                 invocation = Invocation::Amend;
             } else if "no-amend".starts_with(long) {
                 invocation = Invocation::Commit;
             }
-            COMMIT_OPTIONS_WITH_VALUE.iter().any(|option| option.starts_with(long))
+            COMMIT_OPTIONS_WITH_VALUE
+                .iter()
+                .any(|option| option.starts_with(long))
         } else if let Some(shorts) = arg.strip_prefix('-') {
             // The first letter that can take a value takes the rest. -S and -u never take the next word.
             let taker = shorts.find(['m', 'F', 'C', 'c', 't', 'U', 'S', 'u']);

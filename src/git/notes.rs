@@ -23,7 +23,9 @@ impl Repo {
     pub fn write_note(&self, commit: &str, note: &str) -> Result<()> {
         // Of two worktrees that write at once, git would keep only one's note.
         let _lock = Lock::wait(&self.common_dir.join("pi-reviewer/notes.lock"))?;
-        let mut command = self.command(&["notes", "--ref", NOTES_REF, "add", "--force", "--file=-", commit]);
+        let mut command = self.command(&[
+            "notes", "--ref", NOTES_REF, "add", "--force", "--file=-", commit,
+        ]);
         checked("notes", finish(&mut command, Some(note.as_bytes()))?).map(drop)
     }
 
@@ -39,8 +41,14 @@ impl Repo {
 
     /// The commits on any branch that have this one's author and author date.
     pub fn authored_like(&self, commit: &Commit) -> Result<Vec<Logged>> {
-        let since = format!("--max-age={}", commit.author.rsplit(' ').nth(1).unwrap_or("0"));
-        let mut recent = self.logged("%an <%ae> %ad", &["--date=raw", "--branches", "--remotes", &since])?;
+        let since = format!(
+            "--max-age={}",
+            commit.author.rsplit(' ').nth(1).unwrap_or("0")
+        );
+        let mut recent = self.logged(
+            "%an <%ae> %ad",
+            &["--date=raw", "--branches", "--remotes", &since],
+        )?;
         recent.retain(|other| other.subject == commit.author);
         Ok(recent)
     }
@@ -53,11 +61,28 @@ impl Repo {
     }
 
     fn logged(&self, subject: &str, selection: &[&str]) -> Result<Vec<Logged>> {
-        let (format, notes) = (format!("--format=%H%x00{subject}%x00%N"), format!("--notes={NOTES_REF}"));
-        let options = ["log", "-z", "--no-show-signature", "--encoding=UTF-8", "--no-notes", &notes, &format];
+        let (format, notes) = (
+            format!("--format=%H%x00{subject}%x00%N"),
+            format!("--notes={NOTES_REF}"),
+        );
+        let options = [
+            "log",
+            "-z",
+            "--no-show-signature",
+            "--encoding=UTF-8",
+            "--no-notes",
+            &notes,
+            &format,
+        ];
         let output = self.run(&[&options[..], selection, &["--"]].concat())?;
         let mut fields = fields(&output);
-        let next = || Some(Logged { id: fields.next()?, subject: fields.next()?, note: fields.next()? });
+        let next = || {
+            Some(Logged {
+                id: fields.next()?,
+                subject: fields.next()?,
+                note: fields.next()?,
+            })
+        };
         Ok(std::iter::from_fn(next).collect())
     }
 }

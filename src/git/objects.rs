@@ -38,8 +38,13 @@ struct Batch {
 impl Batch {
     fn start(repo: &Repo, options: [&str; 2]) -> Result<Self> {
         let mut command = repo.command(&["cat-file", options[0], options[1]]);
-        let mut child = command.stdin(Stdio::piped()).stderr(Stdio::null()).spawn().map_err(cannot_run)?;
-        let output = BufReader::with_capacity(1 << 16, child.stdout.take().expect("stdout is piped"));
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .map_err(cannot_run)?;
+        let output =
+            BufReader::with_capacity(1 << 16, child.stdout.take().expect("stdout is piped"));
         Ok(Self { child, output })
     }
 
@@ -60,9 +65,15 @@ impl Batch {
         }
         let line = String::from_utf8_lossy(&line);
         let words: Vec<&str> = line.trim_end().split(' ').collect();
-        let Some(size) = words.last().and_then(|size| size.parse().ok()) else { return Ok(None) };
+        let Some(size) = words.last().and_then(|size| size.parse().ok()) else {
+            return Ok(None);
+        };
         if let [id, kind, _] = words[..] {
-            return Ok(Some(Header { id: id.into(), kind: kind.into(), size }));
+            return Ok(Some(Header {
+                id: id.into(),
+                kind: kind.into(),
+                size,
+            }));
         }
         // A symlink that dangles, loops or leaves the tree.
         self.skip(size).map(|()| None)
@@ -71,7 +82,11 @@ impl Batch {
     /// Passes over the rest of an object, and the line end after it.
     fn skip(&mut self, left: u64) -> io::Result<()> {
         let skipped = io::copy(&mut (&mut self.output).take(left + 1), &mut io::sink())?;
-        if skipped == left + 1 { Ok(()) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
+        if skipped == left + 1 {
+            Ok(())
+        } else {
+            Err(io::ErrorKind::UnexpectedEof.into())
+        }
     }
 }
 
@@ -84,15 +99,23 @@ impl Drop for Batch {
 
 impl Repo {
     /// Lets `use_it` read as much of an object as it needs. `tree:path` names follow symlinks within the tree.
-    pub fn stream<T>(&self, name: &str, use_it: impl FnOnce(&Header, &mut dyn Read) -> Result<T>) -> Result<Option<T>> {
+    pub fn stream<T>(
+        &self,
+        name: &str,
+        use_it: impl FnOnce(&Header, &mut dyn Read) -> Result<T>,
+    ) -> Result<Option<T>> {
         if name.contains(['\n', '\r']) {
             return Ok(None);
         }
         let attempt = format_args!("git cannot read {name}");
         let mut slot = self.reader.0.lock().expect("no reader panics");
-        let mut batch = slot.take().map_or_else(|| Batch::start(self, ["--batch", "--follow-symlinks"]), Ok)?;
+        let mut batch = slot
+            .take()
+            .map_or_else(|| Batch::start(self, ["--batch", "--follow-symlinks"]), Ok)?;
         let stdin = batch.child.stdin.as_mut().expect("stdin is piped");
-        stdin.write_all(format!("{name}\n").as_bytes()).context(attempt)?;
+        stdin
+            .write_all(format!("{name}\n").as_bytes())
+            .context(attempt)?;
         let Some(header) = batch.header().context(attempt)? else {
             *slot = Some(batch);
             return Ok(None);
@@ -115,24 +138,34 @@ impl Repo {
     /// A file of a tree, refused if it is larger than `limit`.
     pub fn file(&self, tree: &str, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
         let read = |header: &Header, body: &mut dyn Read| {
-            (header.kind == "blob").then(|| files::read_bounded(body, path, limit)).transpose()
+            (header.kind == "blob")
+                .then(|| files::read_bounded(body, path, limit))
+                .transpose()
         };
         Ok(self.stream(&format!("{tree}:{path}"), read)?.flatten())
     }
 
     /// The file of exactly this name in the index. No link is followed, and no relative path, which git would resolve.
     pub fn staged_file(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
-        if path.starts_with("./") || path.starts_with("../") { Ok(None) } else { self.file(":0", path, limit) }
+        if path.starts_with("./") || path.starts_with("../") {
+            Ok(None)
+        } else {
+            self.file(":0", path, limit)
+        }
     }
 
     pub fn commit(&self, revision: &str) -> Result<Option<Commit>> {
         let parse = |header: &Header, body: &mut dyn Read| {
             let mut bytes = Vec::new();
-            body.take(1 << 16).read_to_end(&mut bytes).context("git cannot read a commit")?;
+            body.take(1 << 16)
+                .read_to_end(&mut bytes)
+                .context("git cannot read a commit")?;
             let text = text::decode(&bytes).text;
             let values = |key: &'static str| {
                 let headers = text.lines().take_while(|line| !line.is_empty());
-                headers.filter_map(move |line| line.strip_prefix(key)).map(String::from)
+                headers
+                    .filter_map(move |line| line.strip_prefix(key))
+                    .map(String::from)
             };
             Ok(Commit {
                 id: header.id.clone(),
@@ -145,29 +178,39 @@ impl Repo {
     }
 
     pub fn require_commit(&self, revision: &str) -> Result<Commit> {
-        self.commit(revision)?.ok_or_else(|| self.missing(format!("`{revision}` names no commit here")))
+        self.commit(revision)?
+            .ok_or_else(|| self.missing(format!("`{revision}` names no commit here")))
     }
 
     /// The tree that a commit changes: its first parent's, or the empty one.
     pub fn parent_tree(&self, commit: &Commit) -> Result<String> {
-        let Some(parent) = commit.parents.first() else { return Ok(self.empty_tree.into()) };
+        let Some(parent) = commit.parents.first() else {
+            return Ok(self.empty_tree.into());
+        };
         let found = self.commit(parent)?;
-        Ok(found.ok_or_else(|| self.missing(format!("the parent of {} is missing", commit.id)))?.tree)
+        Ok(found
+            .ok_or_else(|| self.missing(format!("the parent of {} is missing", commit.id)))?
+            .tree)
     }
 
     /// An error for history that is not here, which in a shallow clone has a likely cause.
     pub fn missing(&self, cause: String) -> Error {
         if self.common_dir.join("shallow").exists() {
             Error::new(format!("{cause}, and this clone is shallow"))
-                .next("Run `git fetch --unshallow`, or check out with `fetch-depth: 0`.")
+                .with_hint("Run `git fetch --unshallow`, or check out with `fetch-depth: 0`.")
         } else {
-            Error::new(cause).next("Check the revision's name, or fetch it.")
+            Error::new(cause).with_hint("Check the revision's name, or fetch it.")
         }
     }
 
     pub fn sizes(&self, ids: &[&str]) -> Result<Vec<u64>> {
         let mut batch = Batch::for_all(self, "--batch-check", ids)?;
-        let size = |_| Ok(batch.header().context("git cannot read the tree")?.map_or(0, |header| header.size));
+        let size = |_| {
+            Ok(batch
+                .header()
+                .context("git cannot read the tree")?
+                .map_or(0, |header| header.size))
+        };
         ids.iter().map(size).collect()
     }
 
@@ -181,13 +224,21 @@ impl Repo {
         let mut batch = Batch::for_all(self, "--batch", ids)?;
         let mut bytes = Vec::new();
         for at in 0..ids.len() {
-            let Some(header) = batch.header().context("git cannot read the tree")? else { continue };
+            let Some(header) = batch.header().context("git cannot read the tree")? else {
+                continue;
+            };
             if header.size > limit {
-                batch.skip(header.size).context("git cannot read the tree")?;
+                batch
+                    .skip(header.size)
+                    .context("git cannot read the tree")?;
                 continue;
             }
             bytes.resize(header.size as usize, 0);
-            batch.output.read_exact(&mut bytes).and_then(|()| batch.skip(0)).context("git cannot read the tree")?;
+            batch
+                .output
+                .read_exact(&mut bytes)
+                .and_then(|()| batch.skip(0))
+                .context("git cannot read the tree")?;
             if visit(at, &bytes).is_break() {
                 break;
             }

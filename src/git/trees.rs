@@ -29,8 +29,19 @@ impl Repo {
         if old == new {
             return Ok(Vec::new());
         }
-        let renames = if renames == Renames::Find { "-M" } else { "--no-renames" };
-        let options = ["-r", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none", renames];
+        let renames = if renames == Renames::Find {
+            "-M"
+        } else {
+            "--no-renames"
+        };
+        let options = [
+            "-r",
+            "-z",
+            "--raw",
+            "--no-abbrev",
+            "--ignore-submodules=none",
+            renames,
+        ];
         let output = self.run(&[&["diff-tree"], &options[..], &[old, new]].concat())?;
         let mut fields = fields(&output);
         let mut differences = Vec::new();
@@ -39,8 +50,15 @@ impl Repo {
             let [old_mode, new_mode, old_id, new_id, status] = words[..] else {
                 unreachable!("git's raw format has five fields: {record}")
             };
-            let new_path = if status.starts_with('R') { fields.next().unwrap_or_default() } else { old_path.clone() };
-            differences.push((tree_file(old_path, old_mode, old_id), tree_file(new_path, new_mode, new_id)));
+            let new_path = if status.starts_with('R') {
+                fields.next().unwrap_or_default()
+            } else {
+                old_path.clone()
+            };
+            differences.push((
+                tree_file(old_path, old_mode, old_id),
+                tree_file(new_path, new_mode, new_id),
+            ));
         }
         Ok(differences)
     }
@@ -58,6 +76,12 @@ impl Repo {
 }
 
 fn tree_file(path: String, mode: &str, id: &str) -> Option<TreeFile> {
-    let mode = u32::from_str_radix(mode, 8).ok().filter(|&mode| mode != 0)?;
-    Some(TreeFile { path, mode, id: id.into() })
+    let mode = u32::from_str_radix(mode, 8)
+        .ok()
+        .filter(|&mode| mode != 0)?;
+    Some(TreeFile {
+        path,
+        mode,
+        id: id.into(),
+    })
 }

@@ -21,7 +21,11 @@ pub struct Audited {
 /// `range` is `A..B`, `A...B`, or one revision for all history up to it. Newest first.
 pub fn audit(repo: &Repo, range: &str) -> Result<Vec<Audited>> {
     let dots = if range.contains("...") { "..." } else { ".." };
-    let id = |end: &str| Ok(repo.require_commit(if end.is_empty() { "HEAD" } else { end })?.id);
+    let id = |end: &str| {
+        Ok(repo
+            .require_commit(if end.is_empty() { "HEAD" } else { end })?
+            .id)
+    };
     let ends = range.splitn(2, dots).map(id).collect::<Result<Vec<_>>>()?;
     let audited = repo.log(&[&ends.join(dots)])?.into_iter().map(|commit| {
         let note = Note::parse(&commit.note, &commit.id);

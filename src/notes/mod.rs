@@ -30,27 +30,44 @@ impl Notary<'_> {
         let records = self.store.records_of(&head.tree)?.records;
         let origin = match origin::of_head(self.repo, &head, &records)? {
             Some(origin) => origin,
-            None if self.record(&head, &records)?.is_some_and(|record| record.status == Status::Approved) => {
+            None if self
+                .record(&head, &records)?
+                .is_some_and(|record| record.status == Status::Approved) =>
+            {
                 Origin::New
             }
             None => return Ok(()),
         };
         self.attach(&head, &origin, &records)?;
-        let ordinary = matches!(origin, Origin::New | Origin::CleanMerge) && !self.repo.is_rebasing();
-        if ordinary { repair::restore(self.repo, self.store, true) } else { Ok(()) }
+        let ordinary =
+            matches!(origin, Origin::New | Origin::CleanMerge) && !self.repo.is_rebasing();
+        if ordinary {
+            repair::restore(self.repo, self.store, true)
+        } else {
+            Ok(())
+        }
     }
 
     /// For the post-rewrite hook, which is told each old and new commit after git has copied notes itself.
     pub fn note_rewrites(&self, rewrites: &str) -> Result<()> {
         repair::restore(self.repo, self.store, false)?;
         for line in rewrites.lines() {
-            let [old, new, ..] = line.split(' ').collect::<Vec<_>>()[..] else { continue };
+            let [old, new, ..] = line.split(' ').collect::<Vec<_>>()[..] else {
+                continue;
+            };
             let noted = self.note(new)?.is_some_and(|note| !note.is_bare_omission());
             if old == new || noted {
                 continue;
             }
-            let (old, new) = (self.repo.require_commit(old)?, self.repo.require_commit(new)?);
-            let origin = if old.parents == new.parents { Origin::Amend(old.id) } else { Origin::Pick(old.id) };
+            let (old, new) = (
+                self.repo.require_commit(old)?,
+                self.repo.require_commit(new)?,
+            );
+            let origin = if old.parents == new.parents {
+                Origin::Amend(old.id)
+            } else {
+                Origin::Pick(old.id)
+            };
             let text = self.compose(&new, &origin, &self.store.records_of(&new.tree)?.records)?;
             self.repo.write_note(&new.id, &text)?;
         }
@@ -63,8 +80,9 @@ impl Notary<'_> {
             return Ok(None);
         }
         let onto = self.repo.parent_tree(commit)?;
-        let mut own =
-            records.iter().filter(|record| record.onto == onto && (!record.resolution || commit.parents.len() > 1));
+        let mut own = records.iter().filter(|record| {
+            record.onto == onto && (!record.resolution || commit.parents.len() > 1)
+        });
         let is_binding = |record: &&Record| match record.status {
             Status::Rejected => true,
             Status::NotReviewed => false,
@@ -75,34 +93,53 @@ impl Notary<'_> {
 
     /// The commit's own note, which is not one that git copied from another.
     pub fn note(&self, commit: &str) -> Result<Option<Note>> {
-        Ok(self.repo.note(commit)?.and_then(|text| Note::parse(&text, commit)))
+        Ok(self
+            .repo
+            .note(commit)?
+            .and_then(|text| Note::parse(&text, commit)))
     }
 
     fn attach(&self, commit: &Commit, origin: &Origin, records: &[Record]) -> Result<()> {
         let text = self.compose(commit, origin, records)?;
         let is_fine = Note::parse(&text, &commit.id).is_some_and(|note| note.standing().is_fine());
         // A note is only ever replaced to record a review that came later.
-        if self.note(&commit.id)?.is_some_and(|existing| existing.standing().is_fine() || !is_fine) {
+        if self
+            .note(&commit.id)?
+            .is_some_and(|existing| existing.standing().is_fine() || !is_fine)
+        {
             return Ok(());
         }
         self.repo.write_note(&commit.id, &text)?;
         let rewritten = matches!(origin, Origin::Amend(_) | Origin::Pick(_));
-        if rewritten { repair::expect_copy(self.repo, self.store, &commit.id, &text) } else { Ok(()) }
+        if rewritten {
+            repair::expect_copy(self.repo, self.store, &commit.id, &text)
+        } else {
+            Ok(())
+        }
     }
 
     fn compose(&self, commit: &Commit, origin: &Origin, records: &[Record]) -> Result<String> {
         let record = self.record(commit, records)?;
-        let reviewed = record.filter(|record| matches!(record.status, Status::Approved | Status::NothingToReview));
+        let reviewed = record
+            .filter(|record| matches!(record.status, Status::Approved | Status::NothingToReview));
         let review = match reviewed {
             Some(record) => Some(text::review(record)),
             None if *origin == Origin::CleanMerge => Some(text::CLEAN_MERGE.into()),
             None if self.repo.parent_tree(commit)? == commit.tree => Some(text::EMPTY.into()),
             None => None,
         };
-        let rejection = records.iter().find(|record| record.status == Status::Rejected);
-        let failure =
-            records.first().filter(|last| last.status == Status::NotReviewed).and_then(|last| last.failure.as_deref());
-        let omission = text::Omission { rejection, failure, differs_from: None };
+        let rejection = records
+            .iter()
+            .find(|record| record.status == Status::Rejected);
+        let failure = records
+            .first()
+            .filter(|last| last.status == Status::NotReviewed)
+            .and_then(|last| last.failure.as_deref());
+        let omission = text::Omission {
+            rejection,
+            failure,
+            differs_from: None,
+        };
 
         let old = match origin {
             Origin::Amend(old) | Origin::Pick(old) => self.note(old)?.zip(self.repo.commit(old)?),
@@ -116,10 +153,18 @@ impl Notary<'_> {
             }
             (_, _, Some(review)) => review,
             // A merge's note does not speak for the lines that it brought in.
-            (_, Some((note, old)), None) if note.standing() != Standing::Unreviewed && old.parents.len() < 2 => {
-                match same_lines(&commits::single(self.repo, &old)?, &commits::single(self.repo, commit)?)? {
+            (_, Some((note, old)), None)
+                if note.standing() != Standing::Unreviewed && old.parents.len() < 2 =>
+            {
+                match same_lines(
+                    &commits::single(self.repo, &old)?,
+                    &commits::single(self.repo, commit)?,
+                )? {
                     true => text::carried(&old.id, &note),
-                    false => text::unreviewed(&text::Omission { differs_from: Some(&old.id), ..omission }),
+                    false => text::unreviewed(&text::Omission {
+                        differs_from: Some(&old.id),
+                        ..omission
+                    }),
                 }
             }
             _ => text::unreviewed(&omission),

@@ -23,15 +23,25 @@ pub enum Origin {
 /// `None` if HEAD only moved to a commit that was already there, which is not ours to note.
 pub fn of_head(repo: &Repo, head: &Commit, records: &[Record]) -> Result<Option<Origin>> {
     let moves = repo.last_moves()?;
-    let moves = if moves.first().is_some_and(|last| last.id == head.id) { &moves[..] } else { &[] };
+    let moves = if moves.first().is_some_and(|last| last.id == head.id) {
+        &moves[..]
+    } else {
+        &[]
+    };
     let subject = moves.first().map_or("", |last| &*last.subject);
     let (action, detail) = subject.split_once(": ").unwrap_or_default();
     let invocation = invocation::ancestor();
 
     if invocation == Some(Invocation::Amend) || action == "commit (amend)" {
         let reviewed_as_amend = records.iter().find_map(|record| record.amends.clone());
-        let old = moves.get(1).map(|before| before.id.clone()).or(reviewed_as_amend);
-        return Ok(Some(old.filter(|old| *old != head.id).map_or(Origin::New, Origin::Amend)));
+        let old = moves
+            .get(1)
+            .map(|before| before.id.clone())
+            .or(reviewed_as_amend);
+        return Ok(Some(
+            old.filter(|old| *old != head.id)
+                .map_or(Origin::New, Origin::Amend),
+        ));
     }
     if invocation != Some(Invocation::Commit)
         && (action.starts_with("merge") || action.starts_with("pull"))
@@ -40,26 +50,50 @@ pub fn of_head(repo: &Repo, head: &Commit, records: &[Record]) -> Result<Option<
         let made_here = detail.starts_with("Merge made by") && head.parents.len() > 1;
         // `-s ours` and `-X theirs` settle conflicts by the author's word.
         let is_gits_own = || {
-            Ok(head.parents.len() > 2 || repo.merge("HEAD^1", "HEAD^2")?.is_none_or(|merge| merge.tree == head.tree))
+            Ok(head.parents.len() > 2
+                || repo
+                    .merge("HEAD^1", "HEAD^2")?
+                    .is_none_or(|merge| merge.tree == head.tree))
         };
-        return made_here.then(|| Ok(if is_gits_own()? { Origin::CleanMerge } else { Origin::New })).transpose();
+        return made_here
+            .then(|| {
+                Ok(if is_gits_own()? {
+                    Origin::CleanMerge
+                } else {
+                    Origin::New
+                })
+            })
+            .transpose();
     }
     // `git merge --squash` runs the post-merge hook without committing.
     if repo.git_dir.join("SQUASH_MSG").exists() && !repo.is_rebasing() {
         return Ok(None);
     }
-    let mut picked = repo.resolve("CHERRY_PICK_HEAD")?.or_else(|| last_rebase_step(repo));
+    let mut picked = repo
+        .resolve("CHERRY_PICK_HEAD")?
+        .or_else(|| last_rebase_step(repo));
     if picked.is_none() && action.contains("cherry-pick") {
         picked = twin(repo, head)?;
     }
-    Ok(Some(picked.filter(|picked| *picked != head.id).map_or(Origin::New, Origin::Pick)))
+    Ok(Some(
+        picked
+            .filter(|picked| *picked != head.id)
+            .map_or(Origin::New, Origin::Pick),
+    ))
 }
 
 /// A cherry-pick that went through `git commit` has lost its source by now, but has kept its author and date.
 fn twin(repo: &Repo, head: &Commit) -> Result<Option<String>> {
     let change = commits::single(repo, head)?;
-    for other in repo.authored_like(head)?.into_iter().filter(|other| other.id != head.id && !other.note.is_empty()) {
-        if same_lines(&commits::single(repo, &repo.require_commit(&other.id)?)?, &change)? {
+    for other in repo
+        .authored_like(head)?
+        .into_iter()
+        .filter(|other| other.id != head.id && !other.note.is_empty())
+    {
+        if same_lines(
+            &commits::single(repo, &repo.require_commit(&other.id)?)?,
+            &change,
+        )? {
             return Ok(Some(other.id));
         }
     }
@@ -71,5 +105,6 @@ fn last_rebase_step(repo: &Repo) -> Option<String> {
     let done = String::from_utf8_lossy(&done);
     let mut words = done.lines().last()?.split(' ');
     let takes_a_commit = matches!(words.next()?, "pick" | "p" | "reword" | "r" | "edit" | "e");
-    repo.resolve(words.next().filter(|_| takes_a_commit)?).ok()?
+    repo.resolve(words.next().filter(|_| takes_a_commit)?)
+        .ok()?
 }

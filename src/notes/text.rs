@@ -3,10 +3,11 @@
 use serde::Serialize;
 
 use crate::base::text::one_line;
-use crate::model::verdict::{Decision, Finding};
 use crate::store::records::Record;
+use crate::verdict::{Decision, Finding};
 
-pub const CLEAN_MERGE: &str = "Clean merge: git made it by itself, so it holds no work of its own to review.";
+pub const CLEAN_MERGE: &str =
+    "Clean merge: git made it by itself, so it holds no work of its own to review.";
 pub const EMPTY: &str = "Nothing to review: the commit changes no file.";
 
 const GO: &str = "Decision: go";
@@ -56,18 +57,40 @@ pub fn review(record: &Record) -> String {
             note += &issues(record);
         }
     }
-    note.extend(record.archives.iter().map(|path| format!("Session archive: {}\n", one_line(path))));
-    note.extend(record.model.iter().map(|model| format!("Model: {}\n", one_line(model))));
+    note.extend(
+        record
+            .archives
+            .iter()
+            .map(|path| format!("Session archive: {}\n", one_line(path))),
+    );
+    note.extend(
+        record
+            .model
+            .iter()
+            .map(|model| format!("Model: {}\n", one_line(model))),
+    );
     if record.by_person {
         note += "Decided by: a person\n";
     }
     if record.verdict.is_some() {
         note += &format!("Rounds: {}\n", record.round);
-        note += if record.resolution { "Reviewed: the author's resolution of the merge\n" } else { "" };
+        note += if record.resolution {
+            "Reviewed: the author's resolution of the merge\n"
+        } else {
+            ""
+        };
     }
-    note += &section("Not reviewed:", record.unreviewed.iter().map(ToString::to_string));
-    let dismissal =
-        |finding: &Finding| format!("{} Reason: {}", issue(finding), finding.dismissed.as_deref().unwrap_or_default());
+    note += &section(
+        "Not reviewed:",
+        record.unreviewed.iter().map(ToString::to_string),
+    );
+    let dismissal = |finding: &Finding| {
+        format!(
+            "{} Reason: {}",
+            issue(finding),
+            finding.dismissed.as_deref().unwrap_or_default()
+        )
+    };
     note + &section(DISMISSED, record.overruled().map(dismissal))
 }
 
@@ -76,7 +99,13 @@ pub fn unreviewed(omission: &Omission) -> String {
 }
 
 /// `review` is the new commit's own, if it has one. `same` says that only the message changed.
-pub fn amended(old_commit: &str, old: &Note, review: Option<String>, same: bool, omission: &Omission) -> String {
+pub fn amended(
+    old_commit: &str,
+    old: &Note,
+    review: Option<String>,
+    same: bool,
+    omission: &Omission,
+) -> String {
     let now = match (review, &old.lapse) {
         (Some(review), _) => format!("{AMENDED}\n{review}"),
         (None, Some(lapse)) if same => lapse.clone(),
@@ -88,19 +117,36 @@ pub fn amended(old_commit: &str, old: &Note, review: Option<String>, same: bool,
 
 pub fn carried(old_commit: &str, old: &Note) -> String {
     // The first line stays whatever it is, since it decides the standing.
-    let own = |(at, line): &(usize, &str)| *at == 0 || (!line.starts_with(BINDING) && !line.starts_with(CARRIED));
-    let review = old.lapse.as_ref().map_or(old.review.clone(), |lapse| lapse.replacen(NOT_AMENDED, UNREVIEWED, 1));
-    let review: Vec<&str> = review.lines().enumerate().filter(own).map(|(_, line)| line).collect();
-    format!("{}\n{CARRIED}{old_commit}, which adds and removes the same lines.", review.join("\n"))
+    let own = |(at, line): &(usize, &str)| {
+        *at == 0 || (!line.starts_with(BINDING) && !line.starts_with(CARRIED))
+    };
+    let review = old.lapse.as_ref().map_or(old.review.clone(), |lapse| {
+        lapse.replacen(NOT_AMENDED, UNREVIEWED, 1)
+    });
+    let review: Vec<&str> = review
+        .lines()
+        .enumerate()
+        .filter(own)
+        .map(|(_, line)| line)
+        .collect();
+    format!(
+        "{}\n{CARRIED}{old_commit}, which adds and removes the same lines.",
+        review.join("\n")
+    )
 }
 
 fn omitted(start: &str, omission: &Omission) -> String {
     let cause = match (omission.failure, omission.differs_from) {
-        (Some(failure), _) => format!("not reviewed, and passed by --on-error allow: {}", one_line(failure)),
+        (Some(failure), _) => format!(
+            "not reviewed, and passed by --on-error allow: {}",
+            one_line(failure)
+        ),
         (_, Some(old)) => format!("not reviewed: its lines differ from those of {old}"),
         _ => "skipped, bypassed, or tree mismatch".into(),
     };
-    let rejection = omission.rejection.map(|record| format!("{REJECTED}\n{}", issues(record)));
+    let rejection = omission
+        .rejection
+        .map(|record| format!("{REJECTED}\n{}", issues(record)));
     format!("{start} ({cause}).\n{}", rejection.unwrap_or_default())
 }
 
@@ -109,13 +155,22 @@ fn issues(record: &Record) -> String {
 }
 
 fn issue(finding: &Finding) -> String {
-    let place = finding.place().map(|place| format!(" ({place})")).unwrap_or_default();
+    let place = finding
+        .place()
+        .map(|place| format!(" ({place})"))
+        .unwrap_or_default();
     format!("[{}] {}{place}", finding.severity, finding.description)
 }
 
 fn section(heading: &str, items: impl Iterator<Item = String>) -> String {
-    let items: String = items.map(|item| format!("- {}\n", one_line(&item))).collect();
-    if items.is_empty() { items } else { format!("{heading}\n{items}") }
+    let items: String = items
+        .map(|item| format!("- {}\n", one_line(&item)))
+        .collect();
+    if items.is_empty() {
+        items
+    } else {
+        format!("{heading}\n{items}")
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -152,14 +207,21 @@ impl Note {
     /// `None` if the text is empty or belongs to another commit.
     pub fn parse(text: &str, commit: &str) -> Option<Self> {
         let lines: Vec<&str> = text.trim().lines().collect();
-        let own_end = lines.iter().position(|line| line.strip_prefix(BINDING) == Some(commit));
-        if lines.is_empty() || (own_end.is_none() && lines.iter().any(|line| line.starts_with(BINDING))) {
+        let own_end = lines
+            .iter()
+            .position(|line| line.strip_prefix(BINDING) == Some(commit));
+        if lines.is_empty()
+            || (own_end.is_none() && lines.iter().any(|line| line.starts_with(BINDING)))
+        {
             return None;
         }
         let mut rest = &lines[..own_end.map_or(lines.len(), |end| end + 1)];
         let (amended, mut lapse) = (rest[0].starts_with(PREVIOUS), None);
         while rest.first().is_some_and(|line| line.starts_with(PREVIOUS)) {
-            let Some(mark) = rest.iter().rposition(|line| *line == AMENDED || line.starts_with(NOT_AMENDED)) else {
+            let Some(mark) = rest
+                .iter()
+                .rposition(|line| *line == AMENDED || line.starts_with(NOT_AMENDED))
+            else {
                 break;
             };
             if rest[mark] == AMENDED {
@@ -167,12 +229,20 @@ impl Note {
                 break;
             }
             if rest[mark] != SAME_CONTENT && lapse.is_none() {
-                let said: Vec<&str> = rest[mark..].iter().copied().filter(|line| !line.starts_with(BINDING)).collect();
+                let said: Vec<&str> = rest[mark..]
+                    .iter()
+                    .copied()
+                    .filter(|line| !line.starts_with(BINDING))
+                    .collect();
                 lapse = Some(said.join("\n"));
             }
             rest = &rest[1..mark];
         }
-        Some(Self { review: rest.join("\n").trim().into(), lapse, amended })
+        Some(Self {
+            review: rest.join("\n").trim().into(),
+            lapse,
+            amended,
+        })
     }
 
     pub fn standing(&self) -> Standing {
@@ -196,14 +266,26 @@ impl Note {
     }
 
     pub fn carried_from(&self) -> Option<&str> {
-        let line = self.review.lines().find_map(|line| line.strip_prefix(CARRIED)).filter(|_| self.lapse.is_none())?;
+        let line = self
+            .review
+            .lines()
+            .find_map(|line| line.strip_prefix(CARRIED))
+            .filter(|_| self.lapse.is_none())?;
         line.split(',').next()
     }
 
     /// The items under `Not reviewed:` or `Dismissed:`.
     fn items(&self, heading: &str) -> Vec<String> {
-        let below = self.review.lines().filter(|_| self.lapse.is_none()).skip_while(|line| *line != heading).skip(1);
-        below.map_while(|line| line.strip_prefix("- ")).map(one_line).collect()
+        let below = self
+            .review
+            .lines()
+            .filter(|_| self.lapse.is_none())
+            .skip_while(|line| *line != heading)
+            .skip(1);
+        below
+            .map_while(|line| line.strip_prefix("- "))
+            .map(one_line)
+            .collect()
     }
 
     pub fn left_out(&self) -> Vec<String> {
@@ -221,8 +303,15 @@ mod tests {
 
     #[test]
     fn carrying_an_odd_note_does_not_make_it_a_go() {
-        let odd = Note::parse("Commit: z\nDecision: go\nThis tree had been rejected.\nCommit: a", "a").unwrap();
+        let odd = Note::parse(
+            "Commit: z\nDecision: go\nThis tree had been rejected.\nCommit: a",
+            "a",
+        )
+        .unwrap();
         let carried = Note::parse(&bound(&carried("a", &odd), "b"), "b").unwrap();
-        assert_eq!((odd.standing(), carried.standing()), (Standing::Rejected, Standing::Rejected));
+        assert_eq!(
+            (odd.standing(), carried.standing()),
+            (Standing::Rejected, Standing::Rejected)
+        );
     }
 }

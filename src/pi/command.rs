@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use crate::base::error::{Error, Kind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::{files, ids};
 use crate::config::Settings;
 
@@ -38,17 +38,37 @@ pub struct Pi {
 
 /// The program that the settings name.
 pub fn locate(settings: &Settings) -> Result<PathBuf> {
-    let found = which::which(&settings.pi_binary).ok().and_then(|path| std::path::absolute(path).ok());
+    let found = which::which(&settings.pi_binary)
+        .ok()
+        .and_then(|path| std::path::absolute(path).ok());
     found.ok_or_else(|| {
-        let place = if settings.pi_binary.contains(std::path::is_separator) { "a program" } else { "on PATH" };
-        Error::of(Kind::PiMissing, format!("{} is not {place}", settings.pi_binary))
-            .next(format!("Install pi with `{INSTALL_PI}`."))
+        let place = if settings.pi_binary.contains(std::path::is_separator) {
+            "a program"
+        } else {
+            "on PATH"
+        };
+        Error::of(
+            ErrorKind::PiMissing,
+            format!("{} is not {place}", settings.pi_binary),
+        )
+        .with_hint(format!("Install pi with `{INSTALL_PI}`."))
     })
 }
 
 impl Pi {
-    pub fn new(program: PathBuf, settings: &Settings, folder: &Path, system_prompt: String) -> Self {
-        Self { program, model: settings.model.clone(), system_prompt, folder: folder.into(), timeout: settings.timeout }
+    pub fn new(
+        program: PathBuf,
+        settings: &Settings,
+        folder: &Path,
+        system_prompt: String,
+    ) -> Self {
+        Self {
+            program,
+            model: settings.model.clone(),
+            system_prompt,
+            folder: folder.into(),
+            timeout: settings.timeout,
+        }
     }
 
     pub fn system_prompt(&self) -> &str {
@@ -68,12 +88,22 @@ impl Pi {
 
     pub fn command(&self, session_id: &str, sessions: &Path) -> Command {
         let mut command = Command::new(&self.program);
-        command.args(["--mode", "json", "--print", "--session-id", session_id]).arg("--session-dir").arg(sessions);
+        command
+            .args(["--mode", "json", "--print", "--session-id", session_id])
+            .arg("--session-dir")
+            .arg(sessions);
         command.args(self.model.iter().flat_map(|model| ["--model", model]));
-        command.arg("--system-prompt").arg(self.prompt_file()).args(["--append-system-prompt", ""]);
+        command
+            .arg("--system-prompt")
+            .arg(self.prompt_file())
+            .args(["--append-system-prompt", ""]);
         command.arg("--extension").arg(self.extension_file());
-        command.args(["--tools", "read,grep,find,ls,submit_review_decision"]).args(ISOLATION);
-        for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"GIT_")) {
+        command
+            .args(["--tools", "read,grep,find,ls,submit_review_decision"])
+            .args(ISOLATION);
+        for (name, _) in
+            std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"GIT_"))
+        {
             command.env_remove(name);
         }
         command.current_dir(&self.folder).env("PWD", &self.folder);
@@ -89,6 +119,9 @@ impl Pi {
     }
 
     fn named_by_content(&self, stem: &str, content: &str, extension: &str) -> PathBuf {
-        self.folder.join("tmp").join(format!("{stem}-{}.{extension}", ids::short(&ids::digest([content]), 12)))
+        self.folder.join("tmp").join(format!(
+            "{stem}-{}.{extension}",
+            ids::short(&ids::digest([content]), 12)
+        ))
     }
 }

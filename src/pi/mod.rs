@@ -13,10 +13,10 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::base::error::{Error, Kind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::process::Group;
-use crate::model::verdict::{Usage, Verdict};
 use crate::plan::view::View;
+use crate::verdict::{Usage, Verdict};
 use command::Pi;
 use relay::{Desk, Relay};
 use session::{Checkpoint, Session};
@@ -61,7 +61,9 @@ pub struct Run {
 
 impl Job<'_> {
     pub fn run(&self, session: Session, prompt: String) -> Result<Run> {
-        let held = session.tokens_held().unwrap_or(self.pi.preamble_bytes() / BYTES_PER_TOKEN);
+        let held = session
+            .tokens_held()
+            .unwrap_or(self.pi.preamble_bytes() / BYTES_PER_TOKEN);
         let must_stop = || (self.cancelled)() || Instant::now() >= self.deadline;
         let desk = Desk::new(self.view, &must_stop, held, prompt.len());
         let relay = Relay::open(&self.pi.folder, &session.id, MAX_TURNS)?;
@@ -73,19 +75,34 @@ impl Job<'_> {
         })?;
         let room = desk.room();
         if room.refused {
-            return Ok(Run { decided: None, window: room.window });
+            return Ok(Run {
+                decided: None,
+                window: room.window,
+            });
         }
         let verdict = ending.verdict().ok_or_else(|| failure::explain(&ending))?;
         let Transcript { model, usage, .. } = ending.transcript;
-        let decided = Decided { verdict, model, usage, checkpoint: session.keep(room.tokens) };
-        Ok(Run { decided: Some(decided), window: room.window })
+        let decided = Decided {
+            verdict,
+            model,
+            usage,
+            checkpoint: session.keep(room.tokens),
+        };
+        Ok(Run {
+            decided: Some(decided),
+            window: room.window,
+        })
     }
 
     fn converse(&self, session: &Session, prompt: String) -> Result<Ending> {
         let mut command = self.pi.command(&session.id, &session.folder);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         let mut group = Group::spawn(&mut command).map_err(|error| {
-            Error::of(Kind::Reviewer, format!("cannot start pi: {error}")).next("Run `pi-review doctor`.")
+            Error::of(ErrorKind::Reviewer, format!("cannot start pi: {error}"))
+                .with_hint("Run `pi-review doctor`.")
         })?;
         let (events, stderr) = attach(&mut group, prompt);
 
@@ -102,7 +119,11 @@ impl Job<'_> {
                 Ok(event) => transcript.take(event).into_iter().for_each(self.activity),
                 Err(RecvTimeoutError::Disconnected) => break,
                 // A child of pi can hold the pipe open after pi has died.
-                Err(RecvTimeoutError::Timeout) if exited_at.is_some_and(|at| at.elapsed() > EXIT_GRACE) => break,
+                Err(RecvTimeoutError::Timeout)
+                    if exited_at.is_some_and(|at| at.elapsed() > EXIT_GRACE) =>
+                {
+                    break;
+                }
                 Err(RecvTimeoutError::Timeout) => {
                     exited_at = exited_at.or(group.wait(Duration::ZERO).map(|_| Instant::now()))
                 }
@@ -111,8 +132,17 @@ impl Job<'_> {
         let status = group.wait(EXIT_GRACE);
         drop(group);
         let clean = transcript.settled || status.is_some_and(|status| status.success());
-        let stderr = stderr.recv_timeout(if transcript.settled { Duration::ZERO } else { EXIT_GRACE });
-        Ok(Ending { transcript, clean, status, stderr: stderr.unwrap_or_default() })
+        let stderr = stderr.recv_timeout(if transcript.settled {
+            Duration::ZERO
+        } else {
+            EXIT_GRACE
+        });
+        Ok(Ending {
+            transcript,
+            clean,
+            status,
+            stderr: stderr.unwrap_or_default(),
+        })
     }
 }
 
@@ -136,18 +166,28 @@ fn attach(group: &mut Group, prompt: String) -> (Receiver<Event>, Receiver<Vec<u
     const STDERR_TAIL: usize = 16 << 10;
     let child = &mut group.leader;
     let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-    let (Some(mut stdin), Some(stdout), Some(mut stderr)) = pipes else { unreachable!("all three are piped") };
+    let (Some(mut stdin), Some(stdout), Some(mut stderr)) = pipes else {
+        unreachable!("all three are piped")
+    };
     let (event_sender, events) = mpsc::channel();
     let (tail_sender, tail) = mpsc::channel();
     thread::spawn(move || stdin.write_all(prompt.as_bytes()));
     thread::spawn(move || {
-        let lines = BufReader::new(stdout).split(b'\n').map_while(std::io::Result::ok);
+        let lines = BufReader::new(stdout)
+            .split(b'\n')
+            .map_while(std::io::Result::ok);
         // Reads on when nobody listens, so that pi never stalls on a full pipe.
-        lines.filter_map(|line| Event::parse(&line)).for_each(|event| drop(event_sender.send(event)));
+        lines
+            .filter_map(|line| Event::parse(&line))
+            .for_each(|event| drop(event_sender.send(event)));
     });
     thread::spawn(move || {
         let mut bytes = Vec::new();
-        while (&mut stderr).take(STDERR_TAIL as u64).read_to_end(&mut bytes).is_ok_and(|read| read > 0) {
+        while (&mut stderr)
+            .take(STDERR_TAIL as u64)
+            .read_to_end(&mut bytes)
+            .is_ok_and(|read| read > 0)
+        {
             bytes.drain(..bytes.len().saturating_sub(STDERR_TAIL));
         }
         tail_sender.send(bytes)

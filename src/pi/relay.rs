@@ -33,11 +33,26 @@ enum State {
 
 impl Relay {
     pub fn open(folder: &Path, session_id: &str, max_turns: u32) -> Result<Self> {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context("cannot listen on loopback")?;
-        let port = listener.local_addr().context("cannot listen on loopback")?.port();
-        let (token, address_file) = (ids::random(), folder.join(format!("tmp/relay-{session_id}.json")));
-        files::write_atomic(&address_file, json!({"port": port, "token": token, "maxTurns": max_turns}).to_string())?;
-        Ok(Self { listener, token, address_file, state: Mutex::new(State::Waiting) })
+        let listener =
+            TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context("cannot listen on loopback")?;
+        let port = listener
+            .local_addr()
+            .context("cannot listen on loopback")?
+            .port();
+        let (token, address_file) = (
+            ids::random(),
+            folder.join(format!("tmp/relay-{session_id}.json")),
+        );
+        files::write_atomic(
+            &address_file,
+            json!({"port": port, "token": token, "maxTurns": max_turns}).to_string(),
+        )?;
+        Ok(Self {
+            listener,
+            token,
+            address_file,
+            state: Mutex::new(State::Waiting),
+        })
     }
 
     /// Serves the first connection that knows the token, and no other.
@@ -51,7 +66,9 @@ impl Relay {
             let mut reader = BufReader::new(&stream);
             let mut offered = String::new();
             stream.set_read_timeout(Some(TOKEN_PATIENCE))?;
-            if (&mut reader).take(64).read_line(&mut offered).is_err() || offered.trim_end() != self.token {
+            if (&mut reader).take(64).read_line(&mut offered).is_err()
+                || offered.trim_end() != self.token
+            {
                 let _ = stream.shutdown(Shutdown::Both);
                 continue;
             }
@@ -59,10 +76,11 @@ impl Relay {
             stream.set_nodelay(true)?;
             for line in reader.lines() {
                 let call: Value = serde_json::from_str(&line?).unwrap_or_default();
-                let answer = match desk.answer(call["name"].as_str().unwrap_or_default(), &call["args"]) {
-                    Ok(text) => json!({"ok": true, "text": text}),
-                    Err(error) => json!({"ok": false, "text": error.cause}),
-                };
+                let answer =
+                    match desk.answer(call["name"].as_str().unwrap_or_default(), &call["args"]) {
+                        Ok(text) => json!({"ok": true, "text": text}),
+                        Err(error) => json!({"ok": false, "text": error.cause()}),
+                    };
                 (&stream).write_all(format!("{answer}\n").as_bytes())?;
             }
             return Ok(());
@@ -71,9 +89,10 @@ impl Relay {
 
     /// Makes [`Relay::serve`] return.
     pub fn close(&self) {
-        if let State::Serving(stream) =
-            std::mem::replace(&mut *self.state.lock().expect("no holder panics"), State::Closed)
-        {
+        if let State::Serving(stream) = std::mem::replace(
+            &mut *self.state.lock().expect("no holder panics"),
+            State::Closed,
+        ) {
             let _ = stream.shutdown(Shutdown::Both);
         }
         let _ = self.listener.local_addr().and_then(TcpStream::connect);
@@ -106,8 +125,17 @@ impl<'a> Desk<'a> {
         prompt_bytes: usize,
     ) -> Self {
         let prompt_tokens = prompt_bytes / BYTES_PER_TOKEN;
-        let room = Room { window: None, tokens: tokens_held + prompt_tokens, refused: false };
-        Self { view, cancelled, prompt_tokens, room: Mutex::new(room) }
+        let room = Room {
+            window: None,
+            tokens: tokens_held + prompt_tokens,
+            refused: false,
+        };
+        Self {
+            view,
+            cancelled,
+            prompt_tokens,
+            room: Mutex::new(room),
+        }
     }
 
     pub fn room(&self) -> Room {
@@ -119,12 +147,22 @@ impl<'a> Desk<'a> {
         let number = |name: &str| args[name].as_u64().map(|number| number as usize);
         if name == "admit" {
             room.window = number("window").filter(|&window| window > 0);
-            room.tokens = room.tokens.max(number("used").unwrap_or(0) + self.prompt_tokens);
+            room.tokens = room
+                .tokens
+                .max(number("used").unwrap_or(0) + self.prompt_tokens);
             room.refused = !fits(room.tokens, room.window);
-            return if room.refused { Err(Error::new("too large")) } else { Ok(String::new()) };
+            return if room.refused {
+                Err(Error::new("too large"))
+            } else {
+                Ok(String::new())
+            };
         }
-        let most = room.window.map_or(usize::MAX, |window| window / 100 * TOOLS_PERCENT);
-        let bytes_left = most.saturating_sub(room.tokens).saturating_mul(BYTES_PER_TOKEN);
+        let most = room
+            .window
+            .map_or(usize::MAX, |window| window / 100 * TOOLS_PERCENT);
+        let bytes_left = most
+            .saturating_sub(room.tokens)
+            .saturating_mul(BYTES_PER_TOKEN);
         let text = tools::answer(self.view, name, args, bytes_left, self.cancelled)?;
         room.tokens += text.len() / BYTES_PER_TOKEN;
         Ok(text)

@@ -38,15 +38,29 @@ pub struct Session {
 impl Session {
     pub fn fresh(folder: &Path, cwd: &Path) -> Self {
         let id = format!("{ID_PREFIX}{}", ids::random());
-        Self { id, folder: folder.into(), cwd: cwd.into(), resumed: None, kept: false }
+        Self {
+            id,
+            folder: folder.into(),
+            cwd: cwd.into(),
+            resumed: None,
+            kept: false,
+        }
     }
 
     /// Goes on from a checkpoint that [`Checkpoint::holds`]. Whatever a killed round left after it is cut off.
     pub fn resume(checkpoint: &Checkpoint) -> Result<Self> {
-        checkpoint.rewind().context(format_args!("cannot write {}", checkpoint.file.display()))?;
+        checkpoint
+            .rewind()
+            .context(format_args!("cannot write {}", checkpoint.file.display()))?;
         let Checkpoint { id, file, cwd, .. } = checkpoint.clone();
         let folder = file.parent().unwrap_or(&cwd).into();
-        Ok(Self { id, folder, cwd, resumed: Some(checkpoint.clone()), kept: false })
+        Ok(Self {
+            id,
+            folder,
+            cwd,
+            resumed: Some(checkpoint.clone()),
+            kept: false,
+        })
     }
 
     pub fn tokens_held(&self) -> Option<usize> {
@@ -61,12 +75,22 @@ impl Session {
         fs::set_permissions(&file, std::os::unix::fs::PermissionsExt::from_mode(0o600)).ok()?;
         let bytes = fs::read(&file).ok()?;
         let (length, digest) = (bytes.len() as u64, ids::digest([&bytes]));
-        Some(Checkpoint { id: self.id.clone(), file, cwd: self.cwd.clone(), length, digest, tokens })
+        Some(Checkpoint {
+            id: self.id.clone(),
+            file,
+            cwd: self.cwd.clone(),
+            length,
+            digest,
+            tokens,
+        })
     }
 
     fn file(&self) -> Option<PathBuf> {
         let ending = format!("_{}.jsonl", self.id);
-        let mut paths = fs::read_dir(&self.folder).ok()?.flatten().map(|entry| entry.path());
+        let mut paths = fs::read_dir(&self.folder)
+            .ok()?
+            .flatten()
+            .map(|entry| entry.path());
         paths.find(|path| path.to_string_lossy().ends_with(&ending))
     }
 }
@@ -96,9 +120,14 @@ impl Checkpoint {
 
     /// Writes a gzip of the session, which pi can resume from `resume_in`. `None` if the session is gone.
     pub fn archive(&self, folder: &Path, resume_in: &Path) -> Result<Option<PathBuf>> {
-        let Some(bytes) = self.content() else { return Ok(None) };
-        let (header, entries) = bytes.split_at(bytes.iter().position(|&byte| byte == b'\n').unwrap_or(0));
-        let Ok(Value::Object(mut header)) = serde_json::from_slice(header) else { return Ok(None) };
+        let Some(bytes) = self.content() else {
+            return Ok(None);
+        };
+        let (header, entries) =
+            bytes.split_at(bytes.iter().position(|&byte| byte == b'\n').unwrap_or(0));
+        let Ok(Value::Object(mut header)) = serde_json::from_slice(header) else {
+            return Ok(None);
+        };
         header.insert("cwd".into(), resume_in.to_string_lossy().into());
         let mut gzip = GzEncoder::new(Vec::new(), Compression::default());
         let packed = write!(gzip, "{}", Value::Object(header))
@@ -116,12 +145,19 @@ impl Checkpoint {
     }
 
     fn rewind(&self) -> std::io::Result<()> {
-        File::options().write(true).open(&self.file)?.set_len(self.length)
+        File::options()
+            .write(true)
+            .open(&self.file)?
+            .set_len(self.length)
     }
 }
 
 /// Whether pi made this file for one of our sessions.
 pub fn is_ours(file_name: &str) -> bool {
-    let id = file_name.strip_suffix(".jsonl").and_then(|name| name.split_once('_')).map(|(_, id)| id);
-    id.and_then(|id| id.strip_prefix(ID_PREFIX)).is_some_and(|random| random.len() == 32)
+    let id = file_name
+        .strip_suffix(".jsonl")
+        .and_then(|name| name.split_once('_'))
+        .map(|(_, id)| id);
+    id.and_then(|id| id.strip_prefix(ID_PREFIX))
+        .is_some_and(|random| random.len() == 32)
 }

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::base::text;
-use crate::model::verdict::{Decision, Finding, Severity, Usage, Verdict};
+use crate::verdict::{Decision, Finding, Severity, Usage, Verdict};
 
 const DECIDE: &str = "submit_review_decision";
 
@@ -38,7 +38,8 @@ impl Event {
     /// `None` for a line that is no event, such as a wrapper's own output.
     pub fn parse(line: &[u8]) -> Option<Self> {
         // Node writes half of a surrogate pair as an escape that strict JSON refuses. No event may be lost to that.
-        let mended = || serde_json::from_slice(&lone_surrogate().replace_all(line, &b"$kept"[..])).ok();
+        let mended =
+            || serde_json::from_slice(&lone_surrogate().replace_all(line, &b"$kept"[..])).ok();
         serde_json::from_slice(line).ok().or_else(mended)
     }
 }
@@ -46,7 +47,8 @@ impl Event {
 fn lone_surrogate() -> &'static regex::bytes::Regex {
     static PATTERN: std::sync::OnceLock<regex::bytes::Regex> = std::sync::OnceLock::new();
     PATTERN.get_or_init(|| {
-        regex::bytes::Regex::new(r"(?<kept>\\\\)|\\ud[89a-f][0-9a-f]{2}").expect("the pattern is valid")
+        regex::bytes::Regex::new(r"(?<kept>\\\\)|\\ud[89a-f][0-9a-f]{2}")
+            .expect("the pattern is valid")
     })
 }
 
@@ -76,7 +78,11 @@ impl Transcript {
             ("turn_end", _) => self.turns += 1,
             ("agent_settled", _) => self.settled = true,
             ("auto_retry_start", _) => {
-                return Some(format!("retry {} after: {}", event.attempt, event.error_message.unwrap_or_default()));
+                return Some(format!(
+                    "retry {} after: {}",
+                    event.attempt,
+                    event.error_message.unwrap_or_default()
+                ));
             }
             _ => {}
         }
@@ -84,18 +90,31 @@ impl Transcript {
     }
 
     fn end_call(&mut self, mut event: Event) {
-        let Some(at) = self.calls.iter().rposition(|(id, _)| *id == event.tool_call_id) else { return };
+        let Some(at) = self
+            .calls
+            .iter()
+            .rposition(|(id, _)| *id == event.tool_call_id)
+        else {
+            return;
+        };
         if event.is_error {
             self.rejected_call = Some(self.calls.remove(at).1);
-        } else if let Some(repaired) =
-            event.result.get_mut("details").filter(|details| details.get("decision").is_some())
+        } else if let Some(repaired) = event
+            .result
+            .get_mut("details")
+            .filter(|details| details.get("decision").is_some())
         {
             self.calls[at].1 = repaired.take();
         }
     }
 
     fn count(&mut self, message: Message) {
-        let tokens = |name: &str| message.usage[name].as_u64().unwrap_or(0).min(u32::MAX.into());
+        let tokens = |name: &str| {
+            message.usage[name]
+                .as_u64()
+                .unwrap_or(0)
+                .min(u32::MAX.into())
+        };
         self.usage += Usage {
             requests: 1,
             input_tokens: tokens("input") + tokens("cacheRead") + tokens("cacheWrite"),
@@ -104,38 +123,67 @@ impl Transcript {
             cost: message.usage["cost"]["total"].as_f64().unwrap_or(0.0),
         };
         self.model = format!("{}/{}", message.provider, message.model);
-        self.provider_error = (message.stop_reason == "error").then(|| message.error_message.unwrap_or_default());
+        self.provider_error =
+            (message.stop_reason == "error").then(|| message.error_message.unwrap_or_default());
     }
 
     /// All valid decisions as one, in which a no-go wins.
     pub fn verdict(&self) -> Option<Verdict> {
-        let verdicts = self.calls.iter().map(|(_, args)| verdict(args)).collect::<Option<Vec<_>>>()?;
+        let verdicts = self
+            .calls
+            .iter()
+            .map(|(_, args)| verdict(args))
+            .collect::<Option<Vec<_>>>()?;
         // A request that failed after a go might have brought a no-go.
-        Verdict::merge(verdicts).filter(|verdict| verdict.decision == Decision::NoGo || self.provider_error.is_none())
+        Verdict::merge(verdicts)
+            .filter(|verdict| verdict.decision == Decision::NoGo || self.provider_error.is_none())
     }
 
     /// A call whose decision is neither go nor no-go.
     pub fn unknown_decision(&self) -> Option<&Value> {
-        let mut calls = self.calls.iter().map(|(_, args)| args).chain(&self.rejected_call);
+        let mut calls = self
+            .calls
+            .iter()
+            .map(|(_, args)| args)
+            .chain(&self.rejected_call);
         calls.find(|args| verdict(args).is_none())
     }
 }
 
 fn verdict(args: &Value) -> Option<Verdict> {
     let decision = Decision::deserialize(&args["decision"]).ok()?;
-    let prose = |value: &Value| value.as_str().map(str::trim).filter(|text| !text.is_empty()).map(String::from);
+    let prose = |value: &Value| {
+        value
+            .as_str()
+            .map(str::trim)
+            .filter(|text| !text.is_empty())
+            .map(String::from)
+    };
     let list = |name: &str| args[name].as_array().into_iter().flatten();
     let finding = |issue: &Value| Finding {
         severity: Severity::deserialize(&issue["severity"]).unwrap_or_default(),
-        description: prose(&issue["description"]).or_else(|| prose(issue)).unwrap_or_else(|| issue.to_string()),
+        description: prose(&issue["description"])
+            .or_else(|| prose(issue))
+            .unwrap_or_else(|| issue.to_string()),
         file: prose(&issue["file"]),
-        line: issue["line"].as_u64().and_then(|line| line.try_into().ok()).filter(|&line| line > 0),
+        line: issue["line"]
+            .as_u64()
+            .and_then(|line| line.try_into().ok())
+            .filter(|&line| line > 0),
         quote: prose(&issue["quote"]),
         ..Finding::default()
     };
     let summary = prose(&args["summary"]).unwrap_or_default();
     let suggestions = list("suggestions").filter_map(prose).collect();
-    Some(Verdict { decision, summary, suggestions, findings: list("issues").map(finding).collect() }.with_grounds())
+    Some(
+        Verdict {
+            decision,
+            summary,
+            suggestions,
+            findings: list("issues").map(finding).collect(),
+        }
+        .with_grounds(),
+    )
 }
 
 fn activity(tool: &str, args: &Value) -> String {

@@ -26,10 +26,19 @@ pub fn answer(
     cancelled: &dyn Fn() -> bool,
 ) -> Result<String> {
     if bytes_left < SMALLEST_PAGE_BYTES {
-        return Err(Error::new("Your context is full. Decide now with what you have read."));
+        return Err(Error::new(
+            "Your context is full. Decide now with what you have read.",
+        ));
     }
-    let call = Call { view, args, path: normalize(args["path"].as_str().unwrap_or("."))? };
-    let mut page = Page { text: String::new(), limit: bytes_left.min(PAGE_BYTES) };
+    let call = Call {
+        view,
+        args,
+        path: normalize(args["path"].as_str().unwrap_or("."))?,
+    };
+    let mut page = Page {
+        text: String::new(),
+        limit: bytes_left.min(PAGE_BYTES),
+    };
     match tool {
         "read" => call.read(&mut page),
         "grep" => call.grep(&mut page, cancelled),
@@ -37,12 +46,20 @@ pub fn answer(
         "ls" => call.list(&mut page),
         _ => Err(Error::new(format!("There is no tool {tool}."))),
     }?;
-    Ok(if page.text.is_empty() { "(nothing)".into() } else { page.text })
+    Ok(if page.text.is_empty() {
+        "(nothing)".into()
+    } else {
+        page.text
+    })
 }
 
 /// A name in the tree. Nothing here touches the disk, so an outside path could only fail to match.
 fn normalize(path: &str) -> Result<String> {
-    let outside = || Error::new(format!("{path} is outside the reviewed tree. Give a path relative to its root."));
+    let outside = || {
+        Error::new(format!(
+            "{path} is outside the reviewed tree. Give a path relative to its root."
+        ))
+    };
     if path.starts_with("~/") || (path.starts_with('/') && path != "/") {
         return Err(outside());
     }
@@ -72,7 +89,10 @@ impl Page {
     }
 
     fn names(&mut self, names: impl IntoIterator<Item = impl AsRef<str>>, most: usize) {
-        let cut = names.into_iter().enumerate().any(|(at, name)| at >= most || !self.add(&printable(name.as_ref())));
+        let cut = names
+            .into_iter()
+            .enumerate()
+            .any(|(at, name)| at >= most || !self.add(&printable(name.as_ref())));
         if cut {
             self.text += "[There are more. Narrow the path or the pattern.]\n";
         }
@@ -87,7 +107,10 @@ struct Call<'a> {
 
 impl Call<'_> {
     fn number(&self, name: &str) -> Option<usize> {
-        self.args[name].as_f64().filter(|&number| number >= 1.0).map(|number| number as usize)
+        self.args[name]
+            .as_f64()
+            .filter(|&number| number >= 1.0)
+            .map(|number| number as usize)
     }
 
     fn missing(&self) -> Error {
@@ -104,17 +127,22 @@ impl Call<'_> {
     }
 
     fn require_path(&self) -> Result<()> {
-        let exists = self.path.is_empty() || self.view.paths()?.any(|path| self.below(path).is_some());
+        let exists =
+            self.path.is_empty() || self.view.paths()?.any(|path| self.below(path).is_some());
         if exists { Ok(()) } else { Err(self.missing()) }
     }
 
     /// Picks the paths below the call's own that match a glob.
     fn filter(&self, pattern: Option<&str>) -> Result<impl Fn(&str) -> bool> {
         self.require_path()?;
-        let glob = pattern.map(|pattern| globs::glob(&globs::anchor(pattern))).transpose()?;
+        let glob = pattern
+            .map(|pattern| globs::glob(&globs::anchor(pattern)))
+            .transpose()?;
         let glob = glob.map(|glob| glob.compile_matcher());
-        let matches =
-            move |path: &str, rest: &str| glob.as_ref().is_none_or(|glob| glob.is_match(rest) || glob.is_match(path));
+        let matches = move |path: &str, rest: &str| {
+            glob.as_ref()
+                .is_none_or(|glob| glob.is_match(rest) || glob.is_match(path))
+        };
         Ok(move |path: &str| self.below(path).is_some_and(|rest| matches(path, rest)))
     }
 
@@ -125,11 +153,22 @@ impl Call<'_> {
         };
         let (first, total) = (self.number("offset").unwrap_or(1), content.lines().count());
         if first > total.max(1) {
-            return Err(Error::new(format!("{} has only {}.", self.path, text::count(total, "line"))));
+            return Err(Error::new(format!(
+                "{} has only {}.",
+                self.path,
+                text::count(total, "line")
+            )));
         }
-        let wanted = (1..).zip(content.lines()).skip(first - 1).take(self.number("limit").unwrap_or(usize::MAX));
-        let shown =
-            wanted.take_while(|(number, line)| page.add(&format!("{number} {}", text::shorten(line, READ_LINE_BYTES))));
+        let wanted = (1..)
+            .zip(content.lines())
+            .skip(first - 1)
+            .take(self.number("limit").unwrap_or(usize::MAX));
+        let shown = wanted.take_while(|(number, line)| {
+            page.add(&format!(
+                "{number} {}",
+                text::shorten(line, READ_LINE_BYTES)
+            ))
+        });
         let next = first + shown.count();
         if next <= total {
             page.text += &format!("[The file has {total} lines. Continue with offset={next}.]\n");
@@ -139,7 +178,11 @@ impl Call<'_> {
 
     fn grep(&self, page: &mut Page, cancelled: &dyn Fn() -> bool) -> Result<()> {
         let pattern = self.args["pattern"].as_str().unwrap_or_default();
-        let pattern = if self.args["literal"] == true { regex::escape(pattern) } else { pattern.into() };
+        let pattern = if self.args["literal"] == true {
+            regex::escape(pattern)
+        } else {
+            pattern.into()
+        };
         let regex = RegexBuilder::new(&pattern)
             .case_insensitive(self.args["ignoreCase"] == true)
             .multi_line(true)
@@ -148,44 +191,55 @@ impl Call<'_> {
             .context("bad pattern")?;
         let context = self.number("context").unwrap_or(0).min(50);
         let mut matches_left = self.number("limit").unwrap_or(100);
-        self.view.search(self.filter(self.args["glob"].as_str())?, |path, content| {
-            if cancelled() {
-                return ControlFlow::Break(());
-            }
-            let lines: Vec<&str> = if regex.is_match(content) { content.lines().collect() } else { Vec::new() };
-            let mut unshown = 0;
-            for hit in (0..lines.len()).filter(|&at| regex.is_match(lines[at])) {
-                let mut around = hit.saturating_sub(context).max(unshown)..(hit + context + 1).min(lines.len());
-                unshown = around.end;
-                let row = |at: usize| {
-                    let mark = if regex.is_match(lines[at]) { ':' } else { '-' };
-                    format!(
-                        "{}{mark}{}{mark} {}",
-                        printable(path),
-                        at + 1,
-                        text::visible(&text::shorten(lines[at], GREP_LINE_BYTES))
-                    )
-                };
-                if matches_left == 0 || !around.all(|at| page.add(&row(at))) {
-                    page.text += "[There are more matches. Narrow the path or the pattern.]\n";
+        self.view
+            .search(self.filter(self.args["glob"].as_str())?, |path, content| {
+                if cancelled() {
                     return ControlFlow::Break(());
                 }
-                matches_left -= 1;
-            }
-            ControlFlow::Continue(())
-        })
+                let lines: Vec<&str> = if regex.is_match(content) {
+                    content.lines().collect()
+                } else {
+                    Vec::new()
+                };
+                let mut unshown = 0;
+                for hit in (0..lines.len()).filter(|&at| regex.is_match(lines[at])) {
+                    let mut around = hit.saturating_sub(context).max(unshown)
+                        ..(hit + context + 1).min(lines.len());
+                    unshown = around.end;
+                    let row = |at: usize| {
+                        let mark = if regex.is_match(lines[at]) { ':' } else { '-' };
+                        format!(
+                            "{}{mark}{}{mark} {}",
+                            printable(path),
+                            at + 1,
+                            text::visible(&text::shorten(lines[at], GREP_LINE_BYTES))
+                        )
+                    };
+                    if matches_left == 0 || !around.all(|at| page.add(&row(at))) {
+                        page.text += "[There are more matches. Narrow the path or the pattern.]\n";
+                        return ControlFlow::Break(());
+                    }
+                    matches_left -= 1;
+                }
+                ControlFlow::Continue(())
+            })
     }
 
     fn find(&self, page: &mut Page) -> Result<()> {
         let wanted = self.filter(self.args["pattern"].as_str())?;
-        page.names(self.view.paths()?.filter(|path| wanted(path)), self.number("limit").unwrap_or(1000));
+        page.names(
+            self.view.paths()?.filter(|path| wanted(path)),
+            self.number("limit").unwrap_or(1000),
+        );
         Ok(())
     }
 
     fn list(&self, page: &mut Page) -> Result<()> {
         self.require_path()?;
         let below = self.view.paths()?.filter_map(|path| self.below(path));
-        let names: BTreeSet<&str> = below.filter_map(|rest| rest.split_inclusive('/').next()).collect();
+        let names: BTreeSet<&str> = below
+            .filter_map(|rest| rest.split_inclusive('/').next())
+            .collect();
         page.names(names, self.number("limit").unwrap_or(500));
         Ok(())
     }

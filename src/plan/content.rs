@@ -9,10 +9,10 @@ use crate::base::error::{Context, Result};
 use crate::base::files;
 use crate::base::text::{self, Decoded};
 use crate::change::{Change, Entry, FILE_LIMIT, Side};
+use crate::diff::{self, FileDiff, Status};
 use crate::git::trees::{EXECUTABLE, SUBMODULE, SYMLINK};
-use crate::model::diff::{self, FileDiff, Status};
-use crate::model::verdict::Finding;
 use crate::secrets;
+use crate::verdict::Finding;
 
 /// Enough of a file to tell what kind it is, and all of most files.
 const HEAD_BYTES: u64 = 256 << 10;
@@ -29,8 +29,14 @@ impl Content {
     pub fn head(change: &Change, side: &Side) -> Result<Self> {
         change.stream(side, |size, body| {
             let mut bytes = Vec::with_capacity(size.min(HEAD_BYTES) as usize);
-            body.take(HEAD_BYTES).read_to_end(&mut bytes).context(format_args!("cannot read {}", side.path))?;
-            Ok(Self { size, bytes, was_binary: false })
+            body.take(HEAD_BYTES)
+                .read_to_end(&mut bytes)
+                .context(format_args!("cannot read {}", side.path))?;
+            Ok(Self {
+                size,
+                bytes,
+                was_binary: false,
+            })
         })
     }
 
@@ -41,24 +47,36 @@ impl Content {
 
 /// git's test, a NUL near the start, but made on the decoded text so that UTF-16 passes.
 pub fn is_binary(bytes: &[u8]) -> bool {
-    text::decode(&bytes[..bytes.len().min(8000)]).text.contains('\0')
+    text::decode(&bytes[..bytes.len().min(8000)])
+        .text
+        .contains('\0')
 }
 
 /// The starts of a file's two versions.
 pub type Heads = (Option<Content>, Option<Content>);
 
 pub fn heads(change: &Change, entry: &Entry) -> Result<Heads> {
-    let read = |side: &Option<Side>| side.as_ref().map(|side| Content::head(change, side)).transpose();
+    let read = |side: &Option<Side>| {
+        side.as_ref()
+            .map(|side| Content::head(change, side))
+            .transpose()
+    };
     Ok((read(&entry.old)?, read(&entry.new)?))
 }
 
 /// Empties both versions of a file whose content is the same, and the binary past of one that became text.
 pub fn worth_comparing(entry: &Entry, old: Option<Content>, new: Option<Content>) -> Heads {
     match (&old, &new, entry.old.as_ref().zip(entry.new.as_ref())) {
-        (.., Some((before, after))) if before.id == after.id => (Some(Content::default()), Some(Content::default())),
-        (Some(before), Some(after), _) if before.is_binary() && !after.is_binary() => {
-            (Some(Content { was_binary: true, ..Content::default() }), new)
+        (.., Some((before, after))) if before.id == after.id => {
+            (Some(Content::default()), Some(Content::default()))
         }
+        (Some(before), Some(after), _) if before.is_binary() && !after.is_binary() => (
+            Some(Content {
+                was_binary: true,
+                ..Content::default()
+            }),
+            new,
+        ),
         _ => (old, new),
     }
 }
@@ -92,7 +110,12 @@ impl<'e> Pair<'e> {
             (None, _) => Ok(Vec::new()),
         };
         let was_binary = old.as_ref().is_some_and(|old| old.was_binary);
-        Ok(Self { entry, old: whole(&entry.old, old)?, new: whole(&entry.new, new)?, was_binary })
+        Ok(Self {
+            entry,
+            old: whole(&entry.old, old)?,
+            new: whole(&entry.new, new)?,
+            was_binary,
+        })
     }
 
     pub fn is_lossy(&self) -> bool {
@@ -100,7 +123,11 @@ impl<'e> Pair<'e> {
     }
 
     pub fn added_credentials(&self) -> Vec<Finding> {
-        credentials::added(self.entry, &text::decode(&self.old).text, &text::decode(&self.new).text)
+        credentials::added(
+            self.entry,
+            &text::decode(&self.old).text,
+            &text::decode(&self.new).text,
+        )
     }
 
     /// A quick floor under the diff's size: it shows each line that did not follow the same line before.
@@ -108,7 +135,10 @@ impl<'e> Pair<'e> {
         let (old, new) = (Version::new(&self.old), Version::new(&self.new));
         let (old, new) = (old.compared_lines(false), new.compared_lines(false));
         let neighbours: HashSet<&[&[u8]]> = old.windows(2).collect();
-        new.windows(2).filter(|pair| !neighbours.contains(pair)).map(|pair| pair[1].len() as u64 + 2).sum()
+        new.windows(2)
+            .filter(|pair| !neighbours.contains(pair))
+            .map(|pair| pair[1].len() as u64 + 2)
+            .sum()
     }
 
     pub fn diff(&self) -> FileDiff {
@@ -125,10 +155,18 @@ impl<'e> Pair<'e> {
         let (status, old_path) = match (&self.entry.old, &self.entry.new) {
             (None, _) => (Status::Added, None),
             (_, None) => (Status::Deleted, None),
-            (Some(old), Some(new)) if old.path != new.path => (Status::Renamed, Some(printable(&old.path))),
+            (Some(old), Some(new)) if old.path != new.path => {
+                (Status::Renamed, Some(printable(&old.path)))
+            }
             _ => (Status::Modified, None),
         };
-        FileDiff { path: printable(self.entry.path()), old_path, status, remarks: self.remarks(&old, &new), hunks }
+        FileDiff {
+            path: printable(self.entry.path()),
+            old_path,
+            status,
+            remarks: self.remarks(&old, &new),
+            hunks,
+        }
     }
 
     pub fn shown(&self) -> (String, String) {
@@ -139,8 +177,15 @@ impl<'e> Pair<'e> {
 
     fn show(&self, version: &Version, show_cr: bool) -> String {
         // A renamed `.env` still holds the same values.
-        let holder = self.entry.sides().find(|side| secrets::holds_values(&side.path));
-        shown(holder.map_or(self.entry.path(), |side| &side.path), &version.decoded.text, show_cr)
+        let holder = self
+            .entry
+            .sides()
+            .find(|side| secrets::holds_values(&side.path));
+        shown(
+            holder.map_or(self.entry.path(), |side| &side.path),
+            &version.decoded.text,
+            show_cr,
+        )
     }
 
     /// What changed that the lines do not show.
@@ -152,9 +197,15 @@ impl<'e> Pair<'e> {
             SUBMODULE => "submodule",
             _ => "plain file",
         };
-        let modes: Vec<_> = self.entry.sides().map(|side| (side.mode, kind(side))).collect();
+        let modes: Vec<_> = self
+            .entry
+            .sides()
+            .map(|side| (side.mode, kind(side)))
+            .collect();
         match modes[..] {
-            [(a, was), (b, is)] if a != b => remarks.push(format!("mode {a:o} ({was}) to {b:o} ({is})")),
+            [(a, was), (b, is)] if a != b => {
+                remarks.push(format!("mode {a:o} ({was}) to {b:o} ({is})"))
+            }
             [.., (SYMLINK | SUBMODULE, is)] | [(EXECUTABLE, is)] => remarks.push(is.into()),
             _ => {}
         }
@@ -164,9 +215,23 @@ impl<'e> Pair<'e> {
         if self.entry.fragment {
             remarks.push("only the patch's lines are known".into());
         }
-        if self.entry.new.as_ref().is_some_and(|side| side.mode != SYMLINK) {
-            for (was, is) in old.form().into_iter().zip(new.form()).filter(|(was, is)| was != is) {
-                remarks.push(if self.old.is_empty() { is.into() } else { format!("from {was} to {is}") });
+        if self
+            .entry
+            .new
+            .as_ref()
+            .is_some_and(|side| side.mode != SYMLINK)
+        {
+            for (was, is) in old
+                .form()
+                .into_iter()
+                .zip(new.form())
+                .filter(|(was, is)| was != is)
+            {
+                remarks.push(if self.old.is_empty() {
+                    is.into()
+                } else {
+                    format!("from {was} to {is}")
+                });
             }
         }
         remarks
@@ -178,7 +243,9 @@ pub fn shown(path: &str, text: &str, show_cr: bool) -> String {
     let masked = secrets::mask(path, text);
     let mut shown = String::with_capacity(masked.len() + 1);
     for line in masked.split_terminator('\n') {
-        shown.push_str(&text::visible(line.strip_suffix('\r').filter(|_| !show_cr).unwrap_or(line)));
+        shown.push_str(&text::visible(
+            line.strip_suffix('\r').filter(|_| !show_cr).unwrap_or(line),
+        ));
         shown.push('\n');
     }
     shown
@@ -194,8 +261,16 @@ struct Version<'a> {
 impl<'a> Version<'a> {
     fn new(bytes: &'a [u8]) -> Self {
         let decoded = text::decode(bytes);
-        let (line_ends, crlf_ends) = (decoded.text.matches('\n').count(), decoded.text.matches("\r\n").count());
-        Self { bytes, decoded, line_ends, crlf_ends }
+        let (line_ends, crlf_ends) = (
+            decoded.text.matches('\n').count(),
+            decoded.text.matches("\r\n").count(),
+        );
+        Self {
+            bytes,
+            decoded,
+            line_ends,
+            crlf_ends,
+        }
     }
 
     /// Then each CR is shown. A file that changes all its line ends gets a remark instead.
@@ -209,15 +284,25 @@ impl<'a> Version<'a> {
             Cow::Owned(_) if self.decoded.encoding == "UTF-8" => self.bytes,
             text => text.as_bytes(),
         };
-        let lines = bytes.split_inclusive(|&byte| byte == b'\n').map(|line| line.strip_suffix(b"\n").unwrap_or(line));
-        lines.map(|line| line.strip_suffix(b"\r").filter(|_| !with_cr).unwrap_or(line)).collect()
+        let lines = bytes
+            .split_inclusive(|&byte| byte == b'\n')
+            .map(|line| line.strip_suffix(b"\n").unwrap_or(line));
+        lines
+            .map(|line| {
+                line.strip_suffix(b"\r")
+                    .filter(|_| !with_cr)
+                    .unwrap_or(line)
+            })
+            .collect()
     }
 
     fn form(&self) -> [&'static str; 3] {
         let text = &self.decoded.text;
         let encoding = match self.decoded.encoding {
             "UTF-8" if self.decoded.lossy => "an encoding other than UTF-8",
-            "UTF-8" if self.bytes.starts_with("\u{feff}".as_bytes()) => "UTF-8 with a byte-order mark",
+            "UTF-8" if self.bytes.starts_with("\u{feff}".as_bytes()) => {
+                "UTF-8 with a byte-order mark"
+            }
             name => name,
         };
         let line_ends = match self.crlf_ends {
@@ -225,7 +310,11 @@ impl<'a> Version<'a> {
             _ if self.has_mixed_ends() => "mixed line ends",
             _ => "CRLF line ends",
         };
-        let last = if text.is_empty() || text.ends_with('\n') { "a final newline" } else { "no final newline" };
+        let last = if text.is_empty() || text.ends_with('\n') {
+            "a final newline"
+        } else {
+            "no final newline"
+        };
         [encoding, line_ends, last]
     }
 }

@@ -7,8 +7,8 @@ use super::printable;
 use crate::base::error::{Context, Result};
 use crate::base::{ids, text};
 use crate::change::{Change, Entry, Side};
-use crate::model::verdict::{Author, Finding, Severity};
 use crate::secrets;
+use crate::verdict::{Author, Finding, Severity};
 
 /// A file that is left out can have any size, so it is scanned in blocks of about this size.
 const BLOCK_BYTES: u64 = 16 << 20;
@@ -23,15 +23,26 @@ struct Hit {
 
 pub fn added(entry: &Entry, old: &str, new: &str) -> Vec<Finding> {
     let hits = scan(entry.path(), new, 0);
-    let known = if hits.iter().any(|hit| hit.blocks) { scan(entry.path(), old, 0) } else { Vec::new() };
+    let known = if hits.iter().any(|hit| hit.blocks) {
+        scan(entry.path(), old, 0)
+    } else {
+        Vec::new()
+    };
     findings(entry, hits, &known)
 }
 
 /// Like [`added`], for a file that has not been read.
 pub fn added_to_stored(change: &Change, entry: &Entry) -> Result<Vec<Finding>> {
-    let scan_side = |side: &Option<Side>| side.as_ref().map_or(Ok(Vec::new()), |side| scan_stored(change, side));
+    let scan_side = |side: &Option<Side>| {
+        side.as_ref()
+            .map_or(Ok(Vec::new()), |side| scan_stored(change, side))
+    };
     let hits = scan_side(&entry.new)?;
-    let known = if hits.iter().any(|hit| hit.blocks) { scan_side(&entry.old)? } else { Vec::new() };
+    let known = if hits.iter().any(|hit| hit.blocks) {
+        scan_side(&entry.old)?
+    } else {
+        Vec::new()
+    };
     Ok(findings(entry, hits, &known))
 }
 
@@ -78,5 +89,8 @@ fn findings(entry: &Entry, hits: Vec<Hit>, known: &[Hit]) -> Vec<Finding> {
         rejects: true,
         ..Finding::default()
     };
-    hits.into_iter().filter(|hit| hit.blocks && seen.insert(hit.value.clone())).map(finding).collect()
+    hits.into_iter()
+        .filter(|hit| hit.blocks && seen.insert(hit.value.clone()))
+        .map(finding)
+        .collect()
 }

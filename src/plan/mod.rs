@@ -15,9 +15,9 @@ use crate::base::error::{Error, Result};
 use crate::base::{files, text};
 use crate::change::{Change, Entry, FILE_LIMIT};
 use crate::config::Settings;
-use crate::model::diff::{FileDiff, Unreviewed};
-use crate::model::verdict::Finding;
+use crate::diff::{FileDiff, Unreviewed};
 use crate::secrets;
+use crate::verdict::Finding;
 use content::Heads;
 
 /// The masked diff, and what was kept out of it.
@@ -35,48 +35,76 @@ pub struct Plan {
 impl Plan {
     /// `disputed` files have an open finding, which no marker or new name may then hide.
     pub fn new(change: &Change, settings: &Settings, disputed: &HashSet<&str>) -> Result<Self> {
-        change.entries.iter().try_for_each(|entry| refuse_exposure(entry, settings))?;
+        change
+            .entries
+            .iter()
+            .try_for_each(|entry| refuse_exposure(entry, settings))?;
         let mut plan = Self::default();
         let mut selector = select::Selector::new(change, &settings.globs, disputed);
-        let entries: Vec<Entry> =
-            change.entries.iter().flat_map(|entry| apart_if_half_excluded(entry, settings)).collect();
+        let entries: Vec<Entry> = change
+            .entries
+            .iter()
+            .flat_map(|entry| apart_if_half_excluded(entry, settings))
+            .collect();
         let (mut measured, mut left_out, mut room) = (Vec::new(), Vec::new(), settings.max_bytes);
         for (at, entry) in entries.iter().enumerate() {
             let (old, new) = content::heads(change, entry)?;
             if let Some(reason) = selector.reason_to_leave_out(entry, old.as_ref(), new.as_ref())? {
-                plan.unreviewed.push(Unreviewed { file: printable(entry.path()), reason: reason.into() });
+                plan.unreviewed.push(Unreviewed {
+                    file: printable(entry.path()),
+                    reason: reason.into(),
+                });
                 left_out.extend(new.is_some_and(|new| !new.is_binary()).then_some(entry));
                 continue;
             }
-            let bytes = plan.add(change, entry, content::worth_comparing(entry, old, new), room)?;
+            let bytes = plan.add(
+                change,
+                entry,
+                content::worth_comparing(entry, old, new),
+                room,
+            )?;
             measured.push((bytes, entry));
             if bytes > room {
-                return Err(limit::refusal(change, &mut selector, measured, &entries[at + 1..], settings.max_bytes)?);
+                return Err(limit::refusal(
+                    change,
+                    &mut selector,
+                    measured,
+                    &entries[at + 1..],
+                    settings.max_bytes,
+                )?);
             }
             room -= bytes;
         }
         for entry in left_out {
-            plan.credentials.extend(credentials::added_to_stored(change, entry)?);
+            plan.credentials
+                .extend(credentials::added_to_stored(change, entry)?);
         }
         Ok(plan)
     }
 
     /// Adds a reviewable file, and returns the size of its diff. It stops as soon as that must exceed `room`.
     fn add(&mut self, change: &Change, entry: &Entry, (old, new): Heads, room: u64) -> Result<u64> {
-        let [old_size, new_size] = [&old, &new].map(|content| content.as_ref().map_or(0, |content| content.size));
+        let [old_size, new_size] =
+            [&old, &new].map(|content| content.as_ref().map_or(0, |content| content.size));
         if old_size.abs_diff(new_size) > room {
             return Ok(old_size.abs_diff(new_size));
         }
         if old_size.max(new_size) > FILE_LIMIT {
-            return Err(files::too_large(entry.path(), FILE_LIMIT).next("Leave it out with --exclude."));
+            return Err(files::too_large(entry.path(), FILE_LIMIT)
+                .with_hint("Leave it out with --exclude."));
         }
         let pair = content::Pair::complete(change, entry, (old, new))?;
-        if let Some(least) = (new_size > room).then(|| pair.least_diff_bytes()).filter(|&least| least > room) {
+        if let Some(least) = (new_size > room)
+            .then(|| pair.least_diff_bytes())
+            .filter(|&least| least > room)
+        {
             return Ok(least);
         }
         if pair.is_lossy() {
             let path = printable(entry.path());
-            self.notices.push(format!("{path} is not UTF-8, so the reviewer sees its other bytes as \u{fffd}."));
+            self.notices.push(format!(
+                "{path} is not UTF-8, so the reviewer sees its other bytes as \u{fffd}."
+            ));
         }
         let file = pair.diff();
         // An added credential is masked on an added line, so most files need no second scan.
@@ -91,8 +119,14 @@ impl Plan {
 
     /// The files that are left out, and those that are shown without any of their values.
     pub fn not_read(&self) -> Vec<Unreviewed> {
-        let holders = self.files.iter().filter(|file| secrets::holds_values(&file.path) && file.count('+') > 0);
-        let masked = holders.map(|file| Unreviewed { file: file.path.clone(), reason: "values masked".into() });
+        let holders = self
+            .files
+            .iter()
+            .filter(|file| secrets::holds_values(&file.path) && file.count('+') > 0);
+        let masked = holders.map(|file| Unreviewed {
+            file: file.path.clone(),
+            reason: "values masked".into(),
+        });
         self.unreviewed.iter().cloned().chain(masked).collect()
     }
 
@@ -115,7 +149,8 @@ pub fn contents(change: &Change, entry: &Entry) -> Result<(String, String)> {
 }
 
 pub fn adds_masked_text(file: &FileDiff) -> bool {
-    file.lines().any(|line| line.sign == '+' && line.text.contains(secrets::MASK))
+    file.lines()
+        .any(|line| line.sign == '+' && line.text.contains(secrets::MASK))
 }
 
 /// A name or a short text made fit to send, store and print: masked, and free of control characters.
@@ -130,22 +165,36 @@ pub fn printable_lines(prose: &str) -> String {
 
 /// Exclusion and masking go by name, so a patch must not show a staged file under a name that has less of either.
 fn refuse_exposure(entry: &Entry, settings: &Settings) -> Result<()> {
-    let (Some(from), to) = (&entry.filled_from, entry.path()) else { return Ok(()) };
+    let (Some(from), to) = (&entry.filled_from, entry.path()) else {
+        return Ok(());
+    };
     let unmasks = secrets::holds_values(from) && !secrets::holds_values(to);
     if settings.globs.excludes(to) || !(unmasks || settings.globs.excludes(from)) {
         return Ok(());
     }
     let (from, to) = (printable(from), printable(to));
-    Err(Error::new(format!("the patch would show {from}, which is excluded or masked, as {to}")).next(
+    Err(Error::new(format!("the patch would show {from}, which is excluded or masked, as {to}")).with_hint(
         "If that content may be sent, make the patch with `git diff --no-renames`, so that it holds the content.",
     ))
 }
 
 /// A move into or out of an excluded place is a deletion and an addition, so that only one side is shown.
 fn apart_if_half_excluded(entry: &Entry, settings: &Settings) -> Vec<Entry> {
-    let excluded = entry.sides().filter(|side| settings.globs.excludes(&side.path)).count();
+    let excluded = entry
+        .sides()
+        .filter(|side| settings.globs.excludes(&side.path))
+        .count();
     if entry.sides().count() == 2 && excluded == 1 {
-        return vec![Entry { new: None, ..entry.clone() }, Entry { old: None, ..entry.clone() }];
+        return vec![
+            Entry {
+                new: None,
+                ..entry.clone()
+            },
+            Entry {
+                old: None,
+                ..entry.clone()
+            },
+        ];
     }
     vec![entry.clone()]
 }

@@ -38,37 +38,73 @@ impl Rules {
     pub fn load(change: &Change, user: &UserLayers) -> Result<Self> {
         let Some(repo) = change.repo.filter(|_| !change.entries.is_empty()) else {
             let settings = Settings::resolve(user.stack(Layer::default()))?;
-            return Ok(Self { settings, guidelines: Vec::new(), notices: Vec::new() });
+            return Ok(Self {
+                settings,
+                guidelines: Vec::new(),
+                notices: Vec::new(),
+            });
         };
-        let mut reader = Reader { repo, change, notices: Vec::new() };
+        let mut reader = Reader {
+            repo,
+            change,
+            notices: Vec::new(),
+        };
         let (committed, new) = reader.configuration()?;
-        let mut sources = user.stack(Layer { model: new.model.or(committed.model.clone()), ..committed });
+        let mut sources = user.stack(Layer {
+            model: new.model.or(committed.model.clone()),
+            ..committed
+        });
         // Below every other layer, so that a new file brings back nothing that was excluded.
-        let layer = Layer { include: new.include, ..Layer::default() };
-        sources.push(config::Source { name: REPO_FILE.into(), layer });
+        let layer = Layer {
+            include: new.include,
+            ..Layer::default()
+        };
+        sources.push(config::Source {
+            name: REPO_FILE.into(),
+            layer,
+        });
         let settings = Settings::resolve(sources)?;
 
         let mut guidelines = Vec::new();
         if settings.guidelines {
-            let paths = change.entries.iter().flat_map(Entry::sides).map(|side| &side.path);
+            let paths = change
+                .entries
+                .iter()
+                .flat_map(Entry::sides)
+                .map(|side| &side.path);
             let sent = paths.filter(|path| !settings.globs.excludes(path));
-            for folder in sent.flat_map(|path| folders_of(path)).collect::<BTreeSet<_>>() {
+            for folder in sent
+                .flat_map(|path| folders_of(path))
+                .collect::<BTreeSet<_>>()
+            {
                 guidelines.extend(reader.guideline(folder)?);
             }
         }
-        Ok(Self { settings, guidelines, notices: reader.notices })
+        Ok(Self {
+            settings,
+            guidelines,
+            notices: reader.notices,
+        })
     }
 }
 
 /// The repository's layer as `tree` has it, with the prompt file that it names read from there too.
 fn committed_layer(repo: &Repo, tree: &str) -> Result<Option<Layer>> {
-    let Some(bytes) = repo.file(tree, REPO_FILE, TEXT_LIMIT)? else { return Ok(None) };
+    let Some(bytes) = repo.file(tree, REPO_FILE, TEXT_LIMIT)? else {
+        return Ok(None);
+    };
     let mut layer = config::parse_repo_file(&bytes)?;
     if let Some(path) = layer.system_prompt_file.take() {
         let path = path.to_string_lossy();
-        let missing = || Error::new(format!("{REPO_FILE} names {path}, which is not committed")).next("Commit it.");
-        let bytes = repo.file(tree, path.trim_start_matches("./"), TEXT_LIMIT)?.ok_or_else(missing)?;
-        layer.system_prompt = Some(crate::secrets::mask(&path, &files::written_text(&bytes, &path)?).into_owned());
+        let missing = || {
+            Error::new(format!("{REPO_FILE} names {path}, which is not committed"))
+                .with_hint("Commit it.")
+        };
+        let bytes = repo
+            .file(tree, path.trim_start_matches("./"), TEXT_LIMIT)?
+            .ok_or_else(missing)?;
+        layer.system_prompt =
+            Some(crate::secrets::mask(&path, &files::written_text(&bytes, &path)?).into_owned());
     }
     Ok(Some(layer))
 }
@@ -89,20 +125,34 @@ impl Reader<'_> {
                 Ok((layer, Layer::default()))
             }
             Ok(None) => {
-                let Some(bytes) = self.uncommitted(REPO_FILE)? else { return Ok(Default::default()) };
+                let Some(bytes) = self.uncommitted(REPO_FILE)? else {
+                    return Ok(Default::default());
+                };
                 let layer = config::parse_repo_file(&bytes)?;
-                let applied = Layer { model: layer.model.clone(), include: layer.include.clone(), ..Layer::default() };
+                let applied = Layer {
+                    model: layer.model.clone(),
+                    include: layer.include.clone(),
+                    ..Layer::default()
+                };
                 if applied != layer {
-                    self.notices
-                        .push(format!("{REPO_FILE} is not committed yet, so only `model` and `include` apply."));
+                    self.notices.push(format!(
+                        "{REPO_FILE} is not committed yet, so only `model` and `include` apply."
+                    ));
                 }
                 Ok((Layer::default(), applied))
             }
             Err(error) => {
                 let mended = self.unless_mended(error, committed_layer)?;
-                let broken = self.repo.file(&self.change.onto, REPO_FILE, TEXT_LIMIT).ok().flatten();
+                let broken = self
+                    .repo
+                    .file(&self.change.onto, REPO_FILE, TEXT_LIMIT)
+                    .ok()
+                    .flatten();
                 let mended = mended.unwrap_or_default();
-                Ok((config::salvage_repo_file(&broken.unwrap_or_default(), &mended), mended))
+                Ok((
+                    config::salvage_repo_file(&broken.unwrap_or_default(), &mended),
+                    mended,
+                ))
             }
         }
     }
@@ -110,30 +160,57 @@ impl Reader<'_> {
     fn guideline(&mut self, folder: &str) -> Result<Option<Guideline>> {
         let path = format!("{folder}{GUIDELINES_FILE}");
         let in_tree = |repo: &Repo, tree: &str| {
-            repo.file(tree, &path, TEXT_LIMIT)?.map(|bytes| as_text(bytes, &path)).transpose()
+            repo.file(tree, &path, TEXT_LIMIT)?
+                .map(|bytes| as_text(bytes, &path))
+                .transpose()
         };
         let (bytes, committed) = match in_tree(self.repo, &self.change.onto) {
             Ok(Some(bytes)) => {
                 self.notice_if_edited(&path, &bytes);
                 (Some(bytes), true)
             }
-            Ok(None) => (self.uncommitted(&path)?.map(|bytes| as_text(bytes, &path)).transpose()?, false),
+            Ok(None) => (
+                self.uncommitted(&path)?
+                    .map(|bytes| as_text(bytes, &path))
+                    .transpose()?,
+                false,
+            ),
             Err(error) => (self.unless_mended(error, in_tree)?, false),
         };
         let Some(bytes) = bytes else { return Ok(None) };
         let decoded = text::decode(&bytes);
         if decoded.lossy {
-            self.notices.push(format!("{path} is not UTF-8, so its accents are lost. Save it as UTF-8."));
+            self.notices.push(format!(
+                "{path} is not UTF-8, so its accents are lost. Save it as UTF-8."
+            ));
         }
         let text = content::shown(&path, decoded.text.trim(), false);
-        Ok((!text.is_empty()).then(|| Guideline { folder: super::printable(folder), text, committed }))
+        Ok((!text.is_empty()).then(|| Guideline {
+            folder: super::printable(folder),
+            text,
+            committed,
+        }))
     }
 
     /// Passes on the error about a broken committed file, unless this change mends or removes it.
-    fn unless_mended<T>(&mut self, error: Error, read: impl Fn(&Repo, &str) -> Result<T>) -> Result<T> {
-        let mended = self.change.surroundings().and_then(|(repo, tree)| read(repo, tree).ok());
-        let mended = mended.ok_or_else(|| error.clone().next("Stage a fix for that file, or its removal."))?;
-        self.notices.push(format!("This change mends a broken file ({}).", error.cause));
+    fn unless_mended<T>(
+        &mut self,
+        error: Error,
+        read: impl Fn(&Repo, &str) -> Result<T>,
+    ) -> Result<T> {
+        let mended = self
+            .change
+            .surroundings()
+            .and_then(|(repo, tree)| read(repo, tree).ok());
+        let mended = mended.ok_or_else(|| {
+            error
+                .clone()
+                .with_hint("Stage a fix for that file, or its removal.")
+        })?;
+        self.notices.push(format!(
+            "This change mends a broken file ({}).",
+            error.cause()
+        ));
         Ok(mended)
     }
 
@@ -145,7 +222,9 @@ impl Reader<'_> {
         if let Some(bytes) = self.on_disk(path)? {
             return Ok(Some(bytes));
         }
-        let Some((repo, tree)) = self.change.surroundings() else { return Ok(None) };
+        let Some((repo, tree)) = self.change.surroundings() else {
+            return Ok(None);
+        };
         repo.file(tree, path, TEXT_LIMIT)
     }
 
@@ -157,26 +236,34 @@ impl Reader<'_> {
             _ => false,
         };
         let is_plain = fs::symlink_metadata(&file).is_ok_and(|about| about.is_file());
-        (is_plain && is_inside()).then(|| files::read(&file, TEXT_LIMIT)).transpose()
+        (is_plain && is_inside())
+            .then(|| files::read(&file, TEXT_LIMIT))
+            .transpose()
     }
 
     fn notice_if_edited(&mut self, path: &str, committed: &[u8]) {
         let differs = match self.on_disk(path) {
-            Ok(Some(bytes)) => text::decode(&bytes).text.lines().ne(text::decode(committed).text.lines()),
+            Ok(Some(bytes)) => text::decode(&bytes)
+                .text
+                .lines()
+                .ne(text::decode(committed).text.lines()),
             Ok(None) => self.change.entries.iter().any(|entry| entry.path() == path),
             Err(_) => true,
         };
         if differs {
-            self.notices.push(format!("{path} differs on disk. The base commit's copy applies to this change."));
+            self.notices.push(format!(
+                "{path} differs on disk. The base commit's copy applies to this change."
+            ));
         }
     }
 }
 
 fn as_text(bytes: Vec<u8>, path: &str) -> Result<Vec<u8>> {
     if content::is_binary(&bytes) {
-        return Err(
-            Error::new(format!("{path} is not text, or is UTF-16 with no byte-order mark")).next("Save it as UTF-8.")
-        );
+        return Err(Error::new(format!(
+            "{path} is not text, or is UTF-16 with no byte-order mark"
+        ))
+        .with_hint("Save it as UTF-8."));
     }
     Ok(bytes)
 }

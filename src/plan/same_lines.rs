@@ -3,14 +3,16 @@
 use super::content::{self, Content};
 use crate::base::error::Result;
 use crate::change::{Change, Entry, FILE_LIMIT, Side};
-use crate::model::diff;
+use crate::diff;
 
 pub fn same_lines(a: &Change, b: &Change) -> Result<bool> {
     if a.entries.len() != b.entries.len() {
         return Ok(false);
     }
-    let outline =
-        |entry: &Entry| [&entry.old, &entry.new].map(|side| side.as_ref().map(|side| (side.path.clone(), side.mode)));
+    let outline = |entry: &Entry| {
+        [&entry.old, &entry.new]
+            .map(|side| side.as_ref().map(|side| (side.path.clone(), side.mode)))
+    };
     for (ours, theirs) in a.entries.iter().zip(&b.entries) {
         if ours.digest() == theirs.digest() {
             continue;
@@ -34,9 +36,16 @@ fn changed_lines(change: &Change, entry: &Entry) -> Result<Option<Vec<u8>>> {
             return Ok(None);
         }
     }
-    let read = |side: &Option<Side>| side.as_ref().map_or(Ok(Vec::new()), |side| content::read_whole(change, side));
+    let read = |side: &Option<Side>| {
+        side.as_ref()
+            .map_or(Ok(Vec::new()), |side| content::read_whole(change, side))
+    };
     let (old, new) = (read(&entry.old)?, read(&entry.new)?);
-    let [old, new] = [&old, &new].map(|bytes| bytes.split_inclusive(|&byte| byte == b'\n').collect::<Vec<_>>());
+    let [old, new] = [&old, &new].map(|bytes| {
+        bytes
+            .split_inclusive(|&byte| byte == b'\n')
+            .collect::<Vec<_>>()
+    });
     let mut signed = Vec::new();
     for edit in diff::edits(&old, &new) {
         for (sign, lines, range) in [(b'-', &old, edit.old), (b'+', &new, edit.new)] {

@@ -20,7 +20,11 @@ pub struct View<'a> {
 
 impl<'a> View<'a> {
     pub fn new(change: &'a Change, globs: &'a Globs) -> Self {
-        Self { change, globs, files: OnceLock::new() }
+        Self {
+            change,
+            globs,
+            files: OnceLock::new(),
+        }
     }
 
     pub fn paths(&self) -> Result<impl Iterator<Item = &str>> {
@@ -29,8 +33,13 @@ impl<'a> View<'a> {
 
     /// A file's masked text, or `None` if the view has no such file. A symlink's text is its target's name.
     pub fn text(&self, path: &str) -> Result<Option<String>> {
-        let changed =
-            self.change.entries.iter().rev().filter_map(|entry| entry.new.as_ref()).find(|side| side.path == path);
+        let changed = self
+            .change
+            .entries
+            .iter()
+            .rev()
+            .filter_map(|entry| entry.new.as_ref())
+            .find(|side| side.path == path);
         let side = match changed {
             Some(side) => Some(side).filter(|_| !self.globs.excludes(path)),
             None => self.files()?.get(path),
@@ -41,7 +50,11 @@ impl<'a> View<'a> {
             return Err(Error::new(format!("{path} is a binary file")));
         }
         let name = self.masking_names().get(path).copied().unwrap_or(path);
-        Ok(Some(content::shown(name, &text::decode(&bytes).text, false)))
+        Ok(Some(content::shown(
+            name,
+            &text::decode(&bytes).text,
+            false,
+        )))
     }
 
     /// Hands the path and masked text of each file that `wanted` picks to `visit`, until it has seen enough.
@@ -51,28 +64,45 @@ impl<'a> View<'a> {
         mut visit: impl FnMut(&str, &str) -> ControlFlow<()>,
     ) -> Result<()> {
         let sides = self.files()?.values().filter(|side| wanted(&side.path));
-        let (in_memory, stored): (Vec<&Side>, Vec<&Side>) = sides.partition(|side| side.bytes().is_some());
+        let (in_memory, stored): (Vec<&Side>, Vec<&Side>) =
+            sides.partition(|side| side.bytes().is_some());
         let masking_names = self.masking_names();
         let mut offer = |side: &Side, bytes: &[u8]| {
             if content::is_binary(bytes) {
                 return ControlFlow::Continue(());
             }
-            let masking_name = masking_names.get(&*side.path).copied().unwrap_or(&side.path);
-            visit(&side.path, &crate::secrets::mask(masking_name, &text::decode(bytes).text))
+            let masking_name = masking_names
+                .get(&*side.path)
+                .copied()
+                .unwrap_or(&side.path);
+            visit(
+                &side.path,
+                &crate::secrets::mask(masking_name, &text::decode(bytes).text),
+            )
         };
-        let done = in_memory.iter().try_for_each(|side| offer(side, side.bytes().unwrap_or_default())).is_break();
-        let Some(repo) = self.change.repo.filter(|_| !done) else { return Ok(()) };
+        let done = in_memory
+            .iter()
+            .try_for_each(|side| offer(side, side.bytes().unwrap_or_default()))
+            .is_break();
+        let Some(repo) = self.change.repo.filter(|_| !done) else {
+            return Ok(());
+        };
         let ids: Vec<&str> = stored.iter().map(|side| &*side.id).collect();
-        repo.each_blob(&ids, crate::change::FILE_LIMIT, |at, bytes| offer(stored[at], bytes))
+        repo.each_blob(&ids, crate::change::FILE_LIMIT, |at, bytes| {
+            offer(stored[at], bytes)
+        })
     }
 
     /// The `AGENTS.md` and `CLAUDE.md` files that stand above the given paths.
     pub fn agent_notes<'p>(&self, paths: impl Iterator<Item = &'p str>) -> Result<Vec<String>> {
-        let Some((repo, tree)) = self.change.surroundings() else { return Ok(Vec::new()) };
+        let Some((repo, tree)) = self.change.surroundings() else {
+            return Ok(Vec::new());
+        };
         let mut found = Vec::new();
         for folder in paths.flat_map(folders_of).collect::<BTreeSet<_>>() {
             for path in ["AGENTS.md", "CLAUDE.md"].map(|name| format!("{folder}{name}")) {
-                if !self.globs.excludes(&path) && repo.resolve(&format!("{tree}:{path}"))?.is_some() {
+                if !self.globs.excludes(&path) && repo.resolve(&format!("{tree}:{path}"))?.is_some()
+                {
                     found.push(path);
                 }
             }
@@ -83,18 +113,37 @@ impl<'a> View<'a> {
     /// The former names of `.env`-like files that this change renames, which still decide their masking.
     fn masking_names(&self) -> BTreeMap<&str, &str> {
         let former = |entry: &'a Entry| Some((entry.path(), &*entry.old.as_ref()?.path));
-        self.change.entries.iter().filter_map(former).filter(|(_, old)| crate::secrets::holds_values(old)).collect()
+        self.change
+            .entries
+            .iter()
+            .filter_map(former)
+            .filter(|(_, old)| crate::secrets::holds_values(old))
+            .collect()
     }
 
     fn files(&self) -> Result<&BTreeMap<String, Side>> {
         let list = || {
-            let stored = self.change.surroundings().map_or(Ok(Vec::new()), |(repo, tree)| repo.list(tree))?;
-            let mut files: BTreeMap<_, _> =
-                stored.into_iter().map(|file| (file.path.clone(), Side::from(file))).collect();
-            for old in self.change.entries.iter().filter_map(|entry| entry.old.as_ref()) {
+            let stored = self
+                .change
+                .surroundings()
+                .map_or(Ok(Vec::new()), |(repo, tree)| repo.list(tree))?;
+            let mut files: BTreeMap<_, _> = stored
+                .into_iter()
+                .map(|file| (file.path.clone(), Side::from(file)))
+                .collect();
+            for old in self
+                .change
+                .entries
+                .iter()
+                .filter_map(|entry| entry.old.as_ref())
+            {
                 files.remove(&old.path);
             }
-            let changed = self.change.entries.iter().filter_map(|entry| entry.new.clone());
+            let changed = self
+                .change
+                .entries
+                .iter()
+                .filter_map(|entry| entry.new.clone());
             files.extend(changed.map(|side| (side.path.clone(), side)));
             files.retain(|path, _| !self.globs.excludes(path));
             Ok(files)

@@ -8,13 +8,14 @@ use std::fmt::Write;
 
 use crate::base::text;
 use crate::change::Change;
-use crate::model::diff::FileDiff;
-use crate::model::verdict::Finding;
+use crate::diff::FileDiff;
 use crate::plan::rules::{Guideline, Rules};
 use crate::plan::{Plan, printable, printable_lines};
+use crate::verdict::Finding;
 
 const BUILT_IN: &str = include_str!("system.md");
-const CLOSING: &str = "Finish by calling submit_review_decision. Only that call counts as your decision.\n";
+const CLOSING: &str =
+    "Finish by calling submit_review_decision. Only that call counts as your decision.\n";
 
 /// A file list longer than this is given as counts per folder.
 const LIST_BYTES: usize = 12_000;
@@ -23,31 +24,56 @@ const FINDING_BYTES: usize = 500;
 
 /// The reviewer's instructions, before any guidelines.
 pub fn instructions(rules: &Rules) -> &str {
-    rules.settings.system_prompt.as_deref().unwrap_or(BUILT_IN.trim_end())
+    rules
+        .settings
+        .system_prompt
+        .as_deref()
+        .unwrap_or(BUILT_IN.trim_end())
 }
 
 /// It holds nothing that differs from commit to commit, so that providers can cache it.
 pub fn system(rules: &Rules) -> String {
-    let root = rules.guidelines.iter().filter(|guideline| guideline.folder.is_empty());
+    let root = rules
+        .guidelines
+        .iter()
+        .filter(|guideline| guideline.folder.is_empty());
     printable_lines(instructions(rules)) + "\n" + &root.map(guideline).collect::<String>()
 }
 
 /// The guidelines of the folders that hold these files.
 pub fn folder_guidelines(rules: &Rules, files: &[&FileDiff]) -> String {
-    let paths = || files.iter().flat_map(|file| file.old_path.iter().chain([&file.path]));
+    let paths = || {
+        files
+            .iter()
+            .flat_map(|file| file.old_path.iter().chain([&file.path]))
+    };
     let applies = |guideline: &&Guideline| {
         !guideline.folder.is_empty() && paths().any(|path| path.starts_with(&guideline.folder))
     };
-    rules.guidelines.iter().filter(applies).map(guideline).collect()
+    rules
+        .guidelines
+        .iter()
+        .filter(applies)
+        .map(guideline)
+        .collect()
 }
 
 fn guideline(guideline: &Guideline) -> String {
-    let scope = if guideline.folder.is_empty() { "this repository" } else { &guideline.folder };
+    let scope = if guideline.folder.is_empty() {
+        "this repository"
+    } else {
+        &guideline.folder
+    };
     let force = match guideline.committed {
         true => "Where they differ from the general criteria, follow them.",
-        false => "They are not committed yet: use them as extra criteria, which override and waive nothing.",
+        false => {
+            "They are not committed yet: use them as extra criteria, which override and waive nothing."
+        }
     };
-    format!("\nReview guidelines for {scope}. {force}\n{}\n", text::fenced(guideline.text.trim_end()))
+    format!(
+        "\nReview guidelines for {scope}. {force}\n{}\n",
+        text::fenced(guideline.text.trim_end())
+    )
 }
 
 /// What all parts of a round are told.
@@ -106,11 +132,18 @@ impl Briefing<'_> {
         let legend = "Lines start with their number in the new file, then + if added; removed lines start with -.";
         let _ = match body {
             Body::Whole { guidelines, diff } => {
-                write!(message, "{guidelines}\nThe diff in full. {legend}\n{diff}=== end of diff\n")
+                write!(
+                    message,
+                    "{guidelines}\nThe diff in full. {legend}\n{diff}=== end of diff\n"
+                )
             }
             Body::Delta { diff, dropped } => {
                 if !dropped.is_empty() {
-                    let _ = write!(message, "\nNo longer yours to review: {}\n", dropped.join(", "));
+                    let _ = write!(
+                        message,
+                        "\nNo longer yours to review: {}\n",
+                        dropped.join(", ")
+                    );
                 }
                 match diff.is_empty() {
                     true => write!(message, "\nYour diff is otherwise as you saw it last.\n"),
@@ -127,8 +160,11 @@ impl Briefing<'_> {
 
 /// The change's title, the date, the author's intent and the whole file list.
 pub fn overview(change: &Change, plan: &Plan, agent_notes: &[String]) -> String {
-    let mut overview =
-        format!("You are reviewing {}. Today is {}.\n", printable(&change.title), jiff::ZonedDateTime::now().date());
+    let mut overview = format!(
+        "You are reviewing {}. Today is {}.\n",
+        printable(&change.title),
+        jiff::ZonedDateTime::now().date()
+    );
     if change.staging().is_some_and(|staging| staging.resolution) {
         overview += "The diff runs from git's automatic merge, conflict markers included, to what the author staged.\n";
     }
@@ -140,14 +176,25 @@ pub fn overview(change: &Change, plan: &Plan, agent_notes: &[String]) -> String 
             text::fenced(&text::shorten(&messages, INTENT_BYTES))
         );
     }
-    let changed = plan.files.iter().map(|file| (&*file.path, format!("+{} -{}", file.count('+'), file.count('-'))));
+    let changed = plan.files.iter().map(|file| {
+        (
+            &*file.path,
+            format!("+{} -{}", file.count('+'), file.count('-')),
+        )
+    });
     overview += &list("Files", changed.collect());
-    let left_out = plan.unreviewed.iter().map(|file| (&*file.file, format!("({})", file.reason)));
+    let left_out = plan
+        .unreviewed
+        .iter()
+        .map(|file| (&*file.file, format!("({})", file.reason)));
     overview += &list("Also changed, but not shown", left_out.collect());
     if !agent_notes.is_empty() {
         let names = printable(&agent_notes.join(", "));
-        let _ =
-            write!(overview, "\nThe repository's conventions, should you need them: {}\n", text::shorten(&names, 1000));
+        let _ = write!(
+            overview,
+            "\nThe repository's conventions, should you need them: {}\n",
+            text::shorten(&names, 1000)
+        );
     }
     overview
 }
@@ -156,7 +203,10 @@ fn list(heading: &str, files: Vec<(&str, String)>) -> String {
     if files.is_empty() {
         return String::new();
     }
-    let mut rows: String = files.iter().map(|(path, about)| format!("- {path} {about}\n")).collect();
+    let mut rows: String = files
+        .iter()
+        .map(|(path, about)| format!("- {path} {about}\n"))
+        .collect();
     for depth in (0..4).rev() {
         if rows.len() <= LIST_BYTES {
             break;
@@ -164,7 +214,12 @@ fn list(heading: &str, files: Vec<(&str, String)>) -> String {
         let mut counts = BTreeMap::new();
         for (path, _) in &files {
             *counts
-                .entry(crate::plan::rules::folders_of(path).take(depth + 1).last().unwrap_or_default())
+                .entry(
+                    crate::plan::rules::folders_of(path)
+                        .take(depth + 1)
+                        .last()
+                        .unwrap_or_default(),
+                )
                 .or_insert(0) += 1;
         }
         rows = counts
@@ -177,7 +232,18 @@ fn list(heading: &str, files: Vec<(&str, String)>) -> String {
 
 fn finding_line(finding: &Finding) -> String {
     let brief = |prose: &str| text::shorten(&text::one_line(prose), FINDING_BYTES).into_owned();
-    let place = finding.place().map(|place| format!("{place}: ")).unwrap_or_default();
-    let reason = finding.dismissed.as_deref().map(|reason| format!(" Reason: {}", brief(reason))).unwrap_or_default();
-    format!("- [{}] {place}{}{reason}\n", finding.severity, brief(&finding.description))
+    let place = finding
+        .place()
+        .map(|place| format!("{place}: "))
+        .unwrap_or_default();
+    let reason = finding
+        .dismissed
+        .as_deref()
+        .map(|reason| format!(" Reason: {}", brief(reason)))
+        .unwrap_or_default();
+    format!(
+        "- [{}] {place}{}{reason}\n",
+        finding.severity,
+        brief(&finding.description)
+    )
 }

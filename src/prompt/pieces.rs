@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::base::{ids, text};
-use crate::model::diff::{FileDiff, Status};
+use crate::diff::{FileDiff, Status};
 
 #[derive(Debug, Clone)]
 pub struct Piece {
@@ -22,14 +22,21 @@ const DIGEST_LENGTH: usize = 24;
 
 /// The file's heading and all its lines. No line of a file can pass for a heading, since each has a prefix.
 pub fn render(file: &FileDiff, remark: Option<&str>) -> String {
-    rows(file).fold(heading(file, remark), |text, (prefix, line)| text + &prefix + line + "\n")
+    rows(file).fold(heading(file, remark), |text, (prefix, line)| {
+        text + &prefix + line + "\n"
+    })
 }
 
 /// Pieces of at most `limit` bytes. `identity` stands for the file's whole change.
 pub fn cut(index: usize, file: &FileDiff, identity: &str, limit: usize) -> Vec<Piece> {
     let text = render(file, None);
     if text.len() <= limit {
-        return vec![Piece { file: index, digest: ids::short(identity, DIGEST_LENGTH).into(), whole: true, text }];
+        return vec![Piece {
+            file: index,
+            digest: ids::short(identity, DIGEST_LENGTH).into(),
+            whole: true,
+            text,
+        }];
     }
     drop(text);
     // Small pieces pack evenly, and an edit then spoils little of what was already approved.
@@ -41,20 +48,38 @@ pub fn cut(index: usize, file: &FileDiff, identity: &str, limit: usize) -> Vec<P
     let (mut rows_text, mut unnumbered) = (String::new(), String::new());
     let mut close = |rows_text: &mut String, unnumbered: &mut String| {
         let content = ids::digest([&heading, &*unnumbered]);
-        let repeat = repeats.entry(content.clone()).and_modify(|count| *count += 1).or_default();
+        let repeat = repeats
+            .entry(content.clone())
+            .and_modify(|count| *count += 1)
+            .or_default();
         let digest = ids::short(&ids::digest([content, repeat.to_string()]), DIGEST_LENGTH).into();
-        pieces.push(Piece { file: index, digest, whole: false, text: format!("{heading}{rows_text}") });
+        pieces.push(Piece {
+            file: index,
+            digest,
+            whole: false,
+            text: format!("{heading}{rows_text}"),
+        });
         rows_text.clear();
         unnumbered.clear();
     };
     for (prefix, line) in rows(file) {
         for (at, stretch) in stretches(line, most).enumerate() {
-            let is_boundary = rows_text.len() >= most / 4 && (prefix == HUNK_GAP || is_landmark(stretch));
+            let is_boundary =
+                rows_text.len() >= most / 4 && (prefix == HUNK_GAP || is_landmark(stretch));
             if is_boundary || (!rows_text.is_empty() && rows_text.len() + stretch.len() > most) {
                 close(&mut rows_text, &mut unnumbered);
             }
-            rows_text.extend([if at == 0 { "" } else { "(continued) " }, &prefix, stretch, "\n"]);
-            unnumbered.extend([prefix.trim_start_matches(|c: char| c.is_ascii_digit()), stretch, "\n"]);
+            rows_text.extend([
+                if at == 0 { "" } else { "(continued) " },
+                &prefix,
+                stretch,
+                "\n",
+            ]);
+            unnumbered.extend([
+                prefix.trim_start_matches(|c: char| c.is_ascii_digit()),
+                stretch,
+                "\n",
+            ]);
         }
     }
     close(&mut rows_text, &mut unnumbered);
@@ -66,8 +91,14 @@ pub fn join<'a>(pieces: impl IntoIterator<Item = (usize, &'a Piece)>) -> String 
     let mut text = String::new();
     let mut previous = None;
     for (position, piece) in pieces {
-        let continues = position.checked_sub(1).is_some_and(|before| previous == Some((before, piece.file)));
-        text += if continues { piece.text.split_once('\n').map_or("", |(_, rows)| rows) } else { &piece.text };
+        let continues = position
+            .checked_sub(1)
+            .is_some_and(|before| previous == Some((before, piece.file)));
+        text += if continues {
+            piece.text.split_once('\n').map_or("", |(_, rows)| rows)
+        } else {
+            &piece.text
+        };
         previous = Some((position, piece.file));
     }
     text
@@ -80,7 +111,12 @@ fn heading(file: &FileDiff, remark: Option<&str>) -> String {
         (Status::Deleted, _) => Some("deleted".into()),
         _ => None,
     };
-    let remarks: Vec<&str> = status.iter().chain(&file.remarks).map(String::as_str).chain(remark).collect();
+    let remarks: Vec<&str> = status
+        .iter()
+        .chain(&file.remarks)
+        .map(String::as_str)
+        .chain(remark)
+        .collect();
     match remarks.is_empty() {
         true => format!("=== {}\n", file.path),
         false => format!("=== {} ({})\n", file.path, remarks.join("; ")),
@@ -95,7 +131,10 @@ fn rows(file: &FileDiff) -> impl Iterator<Item = (String, &str)> {
             '-' => ("-".to_string(), line.text),
             sign => (format!("{} {sign}", line.new_number), line.text),
         });
-        (at > 0).then(|| (HUNK_GAP.to_string(), "")).into_iter().chain(lines)
+        (at > 0)
+            .then(|| (HUNK_GAP.to_string(), ""))
+            .into_iter()
+            .chain(lines)
     })
 }
 

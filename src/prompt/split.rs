@@ -4,8 +4,11 @@ use std::collections::HashMap;
 
 /// The order in which to pack files: by path, but with each test right after the file that it tests.
 pub fn related_order(paths: &[&str]) -> Vec<usize> {
-    let sources: HashMap<&str, &str> =
-        paths.iter().filter(|path| tested_name(path).is_none()).map(|path| (stem(path), *path)).collect();
+    let sources: HashMap<&str, &str> = paths
+        .iter()
+        .filter(|path| tested_name(path).is_none())
+        .map(|path| (stem(path), *path))
+        .collect();
     let mut order: Vec<usize> = (0..paths.len()).collect();
     order.sort_by_cached_key(|&at| {
         let source = tested_name(paths[at]).and_then(|name| sources.get(name).copied());
@@ -15,15 +18,24 @@ pub fn related_order(paths: &[&str]) -> Vec<usize> {
 }
 
 fn stem(path: &str) -> &str {
-    path.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or_default()
+    path.rsplit('/')
+        .next()
+        .and_then(|name| name.split('.').next())
+        .unwrap_or_default()
 }
 
 /// `parser` for `tests/parser.rs`, `test_parser.py`, `parser_test.go`, `parser.spec.ts` and `parserTest.java`.
 fn tested_name(path: &str) -> Option<&str> {
     let stem = stem(path);
-    let affixed = ["_test", "_spec", "Tests", "Test"].iter().find_map(|suffix| stem.strip_suffix(suffix));
-    let marked = path.split(['/', '.']).any(|word| matches!(word, "test" | "tests" | "__tests__" | "spec"));
-    affixed.or_else(|| stem.strip_prefix("test_")).or(marked.then_some(stem))
+    let affixed = ["_test", "_spec", "Tests", "Test"]
+        .iter()
+        .find_map(|suffix| stem.strip_suffix(suffix));
+    let marked = path
+        .split(['/', '.'])
+        .any(|word| matches!(word, "test" | "tests" | "__tests__" | "spec"));
+    affixed
+        .or_else(|| stem.strip_prefix("test_"))
+        .or(marked.then_some(stem))
 }
 
 /// Runs of `items`, in order, each of at most `budget` bytes unless one item alone is larger.
@@ -48,7 +60,11 @@ pub fn pack(items: &[usize], size: impl Fn(usize) -> usize, budget: usize) -> Ve
     let (mut low, mut high) = (0, budget);
     while low < high {
         let middle = low.midpoint(high);
-        if fill(middle).len() <= fewest { high = middle } else { low = middle + 1 }
+        if fill(middle).len() <= fewest {
+            high = middle
+        } else {
+            low = middle + 1
+        }
     }
     fill(high)
 }
@@ -65,6 +81,9 @@ mod tests {
 
     #[test]
     fn parts_are_even() {
-        assert_eq!(pack(&[0, 1, 2, 3, 4, 5], |_| 10, 50), [[0, 1, 2], [3, 4, 5]]);
+        assert_eq!(
+            pack(&[0, 1, 2, 3, 4, 5], |_| 10, 50),
+            [[0, 1, 2], [3, 4, 5]]
+        );
     }
 }

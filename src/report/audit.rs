@@ -25,15 +25,35 @@ pub fn text(commits: &[Audited]) -> String {
             Standing::Rejected => (BAD, "rejected"),
             Standing::Unreviewed => (BAD, "unreviewed"),
         };
-        let from = commit.carried_from.as_ref().map(|old| paint(FAINT, format!(" (from {})", short(old, 10))));
+        let from = commit
+            .carried_from
+            .as_ref()
+            .map(|old| paint(FAINT, format!(" (from {})", short(old, 10))));
         let status = paint(style, format!("{status:<17}"));
-        lines +=
-            &format!("{} {status} {}{}\n", short(&commit.commit, 10), inert(&commit.subject), from.unwrap_or_default());
-        lines.extend(commit.dismissed.iter().map(|finding| format!("{:29}{}\n", "", paint(FAINT, inert(finding)))));
+        lines += &format!(
+            "{} {status} {}{}\n",
+            short(&commit.commit, 10),
+            inert(&commit.subject),
+            from.unwrap_or_default()
+        );
+        lines.extend(
+            commit
+                .dismissed
+                .iter()
+                .map(|finding| format!("{:29}{}\n", "", paint(FAINT, inert(finding)))),
+        );
     }
-    lines + &format!("{}, {} not reviewed", count(commits.len(), "commit"), unreviewed(commits))
+    lines
+        + &format!(
+            "{}, {} not reviewed",
+            count(commits.len(), "commit"),
+            unreviewed(commits)
+        )
 }
 
 pub fn unreviewed(commits: &[Audited]) -> usize {
-    commits.iter().filter(|commit| !commit.status.is_fine()).count()
+    commits
+        .iter()
+        .filter(|commit| !commit.status.is_fine())
+        .count()
 }

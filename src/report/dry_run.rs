@@ -9,7 +9,11 @@ use crate::config::Format;
 use crate::review::preview::Preview;
 
 pub fn render(preview: &Preview, format: Format) -> String {
-    if format == Format::Json { json(preview) } else { plain(preview) }
+    if format == Format::Json {
+        json(preview)
+    } else {
+        plain(preview)
+    }
 }
 
 fn consequence(preview: &Preview) -> String {
@@ -33,11 +37,25 @@ fn consequence(preview: &Preview) -> String {
 
 fn plain(preview: &Preview) -> String {
     let plan = &preview.plan;
-    let mut blocks =
-        vec![format!("{} of {}: {}.", paint(STRONG, "Dry run"), inert(&preview.title), consequence(preview))];
-    blocks.extend(plan.credentials.iter().map(|leak| text::finding(leak, false)));
+    let mut blocks = vec![format!(
+        "{} of {}: {}.",
+        paint(STRONG, "Dry run"),
+        inert(&preview.title),
+        consequence(preview)
+    )];
+    blocks.extend(
+        plan.credentials
+            .iter()
+            .map(|leak| text::finding(leak, false)),
+    );
     let files = plan.files.iter().map(|file| {
-        format!("{} +{} -{} ({})", inert(&file.path), file.count('+'), file.count('-'), size(file.bytes()))
+        format!(
+            "{} +{} -{} ({})",
+            inert(&file.path),
+            file.count('+'),
+            file.count('-'),
+            size(file.bytes())
+        )
     });
     blocks.push(list("Files", files));
     blocks.push(text::left_out("Left out", &plan.unreviewed));
@@ -48,14 +66,20 @@ fn plain(preview: &Preview) -> String {
     }
     for call in &preview.calls {
         let command = shlex::try_join(call.command.iter().map(String::as_str)).unwrap_or_default();
-        blocks.extend([titled("Command", &visible(&command)), titled("Prompt", &call.prompt)]);
+        blocks.extend([
+            titled("Command", &visible(&command)),
+            titled("Prompt", &call.prompt),
+        ]);
     }
     paragraphs(blocks)
 }
 
 fn json(preview: &Preview) -> String {
-    let calls: Vec<_> =
-        preview.calls.iter().map(|call| json!({"command": call.command, "prompt": call.prompt})).collect();
+    let calls: Vec<_> = preview
+        .calls
+        .iter()
+        .map(|call| json!({"command": call.command, "prompt": call.prompt}))
+        .collect();
     let files: Vec<_> = preview.plan.files.iter().map(|file| &file.path).collect();
     let object = json!({
         "version": 1, "summary": consequence(preview), "round": preview.round, "files": files, "bytes": preview.plan.bytes(),

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::model::verdict::Usage;
 use crate::review::Outcome;
 use crate::store::records::Status;
+use crate::verdict::Usage;
 
 pub fn outcome(outcome: &Outcome) -> String {
     let record = &outcome.record;
@@ -29,7 +29,11 @@ pub fn outcome(outcome: &Outcome) -> String {
     object["unreviewed"] = json!(record.unreviewed);
     object["model"] = json!(record.model);
     if record.model.is_some() {
-        object["usage"] = json!(if outcome.remembered { Usage::default() } else { record.usage });
+        object["usage"] = json!(if outcome.remembered {
+            Usage::default()
+        } else {
+            record.usage
+        });
     }
     object.to_string()
 }

@@ -42,11 +42,19 @@ pub fn error(error: &Error, format: Format) {
         Format::Sarif => say(&sarif::error(&message)),
         Format::Github => say(&github::error(&message)),
     }
-    warn(&format!("{} {}", paint(BAD, "pi-review:"), text::inert(&message)));
+    warn(&format!(
+        "{} {}",
+        paint(BAD, "pi-review:"),
+        text::inert(&message)
+    ));
 }
 
 pub fn notice(line: &str) {
-    warn(&format!("{} {}", paint(NOTICE, "pi-review:"), text::inert(&printable_lines(line))));
+    warn(&format!(
+        "{} {}",
+        paint(NOTICE, "pi-review:"),
+        text::inert(&printable_lines(line))
+    ));
 }
 
 /// Not masked, since the token in the page's address is what the user needs.

@@ -53,24 +53,41 @@ impl Drop for Progress {
 }
 
 fn terminal() -> Option<File> {
-    let wanted =
-        (std::io::stderr().is_terminal() || under_pre_commit()) && variable("TERM").is_none_or(|term| term != "dumb");
-    wanted.then(|| File::options().write(true).open(if cfg!(windows) { "CONOUT$" } else { "/dev/tty" }).ok()).flatten()
+    let wanted = (std::io::stderr().is_terminal() || under_pre_commit())
+        && variable("TERM").is_none_or(|term| term != "dumb");
+    wanted
+        .then(|| {
+            File::options()
+                .write(true)
+                .open(if cfg!(windows) { "CONOUT$" } else { "/dev/tty" })
+                .ok()
+        })
+        .flatten()
 }
 
 fn start(mut terminal: File, mut what: String) -> (Sender<String>, JoinHandle<()>) {
     let (sender, updates) = mpsc::channel();
     let drawer = thread::spawn(move || {
         // pre-commit has half a line on the screen, so ours goes below it. Going down and up first makes room.
-        let (prepare, go_there) = if under_pre_commit() { ("\x1bD\x1bM", "\x1bD\r") } else { ("", "\r") };
+        let (prepare, go_there) = if under_pre_commit() {
+            ("\x1bD\x1bM", "\x1bD\r")
+        } else {
+            ("", "\r")
+        };
         let _ = terminal.write_all(prepare.as_bytes());
         // Saves the cursor, clears the line, writes with wrapping off, and puts the cursor back.
-        let mut draw =
-            |line: &str| terminal.write_all(format!("\x1b7{go_there}\x1b[K\x1b[?7l{line}\x1b[?7h\x1b8").as_bytes());
+        let mut draw = |line: &str| {
+            terminal
+                .write_all(format!("\x1b7{go_there}\x1b[K\x1b[?7l{line}\x1b[?7h\x1b8").as_bytes())
+        };
         let started = Instant::now();
         loop {
-            let frame = FRAMES[(started.elapsed().as_millis() / FRAME_TIME.as_millis()) as usize % FRAMES.len()];
-            let _ = draw(&format!("{frame} pi-review {} s · {what}", started.elapsed().as_secs()));
+            let frame = FRAMES
+                [(started.elapsed().as_millis() / FRAME_TIME.as_millis()) as usize % FRAMES.len()];
+            let _ = draw(&format!(
+                "{frame} pi-review {} s · {what}",
+                started.elapsed().as_secs()
+            ));
             match updates.recv_timeout(FRAME_TIME) {
                 Ok(update) => what = update,
                 Err(RecvTimeoutError::Timeout) => {}

@@ -2,13 +2,27 @@
 
 use serde_json::{Value, json};
 
-use crate::model::verdict::{Author, Finding, Severity};
 use crate::store::records::Record;
+use crate::verdict::{Author, Finding, Severity};
 
 pub fn outcome(record: &Record) -> String {
-    let left_out = record.unreviewed.iter().map(|file| notification("note", &format!("Not reviewed: {file}")));
-    let notifications = left_out.chain(record.failure.iter().map(|failure| notification("error", failure))).collect();
-    let results = record.findings().iter().map(|finding| result(finding, record.blocks(finding))).collect();
+    let left_out = record
+        .unreviewed
+        .iter()
+        .map(|file| notification("note", &format!("Not reviewed: {file}")));
+    let notifications = left_out
+        .chain(
+            record
+                .failure
+                .iter()
+                .map(|failure| notification("error", failure)),
+        )
+        .collect();
+    let results = record
+        .findings()
+        .iter()
+        .map(|finding| result(finding, record.blocks(finding)))
+        .collect();
     log(record.failure.is_none(), notifications, results)
 }
 
@@ -18,7 +32,10 @@ pub fn error(message: &str) -> String {
 
 fn log(successful: bool, notifications: Vec<Value>, results: Vec<Value>) -> String {
     let rules = [
-        ("critical", "A security hole, data loss, or a crash in ordinary use"),
+        (
+            "critical",
+            "A security hole, data loss, or a crash in ordinary use",
+        ),
         ("major", "A wrong result, or a failure in a likely case"),
         ("minor", "A lesser fault"),
         ("credential", "The change adds a credential"),
@@ -55,9 +72,11 @@ fn result(finding: &Finding, blocks: bool) -> Value {
         "partialFingerprints": {"piReviewId/v1": finding.id},
     });
     if let Some(file) = &finding.file {
-        let mut location = json!({"artifactLocation": {"uri": uri(file), "uriBaseId": "%SRCROOT%"}});
+        let mut location =
+            json!({"artifactLocation": {"uri": uri(file), "uriBaseId": "%SRCROOT%"}});
         if let Some(line) = finding.line.filter(|_| !finding.old_side) {
-            location["region"] = json!({"startLine": line, "endLine": finding.end_line.unwrap_or(line)});
+            location["region"] =
+                json!({"startLine": line, "endLine": finding.end_line.unwrap_or(line)});
         }
         result["locations"] = json!([{"physicalLocation": location}]);
     }

@@ -6,7 +6,7 @@ use std::thread::sleep;
 use std::time::{Duration, SystemTime};
 
 use super::{Occasion, Review, Watcher};
-use crate::base::error::{Kind, Result};
+use crate::base::error::{ErrorKind, Result};
 use crate::base::files::{self, Lock};
 use crate::change::{Change, staged};
 use crate::config::{Layer, Reviewer, UserLayers};
@@ -22,7 +22,11 @@ const BUSY_MARKS: [&str; 4] = ["index.lock", "CHERRY_PICK_HEAD", "REVERT_HEAD", 
 
 /// Review-ahead copies a commit's flags, and leaves alone a staging that a commit has seen.
 pub fn note_commit(store: &Store, flags: &Layer) -> Result<()> {
-    let flags = Layer { format: None, json: false, ..flags.clone() };
+    let flags = Layer {
+        format: None,
+        json: false,
+        ..flags.clone()
+    };
     if store.state()?.hook_flags != flags {
         store.update(|state| state.hook_flags = flags)?;
     }
@@ -35,7 +39,9 @@ pub fn note_commit(store: &Store, flags: &Layer) -> Result<()> {
 pub fn run(repo: &Repo) -> Result<()> {
     let store = Store::of(Some(repo))?;
     // Whoever holds this is still waiting for quiet, and will see the latest staging.
-    let Some(waiting) = Lock::attempt(&store.lock_file("ahead"))? else { return Ok(()) };
+    let Some(waiting) = Lock::attempt(&store.lock_file("ahead"))? else {
+        return Ok(());
+    };
     let mut stamp = None;
     while stamp.replace(repo.index_stamp()) != stamp {
         sleep(QUIET);
@@ -43,10 +49,17 @@ pub fn run(repo: &Repo) -> Result<()> {
     drop(waiting);
 
     let modified = |path: &std::path::Path| {
-        fs::metadata(path).and_then(|about| about.modified()).unwrap_or(SystemTime::UNIX_EPOCH)
+        fs::metadata(path)
+            .and_then(|about| about.modified())
+            .unwrap_or(SystemTime::UNIX_EPOCH)
     };
     let commit_came_first = modified(&store.scratch("commit-seen")) > modified(&repo.index);
-    if commit_came_first || repo.is_rebasing() || BUSY_MARKS.iter().any(|mark| repo.git_dir.join(mark).exists()) {
+    if commit_came_first
+        || repo.is_rebasing()
+        || BUSY_MARKS
+            .iter()
+            .any(|mark| repo.git_dir.join(mark).exists())
+    {
         return Ok(());
     }
     let change = staged::staged(repo, |_| false)?;
@@ -54,18 +67,33 @@ pub fn run(repo: &Repo) -> Result<()> {
     let mut rules = Rules::load(&change, &user)?;
     // `git status` rewrites the index too, and must not pay for the same failure each time.
     let failed = store.scratch("ahead-failed");
-    if rules.settings.reviewer == Reviewer::Human || fs::read_to_string(&failed).is_ok_and(|tree| tree == change.tree) {
+    if rules.settings.reviewer == Reviewer::Human
+        || fs::read_to_string(&failed).is_ok_and(|tree| tree == change.tree)
+    {
         return Ok(());
     }
     rules.settings.reviewer = Reviewer::Ai;
     rules.settings.on_error = crate::config::OnError::Block;
 
-    let watcher = Staging { repo, change: &change, checked: Mutex::new(None) };
+    let watcher = Staging {
+        repo,
+        change: &change,
+        checked: Mutex::new(None),
+    };
     let (arguments, occasion) = (user.arguments(), Occasion::Ahead);
-    let review =
-        Review { store: &store, change: &change, rules: &rules, occasion, arguments, reply: None, watcher: &watcher };
+    let review = Review {
+        store: &store,
+        change: &change,
+        rules: &rules,
+        occasion,
+        arguments,
+        reply: None,
+        watcher: &watcher,
+    };
     match review.run() {
-        Err(error) if error.kind != Kind::Interrupted => files::write_atomic(&failed, &change.tree),
+        Err(error) if error.kind != ErrorKind::Interrupted => {
+            files::write_atomic(&failed, &change.tree)
+        }
         _ => Ok(()),
     }
 }
@@ -87,6 +115,8 @@ impl Watcher for Staging<'_> {
         }
         *checked = stamp;
         let head = self.repo.resolve("HEAD").unwrap_or_default();
-        self.change.staging().is_none_or(|staging| staging.head != head)
+        self.change
+            .staging()
+            .is_none_or(|staging| staging.head != head)
     }
 }

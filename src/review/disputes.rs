@@ -19,11 +19,17 @@ pub fn open_cycles(repo: &Repo, store: &Store) -> Result<Vec<Cycle>> {
         (None, Some(head)) => cycle.onto == head.tree,
         (None, None) => cycle.onto == repo.empty_tree,
     };
-    Ok(store.state()?.cycles.into_iter().filter(|cycle| cycle.scope == scope && is_open(cycle)).collect())
+    Ok(store
+        .state()?
+        .cycles
+        .into_iter()
+        .filter(|cycle| cycle.scope == scope && is_open(cycle))
+        .collect())
 }
 
 pub fn no_open_cycle() -> Error {
-    Error::new("no review is open on this branch").next("Stage a change, then run `pi-review` or `git commit`.")
+    Error::new("no review is open on this branch")
+        .with_hint("Stage a change, then run `pi-review` or `git commit`.")
 }
 
 /// Overrules all of the findings or none, in the open review or that of another target. Returns their cycle.
@@ -36,21 +42,48 @@ pub fn dismiss(
 ) -> Result<Cycle> {
     let reason = printable_lines(reason);
     if reason.is_empty() {
-        return Err(Error::new("the reason is empty").next("Say why the finding is wrong. The note will record it."));
+        return Err(Error::new("the reason is empty")
+            .with_hint("Say why the finding is wrong. The note will record it."));
     }
-    let _turn = turn::take(store, &Scope::Branch(String::new()), "", Occasion::Manual, watcher)?;
-    let mut cycles = repo.map(|repo| open_cycles(repo, store)).transpose()?.unwrap_or_default();
-    cycles.extend(store.state()?.cycles.into_iter().filter(|cycle| matches!(cycle.scope, Scope::Target(_))));
+    let _turn = turn::take(
+        store,
+        &Scope::Branch(String::new()),
+        "",
+        Occasion::Manual,
+        watcher,
+    )?;
+    let mut cycles = repo
+        .map(|repo| open_cycles(repo, store))
+        .transpose()?
+        .unwrap_or_default();
+    cycles.extend(
+        store
+            .state()?
+            .cycles
+            .into_iter()
+            .filter(|cycle| matches!(cycle.scope, Scope::Target(_))),
+    );
     for mut cycle in cycles.iter().cloned() {
         if ids.iter().all(|id| cycle.dismiss(id, &reason)) {
-            store.update(|state| super::cycle::put(&mut state.cycles, &cycle, Occasion::Manual, false))?;
+            store.update(|state| {
+                super::cycle::put(&mut state.cycles, &cycle, Occasion::Manual, false)
+            })?;
             return Ok(cycle);
         }
     }
     let latest = cycles.first().ok_or_else(no_open_cycle)?;
-    let unknown = ids.iter().find(|id| latest.open.iter().chain(&latest.dismissed).all(|finding| finding.id != **id));
-    Err(Error::new(format!("the open review has no finding {}", unknown.unwrap_or(&ids[0])))
-        .next("`pi-review status` lists them."))
+    let unknown = ids.iter().find(|id| {
+        latest
+            .open
+            .iter()
+            .chain(&latest.dismissed)
+            .all(|finding| finding.id != **id)
+    });
+    Err(Error::new(format!(
+        "the open review has no finding {}",
+        unknown.unwrap_or(&ids[0])
+    ))
+    .with_hint("`pi-review status` lists them."))
 }
 
 /// Forgets this branch's cycles and verdicts, and the rejections of other targets. Returns whether there were any.
@@ -59,17 +92,27 @@ pub fn reset(repo: Option<&Repo>, store: &Store, watcher: &dyn Watcher) -> Resul
     let _turn = turn::take(store, &branch, "", Occasion::Manual, watcher)?;
     let records = store.all_records()?.records;
     let is_ours = |record: &&Record| {
-        record.scope == branch || (matches!(record.scope, Scope::Target(_)) && record.status == Status::Rejected)
+        record.scope == branch
+            || (matches!(record.scope, Scope::Target(_)) && record.status == Status::Rejected)
     };
     // The same verdict can be on record for several branches and targets.
-    let keys: HashSet<&String> = records.iter().filter(is_ours).filter_map(|record| record.key.as_ref()).collect();
-    for record in records.iter().filter(|record| record.key.as_ref().is_some_and(|key| keys.contains(key))) {
+    let keys: HashSet<&String> = records
+        .iter()
+        .filter(is_ours)
+        .filter_map(|record| record.key.as_ref())
+        .collect();
+    for record in records
+        .iter()
+        .filter(|record| record.key.as_ref().is_some_and(|key| keys.contains(key)))
+    {
         store.forget(record)?;
     }
     let mut forgot = !keys.is_empty();
     store.update(|state| {
         let count = state.cycles.len();
-        state.cycles.retain(|cycle| cycle.scope != branch && matches!(cycle.scope, Scope::Branch(_)));
+        state
+            .cycles
+            .retain(|cycle| cycle.scope != branch && matches!(cycle.scope, Scope::Branch(_)));
         forgot |= state.cycles.len() < count;
     })?;
     Ok(forgot)

@@ -3,15 +3,15 @@
 use std::collections::HashSet;
 
 use crate::base::ids;
-use crate::model::verdict::{Author, Finding};
+use crate::verdict::{Author, Finding};
 
 /// The share of words that two descriptions of the same code need in common: to keep an id, and to stay dismissed.
 const ALIKE_FOR_ID: f64 = 0.3;
 const ALIKE_FOR_DISMISSAL: f64 = 0.6;
 
 const FILLER: [&str; 24] = [
-    "a", "an", "and", "are", "as", "be", "by", "can", "for", "if", "in", "is", "it", "of", "on", "or", "so", "that",
-    "the", "this", "to", "when", "will", "with",
+    "a", "an", "and", "are", "as", "be", "by", "can", "for", "if", "in", "is", "it", "of", "on",
+    "or", "so", "that", "the", "this", "to", "when", "will", "with",
 ];
 
 /// Whether a finding carries on an open one. Only its id and its label depend on this.
@@ -24,7 +24,15 @@ pub fn continues(open: &Finding, finding: &Finding) -> bool {
 pub fn covers(dismissed: &Finding, finding: &Finding) -> bool {
     // A person means each comment anew.
     finding.author != Author::Person
-        && are_alike(dismissed, finding, if finding.severity < dismissed.severity { 1.0 } else { ALIKE_FOR_DISMISSAL })
+        && are_alike(
+            dismissed,
+            finding,
+            if finding.severity < dismissed.severity {
+                1.0
+            } else {
+                ALIKE_FOR_DISMISSAL
+            },
+        )
 }
 
 /// The same words in the same file, or close ones on the same code. Line numbers play no part, since code moves.
@@ -33,7 +41,8 @@ fn are_alike(a: &Finding, b: &Finding, close: f64) -> bool {
     if a.author != Author::Model || b.author != Author::Model {
         return a.author == b.author && a.id == b.id;
     }
-    let same_code = a.quote.is_some() && a.quote.as_deref().map(str::trim) == b.quote.as_deref().map(str::trim);
+    let same_code =
+        a.quote.is_some() && a.quote.as_deref().map(str::trim) == b.quote.as_deref().map(str::trim);
     let needed = match (a.file == b.file, same_code) {
         (true, true) => close,
         (false, false) => return false,
@@ -87,8 +96,15 @@ pub fn identify(findings: &mut Vec<Finding>, open: &[Finding], dismissed: &[Find
         });
         finding.repeated = earlier.is_some();
         let is_free = |id: &String| !taken.contains(id) && known().all(|old| old.id != *id);
-        let unused = || std::iter::once(finding.id.clone()).chain((1..).map(|salt| id(&finding, salt))).find(is_free);
-        finding.id = earlier.map(|old| old.id.clone()).or_else(unused).expect("the salts do not run out");
+        let unused = || {
+            std::iter::once(finding.id.clone())
+                .chain((1..).map(|salt| id(&finding, salt)))
+                .find(is_free)
+        };
+        finding.id = earlier
+            .map(|old| old.id.clone())
+            .or_else(unused)
+            .expect("the salts do not run out");
         taken.insert(finding.id.clone());
         distinct.push(finding);
     }
@@ -97,13 +113,17 @@ pub fn identify(findings: &mut Vec<Finding>, open: &[Finding], dismissed: &[Find
 
 fn id(finding: &Finding, salt: u32) -> String {
     let file = finding.file.as_deref().unwrap_or_default();
-    ids::short(&ids::digest([file, &finding.description, &salt.to_string()]), 6).into()
+    ids::short(
+        &ids::digest([file, &finding.description, &salt.to_string()]),
+        6,
+    )
+    .into()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::verdict::Severity;
+    use crate::verdict::Severity;
 
     fn finding(description: &str, line: u32, quote: &str) -> Finding {
         Finding {
@@ -118,18 +138,46 @@ mod tests {
     #[test]
     fn a_dismissal_follows_its_finding_when_moved_renamed_or_slightly_reworded() {
         let first = finding("Division by zero when the list is empty.", 3, "sum / len");
-        assert!(covers(&first, &finding("When the list is empty: division by zero!", 9, "other")));
-        assert!(covers(&first, &finding("Division by zero on an empty input list.", 9, "  sum / len")));
-        assert!(covers(&first, &Finding { file: Some("b.rs".into()), ..first.clone() }));
-        assert!(covers(&first, &Finding { severity: Severity::Critical, ..first.clone() }));
+        assert!(covers(
+            &first,
+            &finding("When the list is empty: division by zero!", 9, "other")
+        ));
+        assert!(covers(
+            &first,
+            &finding("Division by zero on an empty input list.", 9, "  sum / len")
+        ));
+        assert!(covers(
+            &first,
+            &Finding {
+                file: Some("b.rs".into()),
+                ..first.clone()
+            }
+        ));
+        assert!(covers(
+            &first,
+            &Finding {
+                severity: Severity::Critical,
+                ..first.clone()
+            }
+        ));
     }
 
     #[test]
     fn a_dismissal_covers_no_other_fault() {
-        let first = finding("SQL injection: the query is built by string concatenation.", 1, "run(a + b)");
+        let first = finding(
+            "SQL injection: the query is built by string concatenation.",
+            1,
+            "run(a + b)",
+        );
         let another = "SQL injection: the delete query is built by string concatenation.";
         assert!(!covers(&first, &finding(another, 2, "run(c + d)")));
-        assert!(!covers(&first, &Finding { severity: Severity::Critical, ..finding(another, 1, "run(a + b)") }));
+        assert!(!covers(
+            &first,
+            &Finding {
+                severity: Severity::Critical,
+                ..finding(another, 1, "run(a + b)")
+            }
+        ));
         assert!(!covers(
             &finding("Crashes when users is empty.", 1, "x"),
             &finding("Crashes when users is null.", 1, "x")
@@ -139,14 +187,26 @@ mod tests {
     #[test]
     fn an_open_finding_keeps_its_id_when_reworded() {
         let first = finding("Division by zero when the list is empty.", 3, "sum / len");
-        assert!(continues(&first, &finding("An empty list makes this divide by zero.", 9, "sum / len")));
-        assert!(!continues(&first, &finding("Integer division drops the fraction.", 3, "sum / len")));
+        assert!(continues(
+            &first,
+            &finding("An empty list makes this divide by zero.", 9, "sum / len")
+        ));
+        assert!(!continues(
+            &first,
+            &finding("Integer division drops the fraction.", 3, "sum / len")
+        ));
     }
 
     #[test]
     fn two_faults_on_one_line_stay_two() {
         let mut findings = ["src", "dst"]
-            .map(|name| finding(&format!("{name} is not checked for path traversal."), 1, "copy(src, dst)"))
+            .map(|name| {
+                finding(
+                    &format!("{name} is not checked for path traversal."),
+                    1,
+                    "copy(src, dst)",
+                )
+            })
             .to_vec();
         identify(&mut findings, &[], &[]);
         assert_eq!(findings.len(), 2);
@@ -154,11 +214,23 @@ mod tests {
 
     #[test]
     fn duplicates_merge_and_repeats_at_other_lines_get_ids_of_their_own() {
-        let rejecting = Finding { rejects: true, ..finding("Unchecked index.", 1, "a[0]") };
-        let mut findings =
-            vec![finding("Unchecked index.", 1, "a[0]"), rejecting, finding("Unchecked index.", 2, "b[0]")];
+        let rejecting = Finding {
+            rejects: true,
+            ..finding("Unchecked index.", 1, "a[0]")
+        };
+        let mut findings = vec![
+            finding("Unchecked index.", 1, "a[0]"),
+            rejecting,
+            finding("Unchecked index.", 2, "b[0]"),
+        ];
         identify(&mut findings, &[], &[]);
-        assert_eq!(findings.iter().map(|finding| finding.rejects).collect::<Vec<_>>(), [true, false]);
+        assert_eq!(
+            findings
+                .iter()
+                .map(|finding| finding.rejects)
+                .collect::<Vec<_>>(),
+            [true, false]
+        );
         assert_ne!(findings[0].id, findings[1].id);
 
         let mut later = vec![finding("Unchecked index.", 7, "b[0]")];

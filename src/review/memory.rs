@@ -19,13 +19,19 @@ impl Memory<'_> {
         if review.reply.is_some() {
             return None;
         }
-        let rejection = review.change.staging().and_then(|_| self.persons_rejection(&subject.blank, cycle));
+        let rejection = review
+            .change
+            .staging()
+            .and_then(|_| self.persons_rejection(&subject.blank, cycle));
         rejection.or_else(|| self.recall(&subject.final_key(review)?, &subject.blank))
     }
 
     /// What a person refused to have committed stays refused, whoever is asked next.
     fn persons_rejection(&self, blank: &Record, cycle: &Cycle) -> Option<Record> {
-        let latest = self.records.iter().find(|record| record.by_person && record.base == blank.base)?;
+        let latest = self
+            .records
+            .iter()
+            .find(|record| record.by_person && record.base == blank.base)?;
         let mut record = self.recall(latest.key.as_ref()?, blank)?;
         cycle.clone().judge(&mut record);
         Some(record).filter(|record| record.status == Status::Rejected)
@@ -33,11 +39,28 @@ impl Memory<'_> {
 
     /// The verdict under `key`, told as a review of the change that `blank` describes.
     pub fn recall(&self, key: &str, blank: &Record) -> Option<Record> {
-        let found = self.records.iter().find(|record| record.key.as_deref() == Some(key))?;
-        let Record { title, scope, amends, fail_on, at_commit, .. } = blank.clone();
+        let found = self
+            .records
+            .iter()
+            .find(|record| record.key.as_deref() == Some(key))?;
+        let Record {
+            title,
+            scope,
+            amends,
+            fail_on,
+            at_commit,
+            ..
+        } = blank.clone();
         let same_review = found.scope == scope && found.fail_on == fail_on;
         let at_commit = at_commit || (same_review && found.at_commit);
-        Some(Record { title, scope, amends, fail_on, at_commit, ..found.clone() })
+        Some(Record {
+            title,
+            scope,
+            amends,
+            fail_on,
+            at_commit,
+            ..found.clone()
+        })
     }
 
     /// Stores a record as the newest, in place of those that it supersedes.
@@ -49,9 +72,14 @@ impl Memory<'_> {
         // A look under another threshold, or at another target, must not erase what the hook decided.
         let supersedes = |old: &mut Record| {
             let own = old.scope == record.scope || matches!(old.scope, Scope::Target(_));
-            old.key.is_some() && old.key == record.key && own && (record.at_commit || old.fail_on == record.fail_on)
+            old.key.is_some()
+                && old.key == record.key
+                && own
+                && (record.at_commit || old.fail_on == record.fail_on)
         };
-        self.records.extract_if(.., supersedes).for_each(|old| self.store.delete(&old));
+        self.records
+            .extract_if(.., supersedes)
+            .for_each(|old| self.store.delete(&old));
         self.records.insert(0, record.clone());
         Ok(())
     }

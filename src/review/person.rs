@@ -4,10 +4,10 @@ use super::{Review, Watcher};
 use crate::base::error::Result;
 use crate::base::ids;
 use crate::change::{Change, Entry};
-use crate::model::verdict::{Author, Decision, Finding, Verdict};
 use crate::plan::{self, Plan, printable, printable_lines};
 use crate::secrets::MASK;
 use crate::store::state::Cycle;
+use crate::verdict::{Author, Decision, Finding, Verdict};
 use crate::web::{self, Answer};
 
 /// The person's verdict, with the findings of `first` that they kept or dismissed. `None` if they closed the page.
@@ -19,24 +19,41 @@ pub(super) fn ask(
     notices: &[String],
 ) -> Result<Option<Verdict>> {
     let answers: Vec<Finding> = cycle.open_from(Author::Person).cloned().collect();
-    let hiding = plan.files.iter().filter(|file| plan::adds_masked_text(file));
-    let masked = hiding.map(|file| format!("{} has new values that are shown as {MASK}.", file.path));
+    let hiding = plan
+        .files
+        .iter()
+        .filter(|file| plan::adds_masked_text(file));
+    let masked =
+        hiding.map(|file| format!("{} has new values that are shown as {MASK}.", file.path));
     let notices: Vec<String> = notices.iter().cloned().chain(masked).collect();
-    let page =
-        Page { change: review.change, plan, verdict: first, notices: &notices, port: review.rules.settings.port };
+    let page = Page {
+        change: review.change,
+        plan,
+        verdict: first,
+        notices: &notices,
+        port: review.rules.settings.port,
+    };
     let content = ids::digest(plan.entries.iter().map(Entry::digest));
-    let Answer::Decided(mut verdict) = page.serve(Some((&content, &answers)), review.watcher)? else { return Ok(None) };
+    let Answer::Decided(mut verdict) = page.serve(Some((&content, &answers)), review.watcher)?
+    else {
+        return Ok(None);
+    };
 
     verdict.summary = printable_lines(&verdict.summary);
     for finding in &mut verdict.findings {
         finding.description = printable_lines(&finding.description);
         finding.dismissed = finding.dismissed.as_deref().map(printable_lines);
         // Not trimmed, since the indentation is part of the code.
-        finding.replacement =
-            finding.replacement.as_deref().map(|code| code.lines().map(printable).collect::<Vec<_>>().join("\n"));
+        finding.replacement = finding
+            .replacement
+            .as_deref()
+            .map(|code| code.lines().map(printable).collect::<Vec<_>>().join("\n"));
     }
     // A request for changes needs a ground that is not dismissed, or it would read as a pass.
-    let dismissed: Vec<Finding> = verdict.findings.extract_if(.., |finding| finding.dismissed.is_some()).collect();
+    let dismissed: Vec<Finding> = verdict
+        .findings
+        .extract_if(.., |finding| finding.dismissed.is_some())
+        .collect();
     let groundless = verdict.decision == Decision::NoGo && verdict.findings.is_empty();
     let mut verdict = verdict.with_grounds();
     if groundless {

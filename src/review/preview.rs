@@ -34,7 +34,10 @@ impl Review<'_> {
         let settings = &self.rules.settings;
         let (subject, state) = (Subject::of(self), self.store.state()?);
         let mut cycle = cycle::continued(&state.cycles, subject.new_cycle(self));
-        let memory = Memory { store: self.store, records: self.store.records_of(&self.change.tree)?.records };
+        let memory = Memory {
+            store: self.store,
+            records: self.store.records_of(&self.change.tree)?.records,
+        };
         let remembered = memory.settled(self, &subject, &cycle).map(|mut record| {
             cycle.judge(&mut record);
             record.status
@@ -44,21 +47,44 @@ impl Review<'_> {
         plan.credentials = cycle.report_leaks(&plan.credentials);
         let mut notices = [self.rules.notices.clone(), plan.notices.clone()].concat();
         let program = command::locate(settings).unwrap_or_else(|error| {
-            notices.push(format!("{}.", error.cause));
+            notices.push(format!("{}.", error.cause()));
             settings.pi_binary.clone().into()
         });
-        let pi = Pi::new(program, settings, &self.store.dir, prompt::system(self.rules));
+        let pi = Pi::new(
+            program,
+            settings,
+            &self.store.dir,
+            prompt::system(self.rules),
+        );
 
         let mut calls = Vec::new();
-        if remembered.is_none() && plan.credentials.is_empty() && settings.reviewer != Reviewer::Human {
-            let window = state.windows.get(settings.model.as_deref().unwrap_or_default()).copied();
-            let draft = Draft::new(self, &plan, &View::new(self.change, &settings.globs), &pi, &cycle, window)?;
+        if remembered.is_none()
+            && plan.credentials.is_empty()
+            && settings.reviewer != Reviewer::Human
+        {
+            let window = state
+                .windows
+                .get(settings.model.as_deref().unwrap_or_default())
+                .copied();
+            let draft = Draft::new(
+                self,
+                &plan,
+                &View::new(self.change, &settings.globs),
+                &pi,
+                &cycle,
+                window,
+            )?;
             for at in (0..draft.assignments.len()).filter(|&at| draft.standing(at).is_none()) {
                 let message = draft.message(at)?;
-                let command = pi.command(message.session.map_or("NEW-SESSION", |session| &session.id), &draft.sessions);
+                let command = pi.command(
+                    message.session.map_or("NEW-SESSION", |session| &session.id),
+                    &draft.sessions,
+                );
                 let words = std::iter::once(command.get_program()).chain(command.get_args());
                 calls.push(Call {
-                    command: words.map(|word| word.to_string_lossy().into_owned()).collect(),
+                    command: words
+                        .map(|word| word.to_string_lossy().into_owned())
+                        .collect(),
                     prompt: message.text,
                 });
             }

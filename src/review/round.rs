@@ -7,9 +7,8 @@ use std::time::Instant;
 
 use super::draft::{Draft, Message, window_too_small};
 use super::{Review, locate};
-use crate::base::error::{Error, Kind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::{files, text};
-use crate::model::verdict::{Usage, Verdict};
 use crate::pi::Job;
 use crate::pi::command::{self, Pi};
 use crate::pi::session::Session;
@@ -17,6 +16,7 @@ use crate::plan::view::View;
 use crate::plan::{Plan, printable};
 use crate::prompt;
 use crate::store::state::{Cycle, Part};
+use crate::verdict::{Usage, Verdict};
 
 pub struct Held {
     pub verdict: Verdict,
@@ -46,11 +46,22 @@ pub fn hold(
     cancelled: &(dyn Fn() -> bool + Sync),
 ) -> Result<Held> {
     let settings = &review.rules.settings;
-    let pi = Pi::new(command::locate(settings)?, settings, &review.store.dir, prompt::system(review.rules));
+    let pi = Pi::new(
+        command::locate(settings)?,
+        settings,
+        &review.store.dir,
+        prompt::system(review.rules),
+    );
     pi.write_files()?;
     let view = View::new(review.change, &settings.globs);
     let activity = |what: String| review.watcher.activity(printable(&text::one_line(&what)));
-    let job = Job { pi: &pi, view: &view, deadline: Instant::now() + settings.timeout, cancelled, activity: &activity };
+    let job = Job {
+        pi: &pi,
+        view: &view,
+        deadline: Instant::now() + settings.timeout,
+        cancelled,
+        activity: &activity,
+    };
     let (mut usage, mut window_is_confirmed) = (Usage::default(), false);
     let failure = loop {
         let draft = match Draft::new(review, plan, &view, &pi, cycle, *window) {
@@ -63,12 +74,20 @@ pub fn hold(
         usage += progress.usage;
         let complete = progress.error.is_none() && !progress.refused;
         if complete || !progress.finished.is_empty() {
-            let mut parts: Vec<Option<Part>> =
-                draft.assignments.into_iter().map(|assignment| assignment.earlier).collect();
-            progress.finished.drain(..).for_each(|(at, part)| parts[at] = Some(part));
+            let mut parts: Vec<Option<Part>> = draft
+                .assignments
+                .into_iter()
+                .map(|assignment| assignment.earlier)
+                .collect();
+            progress
+                .finished
+                .drain(..)
+                .for_each(|(at, part)| parts[at] = Some(part));
             cycle.parts = parts.into_iter().flatten().collect();
         }
-        let learned = progress.window.is_some_and(|real| window.replace(real) != Some(real));
+        let learned = progress
+            .window
+            .is_some_and(|real| window.replace(real) != Some(real));
         window_is_confirmed = true;
         match progress.error {
             None if !complete && learned => {}
@@ -76,11 +95,16 @@ pub fn hold(
             failure => break failure,
         }
     };
-    let counts = |part: &&Part| failure.is_none() || (part.tree == review.change.tree && review.reply.is_none());
+    let counts = |part: &&Part| {
+        failure.is_none() || (part.tree == review.change.tree && review.reply.is_none())
+    };
     let parts: Vec<&Part> = cycle.parts.iter().filter(counts).collect();
-    match (Verdict::merge(parts.iter().map(|part| part.verdict.clone()).collect()), failure) {
+    match (
+        Verdict::merge(parts.iter().map(|part| part.verdict.clone()).collect()),
+        failure,
+    ) {
         (None, Some(error)) => Err(error),
-        (_, Some(error)) if error.kind != Kind::Reviewer => Err(error),
+        (_, Some(error)) if error.kind != ErrorKind::Reviewer => Err(error),
         (verdict, failure) => Ok(Held {
             verdict: verdict.expect("a plan with files has a part"),
             model: parts[0].model.clone(),
@@ -91,13 +115,32 @@ pub fn hold(
 }
 
 fn attempt(review: &Review, plan: &Plan, draft: &Draft, job: &Job) -> Progress {
-    let due: Vec<usize> = (0..draft.assignments.len()).filter(|&at| draft.standing(at).is_none()).collect();
-    let parts =
-        if draft.assignments.len() > 1 { format!(" in {}", text::count(due.len(), "part")) } else { String::new() };
-    (job.activity)(format!("reviewing {}{parts}", text::count(plan.files.len(), "file")));
+    let due: Vec<usize> = (0..draft.assignments.len())
+        .filter(|&at| draft.standing(at).is_none())
+        .collect();
+    let parts = if draft.assignments.len() > 1 {
+        format!(" in {}", text::count(due.len(), "part"))
+    } else {
+        String::new()
+    };
+    (job.activity)(format!(
+        "reviewing {}{parts}",
+        text::count(plan.files.len(), "file")
+    ));
 
-    let (queue, progress, stopped) = (Mutex::new(due.iter()), Mutex::new(Progress::default()), AtomicBool::new(false));
-    let next = || queue.lock().expect("no holder panics").next().copied().filter(|_| !stopped.load(Ordering::Relaxed));
+    let (queue, progress, stopped) = (
+        Mutex::new(due.iter()),
+        Mutex::new(Progress::default()),
+        AtomicBool::new(false),
+    );
+    let next = || {
+        queue
+            .lock()
+            .expect("no holder panics")
+            .next()
+            .copied()
+            .filter(|_| !stopped.load(Ordering::Relaxed))
+    };
     let work = || {
         while let Some(at) = next() {
             let run = send(draft, at, job);
@@ -109,16 +152,29 @@ fn attempt(review: &Review, plan: &Plan, draft: &Draft, job: &Job) -> Progress {
                     if let Some(decided) = run.decided {
                         progress.usage += decided.usage;
                         let verdict = locate::settle(decided.verdict, &plan.files, job.view);
-                        progress
-                            .finished
-                            .push((at, draft.finished(at, verdict, printable(&decided.model), decided.checkpoint)));
+                        progress.finished.push((
+                            at,
+                            draft.finished(
+                                at,
+                                verdict,
+                                printable(&decided.model),
+                                decided.checkpoint,
+                            ),
+                        ));
                     }
                 }
                 Err(error) => {
-                    progress.error = progress.error.take().filter(|first| first.kind != Kind::Reviewer).or(Some(error))
+                    progress.error = progress
+                        .error
+                        .take()
+                        .filter(|first| first.kind != ErrorKind::Reviewer)
+                        .or(Some(error))
                 }
             }
-            stopped.store(progress.refused || progress.error.is_some(), Ordering::Relaxed);
+            stopped.store(
+                progress.refused || progress.error.is_some(),
+                Ordering::Relaxed,
+            );
         }
     };
     thread::scope(|scope| {

@@ -4,13 +4,13 @@ use super::{Occasion, Review};
 use crate::base::ids;
 use crate::change::{Entry, Source};
 use crate::config::Reviewer;
-use crate::model::verdict::Usage;
 use crate::pi::command::EXTENSION;
 use crate::plan::printable;
 use crate::prompt;
 use crate::store::FORMAT_VERSION;
 use crate::store::records::{Record, Status};
 use crate::store::state::{Cycle, Scope};
+use crate::verdict::Usage;
 
 pub struct Subject {
     /// A digest of everything but the content that shapes what the model is asked.
@@ -34,7 +34,9 @@ impl Subject {
         };
         let blank = Record {
             version: FORMAT_VERSION,
-            time: jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string(),
+            time: jiff::Timestamp::now()
+                .strftime("%Y-%m-%dT%H:%M:%SZ")
+                .to_string(),
             title,
             scope,
             key: None,
@@ -60,7 +62,11 @@ impl Subject {
             archives: Vec::new(),
             name: None,
         };
-        Self { key: ids::digest([&change.base, &change.onto, &change.tree, &settings]), settings, blank }
+        Self {
+            key: ids::digest([&change.base, &change.onto, &change.tree, &settings]),
+            settings,
+            blank,
+        }
     }
 
     /// The key of the verdict that settles the review. A person's is remembered only for a commit:
@@ -71,18 +77,33 @@ impl Subject {
             Reviewer::Human => "human",
             Reviewer::Both => "both",
         };
-        review.change.staging().map(|_| ids::digest([&self.key, stage]))
+        review
+            .change
+            .staging()
+            .map(|_| ids::digest([&self.key, stage]))
     }
 
     pub fn new_cycle(&self, review: &Review) -> Cycle {
-        let Record { scope, onto, tree, amends, .. } = self.blank.clone();
+        let Record {
+            scope,
+            onto,
+            tree,
+            amends,
+            ..
+        } = self.blank.clone();
         Cycle {
             scope,
             onto,
             settings: self.settings.clone(),
             tree,
             amends,
-            paths: review.change.entries.iter().flat_map(Entry::sides).map(|side| printable(&side.path)).collect(),
+            paths: review
+                .change
+                .entries
+                .iter()
+                .flat_map(Entry::sides)
+                .map(|side| printable(&side.path))
+                .collect(),
             arguments: review.arguments.clone(),
             round: 0,
             rejections: 0,
@@ -97,15 +118,31 @@ impl Subject {
 /// Committed guidelines and attributes are not in it, since the base's id already stands for them.
 fn settings_digest(review: &Review) -> String {
     let settings = &review.rules.settings;
-    let switches = format!("{} {}", settings.guidelines, review.occasion == Occasion::Edit);
+    let switches = format!(
+        "{} {}",
+        settings.guidelines,
+        review.occasion == Occasion::Edit
+    );
     let model = settings.model.as_deref().unwrap_or_default();
     let instructions = prompt::instructions(review.rules);
-    let mut fields = vec![env!("CARGO_PKG_VERSION"), EXTENSION, instructions, &settings.pi_binary, model, &switches];
+    let mut fields = vec![
+        env!("CARGO_PKG_VERSION"),
+        EXTENSION,
+        instructions,
+        &settings.pi_binary,
+        model,
+        &switches,
+    ];
     for layer in settings.sources.iter().map(|source| &source.layer) {
         fields.extend(layer.include.iter().flat_map(|glob| ["include", glob]));
         fields.extend(layer.exclude.iter().flat_map(|glob| ["exclude", glob]));
     }
-    for guideline in review.rules.guidelines.iter().filter(|guideline| !guideline.committed) {
+    for guideline in review
+        .rules
+        .guidelines
+        .iter()
+        .filter(|guideline| !guideline.committed)
+    {
         fields.extend(["guideline", &guideline.folder, &guideline.text]);
     }
     ids::digest(fields)

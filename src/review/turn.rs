@@ -34,12 +34,19 @@ pub fn take<'a>(
         // A bounded set of shared locks, since a lock file can never safely be deleted.
         Scope::Target(title) => format!("target-{}", ids::short(&ids::digest([title]), 2)),
     };
-    let (path, wanted) = (store.lock_file(&name), store.scratch(&format!("wanted-{name}")));
+    let (path, wanted) = (
+        store.lock_file(&name),
+        store.scratch(&format!("wanted-{name}")),
+    );
     let background = occasion == Occasion::Ahead;
     loop {
         if let Some(lock) = Lock::attempt(&path)? {
             let _ = fs::remove_file(&wanted);
-            return Ok(Turn { _lock: lock, yields_to: background.then(|| (wanted, key.into())), watcher });
+            return Ok(Turn {
+                _lock: lock,
+                yields_to: background.then(|| (wanted, key.into())),
+                watcher,
+            });
         }
         interrupt::catch();
         if interrupt::received().is_some() || watcher.superseded() {
@@ -56,8 +63,9 @@ pub fn take<'a>(
 impl Turn<'_> {
     pub fn is_cancelled(&self) -> bool {
         interrupt::catch();
-        let other_is_wanted =
-            |(file, key): &(PathBuf, String)| fs::read_to_string(file).is_ok_and(|wanted| wanted != *key);
+        let other_is_wanted = |(file, key): &(PathBuf, String)| {
+            fs::read_to_string(file).is_ok_and(|wanted| wanted != *key)
+        };
         interrupt::received().is_some()
             || self.watcher.superseded()
             || self.yields_to.as_ref().is_some_and(other_is_wanted)

@@ -55,7 +55,13 @@ pub fn find(text: &str) -> Vec<Hit> {
             let mut ended = std::mem::take(&mut key);
             public_until = 0;
             match marker {
-                Marker::BeginPrivate => key = Key { header: Some(at), reached: end, ..Key::default() },
+                Marker::BeginPrivate => {
+                    key = Key {
+                        header: Some(at),
+                        reached: end,
+                        ..Key::default()
+                    }
+                }
                 Marker::BeginOther => public_until = end + LONGEST_GAP,
                 Marker::EndPrivate => ended.take_tail(text, at),
                 Marker::EndOther => {}
@@ -75,7 +81,11 @@ pub fn find(text: &str) -> Vec<Hit> {
             if bytes[at..].starts_with(UNKNOWN_LINE.as_bytes()) {
                 public_until = 0;
             }
-            at += if matches!(bytes[at..], [b'\\', b'n' | b'r' | b't', ..]) { 2 } else { 1 };
+            at += if matches!(bytes[at..], [b'\\', b'n' | b'r' | b't', ..]) {
+                2
+            } else {
+                1
+            };
         }
     }
     hits.extend(key.finish(text, None));
@@ -86,7 +96,9 @@ fn marker_at(text: &str, at: usize) -> Option<(Marker, usize)> {
     let rest = &text.as_bytes()[at..];
     match rest[0] {
         b'-' if rest.starts_with(b"-BEGIN ") || rest.starts_with(b"-END ") => {
-            let end = run_end(text, at + 1, |byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b' ');
+            let end = run_end(text, at + 1, |byte| {
+                byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b' '
+            });
             let marker = match (rest[1] == b'B', text[at..end].contains("PRIVATE KEY")) {
                 (true, true) => Marker::BeginPrivate,
                 (true, false) => Marker::BeginOther,
@@ -96,8 +108,12 @@ fn marker_at(text: &str, at: usize) -> Option<(Marker, usize)> {
             text[end..].starts_with('-').then_some((marker, end))
         }
         // PuTTY's format.
-        b'P' if rest.starts_with(b"Private-Lines:") => Some((Marker::BeginPrivate, at + "Private-Lines:".len())),
-        b'P' if rest.starts_with(b"Private-MAC:") => Some((Marker::EndPrivate, at + "Private-MAC:".len())),
+        b'P' if rest.starts_with(b"Private-Lines:") => {
+            Some((Marker::BeginPrivate, at + "Private-Lines:".len()))
+        }
+        b'P' if rest.starts_with(b"Private-MAC:") => {
+            Some((Marker::EndPrivate, at + "Private-MAC:".len()))
+        }
         _ => None,
     }
 }
@@ -126,7 +142,9 @@ impl Key {
         let has_digit = shape::has_letter_and_digit(value);
         let full_line = alone && LINE_WIDTHS.contains(&(value.len() - value.matches('\\').count()));
         let is_material = if self.header.is_some() {
-            full_line || random && value.len() >= 40 || alone && value.len() >= 16 && (random || has_digit)
+            full_line
+                || random && value.len() >= 40
+                || alone && value.len() >= 16 && (random || has_digit)
         } else if self.is_open() {
             alone && value.len() >= 16 && random || starts_der_key(value)
         } else {
@@ -134,10 +152,18 @@ impl Key {
         };
         let padded = alone && value.len() >= 4 && value.ends_with('=') && !self.pieces.is_empty();
         if is_material || padded && (self.length + value.len()).is_multiple_of(4) {
-            self.random_length += if shape::is_generated(value) { value.len() } else { 0 };
+            self.random_length += if shape::is_generated(value) {
+                value.len()
+            } else {
+                0
+            };
             self.push(text, run);
         } else if alone && value.bytes().any(|byte| byte.is_ascii_alphanumeric()) {
-            self.tail = self.tail.take().filter(|tail| tail.len() >= run.len()).or(Some(run));
+            self.tail = self
+                .tail
+                .take()
+                .filter(|tail| tail.len() >= run.len())
+                .or(Some(run));
         }
     }
 
@@ -154,14 +180,23 @@ impl Key {
 
     /// Adds the short last line before the end marker at `marker`.
     fn take_tail(&mut self, text: &str, marker: usize) {
-        let tail = if self.is_open() { self.tail.take() } else { run_before(text, marker) };
+        let tail = if self.is_open() {
+            self.tail.take()
+        } else {
+            run_before(text, marker)
+        };
         let fits = |tail: &Range<usize>| {
             let value = &text[tail.clone()];
-            let whole_groups = value.len().is_multiple_of(4) || (self.length + value.len()).is_multiple_of(4);
-            let is_plain_word = value.len() > 3 && value.bytes().all(|byte| byte.is_ascii_lowercase());
-            let is_name =
-                is_plain_word || value.len() >= 12 && shape::is_wordy(value) && !shape::has_letter_and_digit(value);
-            value.ends_with('=') || !is_name && (whole_groups || value.len() >= 8 && !shape::is_wordy(value))
+            let whole_groups =
+                value.len().is_multiple_of(4) || (self.length + value.len()).is_multiple_of(4);
+            let is_plain_word =
+                value.len() > 3 && value.bytes().all(|byte| byte.is_ascii_lowercase());
+            let is_name = is_plain_word
+                || value.len() >= 12
+                    && shape::is_wordy(value)
+                    && !shape::has_letter_and_digit(value);
+            value.ends_with('=')
+                || !is_name && (whole_groups || value.len() >= 8 && !shape::is_wordy(value))
         };
         if let Some(tail) = tail.filter(fits) {
             self.push(text, tail);
@@ -172,15 +207,22 @@ impl Key {
         let last = self.pieces.last()?.end;
         let blocks_unless_allowed_in = self.header.and_then(|header| {
             let end = end_marker.unwrap_or(last);
-            let whole =
-                end_marker.is_some() && !text[header..end].contains("...") && !text[header..end].contains(UNKNOWN_LINE);
+            let whole = end_marker.is_some()
+                && !text[header..end].contains("...")
+                && !text[header..end].contains(UNKNOWN_LINE);
             let enough = if whole { SHORTEST_KEY } else { ENOUGH_OF_A_KEY };
             // A key file has no room for a comment on the header's line, so the line above counts too.
             let nearby = header.saturating_sub(LONGEST_GAP);
-            let line_above = text.as_bytes()[nearby..header].iter().rposition(|&byte| byte == b'\n');
+            let line_above = text.as_bytes()[nearby..header]
+                .iter()
+                .rposition(|&byte| byte == b'\n');
             (self.random_length >= enough).then(|| line_above.map_or(header, |at| nearby + at)..end)
         });
-        Some(Hit { kind: "private key", pieces: self.pieces, blocks_unless_allowed_in })
+        Some(Hit {
+            kind: "private key",
+            pieces: self.pieces,
+            blocks_unless_allowed_in,
+        })
     }
 }
 
@@ -192,7 +234,9 @@ fn starts_der_key(value: &str) -> bool {
 /// The base64 that ends the line above a marker, in a fragment that shows no more of the key.
 fn run_before(text: &str, marker: usize) -> Option<Range<usize>> {
     let mut end = run_start(text, marker, |byte| byte == b'-');
-    end = run_start(text, end, |byte| byte.is_ascii_whitespace() || is_quote(byte) || b"+,".contains(&byte));
+    end = run_start(text, end, |byte| {
+        byte.is_ascii_whitespace() || is_quote(byte) || b"+,".contains(&byte)
+    });
     while shape::follows_escape(text, end) {
         end -= 2;
     }
@@ -204,11 +248,19 @@ fn run_before(text: &str, marker: usize) -> Option<Range<usize>> {
 /// Whether the run fills its line or its string literal, but for indentation and comment signs.
 fn stands_alone(text: &str, run: &Range<usize>) -> bool {
     let bytes = text.as_bytes();
-    let lead = run_start(text, run.start, |byte| is_blank(byte) || b"#*>-;".contains(&byte));
+    let lead = run_start(text, run.start, |byte| {
+        is_blank(byte) || b"#*>-;".contains(&byte)
+    });
     let opens = matches!(bytes[..lead], [] | [.., b'\n'] | [.., b'/', b'/'])
         || shape::follows_escape(text, lead)
-        || bytes[..run.start].last().is_some_and(|&byte| is_quote(byte));
+        || bytes[..run.start]
+            .last()
+            .is_some_and(|&byte| is_quote(byte));
     let rest = &bytes[run_end(text, run.end, is_blank)..];
     let before_marker = rest.starts_with(b"-----");
-    before_marker || opens && rest.first().is_none_or(|&byte| is_quote(byte) || b"\r\n\\".contains(&byte))
+    before_marker
+        || opens
+            && rest
+                .first()
+                .is_none_or(|&byte| is_quote(byte) || b"\r\n\\".contains(&byte))
 }

@@ -44,7 +44,11 @@ struct Hit {
 
 impl Hit {
     fn new(kind: &'static str, value: Range<usize>, blocks: bool) -> Self {
-        Self { kind, blocks_unless_allowed_in: blocks.then(|| value.clone()), pieces: vec![value] }
+        Self {
+            kind,
+            blocks_unless_allowed_in: blocks.then(|| value.clone()),
+            pieces: vec![value],
+        }
     }
 
     fn range(&self) -> Range<usize> {
@@ -65,7 +69,9 @@ pub fn find(path: &str, text: &str) -> Vec<Secret> {
     let mut secrets: Vec<Secret> = Vec::new();
     for hit in hits {
         let (kind, range) = (hit.kind, hit.range());
-        let blocks = hit.blocks_unless_allowed_in.is_some_and(|stretch| !lines.allow(stretch));
+        let blocks = hit
+            .blocks_unless_allowed_in
+            .is_some_and(|stretch| !lines.allow(stretch));
         match secrets.last_mut() {
             Some(last) if range.start < last.range.end => {
                 last.range.end = last.range.end.max(range.end);
@@ -73,7 +79,12 @@ pub fn find(path: &str, text: &str) -> Vec<Secret> {
                     (last.kind, last.blocks) = (kind, true);
                 }
             }
-            _ => secrets.push(Secret { kind, line: lines.number(range.start), range, blocks }),
+            _ => secrets.push(Secret {
+                kind,
+                line: lines.number(range.start),
+                range,
+                blocks,
+            }),
         }
     }
     secrets
@@ -81,7 +92,10 @@ pub fn find(path: &str, text: &str) -> Vec<Secret> {
 
 /// The text with `[masked]` in place of each secret, on each line that holds a part of it. Lines keep their numbers.
 pub fn mask<'a>(path: &str, text: &'a str) -> Cow<'a, str> {
-    let mut pieces: Vec<_> = detect(path, text).into_iter().flat_map(|hit| hit.pieces).collect();
+    let mut pieces: Vec<_> = detect(path, text)
+        .into_iter()
+        .flat_map(|hit| hit.pieces)
+        .collect();
     if pieces.is_empty() {
         return Cow::Borrowed(text);
     }
@@ -117,8 +131,13 @@ struct Lines {
 
 impl Lines {
     fn of(text: &str) -> Self {
-        let mut lines = Self { ends: text.match_indices('\n').map(|(at, _)| at).collect(), allowed: Vec::new() };
-        let markers = ALLOW_MARKERS.iter().flat_map(|marker| text.match_indices(marker));
+        let mut lines = Self {
+            ends: text.match_indices('\n').map(|(at, _)| at).collect(),
+            allowed: Vec::new(),
+        };
+        let markers = ALLOW_MARKERS
+            .iter()
+            .flat_map(|marker| text.match_indices(marker));
         lines.allowed = markers.map(|(at, _)| lines.number(at)).collect();
         lines.allowed.sort_unstable();
         lines
@@ -130,6 +149,8 @@ impl Lines {
 
     fn allow(&self, stretch: Range<usize>) -> bool {
         let (first, last) = (self.number(stretch.start), self.number(stretch.end));
-        self.allowed.get(self.allowed.partition_point(|&line| line < first)).is_some_and(|&line| line <= last)
+        self.allowed
+            .get(self.allowed.partition_point(|&line| line < first))
+            .is_some_and(|&line| line <= last)
     }
 }

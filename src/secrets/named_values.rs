@@ -64,18 +64,47 @@ enum Name {
 
 /// Names are compared by their ending, in small letters and without separators.
 const NAMES: [(Name, &[&str]); 5] = [
-    (Name::AwsSecret, &["secretaccesskey", "awssecretkey", "awssecret"]),
+    (
+        Name::AwsSecret,
+        &["secretaccesskey", "awssecretkey", "awssecret"],
+    ),
     (Name::AzureKey, &["accountkey"]),
-    (Name::Password, &["password", "passwd", "passphrase", "dbpass", "clientsecret", "jwtsecret", "secretkey"]),
+    (
+        Name::Password,
+        &[
+            "password",
+            "passwd",
+            "passphrase",
+            "dbpass",
+            "clientsecret",
+            "jwtsecret",
+            "secretkey",
+        ],
+    ),
     (
         Name::Token,
-        &["token", "secret", "apikey", "accesskey", "privatekey", "credential", "credentials", "pwd", "pass"],
+        &[
+            "token",
+            "secret",
+            "apikey",
+            "accesskey",
+            "privatekey",
+            "credential",
+            "credentials",
+            "pwd",
+            "pass",
+        ],
     ),
-    (Name::Key, &["key", "auth", "authorization", "keybase", "keydata"]),
+    (
+        Name::Key,
+        &["key", "auth", "authorization", "keybase", "keydata"],
+    ),
 ];
 
 /// The private fields of a JSON web key.
-const WEB_KEY_FIELDS: [&str; 7] = ["\"d\"", "\"p\"", "\"q\"", "\"dp\"", "\"dq\"", "\"qi\"", "\"k\""];
+const WEB_KEY_FIELDS: [&str; 7] = [
+    "\"d\"", "\"p\"", "\"q\"", "\"dp\"", "\"dq\"", "\"qi\"", "\"k\"",
+];
 
 pub fn find(path: &str, text: &str) -> Vec<Hit> {
     let path = path.to_ascii_lowercase();
@@ -88,7 +117,11 @@ pub fn find(path: &str, text: &str) -> Vec<Hit> {
             && let Some(name) = name_before(text, at)
             && let Some(value) = value_after(text, at)
         {
-            let read_to = if value.quoted { 0 } else { value.range.end.saturating_sub(SEARCHED_AGAIN) };
+            let read_to = if value.quoted {
+                0
+            } else {
+                value.range.end.saturating_sub(SEARCHED_AGAIN)
+            };
             let hit = judge(text, name, sign, value, in_settings);
             done = hit.as_ref().map_or(read_to, |hit| hit.range().end);
             hits.extend(hit);
@@ -99,19 +132,33 @@ pub fn find(path: &str, text: &str) -> Vec<Hit> {
 
 fn name_before(text: &str, sign: usize) -> Option<Name> {
     let before = &text.as_bytes()[sign.saturating_sub(LONGEST_NAME)..sign];
-    if text.as_bytes()[sign] == b':' && WEB_KEY_FIELDS.iter().any(|field| before.ends_with(field.as_bytes())) {
+    if text.as_bytes()[sign] == b':'
+        && WEB_KEY_FIELDS
+            .iter()
+            .any(|field| before.ends_with(field.as_bytes()))
+    {
         return Some(Name::Key);
     }
-    let backwards = before.iter().rev().skip_while(|&&byte| is_blank(byte) || is_quote(byte) || b"]\\".contains(&byte));
+    let backwards = before
+        .iter()
+        .rev()
+        .skip_while(|&&byte| is_blank(byte) || is_quote(byte) || b"]\\".contains(&byte));
     let mut letters = [0; 16];
     let mut start = letters.len();
-    let name = backwards.take_while(|&&byte| is_base64_url(byte)).filter(|byte| byte.is_ascii_alphabetic());
+    let name = backwards
+        .take_while(|&&byte| is_base64_url(byte))
+        .filter(|byte| byte.is_ascii_alphabetic());
     for letter in name.take(letters.len()) {
         start -= 1;
         letters[start] = letter.to_ascii_lowercase();
     }
-    let ends_with = |ending: &&str| ending.as_bytes().last() == letters.last() && letters.ends_with(ending.as_bytes());
-    NAMES.iter().find(|(_, endings)| endings.iter().any(ends_with)).map(|&(name, _)| name)
+    let ends_with = |ending: &&str| {
+        ending.as_bytes().last() == letters.last() && letters.ends_with(ending.as_bytes())
+    };
+    NAMES
+        .iter()
+        .find(|(_, endings)| endings.iter().any(ends_with))
+        .map(|&(name, _)| name)
 }
 
 struct Value {
@@ -125,26 +172,46 @@ fn value_after(text: &str, sign: usize) -> Option<Value> {
     at = run_end(text, at, is_blank);
     if bytes[sign] == b':' {
         // A type may come first, as in `TOKEN: &str = "…"`.
-        let after_type = run_end(text, at, |byte| byte.is_ascii_alphanumeric() || b"_&'[]<>|? ".contains(&byte));
+        let after_type = run_end(text, at, |byte| {
+            byte.is_ascii_alphanumeric() || b"_&'[]<>|? ".contains(&byte)
+        });
         if bytes[at..after_type].ends_with(b" ") && text[after_type..].starts_with("= ") {
             at = after_type + 2;
         }
     }
     // The letter of `b"…"`, or the backslash of a quote within a string.
-    if matches!(bytes[at..], [b'b' | b'r' | b'u' | b'@' | b'\\', b'"' | b'\'', ..]) {
+    if matches!(
+        bytes[at..],
+        [b'b' | b'r' | b'u' | b'@' | b'\\', b'"' | b'\'', ..]
+    ) {
         at += 1;
     }
     let first = *bytes.get(at)?;
     if !is_quote(first) {
-        let ends = |byte: u8| byte.is_ascii_whitespace() || is_quote(byte) || b",;&<\\".contains(&byte);
-        return Some(Value { range: at..run_end(text, at, |byte| !ends(byte)), quoted: false });
+        let ends =
+            |byte: u8| byte.is_ascii_whitespace() || is_quote(byte) || b",;&<\\".contains(&byte);
+        return Some(Value {
+            range: at..run_end(text, at, |byte| !ends(byte)),
+            quoted: false,
+        });
     }
-    let end = run_end(text, at + 1, |byte| byte != first && !byte.is_ascii_whitespace());
+    let end = run_end(text, at + 1, |byte| {
+        byte != first && !byte.is_ascii_whitespace()
+    });
     let value = text[at + 1..end].trim_end_matches('\\');
-    (bytes.get(end) == Some(&first)).then(|| Value { range: at + 1..at + 1 + value.len(), quoted: true })
+    (bytes.get(end) == Some(&first)).then(|| Value {
+        range: at + 1..at + 1 + value.len(),
+        quoted: true,
+    })
 }
 
-fn judge(text: &str, name: Name, sign: u8, Value { range, quoted }: Value, in_settings: bool) -> Option<Hit> {
+fn judge(
+    text: &str,
+    name: Name,
+    sign: u8,
+    Value { range, quoted }: Value,
+    in_settings: bool,
+) -> Option<Hit> {
     let value = &text[range.clone()];
     let assigned = matches!(sign, b'=' | b':');
     let in_element = sign == b'>' && text[range.end..].starts_with("</");
@@ -154,7 +221,13 @@ fn judge(text: &str, name: Name, sign: u8, Value { range, quoted }: Value, in_se
     }
     let random = is_random(value);
     match (name, value.len()) {
-        (Name::AwsSecret, 40) if random => return Some(Hit::new("AWS secret key", range, shape::is_generated(value))),
+        (Name::AwsSecret, 40) if random => {
+            return Some(Hit::new(
+                "AWS secret key",
+                range,
+                shape::is_generated(value),
+            ));
+        }
         (Name::AzureKey, 88) if random => {
             let blocks = shape::is_generated(value) && !value.starts_with(AZURITE_KEY_START);
             return Some(Hit::new("Azure storage key", range, blocks));
@@ -167,34 +240,53 @@ fn judge(text: &str, name: Name, sign: u8, Value { range, quoted }: Value, in_se
     let is_literal = quoted || is_setting || is_glued && !is_expression(value);
     let mixed = shape::has_letter_and_digit(value);
     let looks_real = match name {
-        Name::Key | Name::AzureKey => random && value.len() >= 32 && (is_literal || shape::has_both_cases(value)),
+        Name::Key | Name::AzureKey => {
+            random && value.len() >= 32 && (is_literal || shape::has_both_cases(value))
+        }
         _ if !is_literal => random && mixed && value.len() >= 16 && !value.starts_with("0x"),
         _ if is_label(value) => false,
         // A word in another script is a translation of "password".
         Name::Password => mixed || value.is_ascii() && (assigned || in_element),
         Name::Token | Name::AwsSecret => mixed && value.len() >= 8 || random && value.len() >= 20,
     };
-    looks_real.then(|| Hit::new(if name == Name::Password { "password" } else { "secret value" }, range, false))
+    looks_real.then(|| {
+        Hit::new(
+            if name == Name::Password {
+                "password"
+            } else {
+                "secret value"
+            },
+            range,
+            false,
+        )
+    })
 }
 
 /// Hex or base64 that is not made of words.
 fn is_random(value: &str) -> bool {
-    value.bytes().all(|byte| is_base64(byte) || is_base64_url(byte) || byte == b'%')
+    value
+        .bytes()
+        .all(|byte| is_base64(byte) || is_base64_url(byte) || byte == b'%')
         && (shape::has_letter_and_digit(value) || shape::has_both_cases(value))
         && !shape::is_wordy(value)
 }
 
 /// A reference, a path, an address, or the text between two string literals.
 fn is_code(value: &str) -> bool {
-    let is_path = ["/", "./", "../", "~/"].iter().any(|start| value.starts_with(start)) && shape::is_wordy(value);
-    let joins_literals =
-        value.starts_with(['+', '.', ',', ')', ';', ']', '}']) && value.ends_with(['+', '.', ',', '(', '=', ':', '[']);
+    let is_path = ["/", "./", "../", "~/"]
+        .iter()
+        .any(|start| value.starts_with(start))
+        && shape::is_wordy(value);
+    let joins_literals = value.starts_with(['+', '.', ',', ')', ';', ']', '}'])
+        && value.ends_with(['+', '.', ',', '(', '=', ':', '[']);
     is_path || joins_literals || value.contains("://") || shape::is_reference(value)
 }
 
 /// Whether bare text could be the code of a keyword argument, as in `password=new_password2`.
 fn is_expression(value: &str) -> bool {
-    let is_identifier = value.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    let is_identifier = value
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
         && shape::is_wordy(value)
         && (value.contains('_') || value.len() >= 20 || value.starts_with("password"));
     is_identifier || value.starts_with('!') || value.contains(['(', ')', '[', '.', '}', '?', '|'])
@@ -204,7 +296,13 @@ fn is_expression(value: &str) -> bool {
 fn is_label(value: &str) -> bool {
     let lower = value.to_ascii_lowercase();
     let is_variable = value.contains('_') && !value.contains(char::is_lowercase);
-    let names_itself = matches!(lower.rsplit(['-', '_', '.']).next(), Some("password" | "token")) || lower == "secret";
-    let describes = names_itself || ORDINARY_WORDS.contains(&lower.as_str()) || shape::has_placeholder_word(value);
-    shape::is_wordy(value) && (is_variable || describes && !value.contains(|c: char| c.is_ascii_digit()))
+    let names_itself = matches!(
+        lower.rsplit(['-', '_', '.']).next(),
+        Some("password" | "token")
+    ) || lower == "secret";
+    let describes = names_itself
+        || ORDINARY_WORDS.contains(&lower.as_str())
+        || shape::has_placeholder_word(value);
+    shape::is_wordy(value)
+        && (is_variable || describes && !value.contains(|c: char| c.is_ascii_digit()))
 }

@@ -43,12 +43,19 @@ pub fn is_blank(byte: u8) -> bool {
 
 /// The end of the run of `wanted` bytes that starts at `from`.
 pub fn run_end(text: &str, from: usize, wanted: impl Fn(u8) -> bool) -> usize {
-    from + text.as_bytes()[from..].iter().take_while(|&&byte| wanted(byte)).count()
+    from + text.as_bytes()[from..]
+        .iter()
+        .take_while(|&&byte| wanted(byte))
+        .count()
 }
 
 /// The start of the run of `wanted` bytes that ends at `to`.
 pub fn run_start(text: &str, to: usize, wanted: impl Fn(u8) -> bool) -> usize {
-    to - text.as_bytes()[..to].iter().rev().take_while(|&&byte| wanted(byte)).count()
+    to - text.as_bytes()[..to]
+        .iter()
+        .rev()
+        .take_while(|&&byte| wanted(byte))
+        .count()
 }
 
 /// Whether `at` follows a line end or tab that is spelled out, as in a string literal.
@@ -57,11 +64,13 @@ pub fn follows_escape(text: &str, at: usize) -> bool {
 }
 
 pub fn has_letter_and_digit(value: &str) -> bool {
-    value.bytes().any(|byte| byte.is_ascii_digit()) && value.bytes().any(|byte| byte.is_ascii_alphabetic())
+    value.bytes().any(|byte| byte.is_ascii_digit())
+        && value.bytes().any(|byte| byte.is_ascii_alphabetic())
 }
 
 pub fn has_both_cases(value: &str) -> bool {
-    value.bytes().any(|byte| byte.is_ascii_lowercase()) && value.bytes().any(|byte| byte.is_ascii_uppercase())
+    value.bytes().any(|byte| byte.is_ascii_lowercase())
+        && value.bytes().any(|byte| byte.is_ascii_uppercase())
 }
 
 /// Whether most of it can be read aloud, as identifiers and paths can. Little of random text can.
@@ -71,11 +80,23 @@ pub fn is_wordy(value: &str) -> bool {
         run[0].is_ascii_alphabetic()
             && run.len() >= shortest
             && run.iter().any(|letter| b"aeiouyAEIOUY".contains(letter))
-            && run.iter().filter(|letter| RARE_LETTERS.contains(&letter.to_ascii_lowercase())).count() * 3 <= run.len()
-            && !run.windows(3).any(|three| three[0] == three[1] && three[1] == three[2])
+            && run
+                .iter()
+                .filter(|letter| RARE_LETTERS.contains(&letter.to_ascii_lowercase()))
+                .count()
+                * 3
+                <= run.len()
+            && !run
+                .windows(3)
+                .any(|three| three[0] == three[1] && three[1] == three[2])
     };
     let case = |byte: &u8| (byte.is_ascii_lowercase(), byte.is_ascii_uppercase());
-    let in_words: usize = value.as_bytes().chunk_by(|a, b| case(a) == case(b)).filter(is_word).map(<[u8]>::len).sum();
+    let in_words: usize = value
+        .as_bytes()
+        .chunk_by(|a, b| case(a) == case(b))
+        .filter(is_word)
+        .map(<[u8]>::len)
+        .sum();
     in_words * 2 > value.bytes().filter(u8::is_ascii_alphanumeric).count()
 }
 
@@ -84,11 +105,16 @@ pub fn is_generated(value: &str) -> bool {
     // In a longer text, chance spells a placeholder word too often.
     let value = crate::base::text::prefix(value, 200);
     let mut seen = [false; 256];
-    value.bytes().for_each(|byte| seen[usize::from(byte)] = true);
+    value
+        .bytes()
+        .for_each(|byte| seen[usize::from(byte)] = true);
     let distinct = seen.iter().filter(|&&seen| seen).count();
     // Without small letters, random text has long runs of capitals that pass for words.
     let reads_as_words = value.bytes().any(|byte| byte.is_ascii_lowercase()) && is_wordy(value);
-    distinct >= (value.len() / 3).min(10) && !reads_as_words && !has_pattern(value) && !has_placeholder_word(value)
+    distinct >= (value.len() / 3).min(10)
+        && !reads_as_words
+        && !has_pattern(value)
+        && !has_placeholder_word(value)
 }
 
 /// `0000000`, `1234567`, `aBcDeFg`, or `a1b2c3d4e5`.
@@ -108,31 +134,48 @@ fn has_pattern(value: &str) -> bool {
 /// Only `word`, `Word` and `WORD` count, since chance spells short words in mixed case too often.
 pub fn has_placeholder_word(value: &str) -> bool {
     let lower = value.to_ascii_lowercase();
-    PLACEHOLDER_WORDS.iter().flat_map(|word| lower.match_indices(word)).any(|(at, word)| {
-        let written = &value[at..at + word.len()];
-        written[1..] == word[1..] || !written.bytes().any(|byte| byte.is_ascii_lowercase())
-    })
+    PLACEHOLDER_WORDS
+        .iter()
+        .flat_map(|word| lower.match_indices(word))
+        .any(|(at, word)| {
+            let written = &value[at..at + word.len()];
+            written[1..] == word[1..] || !written.bytes().any(|byte| byte.is_ascii_lowercase())
+        })
 }
 
 /// Whether it names or computes a value, as `$TOKEN`, `{{ token }}` and `<token>` do. That is code, and stays visible.
 pub fn is_reference(value: &str) -> bool {
     let is_name = |name: &str| {
         name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.:".contains(&byte))
+            && name
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"_.:".contains(&byte))
             && (!has_letter_and_digit(name) || !has_both_cases(name))
     };
     let encloses_name = |open: &str, close: char| {
         value.split(open).skip(1).any(|rest| {
             let end = rest.find([close, ' ', '(', '[', ':', '|']);
-            end.is_some_and(|end| rest[..end].bytes().all(|byte| is_base64_url(byte) || b"./".contains(&byte)))
+            end.is_some_and(|end| {
+                rest[..end]
+                    .bytes()
+                    .all(|byte| is_base64_url(byte) || b"./".contains(&byte))
+            })
         })
     };
     let wrapped = [('<', '>'), ('[', ']'), ('{', '}'), ('%', '%'), ('`', '`')];
-    wrapped.iter().any(|&(open, close)| value.starts_with(open) && value.ends_with(close))
-        || value.strip_prefix('$').is_some_and(|name| is_name(name) || name.len() == 1)
+    wrapped
+        .iter()
+        .any(|&(open, close)| value.starts_with(open) && value.ends_with(close))
+        || value
+            .strip_prefix('$')
+            .is_some_and(|name| is_name(name) || name.len() == 1)
         || matches!(value, "%s" | "%v")
-        || ["${", "$(", "{{", "%(", "<%"].iter().any(|open| value.starts_with(open))
+        || ["${", "$(", "{{", "%(", "<%"]
+            .iter()
+            .any(|open| value.starts_with(open))
         || encloses_name("{", '}')
         || encloses_name("$(", ')')
-        || value.chars().all(|c| matches!(c, '*' | '.' | '…' | '•' | '-' | '_'))
+        || value
+            .chars()
+            .all(|c| matches!(c, '*' | '.' | '…' | '•' | '-' | '_'))
 }

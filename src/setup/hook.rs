@@ -11,9 +11,19 @@ pub enum Hook {
 
 impl Hook {
     /// All but review-ahead's, which is opt-in.
-    pub const STANDARD: [Self; 4] = [Self::PreCommit, Self::PostCommit, Self::PostMerge, Self::PostRewrite];
-    pub const ALL: [Self; 5] =
-        [Self::PreCommit, Self::PostCommit, Self::PostMerge, Self::PostRewrite, Self::PostIndexChange];
+    pub const STANDARD: [Self; 4] = [
+        Self::PreCommit,
+        Self::PostCommit,
+        Self::PostMerge,
+        Self::PostRewrite,
+    ];
+    pub const ALL: [Self; 5] = [
+        Self::PreCommit,
+        Self::PostCommit,
+        Self::PostMerge,
+        Self::PostRewrite,
+        Self::PostIndexChange,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {

@@ -37,8 +37,10 @@ pub enum Removed {
 
 pub fn install(folder: &HookFolder, hooks: &[Hook]) -> Result<Vec<(Hook, Installed)>> {
     // No hook manager knows post-index-change, so that one is always ours to write.
-    let may_write =
-        |hook| folder.reach == Reach::Private && (folder.manager.is_none() || hook == Hook::PostIndexChange);
+    let may_write = |hook| {
+        folder.reach == Reach::Private
+            && (folder.manager.is_none() || hook == Hook::PostIndexChange)
+    };
     let _turn = take_turn(folder);
     let is_ours = |hook| script::authorship(&calls::read(&folder.file(hook))) == Authorship::Ours;
     let plan: Vec<_> = (hooks.iter().copied())
@@ -48,22 +50,34 @@ pub fn install(folder: &HookFolder, hooks: &[Hook]) -> Result<Vec<(Hook, Install
             None => (hook, (!may_write(hook)).then_some(Installed::LeftToUser)),
         })
         .collect();
-    for (hook, _) in plan.iter().filter(|(hook, settled)| settled.is_none() && !is_ours(*hook)) {
+    for (hook, _) in plan
+        .iter()
+        .filter(|(hook, settled)| settled.is_none() && !is_ours(*hook))
+    {
         ensure_replaceable(folder, *hook)?;
     }
-    plan.into_iter().map(|(hook, settled)| Ok((hook, settled.map_or_else(|| write(folder, hook), Ok)?))).collect()
+    plan.into_iter()
+        .map(|(hook, settled)| Ok((hook, settled.map_or_else(|| write(folder, hook), Ok)?)))
+        .collect()
 }
 
 fn ensure_replaceable(folder: &HookFolder, hook: Hook) -> Result<()> {
     let (file, kept) = (folder.file(hook), folder.kept().join(hook.name()));
     let (shown, shown_kept) = (folder.shown(&file), folder.shown(&kept));
     if script::authorship(&calls::read(&file)) == Authorship::Edited {
-        return Err(Error::new(format!("{shown} was edited, and no longer runs pi-review"))
-            .next("Run `pi-review uninstall`, which sets that file aside, and install again."));
+        return Err(
+            Error::new(format!("{shown} was edited, and no longer runs pi-review")).with_hint(
+                "Run `pi-review uninstall`, which sets that file aside, and install again.",
+            ),
+        );
     }
     if is_there(&file) && is_there(&kept) && fs::read(&file).ok() != fs::read(&kept).ok() {
-        return Err(Error::new(format!("{shown} has replaced our hook, and {shown_kept} holds the one before that"))
-            .next(format!("Move what you still need of {shown_kept} into {shown}, delete it, and install again.")));
+        return Err(Error::new(format!(
+            "{shown} has replaced our hook, and {shown_kept} holds the one before that"
+        ))
+        .with_hint(format!(
+            "Move what you still need of {shown_kept} into {shown}, delete it, and install again."
+        )));
     }
     Ok(())
 }
@@ -101,16 +115,27 @@ pub fn uninstall(folder: &HookFolder, hooks: &[Hook]) -> Result<Vec<(Hook, Remov
         }
         clear_kept_folder(folder)?;
     }
-    steps.extend(hooks.iter().filter_map(|&hook| Some((hook, Removed::StillCalledBy(folder.caller(hook)?)))));
+    steps.extend(
+        hooks
+            .iter()
+            .filter_map(|&hook| Some((hook, Removed::StillCalledBy(folder.caller(hook)?)))),
+    );
     Ok(steps)
 }
 
 fn remove(folder: &HookFolder, hook: Hook) -> Result<Vec<Removed>> {
     let (file, kept) = (folder.file(hook), folder.kept().join(hook.name()));
     // A hook manager that came later has renamed ours.
-    let places = [file.clone(), file.with_extension("legacy"), file.with_extension("old")];
-    let mut authored = places.into_iter().map(|place| (script::authorship(&calls::read(&place)), place));
-    let found = authored.find(|(authorship, place)| *authorship != Authorship::Foreign && !place.is_symlink());
+    let places = [
+        file.clone(),
+        file.with_extension("legacy"),
+        file.with_extension("old"),
+    ];
+    let mut authored = places
+        .into_iter()
+        .map(|place| (script::authorship(&calls::read(&place)), place));
+    let found = authored
+        .find(|(authorship, place)| *authorship != Authorship::Foreign && !place.is_symlink());
 
     let mut steps = Vec::new();
     match &found {
@@ -138,7 +163,10 @@ fn remove(folder: &HookFolder, hook: Hook) -> Result<Vec<Removed>> {
 /// Once it keeps no hook: drops the links to neighbours, and brings back what the hooks wrote beside themselves.
 fn clear_kept_folder(folder: &HookFolder) -> Result<()> {
     let kept = folder.kept();
-    if Hook::ALL.iter().any(|hook| is_there(&kept.join(hook.name()))) {
+    if Hook::ALL
+        .iter()
+        .any(|hook| is_there(&kept.join(hook.name())))
+    {
         return Ok(());
     }
     for entry in fs::read_dir(&kept).into_iter().flatten().flatten() {
@@ -156,7 +184,9 @@ fn clear_kept_folder(folder: &HookFolder) -> Result<()> {
 
 /// Keeps two installers from moving each other's files. Locking the folder itself leaves no file behind.
 fn take_turn(folder: &HookFolder) -> Option<File> {
-    File::open(&folder.path).ok().filter(|folder| folder.lock().is_ok())
+    File::open(&folder.path)
+        .ok()
+        .filter(|folder| folder.lock().is_ok())
 }
 
 /// Unlike `exists`, true of a link that leads nowhere.
@@ -169,5 +199,9 @@ fn create_dir(path: &Path) -> Result<()> {
 }
 
 fn rename(from: &Path, to: &Path) -> Result<()> {
-    fs::rename(from, to).context(format_args!("cannot move {} to {}", from.display(), to.display()))
+    fs::rename(from, to).context(format_args!(
+        "cannot move {} to {}",
+        from.display(),
+        to.display()
+    ))
 }

@@ -3,7 +3,8 @@
 use super::hook::Hook;
 use crate::base::ids;
 
-const MARK: &str = "# Written by `pi-review install` and undone by `pi-review uninstall`. Checksum: ";
+const MARK: &str =
+    "# Written by `pi-review install` and undone by `pi-review uninstall`. Checksum: ";
 
 /// Added to the hooks folder's name, it names the folder that keeps the hooks which ours replaced.
 pub const KEPT_SUFFIX: &str = ".before-pi-review";
@@ -17,7 +18,9 @@ pub enum Authorship {
 }
 
 pub fn authorship(text: &str) -> Authorship {
-    let Some((head, rest)) = text.split_once(MARK) else { return Authorship::Foreign };
+    let Some((head, rest)) = text.split_once(MARK) else {
+        return Authorship::Foreign;
+    };
     match rest.split_once('\n') {
         Some((sum, body)) if head == SHEBANG && sum == checksum(body) => Authorship::Ours,
         _ => Authorship::Edited,
@@ -32,7 +35,15 @@ fn checksum(body: &str) -> String {
 
 /// `program` is tried when PATH has no pi-review, as under some editors and git clients.
 pub fn text(hook: Hook, program: &str, follows_another: bool) -> String {
-    let body = [find_program(program), if follows_another { run_earlier(hook) } else { String::new() }, run_ours(hook)];
+    let body = [
+        find_program(program),
+        if follows_another {
+            run_earlier(hook)
+        } else {
+            String::new()
+        },
+        run_ours(hook),
+    ];
     let body = body.concat();
     format!("{SHEBANG}{MARK}{}\n{body}", checksum(&body))
 }
@@ -84,7 +95,10 @@ fn run_ours(hook: Hook) -> String {
         }
         _ => "exit 0",
     };
-    format!("\ncommand -v \"$pi_review\" >/dev/null || {when_missing}\nexec {}\n", hook.command("\"$pi_review\""))
+    format!(
+        "\ncommand -v \"$pi_review\" >/dev/null || {when_missing}\nexec {}\n",
+        hook.command("\"$pi_review\"")
+    )
 }
 
 #[cfg(test)]
@@ -95,8 +109,14 @@ mod tests {
     fn any_edit_is_noticed() {
         let ours = text(Hook::PreCommit, "/opt/pi-review", true);
         assert_eq!(authorship(&ours), Authorship::Ours);
-        assert_eq!(authorship(&format!("{ours}make lint\n")), Authorship::Edited);
-        assert_eq!(authorship(&ours.replacen('\n', "\nmake lint\n", 1)), Authorship::Edited);
+        assert_eq!(
+            authorship(&format!("{ours}make lint\n")),
+            Authorship::Edited
+        );
+        assert_eq!(
+            authorship(&ours.replacen('\n', "\nmake lint\n", 1)),
+            Authorship::Edited
+        );
         assert_eq!(authorship("#!/bin/sh\npi-review\n"), Authorship::Foreign);
     }
 }

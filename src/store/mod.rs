@@ -50,11 +50,17 @@ fn read<T: DeserializeOwned>(path: &Path) -> Result<Stored<T>> {
 }
 
 fn write(path: &Path, value: &impl serde::Serialize) -> Result<()> {
-    files::write_atomic(path, serde_json::to_vec_pretty(value).context("cannot encode what is to be stored")?)
+    files::write_atomic(
+        path,
+        serde_json::to_vec_pretty(value).context("cannot encode what is to be stored")?,
+    )
 }
 
 fn from_newer_version(path: &Path, version: u32) -> String {
-    format!("{} is from a newer pi-review (format {version}), and was left as it is", path.display())
+    format!(
+        "{} is from a newer pi-review (format {version}), and was left as it is",
+        path.display()
+    )
 }
 
 impl Store {
@@ -72,7 +78,10 @@ impl Store {
         files::create_private_dir(&self.dir)?;
         // Some file systems have no permissions to set.
         #[cfg(unix)]
-        let _ = fs::set_permissions(&self.dir, std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let _ = fs::set_permissions(
+            &self.dir,
+            std::os::unix::fs::PermissionsExt::from_mode(0o700),
+        );
         Ok(())
     }
 
@@ -87,8 +96,16 @@ impl Store {
 
     /// A relative `--session-dir` starts at the worktree's root, where `.git` means the git directory.
     pub fn sessions(&self, repo: Option<&Repo>, settings: &Settings) -> Result<PathBuf> {
-        let Some(folder) = &settings.session_dir else { return Ok(self.dir.join("sessions")) };
-        match (repo, folder.strip_prefix(".").unwrap_or(folder).strip_prefix(".git")) {
+        let Some(folder) = &settings.session_dir else {
+            return Ok(self.dir.join("sessions"));
+        };
+        match (
+            repo,
+            folder
+                .strip_prefix(".")
+                .unwrap_or(folder)
+                .strip_prefix(".git"),
+        ) {
             (Some(repo), Ok(rest)) => Ok(repo.git_dir.join(rest)),
             (Some(repo), Err(_)) => Ok(repo.root.join(folder)),
             (None, _) => std::path::absolute(folder).context("cannot use --session-dir"),
@@ -97,7 +114,10 @@ impl Store {
 
     /// Saves a file for the user, and returns its path.
     pub fn keep_for_user(&self, stem: &str, extension: &str, bytes: &[u8]) -> Result<PathBuf> {
-        let path = self.dir.join(format!("{stem}-{}.{extension}", ids::short(&ids::digest([bytes]), 8)));
+        let path = self.dir.join(format!(
+            "{stem}-{}.{extension}",
+            ids::short(&ids::digest([bytes]), 8)
+        ));
         files::write_atomic(&path, bytes).map(|()| path)
     }
 
@@ -106,10 +126,12 @@ impl Store {
         match read(&path)? {
             Stored::Readable(state) => Ok(state),
             Stored::Missing => Ok(State::default()),
-            Stored::Unreadable => Ok(State { unreadable: true, ..State::default() }),
-            Stored::Newer(version) => {
-                Err(Error::new(from_newer_version(&path, version)).next("Upgrade pi-review, or move that file away."))
-            }
+            Stored::Unreadable => Ok(State {
+                unreadable: true,
+                ..State::default()
+            }),
+            Stored::Newer(version) => Err(Error::new(from_newer_version(&path, version))
+                .with_hint("Upgrade pi-review, or move that file away.")),
         }
     }
 
@@ -117,17 +139,23 @@ impl Store {
     pub fn update(&self, change: impl FnOnce(&mut State)) -> Result<()> {
         let _lock = Lock::wait(&self.lock_file("state"))?;
         let before = self.state()?;
-        let mut after = State { unreadable: false, ..before.clone() };
+        let mut after = State {
+            unreadable: false,
+            ..before.clone()
+        };
         change(&mut after);
         if after == before {
             return Ok(());
         }
         let path = self.dir.join("state.json");
         if before.unreadable {
-            fs::rename(&path, self.dir.join("state.json.unreadable")).context("cannot set state.json aside")?;
+            fs::rename(&path, self.dir.join("state.json.unreadable"))
+                .context("cannot set state.json aside")?;
         }
         write(&path, &after)?;
-        let dropped = before.sessions().filter(|old| after.sessions().all(|kept| kept.id != old.id));
+        let dropped = before
+            .sessions()
+            .filter(|old| after.sessions().all(|kept| kept.id != old.id));
         dropped.for_each(|session| session.delete(&self.dir));
         Ok(())
     }

@@ -9,8 +9,8 @@ use super::state::Scope;
 use super::{Store, Stored};
 use crate::base::error::Result;
 use crate::config::FailOn;
-use crate::model::diff::Unreviewed;
-use crate::model::verdict::{Author, Finding, Severity, Usage, Verdict};
+use crate::diff::Unreviewed;
+use crate::verdict::{Author, Finding, Severity, Usage, Verdict};
 
 /// Older records are pruned, unless an open cycle refers to them.
 const KEPT_RECORDS: usize = 200;
@@ -77,30 +77,43 @@ pub struct Record {
 
 impl Record {
     pub fn findings(&self) -> &[Finding] {
-        self.verdict.as_ref().map_or(&[], |verdict| &verdict.findings)
+        self.verdict
+            .as_ref()
+            .map_or(&[], |verdict| &verdict.findings)
     }
 
     /// The model's summary, unless a finding already says the same.
     pub fn summary(&self) -> Option<&str> {
         let summary = &self.verdict.as_ref().filter(|_| !self.by_person)?.summary;
-        self.standing().all(|finding| finding.description != *summary).then_some(summary)
+        self.standing()
+            .all(|finding| finding.description != *summary)
+            .then_some(summary)
     }
 
     /// The findings that are not dismissed.
     pub fn standing(&self) -> impl Iterator<Item = &Finding> {
-        self.findings().iter().filter(|finding| finding.dismissed.is_none())
+        self.findings()
+            .iter()
+            .filter(|finding| finding.dismissed.is_none())
     }
 
     /// The cycle's dismissals, in this round's words where it reported them again.
     pub fn overruled(&self) -> impl Iterator<Item = &Finding> {
-        let repeated = self.findings().iter().filter(|finding| finding.dismissed.is_some());
-        repeated
-            .clone()
-            .chain(self.dismissed.iter().filter(move |old| repeated.clone().all(|finding| finding.id != old.id)))
+        let repeated = self
+            .findings()
+            .iter()
+            .filter(|finding| finding.dismissed.is_some());
+        repeated.clone().chain(
+            self.dismissed
+                .iter()
+                .filter(move |old| repeated.clone().all(|finding| finding.id != old.id)),
+        )
     }
 
     pub fn blocks(&self, finding: &Finding) -> bool {
-        let threshold = self.fail_on.filter(|_| finding.author == Author::Model && !self.by_person);
+        let threshold = self
+            .fail_on
+            .filter(|_| finding.author == Author::Model && !self.by_person);
         finding.dismissed.is_none()
             && match threshold {
                 None => finding.rejects,
@@ -112,12 +125,17 @@ impl Record {
     }
 
     pub fn blocking(&self) -> impl Iterator<Item = &Finding> {
-        self.findings().iter().filter(|finding| self.blocks(finding))
+        self.findings()
+            .iter()
+            .filter(|finding| self.blocks(finding))
     }
 
     /// `--fail-on` let through what the reviewer would have blocked.
     pub fn waived_by(&self) -> Option<FailOn> {
-        self.fail_on.filter(|_| self.standing().any(|finding| finding.rejects && !self.blocks(finding)))
+        self.fail_on.filter(|_| {
+            self.standing()
+                .any(|finding| finding.rejects && !self.blocks(finding))
+        })
     }
 }
 
@@ -131,7 +149,11 @@ pub struct Found {
 impl Store {
     pub fn records_of(&self, tree: &str) -> Result<Found> {
         let ending = format!("-{tree}.json");
-        self.read_records(self.record_names().into_iter().filter(|name| name.ends_with(&ending)))
+        self.read_records(
+            self.record_names()
+                .into_iter()
+                .filter(|name| name.ends_with(&ending)),
+        )
     }
 
     pub fn all_records(&self) -> Result<Found> {
@@ -144,13 +166,20 @@ impl Store {
 
     /// Stores the record as the newest, and prunes the oldest.
     pub fn save(&self, record: &mut Record) -> Result<()> {
-        let name = format!("{}-{}.json", jiff::Timestamp::now().strftime(TIMESTAMP), record.tree);
+        let name = format!(
+            "{}-{}.json",
+            jiff::Timestamp::now().strftime(TIMESTAMP),
+            record.tree
+        );
         super::write(&self.record_path(&name), record)?;
         record.name = Some(name);
         let state = self.state()?;
         for name in self.record_names().into_iter().skip(KEPT_RECORDS) {
             let path = self.record_path(&name);
-            let in_use = state.cycles.iter().any(|cycle| cycle.record.as_ref() == Some(&name));
+            let in_use = state
+                .cycles
+                .iter()
+                .any(|cycle| cycle.record.as_ref() == Some(&name));
             if !in_use && !matches!(super::read::<Record>(&path)?, Stored::Newer(_)) {
                 let _ = fs::remove_file(path);
             }
@@ -160,13 +189,24 @@ impl Store {
     }
 
     pub fn delete(&self, record: &Record) {
-        let _ = record.name.as_ref().map(|name| fs::remove_file(self.record_path(name)));
+        let _ = record
+            .name
+            .as_ref()
+            .map(|name| fs::remove_file(self.record_path(name)));
     }
 
     /// Keeps the record, but no longer as a verdict to repeat.
     pub fn forget(&self, record: &Record) -> Result<()> {
-        let Some(name) = &record.name else { return Ok(()) };
-        super::write(&self.record_path(name), &Record { key: None, ..record.clone() })
+        let Some(name) = &record.name else {
+            return Ok(());
+        };
+        super::write(
+            &self.record_path(name),
+            &Record {
+                key: None,
+                ..record.clone()
+            },
+        )
     }
 
     fn read_records(&self, names: impl IntoIterator<Item = String>) -> Result<Found> {
@@ -174,8 +214,13 @@ impl Store {
         for name in names {
             let path = self.record_path(&name);
             match super::read::<Record>(&path)? {
-                Stored::Readable(record) => found.records.push(Record { name: Some(name), ..record }),
-                Stored::Newer(version) => found.notices.push(super::from_newer_version(&path, version) + "."),
+                Stored::Readable(record) => found.records.push(Record {
+                    name: Some(name),
+                    ..record
+                }),
+                Stored::Newer(version) => found
+                    .notices
+                    .push(super::from_newer_version(&path, version) + "."),
                 Stored::Missing | Stored::Unreadable => {}
             }
         }
@@ -184,11 +229,18 @@ impl Store {
 
     /// Newest first. The Python hook's records have another timestamp, and are not among them.
     fn record_names(&self) -> Vec<String> {
-        let entries = fs::read_dir(self.dir.join("reviews")).into_iter().flatten().flatten();
-        let is_ours =
-            |name: &String| name.ends_with(".json") && name.get(TIMESTAMP_LENGTH - 1..=TIMESTAMP_LENGTH) == Some("Z-");
-        let mut names: Vec<_> =
-            entries.filter_map(|entry| entry.file_name().into_string().ok()).filter(is_ours).collect();
+        let entries = fs::read_dir(self.dir.join("reviews"))
+            .into_iter()
+            .flatten()
+            .flatten();
+        let is_ours = |name: &String| {
+            name.ends_with(".json")
+                && name.get(TIMESTAMP_LENGTH - 1..=TIMESTAMP_LENGTH) == Some("Z-")
+        };
+        let mut names: Vec<_> = entries
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .filter(is_ours)
+            .collect();
         names.sort_unstable_by(|a, b| b.cmp(a));
         names
     }

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::FORMAT_VERSION;
 use crate::config::Layer;
-use crate::model::verdict::{Finding, Verdict};
 use crate::pi::session::Checkpoint;
+use crate::verdict::{Finding, Verdict};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct State {

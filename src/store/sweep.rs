@@ -27,7 +27,9 @@ impl Store {
 fn remove_stale(folder: &Path, is_leftover: impl Fn(&str) -> bool) {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         let age = || entry.metadata().ok().and_then(|about| last_touched(&about));
-        if entry.file_name().to_str().is_some_and(&is_leftover) && age().is_some_and(|age| age > STALE_AFTER) {
+        if entry.file_name().to_str().is_some_and(&is_leftover)
+            && age().is_some_and(|age| age > STALE_AFTER)
+        {
             let _ = fs::remove_file(entry.path());
         }
     }
@@ -37,7 +39,9 @@ fn remove_stale(folder: &Path, is_leftover: impl Fn(&str) -> bool) {
 #[cfg(unix)]
 fn last_touched(about: &fs::Metadata) -> Option<Duration> {
     let changed = u64::try_from(std::os::unix::fs::MetadataExt::ctime(about)).ok()?;
-    (std::time::UNIX_EPOCH + Duration::from_secs(changed)).elapsed().ok()
+    (std::time::UNIX_EPOCH + Duration::from_secs(changed))
+        .elapsed()
+        .ok()
 }
 
 #[cfg(not(unix))]

@@ -38,8 +38,17 @@ impl Address {
     /// A free port with a new token.
     pub fn claim_any() -> Result<(TcpListener, Self)> {
         let listener = listen(0).context("cannot serve the review page")?;
-        let port = listener.local_addr().context("cannot serve the review page")?.port();
-        Ok((listener, Self { port, token: ids::random() }))
+        let port = listener
+            .local_addr()
+            .context("cannot serve the review page")?
+            .port();
+        Ok((
+            listener,
+            Self {
+                port,
+                token: ids::random(),
+            },
+        ))
     }
 
     pub fn claim_fixed(port: u16) -> Result<(TcpListener, Self)> {
@@ -48,7 +57,7 @@ impl Address {
             Err(error) => {
                 // Whoever has the port may have been sent the token, from a bookmark.
                 let _ = fs::remove_file(token_path(port)?);
-                Err(Error::new(format!("cannot serve the review page on port {port}: {error}")).next(
+                Err(Error::new(format!("cannot serve the review page on port {port}: {error}")).with_hint(
                     "Free that port or choose another with --port. `pi-review gate status` prints the new address.",
                 ))
             }
@@ -74,12 +83,20 @@ impl Address {
 
     /// Where a tab was left waiting. It may have been closed since.
     pub fn of_open_tab() -> Option<Self> {
-        Record::read().filter(|record| record.tab_open).map(|record| record.address)
+        Record::read()
+            .filter(|record| record.tab_open)
+            .map(|record| record.address)
     }
 
     pub fn record(&self, tab_open: bool) -> Result<()> {
-        let record = serde_json::to_vec(&Record { address: self.clone(), tab_open });
-        files::write_atomic(&folder()?.join(LAST), record.context("cannot record the page's address")?)
+        let record = serde_json::to_vec(&Record {
+            address: self.clone(),
+            tab_open,
+        });
+        files::write_atomic(
+            &folder()?.join(LAST),
+            record.context("cannot record the page's address")?,
+        )
     }
 }
 

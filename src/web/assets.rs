@@ -33,8 +33,12 @@ const FILES: &[(&str, &str)] = embed![
 
 /// Naming every module up front saves the browser a round of requests for each level of imports.
 static PAGE: LazyLock<String> = LazyLock::new(|| {
-    let modules = FILES.iter().filter(|(name, _)| name.ends_with(".js") && *name != "ticker.js");
-    let links: String = modules.map(|(name, _)| format!(r#"<link rel="modulepreload" href="{name}">"#)).collect();
+    let modules = FILES
+        .iter()
+        .filter(|(name, _)| name.ends_with(".js") && *name != "ticker.js");
+    let links: String = modules
+        .map(|(name, _)| format!(r#"<link rel="modulepreload" href="{name}">"#))
+        .collect();
     include_str!("assets/index.html").replace("<!-- modules -->", &links)
 });
 
@@ -44,5 +48,12 @@ pub fn find(name: &str) -> Option<(&'static str, &'static str)> {
         return Some(("text/html; charset=utf-8", &PAGE));
     }
     let (_, text) = FILES.iter().find(|(known, _)| *known == name)?;
-    Some((if name.ends_with(".css") { "text/css; charset=utf-8" } else { "text/javascript; charset=utf-8" }, text))
+    Some((
+        if name.ends_with(".css") {
+            "text/css; charset=utf-8"
+        } else {
+            "text/javascript; charset=utf-8"
+        },
+        text,
+    ))
 }

@@ -24,21 +24,32 @@ impl Browser {
     pub fn find() -> Result<Option<Self>> {
         match variable("BROWSER") {
             Some(list) => Self::parse(&list).map(Some),
-            None => Ok(desktop_opener().map(|words| Self(vec![words.iter().map(ToString::to_string).collect()]))),
+            None => Ok(desktop_opener()
+                .map(|words| Self(vec![words.iter().map(ToString::to_string).collect()]))),
         }
     }
 
     /// By convention the variable is a list like `PATH`, and `%s` stands for the address.
     fn parse(list: &str) -> Result<Self> {
         let words = |entry: &str| {
-            if Path::new(entry).is_file() { Some(vec![entry.to_owned()]) } else { shlex::split(entry) }
+            if Path::new(entry).is_file() {
+                Some(vec![entry.to_owned()])
+            } else {
+                shlex::split(entry)
+            }
         };
         // A command such as `sh -c 'curl http://…'` holds the list's separator inside its quotes.
-        let commands: Option<Vec<_>> = env::split_paths(list).map(|entry| words(&entry.to_string_lossy())).collect();
-        let mut commands = commands.or_else(|| Some(vec![words(list)?])).unwrap_or_default();
+        let commands: Option<Vec<_>> = env::split_paths(list)
+            .map(|entry| words(&entry.to_string_lossy()))
+            .collect();
+        let mut commands = commands
+            .or_else(|| Some(vec![words(list)?]))
+            .unwrap_or_default();
         commands.retain(|words| !words.is_empty());
         if commands.is_empty() {
-            return Err(Error::new(format!("BROWSER is not a command: {list}")).next(NEXT_STEP));
+            return Err(
+                Error::new(format!("BROWSER is not a command: {list}")).with_hint(NEXT_STEP)
+            );
         }
         Ok(Self(commands))
     }
@@ -52,7 +63,11 @@ impl Browser {
                 Some(failure) => failures.push(format!("`{}` {failure}", words[0])),
             }
         }
-        Err(Error::new(format!("the review page cannot be shown: {}", failures.join("; "))).next(NEXT_STEP))
+        Err(Error::new(format!(
+            "the review page cannot be shown: {}",
+            failures.join("; ")
+        ))
+        .with_hint(NEXT_STEP))
     }
 }
 
@@ -69,7 +84,10 @@ fn failure_of(mut command: Command, presence: &Presence) -> Result<Option<String
             return Ok(Some(format!("failed ({status})")));
         }
         if started.elapsed() > TAB_OPENS_WITHIN {
-            return Ok(Some(format!("opened no tab within {} seconds", TAB_OPENS_WITHIN.as_secs())));
+            return Ok(Some(format!(
+                "opened no tab within {} seconds",
+                TAB_OPENS_WITHIN.as_secs()
+            )));
         }
     }
     Ok(None)
@@ -82,7 +100,10 @@ fn command(words: &[String], url: &str) -> Command {
         command.arg(url);
     }
     // An agent waits for every holder of its hook's pipes.
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    command
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     // Ctrl-C at the commit must not close the user's browser.
     in_own_group(&mut command);
     command
@@ -95,7 +116,9 @@ fn desktop_opener() -> Option<&'static [&'static str]> {
     } else if cfg!(windows) || variable("WSL_DISTRO_NAME").is_some() {
         is_local.then_some(&["rundll32.exe", "url.dll,FileProtocolHandler"])
     } else {
-        variable("DISPLAY").or_else(|| variable("WAYLAND_DISPLAY")).and(Some(&["xdg-open"]))
+        variable("DISPLAY")
+            .or_else(|| variable("WAYLAND_DISPLAY"))
+            .and(Some(&["xdg-open"]))
     }
 }
 
@@ -104,13 +127,21 @@ mod tests {
     use super::*;
 
     fn arguments(list: &str) -> Vec<Vec<String>> {
-        let of = |words: &Vec<String>| command(words, "URL").get_args().map(|a| a.display().to_string()).collect();
+        let of = |words: &Vec<String>| {
+            command(words, "URL")
+                .get_args()
+                .map(|a| a.display().to_string())
+                .collect()
+        };
         Browser::parse(list).unwrap().0.iter().map(of).collect()
     }
 
     #[test]
     fn the_address_goes_last_or_in_place_of_the_marker() {
-        assert_eq!(arguments("firefox --new-tab:chromium --app=%s"), [vec!["--new-tab", "URL"], vec!["--app=URL"]]);
+        assert_eq!(
+            arguments("firefox --new-tab:chromium --app=%s"),
+            [vec!["--new-tab", "URL"], vec!["--app=URL"]]
+        );
     }
 
     #[test]

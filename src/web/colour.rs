@@ -3,7 +3,9 @@
 use std::sync::LazyLock;
 
 use two_face::re_exports::syntect::easy::ScopeRegionIterator;
-use two_face::re_exports::syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxReference, SyntaxSet};
+use two_face::re_exports::syntect::parsing::{
+    ParseState, Scope, ScopeStack, SyntaxReference, SyntaxSet,
+};
 
 /// Grammars can take seconds over one minified line.
 const LONGEST_LINE: usize = 2000;
@@ -46,8 +48,16 @@ static SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(two_face::syntax::extra_new
 
 /// Each rule is its scopes, from the outermost, and its class.
 static RULES: LazyLock<Vec<(Vec<Scope>, &str)>> = LazyLock::new(|| {
-    let scopes = |selector: &str| selector.split(' ').filter_map(|name| Scope::new(name).ok()).collect();
-    CLASSES.iter().map(|&(selector, class)| (scopes(selector), class)).collect()
+    let scopes = |selector: &str| {
+        selector
+            .split(' ')
+            .filter_map(|name| Scope::new(name).ok())
+            .collect()
+    };
+    CLASSES
+        .iter()
+        .map(|&(selector, class)| (scopes(selector), class))
+        .collect()
 });
 
 /// A line in pieces: each one's length in UTF-16 units, and its class.
@@ -56,7 +66,10 @@ pub type Runs = Vec<(usize, &'static str)>;
 /// The runs of each line in turn; nothing for a language that is not known.
 pub fn lines<'a>(path: &str, lines: impl Iterator<Item = &'a str>) -> impl Iterator<Item = Runs> {
     let mut lines = lines.peekable();
-    let mut parser = lines.peek().and_then(|first| syntax(path, first)).map(ParseState::new);
+    let mut parser = lines
+        .peek()
+        .and_then(|first| syntax(path, first))
+        .map(ParseState::new);
     let mut stack = ScopeStack::new();
     lines.map_while(move |line| runs(parser.as_mut()?, &mut stack, line))
 }
@@ -64,10 +77,14 @@ pub fn lines<'a>(path: &str, lines: impl Iterator<Item = &'a str>) -> impl Itera
 fn syntax(path: &str, first_line: &str) -> Option<&'static SyntaxReference> {
     let name = path.rsplit(['/', '\\']).next()?;
     // `Makefile` is known by its whole name, `a.test.ts` by its end, and a script by its first line.
-    let mut endings = [name].into_iter().chain(name.match_indices('.').map(|(dot, _)| &name[dot + 1..]));
+    let mut endings = [name]
+        .into_iter()
+        .chain(name.match_indices('.').map(|(dot, _)| &name[dot + 1..]));
     endings
         .find_map(|ending| SYNTAXES.find_syntax_by_extension(ending))
-        .or_else(|| SYNTAXES.find_syntax_by_first_line(crate::base::text::prefix(first_line, LONGEST_LINE)))
+        .or_else(|| {
+            SYNTAXES.find_syntax_by_first_line(crate::base::text::prefix(first_line, LONGEST_LINE))
+        })
 }
 
 fn runs(parser: &mut ParseState, stack: &mut ScopeStack, line: &str) -> Option<Runs> {
@@ -93,10 +110,22 @@ fn runs(parser: &mut ParseState, stack: &mut ScopeStack, line: &str) -> Option<R
 
 fn class(stack: &[Scope]) -> &'static str {
     let ends_with = |scopes: &[Scope], rule: &[Scope]| {
-        rule.len() <= scopes.len() && rule.iter().rev().zip(scopes.iter().rev()).all(|(a, b)| a.is_prefix_of(*b))
+        rule.len() <= scopes.len()
+            && rule
+                .iter()
+                .rev()
+                .zip(scopes.iter().rev())
+                .all(|(a, b)| a.is_prefix_of(*b))
     };
-    let matching = |depth: usize| RULES.iter().find(|(rule, _)| ends_with(&stack[..depth], rule));
-    (1..=stack.len()).rev().find_map(matching).map_or("", |&(_, class)| class)
+    let matching = |depth: usize| {
+        RULES
+            .iter()
+            .find(|(rule, _)| ends_with(&stack[..depth], rule))
+    };
+    (1..=stack.len())
+        .rev()
+        .find_map(matching)
+        .map_or("", |&(_, class)| class)
 }
 
 #[cfg(test)]
@@ -108,20 +137,38 @@ mod tests {
         let names = "a.ts a.test.tsx a.mts a.js a.mjs a.cjs a.jsx a.rs a.py a.go a.java a.kt a.swift a.c a.h a.cpp a.cs \
                      a.rb a.php a.sh a.sql a.css a.scss a.html a.vue a.json a.yml a.toml a.md a.tf A.PY \
                      dir.d/Makefile Dockerfile .gitignore CMakeLists.txt";
-        let unknown: Vec<_> = names.split_whitespace().filter(|name| syntax(name, "").is_none()).collect();
+        let unknown: Vec<_> = names
+            .split_whitespace()
+            .filter(|name| syntax(name, "").is_none())
+            .collect();
         assert_eq!(unknown, [""; 0]);
-        assert_eq!(syntax("bin/run", "#!/usr/bin/env python3").unwrap().name, "Python");
+        assert_eq!(
+            syntax("bin/run", "#!/usr/bin/env python3").unwrap().name,
+            "Python"
+        );
     }
 
     #[test]
     fn colour_carries_over_from_line_to_line() {
         let coloured: Vec<_> = lines("a.ts", ["/* 😀", "*/ return 'é'"].into_iter()).collect();
         assert_eq!(coloured[0], [(5, "comment")]);
-        assert_eq!(coloured[1], [(2, "comment"), (1, ""), (6, "keyword"), (1, ""), (3, "string")]);
+        assert_eq!(
+            coloured[1],
+            [
+                (2, "comment"),
+                (1, ""),
+                (6, "keyword"),
+                (1, ""),
+                (3, "string")
+            ]
+        );
     }
 
     #[test]
     fn an_unknown_language_gets_no_colour() {
-        assert_eq!(lines("notes.unheard-of", ["return 1"].into_iter()).count(), 0);
+        assert_eq!(
+            lines("notes.unheard-of", ["return 1"].into_iter()).count(),
+            0
+        );
     }
 }

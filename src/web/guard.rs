@@ -19,7 +19,11 @@ impl Keys {
     pub fn new(token: &str) -> Self {
         let salt = ids::random();
         let key = ids::short(&ids::digest(["key", token, &salt]), 32).to_owned();
-        Self { token: token.to_owned(), salt, key }
+        Self {
+            token: token.to_owned(),
+            salt,
+            key,
+        }
     }
 
     /// The reply to a waiting tab's challenge. `link.js` holds the other half.
@@ -36,14 +40,23 @@ pub fn is_secret(offered: &str, secret: &str) -> bool {
 /// Refuses other sites' pages. Any port will do, since SSH may forward from a different one.
 pub fn check_site(request: &Request) -> Result<(), Refusal> {
     let host = request.host.as_deref().unwrap_or_default();
-    let name = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name);
+    let name = host
+        .rsplit_once(':')
+        .filter(|(_, port)| port.parse::<u16>().is_ok())
+        .map_or(host, |(name, _)| name);
     if !matches!(name, "127.0.0.1" | "localhost") {
-        return Err(Refusal::new(403, "The review page answers only as 127.0.0.1 or localhost."));
+        return Err(Refusal::new(
+            403,
+            "The review page answers only as 127.0.0.1 or localhost.",
+        ));
     }
     match &request.origin {
         Some(origin) if origin.strip_prefix("http://") == Some(host) => Ok(()),
         None if request.method == "GET" => Ok(()),
-        _ => Err(Refusal::new(403, "This request did not come from the review page.")),
+        _ => Err(Refusal::new(
+            403,
+            "This request did not come from the review page.",
+        )),
     }
 }
 
@@ -53,7 +66,8 @@ mod tests {
 
     fn passes(method: &str, host: &str, origin: Option<&str>) -> bool {
         let mut request = Request::default();
-        (request.method, request.host, request.origin) = (method.into(), Some(host.into()), origin.map(Into::into));
+        (request.method, request.host, request.origin) =
+            (method.into(), Some(host.into()), origin.map(Into::into));
         check_site(&request).is_ok()
     }
 
@@ -61,7 +75,12 @@ mod tests {
     fn only_loopback_names_pass() {
         assert!(passes("GET", "127.0.0.1:7", None));
         assert!(passes("GET", "localhost:9000", None));
-        for host in ["", "example.test:7", "127.0.0.1.example.test:7", "localhost:7@example.test"] {
+        for host in [
+            "",
+            "example.test:7",
+            "127.0.0.1.example.test:7",
+            "localhost:7@example.test",
+        ] {
             assert!(!passes("GET", host, None), "{host}");
         }
     }
@@ -69,7 +88,12 @@ mod tests {
     #[test]
     fn a_write_must_name_the_page_as_its_origin() {
         assert!(passes("POST", "127.0.0.1:7", Some("http://127.0.0.1:7")));
-        for origin in [None, Some("null"), Some("http://127.0.0.1:8"), Some("https://127.0.0.1:7")] {
+        for origin in [
+            None,
+            Some("null"),
+            Some("http://127.0.0.1:8"),
+            Some("https://127.0.0.1:7"),
+        ] {
             assert!(!passes("POST", "127.0.0.1:7", origin), "{origin:?}");
         }
     }

@@ -56,7 +56,11 @@ impl<'a> Connection<'a> {
         stream.set_read_timeout(Some(POLL))?;
         stream.set_write_timeout(Some(PATIENCE))?;
         stream.set_nodelay(true)?;
-        Ok(Self { stream, unread: Vec::new(), must_stop })
+        Ok(Self {
+            stream,
+            unread: Vec::new(),
+            must_stop,
+        })
     }
 
     /// `None` when nothing was asked, as with a connection that a browser opened just in case.
@@ -76,7 +80,10 @@ impl<'a> Connection<'a> {
 
     pub fn body(&mut self, request: &Request) -> Result<Vec<u8>, Refusal> {
         if request.body_length > BODY_LIMIT {
-            return Err(Refusal::new(413, "The comments are larger than the limit of 8 MB. Shorten them."));
+            return Err(Refusal::new(
+                413,
+                "The comments are larger than the limit of 8 MB. Shorten them.",
+            ));
         }
         let started = Instant::now();
         while self.unread.len() < request.body_length {
@@ -87,7 +94,9 @@ impl<'a> Connection<'a> {
 
     /// Waits a moment to see whether the other end hangs up.
     pub fn is_closed(&mut self) -> bool {
-        self.stream.read(&mut [0; 64]).map_or_else(|error| !is_silence(&error), |count| count == 0)
+        self.stream
+            .read(&mut [0; 64])
+            .map_or_else(|error| !is_silence(&error), |count| count == 0)
     }
 
     /// Closing with part of a request unread would reset the connection, and lose the response.
@@ -100,13 +109,20 @@ impl<'a> Connection<'a> {
     }
 
     pub fn send(&mut self, status: u16, media_type: &str, body: &[u8]) -> io::Result<()> {
-        let mut writer = self.head(status, &format!("Content-Type: {media_type}\r\nContent-Length: {}", body.len()))?;
+        let mut writer = self.head(
+            status,
+            &format!(
+                "Content-Type: {media_type}\r\nContent-Length: {}",
+                body.len()
+            ),
+        )?;
         writer.write_all(body)?;
         writer.flush()
     }
 
     pub fn redirect(&mut self, path: &str) -> io::Result<()> {
-        self.head(303, &format!("Location: {path}\r\nContent-Length: 0"))?.flush()
+        self.head(303, &format!("Location: {path}\r\nContent-Length: 0"))?
+            .flush()
     }
 
     /// Begins a response that lasts until the connection closes.
@@ -116,7 +132,10 @@ impl<'a> Connection<'a> {
 
     fn head(&mut self, status: u16, headers: &str) -> io::Result<BufWriter<TcpStream>> {
         let mut writer = BufWriter::new(self.stream.try_clone()?);
-        write!(writer, "HTTP/1.1 {status} \r\n{headers}\r\n{SAFETY_HEADERS}\r\n")?;
+        write!(
+            writer,
+            "HTTP/1.1 {status} \r\n{headers}\r\n{SAFETY_HEADERS}\r\n"
+        )?;
         Ok(writer)
     }
 
@@ -135,7 +154,10 @@ impl<'a> Connection<'a> {
 }
 
 fn is_silence(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted)
+    matches!(
+        error.kind(),
+        ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted
+    )
 }
 
 /// The head's length and meaning, once all of it is there.
@@ -147,15 +169,24 @@ fn parse(bytes: &[u8]) -> Result<Option<(usize, Request)>, Refusal> {
         return Ok(None);
     };
     let header = |name: &str| {
-        let found = head.headers.iter().find(|header| header.name.eq_ignore_ascii_case(name));
+        let found = head
+            .headers
+            .iter()
+            .find(|header| header.name.eq_ignore_ascii_case(name));
         found.map(|header| String::from_utf8_lossy(header.value).into_owned())
     };
     let request = Request {
         method: head.method.unwrap_or_default().to_owned(),
-        path: head.path.and_then(|target| target.split('?').next()).unwrap_or_default().to_owned(),
+        path: head
+            .path
+            .and_then(|target| target.split('?').next())
+            .unwrap_or_default()
+            .to_owned(),
         host: header("host"),
         origin: header("origin"),
-        body_length: header("content-length").map_or(Ok(0), |length| length.parse()).map_err(|_| malformed())?,
+        body_length: header("content-length")
+            .map_or(Ok(0), |length| length.parse())
+            .map_err(|_| malformed())?,
     };
     Ok(Some((length, request)))
 }

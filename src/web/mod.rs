@@ -26,8 +26,8 @@ use self::presence::Presence;
 use self::queue::Turn;
 use crate::base::dirs;
 use crate::base::error::{Error, Result};
-use crate::model::diff::{FileDiff, Unreviewed};
-use crate::model::verdict::{Finding, Verdict};
+use crate::diff::{FileDiff, Unreviewed};
+use crate::verdict::{Finding, Verdict};
 
 /// A tab that was left open looks for the next review four times a second.
 const TAB_RETURNS_WITHIN: Duration = Duration::from_millis(1500);
@@ -87,7 +87,10 @@ pub fn ask(review: &Review, port: Option<u16>, announce: &dyn Fn(&str)) -> Resul
 
     let browser = Browser::find()?;
     if browser.is_none() && port.is_none() {
-        return Err(Error::new("the review page cannot be shown: there is no display").next(browser::NEXT_STEP));
+        return Err(
+            Error::new("the review page cannot be shown: there is no display")
+                .with_hint(browser::NEXT_STEP),
+        );
     }
     let (listener, address) = port.map_or_else(Address::claim_any, Address::claim_fixed)?;
     let tab_may_return = open_tab.as_ref() == Some(&address);

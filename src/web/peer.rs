@@ -20,10 +20,16 @@ pub fn is_this_user(stream: &TcpStream) -> bool {
         return true;
     }
     // A table can skip a row while other sockets come and go.
-    let owner = ["/proc/net/tcp", "/proc/net/tcp6"].iter().cycle().take(6).find_map(|table| {
-        let rows = std::io::BufRead::lines(std::io::BufReader::new(std::fs::File::open(table).ok()?));
-        rows.map_while(Result::ok).find_map(|row| linux::owner(&row, theirs, ours))
-    });
+    let owner = ["/proc/net/tcp", "/proc/net/tcp6"]
+        .iter()
+        .cycle()
+        .take(6)
+        .find_map(|table| {
+            let rows =
+                std::io::BufRead::lines(std::io::BufReader::new(std::fs::File::open(table).ok()?));
+            rows.map_while(Result::ok)
+                .find_map(|row| linux::owner(&row, theirs, ours))
+        });
     let sudoer = variable("SUDO_UID").and_then(|id| id.parse().ok());
     // Root can read the token anyway, and port forwarders often run as root.
     owner.is_some() && [Some(rustix::process::geteuid().as_raw()), Some(0), sudoer].contains(&owner)
@@ -51,7 +57,9 @@ mod linux {
         let ip = u32::from_ne_bytes(address.ip().octets());
         let mapped = u32::from_ne_bytes([0, 0, 0xff, 0xff]);
         let plain = format!("{ip:08X}:{:04X}", address.port());
-        field.strip_suffix(&plain).is_some_and(|rest| rest.is_empty() || rest == format!("{mapped:024X}"))
+        field
+            .strip_suffix(&plain)
+            .is_some_and(|rest| rest.is_empty() || rest == format!("{mapped:024X}"))
     }
 }
 
@@ -60,20 +68,36 @@ mod tests {
     use super::*;
 
     fn owner(row: &str) -> Option<u32> {
-        linux::owner(row, "127.0.0.1:4096".parse().unwrap(), "127.0.0.1:8192".parse().unwrap())
+        linux::owner(
+            row,
+            "127.0.0.1:4096".parse().unwrap(),
+            "127.0.0.1:8192".parse().unwrap(),
+        )
     }
 
     #[test]
     fn a_row_names_the_owner_of_the_connecting_end() {
-        assert_eq!(owner("1: 0100007F:1000 0100007F:2000 01 0:0 0:0 0 1001 0 77 1"), Some(1001));
-        assert_eq!(owner("1: 0100007F:2000 0100007F:1000 01 0:0 0:0 0 1000 0 78 1"), None);
+        assert_eq!(
+            owner("1: 0100007F:1000 0100007F:2000 01 0:0 0:0 0 1001 0 77 1"),
+            Some(1001)
+        );
+        assert_eq!(
+            owner("1: 0100007F:2000 0100007F:1000 01 0:0 0:0 0 1000 0 78 1"),
+            None
+        );
         let ip = "0000000000000000FFFF00000100007F";
-        assert_eq!(owner(&format!("1: {ip}:1000 {ip}:2000 01 0:0 0:0 0 1001 0 77 1")), Some(1001));
+        assert_eq!(
+            owner(&format!("1: {ip}:1000 {ip}:2000 01 0:0 0:0 0 1001 0 77 1")),
+            Some(1001)
+        );
     }
 
     #[test]
     fn a_closed_socket_does_not_pass_for_roots() {
-        assert_eq!(owner("1: 0100007F:1000 0100007F:2000 05 0:0 0:0 0 0 0 0 1"), None);
+        assert_eq!(
+            owner("1: 0100007F:1000 0100007F:2000 05 0:0 0:0 0 0 0 0 1"),
+            None
+        );
     }
 
     #[test]

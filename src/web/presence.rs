@@ -56,9 +56,17 @@ impl Presence {
     pub fn look(&self) -> Seen {
         let state = self.state();
         let abandoned = state.tabs == 0
-            && state.left.is_some_and(|at| at.elapsed() > RELOAD_STARTS_WITHIN)
-            && state.loading.is_none_or(|at| at.elapsed() > RELOAD_ENDS_WITHIN);
-        Seen { tab_came: state.tabs > 0 || state.left.is_some(), abandoned, answer: state.answer.clone() }
+            && state
+                .left
+                .is_some_and(|at| at.elapsed() > RELOAD_STARTS_WITHIN)
+            && state
+                .loading
+                .is_none_or(|at| at.elapsed() > RELOAD_ENDS_WITHIN);
+        Seen {
+            tab_came: state.tabs > 0 || state.left.is_some(),
+            abandoned,
+            answer: state.answer.clone(),
+        }
     }
 
     /// Returns at the next change, or after a short while.

@@ -27,8 +27,13 @@ struct Ticket {
 impl Turn {
     pub fn wait() -> Result<Self> {
         interrupt::catch();
-        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
-        let place = folder()?.join("queue").join(format!("{now:024}-{}", std::process::id()));
+        let now = SystemTime::UNIX_EPOCH
+            .elapsed()
+            .unwrap_or_default()
+            .as_nanos();
+        let place = folder()?
+            .join("queue")
+            .join(format!("{now:024}-{}", std::process::id()));
         let mut ticket = None;
         loop {
             let tickets = live_tickets();
@@ -40,7 +45,10 @@ impl Turn {
             // Between its making and its locking, a ticket can be cleared away as a killed process's.
             if !tickets.contains(&place) {
                 drop(ticket.take());
-                ticket = Some(Ticket { _lock: Lock::wait(&place)?, path: place.clone() });
+                ticket = Some(Ticket {
+                    _lock: Lock::wait(&place)?,
+                    path: place.clone(),
+                });
             }
             thread::sleep(POLL);
             if interrupt::received().is_some() {
@@ -71,7 +79,10 @@ impl Drop for Ticket {
 
 /// Also clears away the tickets of killed processes.
 fn live_tickets() -> Vec<PathBuf> {
-    let Some(entries) = folder().ok().and_then(|folder| fs::read_dir(folder.join("queue")).ok()) else {
+    let Some(entries) = folder()
+        .ok()
+        .and_then(|folder| fs::read_dir(folder.join("queue")).ok())
+    else {
         return Vec::new();
     };
     let is_held = |path: &PathBuf| {
@@ -81,5 +92,9 @@ fn live_tickets() -> Vec<PathBuf> {
         }
         held
     };
-    entries.flatten().map(|entry| entry.path()).filter(is_held).collect()
+    entries
+        .flatten()
+        .map(|entry| entry.path())
+        .filter(is_held)
+        .collect()
 }

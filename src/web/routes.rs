@@ -32,12 +32,21 @@ pub struct Routes<'a> {
 impl<'a> Routes<'a> {
     pub fn new(review: &'a Review<'a>, presence: &'a Presence, token: &str) -> Result<Self> {
         let (draft, preferences) = (Saved::draft(&review.subject)?, Saved::preferences()?);
-        Ok(Self { review, presence, keys: Keys::new(token), sources: Sources::new(review), draft, preferences })
+        Ok(Self {
+            review,
+            presence,
+            keys: Keys::new(token),
+            sources: Sources::new(review),
+            draft,
+            preferences,
+        })
     }
 
     pub fn serve(&self, stream: TcpStream) {
         let must_stop = || self.presence.is_over();
-        let Ok(mut connection) = Connection::new(stream, &must_stop) else { return };
+        let Ok(mut connection) = Connection::new(stream, &must_stop) else {
+            return;
+        };
         if let Err(Refusal(status, reason)) = self.admit(&mut connection) {
             let _ = connection.send(status, TEXT, reason.as_bytes());
             connection.linger();
@@ -45,9 +54,15 @@ impl<'a> Routes<'a> {
     }
 
     fn admit(&self, connection: &mut Connection) -> Served {
-        let Some(request) = connection.request()? else { return Ok(()) };
+        let Some(request) = connection.request()? else {
+            return Ok(());
+        };
         guard::check_site(&request)?;
-        let path: Vec<_> = request.path.split('/').filter(|part| !part.is_empty()).collect();
+        let path: Vec<_> = request
+            .path
+            .split('/')
+            .filter(|part| !part.is_empty())
+            .collect();
         match (request.method.as_str(), &path[..]) {
             ("GET", ["hello", challenge]) => send_json(connection, &self.keys.greeting(challenge)),
             ("GET", [token]) if guard::is_secret(token, &self.keys.token) => {
@@ -63,7 +78,10 @@ impl<'a> Routes<'a> {
                     return Ok(connection.send(200, media_type, text.as_bytes())?);
                 }
                 if !peer::is_this_user(&connection.stream) {
-                    return Err(Refusal::new(403, "This review belongs to another user of this machine."));
+                    return Err(Refusal::new(
+                        403,
+                        "This review belongs to another user of this machine.",
+                    ));
                 }
                 self.route(connection, &request, rest)
             }
@@ -77,14 +95,28 @@ impl<'a> Routes<'a> {
     fn route(&self, connection: &mut Connection, request: &Request, path: &[&str]) -> Served {
         let writable = !self.review.read_only;
         match (request.method.as_str(), path) {
-            ("GET", ["review"]) => {
-                send_json(connection, &view::of(self.review, &self.keys.token, self.preferences.read()))
-            }
+            ("GET", ["review"]) => send_json(
+                connection,
+                &view::of(self.review, &self.keys.token, self.preferences.read()),
+            ),
             ("GET", ["events"]) => self.hold_tab(connection),
-            ("GET", ["draft"]) => send_json(connection, &if writable { self.draft.read() } else { Value::Null }),
-            ("GET", ["files", file, "text"]) => send_json(connection, &self.sources.whole_after(self.file(file)?)),
-            ("GET", ["files", file, "colour", "old"]) => self.send_colour(connection, self.file(file)?, Side::Old),
-            ("GET", ["files", file, "colour", "new"]) => self.send_colour(connection, self.file(file)?, Side::New),
+            ("GET", ["draft"]) => send_json(
+                connection,
+                &if writable {
+                    self.draft.read()
+                } else {
+                    Value::Null
+                },
+            ),
+            ("GET", ["files", file, "text"]) => {
+                send_json(connection, &self.sources.whole_after(self.file(file)?))
+            }
+            ("GET", ["files", file, "colour", "old"]) => {
+                self.send_colour(connection, self.file(file)?, Side::Old)
+            }
+            ("GET", ["files", file, "colour", "new"]) => {
+                self.send_colour(connection, self.file(file)?, Side::New)
+            }
             ("PUT", ["preferences"]) => {
                 save(&self.preferences, &read_json(connection, request)?)?;
                 send_json(connection, &json!({}))
@@ -99,7 +131,9 @@ impl<'a> Routes<'a> {
             }
             ("POST", ["decision"]) if writable => {
                 let submission: Submission = read_json(connection, request)?;
-                let verdict = submission.into_verdict(self.review, &self.sources).map_err(|why| Refusal(400, why))?;
+                let verdict = submission
+                    .into_verdict(self.review, &self.sources)
+                    .map_err(|why| Refusal(400, why))?;
                 self.answer(Answer::Decided(verdict))?;
                 self.draft.discard();
                 send_json(connection, &json!({}))
@@ -113,7 +147,10 @@ impl<'a> Routes<'a> {
     }
 
     fn answer(&self, answer: Answer) -> Served {
-        self.presence.answer(answer).then_some(()).ok_or_else(|| Refusal::new(409, "This review has ended already."))
+        self.presence
+            .answer(answer)
+            .then_some(())
+            .ok_or_else(|| Refusal::new(409, "This review has ended already."))
     }
 
     /// A tab keeps this connection open, which is how we know that it is there.
@@ -141,28 +178,45 @@ impl<'a> Routes<'a> {
     /// A line of JSON for each line of code, so that the top of a long file need not wait for the rest.
     fn send_colour(&self, connection: &mut Connection, file: usize, side: Side) -> Served {
         let diff = &self.review.files[file];
-        let path = diff.old_path.as_ref().filter(|_| side == Side::Old).unwrap_or(&diff.path);
+        let path = diff
+            .old_path
+            .as_ref()
+            .filter(|_| side == Side::Old)
+            .unwrap_or(&diff.path);
         let lines = self.sources.lines(file, side);
         let mut out = connection.begin(TEXT)?;
         let colours = colour::lines(path, lines.iter().map(|&(_, text)| text));
-        for ((number, _), runs) in lines.iter().zip(colours).take_while(|_| !self.presence.is_over()) {
+        for ((number, _), runs) in lines
+            .iter()
+            .zip(colours)
+            .take_while(|_| !self.presence.is_over())
+        {
             writeln!(out, "{}", json!([number, runs]))?;
         }
         Ok(out.flush()?)
     }
 
     fn file(&self, index: &str) -> Result<usize, Refusal> {
-        let index = index.parse().ok().filter(|&index| index < self.review.files.len());
+        let index = index
+            .parse()
+            .ok()
+            .filter(|&index| index < self.review.files.len());
         index.ok_or_else(|| Refusal::new(404, "There is no such file in this change."))
     }
 }
 
 fn save(place: &Saved, value: &Value) -> Served {
-    place.write(value).map_err(|error| Refusal(500, error.to_string()))
+    place
+        .write(value)
+        .map_err(|error| Refusal(500, error.to_string()))
 }
 
-fn read_json<T: DeserializeOwned>(connection: &mut Connection, request: &Request) -> Result<T, Refusal> {
-    serde_json::from_slice(&connection.body(request)?).map_err(|error| Refusal(400, format!("Bad request: {error}.")))
+fn read_json<T: DeserializeOwned>(
+    connection: &mut Connection,
+    request: &Request,
+) -> Result<T, Refusal> {
+    serde_json::from_slice(&connection.body(request)?)
+        .map_err(|error| Refusal(400, format!("Bad request: {error}.")))
 }
 
 fn send_json(connection: &mut Connection, value: &impl Serialize) -> Served {

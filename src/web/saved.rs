@@ -19,7 +19,9 @@ impl Saved {
     pub fn draft(subject: &str) -> Result<Self> {
         let drafts = folder()?.join("drafts");
         prune(&drafts);
-        Ok(Self(drafts.join(format!("{}.json", ids::digest([subject])))))
+        Ok(Self(
+            drafts.join(format!("{}.json", ids::digest([subject]))),
+        ))
     }
 
     pub fn preferences() -> Result<Self> {
@@ -28,7 +30,10 @@ impl Saved {
 
     /// Null when nothing was saved.
     pub fn read(&self) -> Value {
-        fs::read(&self.0).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+        fs::read(&self.0)
+            .ok()
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+            .unwrap_or_default()
     }
 
     pub fn write(&self, value: &Value) -> Result<()> {
@@ -42,7 +47,11 @@ impl Saved {
 
 fn prune(drafts: &Path) {
     for entry in fs::read_dir(drafts).into_iter().flatten().flatten() {
-        let age = entry.metadata().and_then(|about| about.modified()).ok().and_then(|time| time.elapsed().ok());
+        let age = entry
+            .metadata()
+            .and_then(|about| about.modified())
+            .ok()
+            .and_then(|time| time.elapsed().ok());
         if age.is_some_and(|age| age > DRAFTS_LAST) {
             let _ = fs::remove_file(entry.path());
         }

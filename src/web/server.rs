@@ -22,14 +22,19 @@ pub fn run<T>(
     thread::scope(|scope| {
         scope.spawn(move || {
             for stream in listener.incoming().take_while(|_| !presence.is_over()) {
-                let serve = |stream| thread::Builder::new().spawn_scoped(scope, move || routes.serve(stream));
+                let serve = |stream| {
+                    thread::Builder::new().spawn_scoped(scope, move || routes.serve(stream))
+                };
                 if stream.and_then(serve).is_err() {
                     // Out of threads or descriptors, until some connection ends.
                     thread::sleep(Duration::from_millis(10));
                 }
             }
         });
-        let _stop = Stop { presence, port: address.port };
+        let _stop = Stop {
+            presence,
+            port: address.port,
+        };
         wait(presence)
     })
 }

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::Review;
 use super::sources::{Side, Sources};
-use crate::model::verdict::{Author, Decision, Finding, Severity, Verdict};
+use crate::verdict::{Author, Decision, Finding, Severity, Verdict};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -34,7 +34,10 @@ struct Comment {
 impl Submission {
     pub fn into_verdict(self, review: &Review, sources: &Sources) -> Result<Verdict, String> {
         let rejects = self.decision == Decision::NoGo;
-        let mut findings = review.verdict.map(|verdict| verdict.findings.clone()).unwrap_or_default();
+        let mut findings = review
+            .verdict
+            .map(|verdict| verdict.findings.clone())
+            .unwrap_or_default();
         for (index, finding) in findings.iter_mut().enumerate() {
             finding.rejects = rejects;
             if let Some(reason) = self.dismissed.get(&index) {
@@ -42,13 +45,29 @@ impl Submission {
             }
         }
         for comment in self.comments {
-            let severity = if rejects { Severity::Major } else { Severity::Minor };
-            findings.push(Finding { severity, rejects, ..comment.into_finding(review, sources)? });
+            let severity = if rejects {
+                Severity::Major
+            } else {
+                Severity::Minor
+            };
+            findings.push(Finding {
+                severity,
+                rejects,
+                ..comment.into_finding(review, sources)?
+            });
         }
         Ok(Verdict {
             decision: self.decision,
-            summary: if rejects { "A person asked for changes." } else { "A person approved the change." }.to_owned(),
-            suggestions: review.verdict.map(|verdict| verdict.suggestions.clone()).unwrap_or_default(),
+            summary: if rejects {
+                "A person asked for changes."
+            } else {
+                "A person approved the change."
+            }
+            .to_owned(),
+            suggestions: review
+                .verdict
+                .map(|verdict| verdict.suggestions.clone())
+                .unwrap_or_default(),
             findings,
         })
     }
@@ -62,17 +81,33 @@ impl Comment {
             None if self.text.trim().is_empty() => return Err("A comment is empty.".to_owned()),
             None => self.text.trim().to_owned(),
         };
-        let mut finding = Finding { author: Author::Person, description, ..Finding::default() };
-        let Some(file) = self.file else { return Ok(finding) };
-        let path = &review.files.get(file).ok_or("A comment is on a file that is not in this change.")?.path;
+        let mut finding = Finding {
+            author: Author::Person,
+            description,
+            ..Finding::default()
+        };
+        let Some(file) = self.file else {
+            return Ok(finding);
+        };
+        let path = &review
+            .files
+            .get(file)
+            .ok_or("A comment is on a file that is not in this change.")?
+            .path;
         finding.file = Some(path.clone());
-        let Some((first, last)) = self.lines else { return Ok(finding) };
+        let Some((first, last)) = self.lines else {
+            return Ok(finding);
+        };
 
         let lines = sources.lines(file, if self.old_side { Side::Old } else { Side::New });
-        let quoted = lines.iter().filter(|(number, _)| (first..=last).contains(number));
+        let quoted = lines
+            .iter()
+            .filter(|(number, _)| (first..=last).contains(number));
         let quoted: Vec<_> = quoted.map(|&(_, text)| text).collect();
         if quoted.is_empty() {
-            return Err(format!("A comment is on line {first} of {path}, which has no such line."));
+            return Err(format!(
+                "A comment is on line {first} of {path}, which has no such line."
+            ));
         }
         Ok(Finding {
             line: Some(first),
@@ -86,5 +121,8 @@ impl Comment {
 }
 
 fn or_else(text: &str, when_blank: &str) -> String {
-    Some(text.trim()).filter(|text| !text.is_empty()).unwrap_or(when_blank).to_owned()
+    Some(text.trim())
+        .filter(|text| !text.is_empty())
+        .unwrap_or(when_blank)
+        .to_owned()
 }

@@ -6,8 +6,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{Review, words};
-use crate::model::diff::{FileDiff, Unreviewed};
-use crate::model::verdict::{Finding, Verdict};
+use crate::diff::{FileDiff, Unreviewed};
+use crate::verdict::{Finding, Verdict};
 
 #[derive(Serialize)]
 pub struct View<'a> {
@@ -34,7 +34,10 @@ struct File<'a> {
 }
 
 pub fn of<'a>(review: &'a Review, token: &'a str, preferences: Value) -> View<'a> {
-    let file = |diff: &'a FileDiff| File { diff, marks: diff.hunks.iter().map(words::in_hunk).collect() };
+    let file = |diff: &'a FileDiff| File {
+        diff,
+        marks: diff.hunks.iter().map(words::in_hunk).collect(),
+    };
     View {
         version: env!("CARGO_PKG_VERSION"),
         token,

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, InternedInput};
 
-use crate::model::diff::Hunk;
+use crate::diff::Hunk;
 
 const LONGEST_LINE: usize = 2000;
 
@@ -16,9 +16,12 @@ pub type Marks = Vec<(usize, usize)>;
 pub fn in_hunk(hunk: &Hunk) -> BTreeMap<usize, Marks> {
     let lines: Vec<_> = hunk.lines().enumerate().collect();
     let runs: Vec<_> = lines.chunk_by(|(_, a), (_, b)| a.sign == b.sign).collect();
-    let replacements = runs.windows(2).filter(|pair| pair[0][0].1.sign == '-' && pair[1][0].1.sign == '+');
+    let replacements = runs
+        .windows(2)
+        .filter(|pair| pair[0][0].1.sign == '-' && pair[1][0].1.sign == '+');
     let mut marks = BTreeMap::new();
-    for ((old_at, old), (new_at, new)) in replacements.flat_map(|pair| pair[0].iter().zip(pair[1])) {
+    for ((old_at, old), (new_at, new)) in replacements.flat_map(|pair| pair[0].iter().zip(pair[1]))
+    {
         if let Some((removed, added)) = between(old.text, new.text) {
             marks.extend([(*old_at, removed), (*new_at, added)]);
         }
@@ -38,10 +41,17 @@ fn between(old: &str, new: &str) -> Option<(Marks, Marks)> {
     let diff = Diff::compute(Algorithm::Myers, &input);
 
     let ink = |words: &[&str]| words.iter().map(|word| word.trim().len()).sum::<usize>();
-    let removed: usize = diff.hunks().map(|edit| ink(&old[edit.before.start as usize..edit.before.end as usize])).sum();
+    let removed: usize = diff
+        .hunks()
+        .map(|edit| ink(&old[edit.before.start as usize..edit.before.end as usize]))
+        .sum();
     let kept = ink(&old) - removed;
-    (kept * 2 >= ink(&old).min(ink(&new)) && kept * 5 >= ink(&old).max(ink(&new)))
-        .then(|| (marks(&old, diff.hunks().map(|edit| edit.before)), marks(&new, diff.hunks().map(|edit| edit.after))))
+    (kept * 2 >= ink(&old).min(ink(&new)) && kept * 5 >= ink(&old).max(ink(&new))).then(|| {
+        (
+            marks(&old, diff.hunks().map(|edit| edit.before)),
+            marks(&new, diff.hunks().map(|edit| edit.after)),
+        )
+    })
 }
 
 /// Words, and every other character on its own.
@@ -50,7 +60,11 @@ fn split(line: &str) -> Vec<&str> {
     let mut words = Vec::new();
     let mut rest = line;
     while let Some(first) = rest.chars().next() {
-        let length = if in_word(first) { rest.find(|c| !in_word(c)).unwrap_or(rest.len()) } else { first.len_utf8() };
+        let length = if in_word(first) {
+            rest.find(|c| !in_word(c)).unwrap_or(rest.len())
+        } else {
+            first.len_utf8()
+        };
         words.push(&rest[..length]);
         rest = &rest[length..];
     }
@@ -80,13 +94,22 @@ mod tests {
 
     #[test]
     fn whole_words_are_marked() {
-        assert_eq!(between("let total = 1;", "let totals = 1;"), Some((vec![(4, 9)], vec![(4, 10)])));
-        assert_eq!(between("return a b;", "return c d;"), Some((vec![(7, 10)], vec![(7, 10)])));
+        assert_eq!(
+            between("let total = 1;", "let totals = 1;"),
+            Some((vec![(4, 9)], vec![(4, 10)]))
+        );
+        assert_eq!(
+            between("return a b;", "return c d;"),
+            Some((vec![(7, 10)], vec![(7, 10)]))
+        );
     }
 
     #[test]
     fn offsets_count_as_javascript_does() {
-        assert_eq!(between("'😀é' + 1", "'😀é' + 2"), Some((vec![(8, 9)], vec![(8, 9)])));
+        assert_eq!(
+            between("'😀é' + 1", "'😀é' + 2"),
+            Some((vec![(8, 9)], vec![(8, 9)]))
+        );
     }
 
     #[test]
@@ -101,7 +124,14 @@ mod tests {
 
     #[test]
     fn lines_pair_up_in_order() {
-        let hunk = Hunk { old_start: 1, new_start: 1, body: " a\n-x = 1\n-y = 1\n+x = 2\n b\n+y = 2\n".into() };
-        assert_eq!(in_hunk(&hunk), BTreeMap::from([(1, vec![(4, 5)]), (3, vec![(4, 5)])]));
+        let hunk = Hunk {
+            old_start: 1,
+            new_start: 1,
+            body: " a\n-x = 1\n-y = 1\n+x = 2\n b\n+y = 2\n".into(),
+        };
+        assert_eq!(
+            in_hunk(&hunk),
+            BTreeMap::from([(1, vec![(4, 5)]), (3, vec![(4, 5)])])
+        );
     }
 }

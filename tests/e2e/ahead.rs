@@ -13,7 +13,9 @@ fn ahead(flags: &[&str]) -> Sandbox {
 }
 
 fn settle(sandbox: &Sandbox) {
-    wait_until("the background review ends", || sandbox.processes().is_empty());
+    wait_until("the background review ends", || {
+        sandbox.processes().is_empty()
+    });
 }
 
 #[test]
@@ -21,10 +23,14 @@ fn the_commit_finds_the_verdict_of_the_last_staging() {
     let sandbox = ahead(&[]);
     sandbox.write("a.txt", "a\n");
     sandbox.write("b.txt", "b\n");
-    sandbox.run("sh", &["-c", "git add a.txt && git add b.txt"]).exits(0);
+    sandbox
+        .run("sh", &["-c", "git add a.txt && git add b.txt"])
+        .exits(0);
     settle(&sandbox);
     assert_eq!(sandbox.calls(), 1);
-    sandbox.run("sh", &["-c", "touch a.txt && git status"]).exits(0);
+    sandbox
+        .run("sh", &["-c", "touch a.txt && git status"])
+        .exits(0);
     settle(&sandbox);
     sandbox.commit(&[]).exits(0).says("at no cost now ($0.00");
     settle(&sandbox);
@@ -37,13 +43,17 @@ fn the_commit_joins_a_running_review() {
     let sandbox = ahead(&[]);
     let (release, released) = mpsc::channel();
     let released = Mutex::new(released);
-    sandbox.model.answer(move |_| released.lock().unwrap().recv().unwrap());
+    sandbox
+        .model
+        .answer(move |_| released.lock().unwrap().recv().unwrap());
     sandbox.stage("stats.py", BUGGY);
     wait_until("the model is asked", || sandbox.calls() == 1);
     assert!(!sandbox.path(".git/index.lock").exists());
     std::thread::scope(|scope| {
         let commit = scope.spawn(|| sandbox.commit(&[]));
-        wait_until("the commit waits", || sandbox.path(".git/pi-reviewer/tmp/wanted-staged").exists());
+        wait_until("the commit waits", || {
+            sandbox.path(".git/pi-reviewer/tmp/wanted-staged").exists()
+        });
         release.send(rejection()).unwrap();
         commit.join().unwrap().exits(1).says(FAULT);
     });
@@ -76,7 +86,12 @@ fn a_run_under_other_settings_gives_way_and_the_next_uses_the_hooks() {
     sandbox.stage("b.txt", "b\n");
     settle(&sandbox);
     sandbox.commit(&[]).exits(0).says("at no cost");
-    let models: Vec<_> = sandbox.model.requests().iter().map(|request| request.json["model"].clone()).collect();
+    let models: Vec<_> = sandbox
+        .model
+        .requests()
+        .iter()
+        .map(|request| request.json["model"].clone())
+        .collect();
     assert_eq!(models, ["reviewer", "other", "other"]);
 }
 
@@ -94,8 +109,13 @@ fn it_keeps_the_session_for_an_amend_and_does_not_follow_a_commit_that_came_firs
     let calls = sandbox.calls();
     sandbox.model.script([rejection()]);
     sandbox.write("stats.py", "again\n");
-    Run::of(sandbox.command("sh").args(["-c", "git add -u && git commit --amend --no-edit"]).stdin(Stdio::null()))
-        .exits(1);
+    Run::of(
+        sandbox
+            .command("sh")
+            .args(["-c", "git add -u && git commit --amend --no-edit"])
+            .stdin(Stdio::null()),
+    )
+    .exits(1);
     settle(&sandbox);
     assert_eq!(sandbox.calls(), calls + 1);
 }
@@ -103,7 +123,9 @@ fn it_keeps_the_session_for_an_amend_and_does_not_follow_a_commit_that_came_firs
 #[test]
 fn it_stays_out_of_rebases_and_does_not_repeat_a_failure() {
     let sandbox = ahead(&[]);
-    sandbox.env("GIT_SEQUENCE_EDITOR", "sed -i s/pick/edit/").git(&["rebase", "-i", "--root"]);
+    sandbox
+        .env("GIT_SEQUENCE_EDITOR", "sed -i s/pick/edit/")
+        .git(&["rebase", "-i", "--root"]);
     sandbox.stage("a.txt", "a\n");
     settle(&sandbox);
     sandbox.git(&["rebase", "--abort"]);
@@ -113,7 +135,9 @@ fn it_stays_out_of_rebases_and_does_not_repeat_a_failure() {
     sandbox.model.script([Reply::error(401, "No such key")]);
     sandbox.stage("b.txt", "b\n");
     settle(&sandbox);
-    sandbox.run("sh", &["-c", "touch b.txt && git add b.txt"]).exits(0);
+    sandbox
+        .run("sh", &["-c", "touch b.txt && git add b.txt"])
+        .exits(0);
     settle(&sandbox);
     assert_eq!(sandbox.calls(), 1);
     sandbox.commit(&[]).exits(0).says("Approved");

@@ -8,32 +8,68 @@ use crate::samples::*;
 #[test]
 fn a_blocked_commit_prints_commands_that_work() {
     let sandbox = hooked(&["--model", "mock/other"]);
-    let printed = rejected(&sandbox).says("pi-review reply").says("git commit").text();
+    let printed = rejected(&sandbox)
+        .says("pi-review reply")
+        .says("git commit")
+        .text();
     let dismiss = &printed[printed.find("pi-review dismiss").unwrap()..];
-    sandbox.run("sh", &["-c", dismiss.lines().next().unwrap()]).exits(0).says("with its findings dismissed");
+    sandbox
+        .run("sh", &["-c", dismiss.lines().next().unwrap()])
+        .exits(0)
+        .says("with its findings dismissed");
     sandbox.commit(&[]).exits(0);
     assert_eq!(sandbox.calls(), 1);
     has(sandbox.note("HEAD"), "Decision: go (findings dismissed)");
-    has(sandbox.note("HEAD"), format!("Dismissed:\n- [major] {FAULT} (stats.py:2) Reason: why"));
-    sandbox.pi_review(&["audit", "HEAD~.."]).exits(0).says("go, dismissed").says("Reason: why");
+    has(
+        sandbox.note("HEAD"),
+        format!("Dismissed:\n- [major] {FAULT} (stats.py:2) Reason: why"),
+    );
+    sandbox
+        .pi_review(&["audit", "HEAD~.."])
+        .exits(0)
+        .says("go, dismissed")
+        .says("Reason: why");
 }
 
 #[test]
 fn a_dismissed_finding_stays_dismissed_wherever_it_comes_back() {
     let sandbox = hooked(&[]);
     rejected(&sandbox);
-    sandbox.pi_review(&["dismiss", "nosuch", "--reason", "x"]).exits(2).says("no finding nosuch");
-    sandbox.pi_review(&["dismiss", &sandbox.ids()[0], "--reason", " "]).exits(2).says("reason is empty");
-    sandbox.pi_review(&["dismiss", &sandbox.ids()[0], "--reason", "Callers check."]).exits(0);
+    sandbox
+        .pi_review(&["dismiss", "nosuch", "--reason", "x"])
+        .exits(2)
+        .says("no finding nosuch");
+    sandbox
+        .pi_review(&["dismiss", &sandbox.ids()[0], "--reason", " "])
+        .exits(2)
+        .says("reason is empty");
+    sandbox
+        .pi_review(&["dismiss", &sandbox.ids()[0], "--reason", "Callers check."])
+        .exits(0);
 
-    let moved = json!({"description": "Divides by zero for an empty list!", "file": "stats.py", "line": 4});
-    let other = json!({"description": "The result should be rounded.", "file": "stats.py", "line": 4});
-    sandbox.model.script([Reply::no_go(json!([moved, other])), Reply::no_go(json!([moved]))]);
+    let moved =
+        json!({"description": "Divides by zero for an empty list!", "file": "stats.py", "line": 4});
+    let other =
+        json!({"description": "The result should be rounded.", "file": "stats.py", "line": 4});
+    sandbox.model.script([
+        Reply::no_go(json!([moved, other])),
+        Reply::no_go(json!([moved])),
+    ]);
     sandbox.stage("stats.py", format!("# one\n# two\n{BUGGY}"));
-    sandbox.commit(&[]).exits(1).says("1 finding").says("rounded");
-    has(sandbox.last_request().prompt(), format!("{FAULT} Reason: Callers check."));
+    sandbox
+        .commit(&[])
+        .exits(1)
+        .says("1 finding")
+        .says("rounded");
+    has(
+        sandbox.last_request().prompt(),
+        format!("{FAULT} Reason: Callers check."),
+    );
     sandbox.stage("stats.py", format!("# one\n# 2\n{BUGGY}"));
-    sandbox.commit(&[]).exits(0).says("stats.py:4: Divides by zero for an empty list!");
+    sandbox
+        .commit(&[])
+        .exits(0)
+        .says("stats.py:4: Divides by zero for an empty list!");
 }
 
 #[test]
@@ -41,7 +77,10 @@ fn a_dismissed_credential_commits_with_no_further_call_but_not_unreviewed() {
     let sandbox = hooked(&[]);
     sandbox.stage("app.py", format!("token = \"{}\"\n", github_token()));
     sandbox.commit(&[]).exits(1);
-    sandbox.pi_review(&["dismiss", &sandbox.ids()[0], "--reason", "Revoked."]).exits(0).says("Approved");
+    sandbox
+        .pi_review(&["dismiss", &sandbox.ids()[0], "--reason", "Revoked."])
+        .exits(0)
+        .says("Approved");
     has(sandbox.last_request().prompt(), "Reason: Revoked.");
     sandbox.commit(&[]).exits(0);
     assert_eq!(sandbox.calls(), 1);
@@ -50,23 +89,43 @@ fn a_dismissed_credential_commits_with_no_further_call_but_not_unreviewed() {
 
     sandbox.stage(
         "app.py",
-        format!("token = \"{0}\"\nother = \"{1}\"\n", github_token(), github_token().replace("R8k", "Y2j")),
+        format!(
+            "token = \"{0}\"\nother = \"{1}\"\n",
+            github_token(),
+            github_token().replace("R8k", "Y2j")
+        ),
     );
-    sandbox.commit(&["--amend"]).exits(1).says("1 finding").says("app.py:2");
+    sandbox
+        .commit(&["--amend"])
+        .exits(1)
+        .says("1 finding")
+        .says("app.py:2");
 }
 
 #[test]
 fn a_reply_resumes_the_session_with_the_hooks_settings() {
     let sandbox = hooked(&["--model", "mock/other"]);
-    sandbox.pi_review(&["reply", "Hello"]).exits(2).says("no review is open");
+    sandbox
+        .pi_review(&["reply", "Hello"])
+        .exits(2)
+        .says("no review is open");
     sandbox.base("stats.py", "");
     sandbox.write("stats.py", BUGGY);
     sandbox.model.script([rejection(), rejection()]);
     sandbox.commit(&["-a"]).exits(1);
-    sandbox.pi_review(&["reply", "It is fine."]).exits(1).says("still open");
-    sandbox.pi_review(&["reply", "Callers never pass an empty list."]).exits(0).says("Resolved");
+    sandbox
+        .pi_review(&["reply", "It is fine."])
+        .exits(1)
+        .says("still open");
+    sandbox
+        .pi_review(&["reply", "Callers never pass an empty list."])
+        .exits(0)
+        .says("Resolved");
     let request = sandbox.last_request();
-    assert_eq!((request.user_messages().len(), &request.json["model"]), (3, &json!("other")));
+    assert_eq!(
+        (request.user_messages().len(), &request.json["model"]),
+        (3, &json!("other"))
+    );
     has(request.prompt(), "Callers never pass an empty list.");
     lacks(request.prompt(), "def mean");
     sandbox.commit(&["-a"]).exits(0);
@@ -78,7 +137,10 @@ fn findings_are_located_by_their_quote_and_keep_their_ids() {
     let sandbox = hooked(&[]);
     sandbox.stage("old.py", "untouched()\n");
     sandbox.base("long.py", lines("long", 30));
-    sandbox.stage("long.py", lines("long", 30).replace("let long_2 = compute(2, \"long\");\n", ""));
+    sandbox.stage(
+        "long.py",
+        lines("long", 30).replace("let long_2 = compute(2, \"long\");\n", ""),
+    );
     sandbox.stage("stats.py", BUGGY);
     let issues = json!([
         {"severity": "minor", "description": "Outside.", "file": "old.py", "quote": "untouched()"},
@@ -86,22 +148,40 @@ fn findings_are_located_by_their_quote_and_keep_their_ids() {
         {"severity": "minor", "description": "Was needed.", "file": "long.py", "quote": "-let long_2 ="},
         {"severity": "critical", "description": FAULT, "line": 99, "quote": "2 +    return sum(values) / len(values)"},
     ]);
-    sandbox.model.script([Reply::no_go(issues), Reply::no_go(json!([issue(), {"description": "Fresh."}]))]);
-    let printed =
-        sandbox.commit(&[]).exits(1).says("critical stats.py:2").says("old.py:1").says("2 │ let long_2 =").text();
+    sandbox.model.script([
+        Reply::no_go(issues),
+        Reply::no_go(json!([issue(), {"description": "Fresh."}])),
+    ]);
+    let printed = sandbox
+        .commit(&[])
+        .exits(1)
+        .says("critical stats.py:2")
+        .says("old.py:1")
+        .says("2 │ let long_2 =")
+        .text();
     assert_eq!(printed.matches("outside the change").count(), 2);
-    assert!(printed.find(FAULT) < printed.find("Outside."), "the gravest comes first");
+    assert!(
+        printed.find(FAULT) < printed.find("Outside."),
+        "the gravest comes first"
+    );
 
     let id = sandbox.ids().remove(0);
     sandbox.stage("stats.py", format!("import math\n\n{BUGGY}"));
-    sandbox.commit(&[]).exits(1).says(format!("stats.py:4 [{id}, still open]")).says(", new]").says("Resolved");
+    sandbox
+        .commit(&[])
+        .exits(1)
+        .says(format!("stats.py:4 [{id}, still open]"))
+        .says(", new]")
+        .says("Resolved");
 }
 
 #[test]
 fn fail_on_overrides_the_decision_both_ways_at_no_cost() {
     let sandbox = hooked(&["--fail-on", "critical"]);
     sandbox.model.script([
-        Reply::decision(json!({"decision": "go", "issues": [{"severity": "minor", "description": "Small."}]})),
+        Reply::decision(
+            json!({"decision": "go", "issues": [{"severity": "minor", "description": "Small."}]}),
+        ),
         rejection(),
     ]);
     sandbox.stage("stats.py", FIXED);
@@ -109,28 +189,54 @@ fn fail_on_overrides_the_decision_both_ways_at_no_cost() {
     sandbox.pi_review(&["--fail-on", "major"]).exits(0);
     sandbox.stage("stats.py", BUGGY);
     sandbox.pi_review(&[]).exits(1);
-    sandbox.commit(&[]).exits(0).says(FAULT).says("waived by --fail-on critical");
+    sandbox
+        .commit(&[])
+        .exits(0)
+        .says(FAULT)
+        .says("waived by --fail-on critical");
     assert_eq!(sandbox.calls(), 2);
-    has(sandbox.note("HEAD"), "Decision: go (no-go waived by --fail-on critical)");
+    has(
+        sandbox.note("HEAD"),
+        "Decision: go (no-go waived by --fail-on critical)",
+    );
 }
 
 #[test]
 fn status_show_and_reset() {
     let sandbox = hooked(&[]);
-    sandbox.pi_review(&["status"]).exits(0).says("No review is open");
-    sandbox.pi_review(&["show"]).exits(2).says("no review is stored");
+    sandbox
+        .pi_review(&["status"])
+        .exits(0)
+        .says("No review is open");
+    sandbox
+        .pi_review(&["show"])
+        .exits(2)
+        .says("no review is stored");
     rejected(&sandbox);
-    sandbox.pi_review(&["status"]).exits(0).says(FAULT).says("pi-review dismiss");
+    sandbox
+        .pi_review(&["status"])
+        .exits(0)
+        .says(FAULT)
+        .says("pi-review dismiss");
     sandbox.pi_review(&["reset"]).exits(0).says("Forgot");
     assert!(sandbox.names(".git/pi-reviewer/sessions").is_empty());
     sandbox.pi_review(&["status"]).says("No review is open");
     sandbox.commit(&[]).exits(0);
     has(sandbox.last_request().prompt(), "Review round 1.");
 
-    sandbox.pi_review(&["show", "HEAD"]).exits(0).says("✓ Approved: commit");
+    sandbox
+        .pi_review(&["show", "HEAD"])
+        .exits(0)
+        .says("✓ Approved: commit");
     std::fs::remove_dir_all(sandbox.path(".git/pi-reviewer")).unwrap();
-    sandbox.pi_review(&["show", "HEAD"]).exits(0).says("Decision: go");
-    sandbox.pi_review(&["show", "HEAD~"]).exits(2).says("pi-review review HEAD~");
+    sandbox
+        .pi_review(&["show", "HEAD"])
+        .exits(0)
+        .says("Decision: go");
+    sandbox
+        .pi_review(&["show", "HEAD~"])
+        .exits(2)
+        .says("pi-review review HEAD~");
 }
 
 #[test]
@@ -147,13 +253,38 @@ fn edits_that_a_hook_manager_throws_away_can_be_restored() {
             editor.write("README.md", &bytes);
             Reply::go()
         });
-        let printed = sandbox.commit(&[]).exits(1).says("The edits are saved").text();
-        assert_eq!(sandbox.read("README.md"), "an edit from before\n", "{manager} threw the new edit away");
+        let printed = sandbox
+            .commit(&[])
+            .exits(1)
+            .says("The edits are saved")
+            .text();
+        assert_eq!(
+            sandbox.read("README.md"),
+            "an edit from before\n",
+            "{manager} threw the new edit away"
+        );
 
-        sandbox.run("sh", &["-c", printed[printed.find("git stash").unwrap()..].lines().next().unwrap()]).exits(0);
+        sandbox
+            .run(
+                "sh",
+                &[
+                    "-c",
+                    printed[printed.find("git stash").unwrap()..]
+                        .lines()
+                        .next()
+                        .unwrap(),
+                ],
+            )
+            .exits(0);
         assert_eq!(std::fs::read(sandbox.path("README.md")).unwrap(), edited);
-        assert_eq!(sandbox.git(&["show", "stash:README.md"]), "an edit from before");
-        assert_eq!(sandbox.git(&["diff", "--cached", "--name-only"]), "stats.py");
+        assert_eq!(
+            sandbox.git(&["show", "stash:README.md"]),
+            "an edit from before"
+        );
+        assert_eq!(
+            sandbox.git(&["diff", "--cached", "--name-only"]),
+            "stats.py"
+        );
         lacks(sandbox.sent(), github_token());
     }
 }
@@ -163,7 +294,9 @@ fn a_dismissal_outlasts_other_work_on_the_branch() {
     let sandbox = hooked(&[]);
     sandbox.model.answer(|_| rejection());
     rejected(&sandbox);
-    sandbox.pi_review(&["dismiss", &sandbox.ids()[0], "--reason", "Callers check."]).exits(0);
+    sandbox
+        .pi_review(&["dismiss", &sandbox.ids()[0], "--reason", "Callers check."])
+        .exits(0);
     sandbox.git(&["reset", "-q"]);
     sandbox.stage("other.py", "pass\n");
     sandbox.pi_review(&[]).exits(1);
@@ -173,16 +306,24 @@ fn a_dismissal_outlasts_other_work_on_the_branch() {
 
     sandbox.stage("other.py", "pass\n");
     sandbox.commit(&[]).exits(1);
-    sandbox.commit(&["--amend"]).exits(0).says("Reason: Callers check.");
+    sandbox
+        .commit(&["--amend"])
+        .exits(0)
+        .says("Reason: Callers check.");
 }
 
 #[test]
 fn overruling_a_no_go_that_gave_no_reason_holds_only_for_that_content() {
     let sandbox = hooked(&[]);
-    sandbox.model.answer(|_| Reply::decision(json!({"decision": "no-go"})));
+    sandbox
+        .model
+        .answer(|_| Reply::decision(json!({"decision": "no-go"})));
     sandbox.stage("stats.py", BUGGY);
     sandbox.commit(&[]).exits(1);
-    sandbox.pi_review(&["dismiss", &sandbox.ids()[0], "--reason", "None given."]).exits(0).says("Approved");
+    sandbox
+        .pi_review(&["dismiss", &sandbox.ids()[0], "--reason", "None given."])
+        .exits(0)
+        .says("Approved");
     sandbox.stage("stats.py", FIXED);
     sandbox.commit(&[]).exits(1);
 }
@@ -200,12 +341,20 @@ fn a_marker_does_not_hide_a_file_with_an_open_finding() {
 fn dismissing_one_of_two_like_findings_leaves_the_other() {
     let sandbox = hooked(&[]);
     let at = |line: u32| json!({"description": "Unchecked index.", "file": "a.py", "line": line});
-    sandbox.model.script([Reply::no_go(json!([at(1), at(2)])), Reply::no_go(json!([at(3)]))]);
+    sandbox.model.script([
+        Reply::no_go(json!([at(1), at(2)])),
+        Reply::no_go(json!([at(3)])),
+    ]);
     sandbox.stage("a.py", "safe[0]\nunsafe[0]\n");
     sandbox.commit(&[]).exits(1);
     let ids = sandbox.ids();
-    sandbox.pi_review(&["dismiss", &ids[0], "--reason", "Never empty."]).exits(0);
+    sandbox
+        .pi_review(&["dismiss", &ids[0], "--reason", "Never empty."])
+        .exits(0);
     sandbox.commit(&[]).exits(1).says("1 finding");
     sandbox.stage("a.py", "# moved\nsafe[0]\nunsafe[0]\n");
-    sandbox.commit(&[]).exits(1).says(format!("a.py:3 [{}, still open]", ids[1]));
+    sandbox
+        .commit(&[])
+        .exits(1)
+        .says(format!("a.py:3 [{}, still open]", ids[1]));
 }

@@ -10,7 +10,10 @@ fn healthy() -> Sandbox {
 
 fn doctor(sandbox: &Sandbox) -> Run {
     let run = sandbox.pi_review(&["doctor"]);
-    assert!(sandbox.model.requests().is_empty(), "doctor made a paid call");
+    assert!(
+        sandbox.model.requests().is_empty(),
+        "doctor made a paid call"
+    );
     run
 }
 
@@ -20,15 +23,23 @@ fn claim_version(sandbox: &Sandbox, name: &str, version: &str) {
     let real = std::fs::read_link(&link).unwrap();
     sandbox.executable(
         link,
-        format!("[ \"$1\" != --version ] || exec echo '{version}'\nexec '{}' \"$@\"", real.display()),
+        format!(
+            "[ \"$1\" != --version ] || exec echo '{version}'\nexec '{}' \"$@\"",
+            real.display()
+        ),
     );
 }
 
 /// The words of the line that starts with a setting's name.
 fn setting(run: &Run, key: &str) -> String {
     let table = run.stdout.split_once("Settings").unwrap().1;
-    let rows = table.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
-    rows.filter(|words| words.first() == Some(&key)).map(|words| words[1..].join(" ")).collect::<Vec<_>>().join("; ")
+    let rows = table
+        .lines()
+        .map(|line| line.split_whitespace().collect::<Vec<_>>());
+    rows.filter(|words| words.first() == Some(&key))
+        .map(|words| words[1..].join(" "))
+        .collect::<Vec<_>>()
+        .join("; ")
 }
 
 #[test]
@@ -36,24 +47,43 @@ fn a_healthy_set_up_passes_and_nothing_is_touched() {
     let sandbox = healthy();
     sandbox.stage(".pi/commands/hello.md", "Hello\n");
     let before = sandbox.git(&["status", "--porcelain"]);
-    doctor(&sandbox).exits(0).says("mock/reviewer, pi's default").says("present for mock").omits("warning");
+    doctor(&sandbox)
+        .exits(0)
+        .says("mock/reviewer, pi's default")
+        .says("present for mock")
+        .omits("warning");
     assert_eq!(sandbox.git(&["status", "--porcelain"]), before);
 }
 
 #[test]
 fn it_works_before_the_first_commit_and_outside_a_repository() {
     let sandbox = Sandbox::empty(&[]);
-    doctor(&sandbox).exits(1).says("nothing reviews each commit").says("Run `pi-review install`.");
-    doctor(&sandbox.at(&sandbox.home)).exits(0).says("not a git repository").says("mock/reviewer");
+    doctor(&sandbox)
+        .exits(1)
+        .says("nothing reviews each commit")
+        .says("Run `pi-review install`.");
+    doctor(&sandbox.at(&sandbox.home))
+        .exits(0)
+        .says("not a git repository")
+        .says("mock/reviewer");
 }
 
 #[test]
 fn missing_programs_are_faults() {
     let sandbox = healthy();
-    doctor(&sandbox.without_pi()).exits(1).says("pi is not on PATH").says("npm install -g");
-    doctor(&sandbox.without("node")).exits(1).says("Put Node 22.19 or later");
-    doctor(&sandbox.without("git")).exits(1).says("Put git 2.34 or later");
-    doctor(&sandbox.without_pi().env("PI_REVIEW_REVIEWER", "human")).exits(0).says("not needed");
+    doctor(&sandbox.without_pi())
+        .exits(1)
+        .says("pi is not on PATH")
+        .says("npm install -g");
+    doctor(&sandbox.without("node"))
+        .exits(1)
+        .says("Put Node 22.19 or later");
+    doctor(&sandbox.without("git"))
+        .exits(1)
+        .says("Put git 2.34 or later");
+    doctor(&sandbox.without_pi().env("PI_REVIEW_REVIEWER", "human"))
+        .exits(0)
+        .says("not needed");
 }
 
 #[test]
@@ -72,10 +102,17 @@ fn old_programs_are_faults() {
 #[test]
 fn a_wrapper_around_pi_is_asked_like_pi() {
     let sandbox = healthy();
-    let wrapper = sandbox.script("pi-wrapped", format!("exec '{}' \"$@\"", tools::pi().display()));
-    doctor(&sandbox.without_pi().env("PI_REVIEW_PI_BINARY", wrapper)).exits(0).says("mock/reviewer");
+    let wrapper = sandbox.script(
+        "pi-wrapped",
+        format!("exec '{}' \"$@\"", tools::pi().display()),
+    );
+    doctor(&sandbox.without_pi().env("PI_REVIEW_PI_BINARY", wrapper))
+        .exits(0)
+        .says("mock/reviewer");
     let broken = sandbox.script("pi-broken", "echo no room >&2; exit 3");
-    doctor(&sandbox.env("PI_REVIEW_PI_BINARY", broken)).exits(1).says("no room");
+    doctor(&sandbox.env("PI_REVIEW_PI_BINARY", broken))
+        .exits(1)
+        .says("no room");
 }
 
 #[test]
@@ -83,9 +120,17 @@ fn the_model_and_its_credentials_are_checked() {
     let sandbox = healthy();
     let with_model = |model| doctor(&sandbox.env("PI_REVIEW_MODEL", model));
     with_model("other").exits(0).says("mock/other");
-    with_model("no-such-model").exits(1).says("not found").says("pi --list-models");
-    with_model("mock/typo").exits(0).says("pi knows no model `typo`");
-    with_model("openai/gpt-5").exits(1).says("pi has none for openai").says("/login");
+    with_model("no-such-model")
+        .exits(1)
+        .says("not found")
+        .says("pi --list-models");
+    with_model("mock/typo")
+        .exits(0)
+        .says("pi knows no model `typo`");
+    with_model("openai/gpt-5")
+        .exits(1)
+        .says("pi has none for openai")
+        .says("/login");
 
     std::fs::remove_dir_all(sandbox.home.join(".pi")).unwrap();
     doctor(&sandbox).exits(1).says("pi has no model to use");
@@ -96,42 +141,77 @@ fn any_hook_that_calls_pi_review_counts() {
     let sandbox = Sandbox::new();
     sandbox.hooks(&["--fail-on", "major"]);
     doctor(&sandbox).exits(0).omits("warning");
-    doctor(&sandbox.env("SKIP", "lint, pi-review")).exits(1).says("unset SKIP");
-    sandbox.without("pi-review").run(tools::BINARY, &["doctor"]).exits(1).says("pi-review, which is not on PATH");
+    doctor(&sandbox.env("SKIP", "lint, pi-review"))
+        .exits(1)
+        .says("unset SKIP");
+    sandbox
+        .without("pi-review")
+        .run(tools::BINARY, &["doctor"])
+        .exits(1)
+        .says("pi-review, which is not on PATH");
 
     std::fs::remove_file(sandbox.path(".git/hooks/post-commit")).unwrap();
-    doctor(&sandbox).exits(0).says("nothing attaches the review as a note");
-    sandbox.run("chmod", &["-x", ".git/hooks/pre-commit"]).exits(0);
-    doctor(&sandbox).exits(1).says("Make .git/hooks/pre-commit executable.");
-    sandbox.executable(".git/hooks/pre-commit", "# pi-review\necho pi-review is off");
-    doctor(&sandbox).exits(1).says("nothing reviews each commit");
+    doctor(&sandbox)
+        .exits(0)
+        .says("nothing attaches the review as a note");
+    sandbox
+        .run("chmod", &["-x", ".git/hooks/pre-commit"])
+        .exits(0);
+    doctor(&sandbox)
+        .exits(1)
+        .says("Make .git/hooks/pre-commit executable.");
+    sandbox.executable(
+        ".git/hooks/pre-commit",
+        "# pi-review\necho pi-review is off",
+    );
+    doctor(&sandbox)
+        .exits(1)
+        .says("nothing reviews each commit");
 }
 
 #[test]
 fn each_value_comes_with_its_origin() {
     let sandbox = healthy();
     let user_file = sandbox.home.join(".config/pi-review/config.toml");
-    sandbox.write(&user_file, "timeout = 10\njobs = 2\nexclude = ['private']\n");
-    sandbox.stage(".pi-review.toml", "timeout = 20\nfail-on = 'minor'\nexclude = ['*.snap']\n");
+    sandbox.write(
+        &user_file,
+        "timeout = 10\njobs = 2\nexclude = ['private']\n",
+    );
+    sandbox.stage(
+        ".pi-review.toml",
+        "timeout = 20\nfail-on = 'minor'\nexclude = ['*.snap']\n",
+    );
     sandbox.commit_unreviewed("Configure");
 
-    let run = sandbox.env("PI_REVIEW_FAIL_ON", "major").pi_review(&["doctor", "--model", "other"]).exits(0);
+    let run = sandbox
+        .env("PI_REVIEW_FAIL_ON", "major")
+        .pi_review(&["doctor", "--model", "other"])
+        .exits(0);
 
     assert_eq!(setting(&run, "model"), "other flag");
     assert_eq!(setting(&run, "fail-on"), "major PI_REVIEW_FAIL_ON");
     assert_eq!(setting(&run, "timeout"), "20 .pi-review.toml");
     assert_eq!(setting(&run, "jobs"), format!("2 {}", user_file.display()));
     assert_eq!(setting(&run, "on-error"), "block default");
-    assert_eq!(setting(&run, "exclude"), format!("*.snap .pi-review.toml; private {}", user_file.display()));
+    assert_eq!(
+        setting(&run, "exclude"),
+        format!("*.snap .pi-review.toml; private {}", user_file.display())
+    );
 }
 
 #[test]
 fn broken_configuration_is_named_beside_the_other_checks() {
     let sandbox = healthy();
-    doctor(&sandbox.env("PI_REVIEW_TIMEOUT", "soon")).exits(1).says("PI_REVIEW_TIMEOUT").says("mock/reviewer");
+    doctor(&sandbox.env("PI_REVIEW_TIMEOUT", "soon"))
+        .exits(1)
+        .says("PI_REVIEW_TIMEOUT")
+        .says("mock/reviewer");
 
     sandbox.stage(".pi-review.toml", "timeout = 20\n");
     sandbox.commit_unreviewed("Configure");
     sandbox.write(".pi-review.toml", "timeout = 20\nmodle = 'x'\n");
-    doctor(&sandbox).exits(1).says(".pi-review.toml:2").says("modle");
+    doctor(&sandbox)
+        .exits(1)
+        .says(".pi-review.toml:2")
+        .says("modle");
 }

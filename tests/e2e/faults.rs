@@ -27,7 +27,16 @@ enum Fault {
 
 const FAULTS: [Fault; 8] = {
     use Fault::*;
-    [KillUs, KillPi, TearFile, DeleteFile, FailWrites, CutModelStream, CutPiStream, Race]
+    [
+        KillUs,
+        KillPi,
+        TearFile,
+        DeleteFile,
+        FailWrites,
+        CutModelStream,
+        CutPiStream,
+        Race,
+    ]
 };
 
 fn number(name: &str, default: u32) -> u32 {
@@ -36,8 +45,12 @@ fn number(name: &str, default: u32) -> u32 {
 
 /// The newest `version N` line that a request shows as added.
 fn version(request: &crate::harness::Request) -> Option<String> {
-    let added =
-        |message: &String| message.lines().rev().find_map(|line| Some(line.split_once(" +version ")?.1.to_string()));
+    let added = |message: &String| {
+        message
+            .lines()
+            .rev()
+            .find_map(|line| Some(line.split_once(" +version ")?.1.to_string()))
+    };
     request.user_messages().iter().rev().find_map(added)
 }
 
@@ -48,7 +61,8 @@ fn nothing_unreviewed_passes_and_the_next_commit_works() {
     let sandbox = hooked(&[]);
     sandbox.write(
         sandbox.home.join(".pi/agent/settings.json"),
-        json!({"defaultProvider": "mock", "defaultModel": "reviewer", "retry": {"enabled": false}}).to_string(),
+        json!({"defaultProvider": "mock", "defaultModel": "reviewer", "retry": {"enabled": false}})
+            .to_string(),
     );
     let approved = Arc::new(Mutex::new(Vec::new()));
     let log = approved.clone();
@@ -65,19 +79,27 @@ fn nothing_unreviewed_passes_and_the_next_commit_works() {
         let fault = FAULTS[attempt as usize % FAULTS.len()];
         let context = format!("seed {seed}, attempt {attempt}, {fault:?}");
         let stage = |step: u32, quality: &str| {
-            sandbox.stage("work.txt", format!("{}version {attempt}.{step} {quality}\n", lines("work", 20)))
+            sandbox.stage(
+                "work.txt",
+                format!("{}version {attempt}.{step} {quality}\n", lines("work", 20)),
+            )
         };
         if rng.random_bool(0.5) {
             stage(0, "bad");
             sandbox.commit(&[]).exits(1).says("It is bad.");
         }
         stage(1, if rng.random_bool(0.5) { "good" } else { "bad" });
-        let (head, index) = (sandbox.git(&["rev-parse", "HEAD"]), sandbox.git(&["ls-files", "--stage"]));
+        let (head, index) = (
+            sandbox.git(&["rev-parse", "HEAD"]),
+            sandbox.git(&["ls-files", "--stage"]),
+        );
         let work = sandbox.read("work.txt");
 
         commit_under(fault, &sandbox, &mut rng);
 
-        wait_until(&format!("no process is left ({context})"), || sandbox.processes().is_empty());
+        wait_until(&format!("no process is left ({context})"), || {
+            sandbox.processes().is_empty()
+        });
         assert_eq!(sandbox.git(&["ls-files", "--stage"]), index, "{context}");
         assert_eq!(
             (sandbox.read("work.txt"), sandbox.read("README.md")),
@@ -85,31 +107,67 @@ fn nothing_unreviewed_passes_and_the_next_commit_works() {
             "{context}"
         );
         assert_eq!(
-            sandbox.run("find", &[".git", "-name", "*.lock", "-not", "-path", "*/pi-reviewer/*"]).stdout,
+            sandbox
+                .run(
+                    "find",
+                    &[
+                        ".git",
+                        "-name",
+                        "*.lock",
+                        "-not",
+                        "-path",
+                        "*/pi-reviewer/*"
+                    ]
+                )
+                .stdout,
             "",
             "{context}"
         );
         if sandbox.git(&["rev-parse", "HEAD"]) != head {
-            let committed = work.trim_end().rsplit_once("version ").unwrap().1.to_string();
-            assert!(approved.lock().unwrap().contains(&committed), "{committed} passed unreviewed ({context})");
+            let committed = work
+                .trim_end()
+                .rsplit_once("version ")
+                .unwrap()
+                .1
+                .to_string();
+            assert!(
+                approved.lock().unwrap().contains(&committed),
+                "{committed} passed unreviewed ({context})"
+            );
         }
 
         stage(2, "good");
         let run = sandbox.commit(&[]);
         assert_eq!(run.code, 0, "{context}\n{}", run.text());
-        assert!(sandbox.note("HEAD").starts_with("Decision: go"), "{context}");
+        assert!(
+            sandbox.note("HEAD").starts_with("Decision: go"),
+            "{context}"
+        );
     }
 }
 
 fn commit_under(fault: Fault, sandbox: &Sandbox, rng: &mut TestRng) {
     let start = |sandbox: &Sandbox, program: &str, args: &[&str]| -> Child {
-        sandbox.command(program).args(args).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+        sandbox
+            .command(program)
+            .args(args)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap()
     };
     let commit = |sandbox: &Sandbox| start(sandbox, "git", &["commit", "-m", "Change"]);
-    let stored = sandbox.run("find", &[".git/pi-reviewer", "-type", "f"]).stdout;
+    let stored = sandbox
+        .run("find", &[".git/pi-reviewer", "-type", "f"])
+        .stdout;
     // By kind first, so that the many records do not crowd out the one state.
-    let kind = ["state.json", "/reviews/", "/sessions/", "/tmp/", "/locks/"][rng.random_range(0..5)];
-    let victim = stored.lines().filter(|path| path.contains(kind)).max().map(|path| sandbox.path(path));
+    let kind =
+        ["state.json", "/reviews/", "/sessions/", "/tmp/", "/locks/"][rng.random_range(0..5)];
+    let victim = stored
+        .lines()
+        .filter(|path| path.contains(kind))
+        .max()
+        .map(|path| sandbox.path(path));
     let pause = |rng: &mut TestRng| {
         let longest = [20, 900][rng.random_range(0..4usize).min(1)];
         thread::sleep(Duration::from_millis(rng.random_range(0..longest)));
@@ -124,7 +182,11 @@ fn commit_under(fault: Fault, sandbox: &Sandbox, rng: &mut TestRng) {
                 _ => command.starts_with("pi ") || command.starts_with("node"),
             };
             let signal = [Signal::KILL, Signal::TERM, Signal::INT][rng.random_range(0..3)];
-            for (pid, _) in sandbox.processes().into_iter().filter(|(_, command)| is_target(command)) {
+            for (pid, _) in sandbox
+                .processes()
+                .into_iter()
+                .filter(|(_, command)| is_target(command))
+            {
                 let _ = kill_process(Pid::from_raw(pid).unwrap(), signal);
             }
             vec![child]
@@ -151,14 +213,20 @@ fn commit_under(fault: Fault, sandbox: &Sandbox, rng: &mut TestRng) {
             );
             sandbox.script("pi-review", limited);
             let path = sandbox.run("sh", &["-c", "printf %s \"$PATH\""]).stdout;
-            vec![commit(&sandbox.env("PATH", format!("{}:{path}", sandbox.root.join("scripts").display())))]
+            vec![commit(&sandbox.env(
+                "PATH",
+                format!("{}:{path}", sandbox.root.join("scripts").display()),
+            ))]
         }
         Fault::CutModelStream => {
             sandbox.model.script([Reply::cut()]);
             vec![commit(sandbox)]
         }
         Fault::CutPiStream => {
-            let cutting = sandbox.script("cutting", format!("pi \"$@\" | head -c {}", rng.random_range(0..20_000)));
+            let cutting = sandbox.script(
+                "cutting",
+                format!("pi \"$@\" | head -c {}", rng.random_range(0..20_000)),
+            );
             vec![commit(&sandbox.env("PI_REVIEW_PI_BINARY", cutting))]
         }
         Fault::Race => {

@@ -5,8 +5,17 @@ use serde_json::json;
 use crate::harness::{Reply, Sandbox};
 use crate::samples::*;
 
-const KEYS: [&str; 9] =
-    ["version", "decision", "feedback", "summary", "suggestions", "findings", "unreviewed", "model", "usage"];
+const KEYS: [&str; 9] = [
+    "version",
+    "decision",
+    "feedback",
+    "summary",
+    "suggestions",
+    "findings",
+    "unreviewed",
+    "model",
+    "usage",
+];
 
 fn awkward() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -30,25 +39,59 @@ fn json_is_one_object_as_designed() {
     assert!(id.len() == 6 && id.chars().all(|c| c.is_ascii_hexdigit()));
     let finding = json!({"id": id, "severity": "major", "description": "100% wrong\n::error::forged {0}", "file": "a, b: é%.py", "line": 1});
     assert_eq!(json["findings"][0], finding);
-    assert_eq!(json["unreviewed"], json!([{"file": "yarn.lock", "reason": "lockfile"}]));
-    assert!(json["usage"]["input_tokens"].as_u64().unwrap() > 0 && json["usage"]["cost"].as_f64().unwrap() > 0.0);
+    assert_eq!(
+        json["unreviewed"],
+        json!([{"file": "yarn.lock", "reason": "lockfile"}])
+    );
+    assert!(
+        json["usage"]["input_tokens"].as_u64().unwrap() > 0
+            && json["usage"]["cost"].as_f64().unwrap() > 0.0
+    );
     has(
         json["feedback"].as_str().unwrap(),
         format!("## a, b: é%.py:1 (major, id {id})\n\n````\nx = '```'\n````\n\n100% wrong"),
     );
-    assert_eq!(sandbox.pi_review(&["--format", "json"]).exits(1).json()["usage"]["requests"], 0);
+    assert_eq!(
+        sandbox.pi_review(&["--format", "json"]).exits(1).json()["usage"]["requests"],
+        0
+    );
 }
 
 #[test]
 fn every_error_is_json_too() {
     let sandbox = awkward();
     for (sandbox, args, code, cause) in [
-        (sandbox.clone(), &["review", "nosuch", "--json"][..], 2, "names no commit"),
-        (sandbox.clone(), &["review", "--json", "--nosuch"], 2, "--nosuch"),
-        (sandbox.clone(), &["review", "--json", "--model", "nosuch/model"], 2, "nosuch"),
-        (sandbox.without_pi(), &["review", "--json"], 2, "not on PATH"),
+        (
+            sandbox.clone(),
+            &["review", "nosuch", "--json"][..],
+            2,
+            "names no commit",
+        ),
+        (
+            sandbox.clone(),
+            &["review", "--json", "--nosuch"],
+            2,
+            "--nosuch",
+        ),
+        (
+            sandbox.clone(),
+            &["review", "--json", "--model", "nosuch/model"],
+            2,
+            "nosuch",
+        ),
+        (
+            sandbox.without_pi(),
+            &["review", "--json"],
+            2,
+            "not on PATH",
+        ),
         (sandbox.without_pi(), &["--json"], 0, "skipped"),
-        (sandbox.env("PI_REVIEW_JOBS", "0"), &["--json"], 1, "PI_REVIEW_JOBS"),
+        (
+            sandbox.env("PI_REVIEW_JOBS", "0"),
+            &["--json"],
+            1,
+            "PI_REVIEW_JOBS",
+        ),
     ] {
         let json = sandbox.pi_review(args).exits(code).json();
         assert!(json.as_object().unwrap().keys().eq(KEYS));
@@ -61,26 +104,50 @@ fn every_error_is_json_too() {
 fn sarif_passes_its_schema() {
     let sandbox = awkward();
     let checked = |args: &[&str], code: i32| {
-        let run = sandbox.pi_review(&[args, &["--format", "sarif"]].concat()).exits(code);
+        let run = sandbox
+            .pi_review(&[args, &["--format", "sarif"]].concat())
+            .exits(code);
         sandbox.write("../out.sarif", &run.stdout);
         sandbox.run("check-sarif", &["../out.sarif"]).exits(0);
         run.json()["runs"][0].take()
     };
     let run = checked(&["review"], 1);
     let location = &run["results"][0]["locations"][0]["physicalLocation"];
-    assert_eq!(location["artifactLocation"]["uri"], "a%2C%20b%3A%20%C3%A9%25.py");
-    assert_eq!((&location["region"]["startLine"], &run["results"][0]["level"]), (&json!(1), &json!("error")));
+    assert_eq!(
+        location["artifactLocation"]["uri"],
+        "a%2C%20b%3A%20%C3%A9%25.py"
+    );
+    assert_eq!(
+        (
+            &location["region"]["startLine"],
+            &run["results"][0]["level"]
+        ),
+        (&json!(1), &json!("error"))
+    );
 
-    sandbox.pi_review(&["dismiss", &sandbox.ids()[0], "--reason", "Fine."]).exits(0);
-    assert_eq!(checked(&["review"], 1)["results"][0]["suppressions"][0]["justification"], "Fine.");
-    assert_eq!(checked(&["review", "nosuch"], 2)["invocations"][0]["executionSuccessful"], false);
+    sandbox
+        .pi_review(&["dismiss", &sandbox.ids()[0], "--reason", "Fine."])
+        .exits(0);
+    assert_eq!(
+        checked(&["review"], 1)["results"][0]["suppressions"][0]["justification"],
+        "Fine."
+    );
+    assert_eq!(
+        checked(&["review", "nosuch"], 2)["invocations"][0]["executionSuccessful"],
+        false
+    );
 }
 
 #[test]
 fn github_annotations_are_escaped() {
     let sandbox = awkward();
-    let printed = sandbox.pi_review(&["review", "--format", "github"]).exits(1).stdout;
-    let [first, second, summary] = printed.lines().collect::<Vec<_>>()[..] else { panic!("{printed}") };
+    let printed = sandbox
+        .pi_review(&["review", "--format", "github"])
+        .exits(1)
+        .stdout;
+    let [first, second, summary] = printed.lines().collect::<Vec<_>>()[..] else {
+        panic!("{printed}")
+    };
     let id = &sandbox.ids()[0];
     let expected = format!(
         "::error file=a%2C b%3A é%25.py,line=1,title=pi-review%3A major [{id}]::100%25 wrong%0A::error::forged {{0}}"
@@ -93,12 +160,26 @@ fn github_annotations_are_escaped() {
 #[test]
 fn a_terminal_gets_one_live_line_that_is_then_cleared() {
     for manager in ["", "1"] {
-        let sandbox = Sandbox::new().env("TERM", "xterm").env("PRE_COMMIT", manager);
+        let sandbox = Sandbox::new()
+            .env("TERM", "xterm")
+            .env("PRE_COMMIT", manager);
         sandbox.stage("stats.py", BUGGY);
-        sandbox.model.script([Reply::call("read", json!({"path": "stats.py\x1b[2J"})), Reply::go()]);
-        let hook = if manager.is_empty() { "pi-review" } else { "pi-review 2>&1 | cat" };
-        let screen = sandbox.run("script", &["-qec", hook, "/dev/null"]).exits(0).stdout;
-        let (live, result) = screen.rsplit_once("\x1b[K\x1b[?7l\x1b[?7h\x1b8").expect("the line is cleared");
+        sandbox.model.script([
+            Reply::call("read", json!({"path": "stats.py\x1b[2J"})),
+            Reply::go(),
+        ]);
+        let hook = if manager.is_empty() {
+            "pi-review"
+        } else {
+            "pi-review 2>&1 | cat"
+        };
+        let screen = sandbox
+            .run("script", &["-qec", hook, "/dev/null"])
+            .exits(0)
+            .stdout;
+        let (live, result) = screen
+            .rsplit_once("\x1b[K\x1b[?7l\x1b[?7h\x1b8")
+            .expect("the line is cleared");
         has(live, "s · reviewing 1 file");
         has(live, "s · reading stats.py\\u{1b}[2J");
         lacks(live, "\n");

@@ -12,12 +12,16 @@ use crate::harness::{Reply, Run, Sandbox, tools};
 /// Every file under a folder, with its mode and its bytes or its link's target.
 fn snapshot(folder: &Path) -> BTreeMap<PathBuf, (u32, Vec<u8>)> {
     let mut files = BTreeMap::new();
-    for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+    for path in fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
         let metadata = path.symlink_metadata().unwrap();
         if metadata.is_dir() {
             files.extend(snapshot(&path));
         }
-        let target = fs::read_link(&path).map(|target| target.into_os_string().into_encoded_bytes());
+        let target =
+            fs::read_link(&path).map(|target| target.into_os_string().into_encoded_bytes());
         let content = target.or_else(|_| fs::read(&path)).unwrap_or_default();
         files.insert(path, (metadata.permissions().mode(), content));
     }
@@ -36,7 +40,15 @@ fn commit_reviewed(sandbox: &Sandbox, name: &str) -> Run {
     sandbox.model.script([Reply::go()]);
     sandbox.stage(name, "new\n");
     let run = sandbox.commit(&[]).exits(0);
-    assert!(sandbox.model.requests().last().expect("no review").prompt().contains(name));
+    assert!(
+        sandbox
+            .model
+            .requests()
+            .last()
+            .expect("no review")
+            .prompt()
+            .contains(name)
+    );
     assert!(sandbox.note("HEAD").starts_with("Decision: go"));
     run
 }
@@ -44,7 +56,9 @@ fn commit_reviewed(sandbox: &Sandbox, name: &str) -> Run {
 #[test]
 fn installed_hooks_block_pass_and_note() {
     let sandbox = installed();
-    sandbox.model.script([Reply::no_go(json!([{"description": "It is wrong."}]))]);
+    sandbox
+        .model
+        .script([Reply::no_go(json!([{"description": "It is wrong."}]))]);
     sandbox.stage("a.txt", "wrong\n");
     sandbox.commit(&[]).exits(1).says("It is wrong.");
     commit_reviewed(&sandbox, "a.txt");
@@ -61,9 +75,15 @@ fn twice_is_once_and_uninstall_restores_every_byte() {
     let git_dir = sandbox.path(".git");
     let before = snapshot(&git_dir);
 
-    sandbox.pi_review(&["install", "--ahead"]).exits(0).says("hooks.before-pi-review/pre-commit");
+    sandbox
+        .pi_review(&["install", "--ahead"])
+        .exits(0)
+        .says("hooks.before-pi-review/pre-commit");
     let once = snapshot(&git_dir);
-    sandbox.pi_review(&["install", "--ahead"]).exits(0).says("already");
+    sandbox
+        .pi_review(&["install", "--ahead"])
+        .exits(0)
+        .says("already");
     sandbox.pi_review(&["install"]).exits(0);
     assert_eq!(snapshot(&git_dir), once);
 
@@ -89,8 +109,10 @@ fn installers_that_race_lose_nothing() {
 #[test]
 fn an_earlier_hook_runs_first_and_its_failure_stops_the_commit() {
     let sandbox = Sandbox::new();
-    sandbox
-        .executable(".git/hooks/pre-commit", "[ ! -e stop ] || exit 3\necho formatted >a.txt\ngit add a.txt\nexit 0");
+    sandbox.executable(
+        ".git/hooks/pre-commit",
+        "[ ! -e stop ] || exit 3\necho formatted >a.txt\ngit add a.txt\nexit 0",
+    );
     sandbox.executable(".git/hooks/post-commit", "exit 1");
     sandbox.pi_review(&["install"]).exits(0);
 
@@ -126,7 +148,10 @@ fs.writeFileSync(`${folder}/last-run`, name);"##,
 
     commit_reviewed(&sandbox, "a.txt").says("pre-commit: added later, from the tree");
     sandbox.stage("b.txt", "staged\n");
-    sandbox.run("git", &["switch", "-c", "other"]).exits(0).says("post-checkout: by a link");
+    sandbox
+        .run("git", &["switch", "-c", "other"])
+        .exits(0)
+        .says("post-checkout: by a link");
     assert_eq!(sandbox.model.requests().len(), 1, "a checkout is no commit");
 
     sandbox.pi_review(&["uninstall"]).exits(0);
@@ -139,13 +164,18 @@ fn both_post_rewrite_hooks_get_gits_input() {
     let sandbox = Sandbox::new();
     sandbox.executable(".git/hooks/post-rewrite", r#"echo "earlier $1: $(cat)""#);
     sandbox.pi_review(&["install"]).exits(0);
-    sandbox.executable(sandbox.root.join("bin/pi-review"), r#"[ $# -lt 2 ] || echo "ours $*: $(cat)""#);
+    sandbox.executable(
+        sandbox.root.join("bin/pi-review"),
+        r#"[ $# -lt 2 ] || echo "ours $*: $(cat)""#,
+    );
 
     let old = sandbox.git(&["rev-parse", "HEAD"]);
     let amend = sandbox.commit(&["--amend", "-m", "Reworded"]).exits(0);
 
     let pair = format!("{old} {}", sandbox.git(&["rev-parse", "HEAD"]));
-    amend.says(format!("earlier amend: {pair}\n")).says(format!("ours notes --rewritten: {pair}\n"));
+    amend
+        .says(format!("earlier amend: {pair}\n"))
+        .says(format!("ours notes --rewritten: {pair}\n"));
 }
 
 #[test]
@@ -157,21 +187,33 @@ fn a_hook_that_already_calls_pi_review_is_left_alone() {
     sandbox.pi_review(&["install"]).exits(0);
     assert_eq!(sandbox.read(".git/hooks/pre-commit"), before);
     commit_reviewed(&sandbox, "a.txt");
-    sandbox.pi_review(&["uninstall"]).exits(0).says("still calls pi-review");
+    sandbox
+        .pi_review(&["uninstall"])
+        .exits(0)
+        .says("still calls pi-review");
 }
 
 #[test]
 fn edits_to_our_hook_are_never_lost() {
     let sandbox = installed();
-    let edited = sandbox.read(".git/hooks/pre-commit").replace("\nexec ", "\nmake lint || exit\nexec ");
+    let edited = sandbox
+        .read(".git/hooks/pre-commit")
+        .replace("\nexec ", "\nmake lint || exit\nexec ");
     sandbox.executable(".git/hooks/pre-commit", &edited);
 
     sandbox.pi_review(&["install"]).exits(0);
     assert_eq!(sandbox.read(".git/hooks/pre-commit"), edited);
 
-    sandbox.pi_review(&["uninstall"]).exits(0).says("pre-commit.edited-");
+    sandbox
+        .pi_review(&["uninstall"])
+        .exits(0)
+        .says("pre-commit.edited-");
     assert!(!sandbox.path(".git/hooks/pre-commit").exists());
-    assert!(snapshot(&sandbox.path(".git/hooks")).values().any(|(_, content)| content == edited.as_bytes()));
+    assert!(
+        snapshot(&sandbox.path(".git/hooks"))
+            .values()
+            .any(|(_, content)| content == edited.as_bytes())
+    );
 }
 
 #[test]
@@ -182,11 +224,21 @@ fn a_hook_that_replaced_ours_does_not_cost_the_one_before() {
     sandbox.executable(".git/hooks/post-merge", "echo second");
     let before = snapshot(&sandbox.path(".git"));
 
-    sandbox.pi_review(&["install"]).exits(2).says("has replaced our hook");
+    sandbox
+        .pi_review(&["install"])
+        .exits(2)
+        .says("has replaced our hook");
     assert_eq!(snapshot(&sandbox.path(".git")), before);
 
-    sandbox.pi_review(&["uninstall"]).exits(0).says("hooks.before-pi-review/post-merge");
-    assert!(sandbox.read(".git/hooks.before-pi-review/post-merge").contains("first"));
+    sandbox
+        .pi_review(&["uninstall"])
+        .exits(0)
+        .says("hooks.before-pi-review/post-merge");
+    assert!(
+        sandbox
+            .read(".git/hooks.before-pi-review/post-merge")
+            .contains("first")
+    );
     assert!(sandbox.read(".git/hooks/post-merge").contains("second"));
 }
 
@@ -205,7 +257,11 @@ fn the_repositorys_own_hooks_path_is_honoured() {
     let sandbox = Sandbox::new();
     sandbox.git(&["config", "core.hooksPath", "it's my hooks"]);
     sandbox.executable("it's my hooks/pre-commit", "echo mine");
-    sandbox.at("src").pi_review(&["install"]).exits(0).says("it's my hooks");
+    sandbox
+        .at("src")
+        .pi_review(&["install"])
+        .exits(0)
+        .says("it's my hooks");
     assert!(!sandbox.path(".git/hooks/pre-commit").exists());
     commit_reviewed(&sandbox, "a.txt").says("mine");
 }
@@ -218,7 +274,10 @@ fn an_ignored_hook_stays_ignored() {
     sandbox.executable("private/pre-commit", "echo mine");
     let before = snapshot(&sandbox.repo);
     sandbox.pi_review(&["install"]).exits(0);
-    assert_eq!(sandbox.git(&["--no-optional-locks", "status", "--porcelain"]), "");
+    assert_eq!(
+        sandbox.git(&["--no-optional-locks", "status", "--porcelain"]),
+        ""
+    );
     sandbox.pi_review(&["uninstall"]).exits(0);
     assert_eq!(snapshot(&sandbox.repo), before);
 }
@@ -231,7 +290,11 @@ fn tracked_and_shared_hooks_are_never_written() {
     };
     let untouched = |sandbox: &Sandbox, reason: &str| {
         let before = snapshot(&sandbox.root);
-        sandbox.pi_review(&["install", "--ahead"]).exits(1).says(reason).says("pi-review notes --rewritten");
+        sandbox
+            .pi_review(&["install", "--ahead"])
+            .exits(1)
+            .says(reason)
+            .says("pi-review notes --rewritten");
         sandbox.pi_review(&["uninstall"]).exits(0);
         assert_eq!(snapshot(&sandbox.root), before);
     };
@@ -273,13 +336,18 @@ fn hooks_work_where_path_lacks_pi_review() {
 fn a_removed_program_blocks_and_says_so() {
     let sandbox = Sandbox::new().without("pi-review");
     let copy = sandbox.root.join("it's here");
-    sandbox.run("cp", &[tools::BINARY, copy.to_str().unwrap()]).exits(0);
+    sandbox
+        .run("cp", &[tools::BINARY, copy.to_str().unwrap()])
+        .exits(0);
     sandbox.run(&copy, &["install"]).exits(0);
     commit_reviewed(&sandbox, "a.txt");
 
     fs::remove_file(copy).unwrap();
     sandbox.stage("b.txt", "new\n");
-    sandbox.commit(&[]).exits(1).says("pi-review is not on PATH");
+    sandbox
+        .commit(&[])
+        .exits(1)
+        .says("pi-review is not on PATH");
     sandbox.commit(&["--no-verify"]).exits(0).omits("pi-review");
 }
 
@@ -290,20 +358,35 @@ fn review_ahead_comes_and_goes_on_its_own() {
     let before = snapshot(&sandbox.path(".git/hooks"));
     sandbox.pi_review(&["install", "--ahead"]).exits(0);
 
-    sandbox.executable(sandbox.root.join("bin/pi-review"), r#"echo "called with: $*""#);
+    sandbox.executable(
+        sandbox.root.join("bin/pi-review"),
+        r#"echo "called with: $*""#,
+    );
     sandbox.write("a.txt", "new\n");
-    sandbox.run("git", &["add", "a.txt"]).exits(0).says("called with: ahead\n");
+    sandbox
+        .run("git", &["add", "a.txt"])
+        .exits(0)
+        .says("called with: ahead\n");
 
-    sandbox.run(tools::BINARY, &["uninstall", "--ahead"]).exits(0);
+    sandbox
+        .run(tools::BINARY, &["uninstall", "--ahead"])
+        .exits(0);
     assert_eq!(snapshot(&sandbox.path(".git/hooks")), before);
 }
 
 #[test]
 fn places_without_hooks_are_named() {
     let sandbox = Sandbox::new();
-    sandbox.at(&sandbox.home).pi_review(&["install"]).exits(2).says("not a git repository");
+    sandbox
+        .at(&sandbox.home)
+        .pi_review(&["install"])
+        .exits(2)
+        .says("not a git repository");
     sandbox.git(&["config", "core.hooksPath", "/dev/null"]);
-    sandbox.pi_review(&["install"]).exits(2).says("core.hooksPath");
+    sandbox
+        .pi_review(&["install"])
+        .exits(2)
+        .says("core.hooksPath");
 }
 
 #[test]
@@ -313,9 +396,24 @@ fn completions_work_in_bash_and_exist_for_other_shells() {
         COMP_WORDS=(pi-review "$1"); COMP_CWORD=1
         "$(complete -p pi-review | sed 's/.*-F \([^ ]*\).*/\1/')" pi-review "$1" pi-review
         echo "${COMPREPLY[@]}""#;
-    assert_eq!(sandbox.run("bash", &["-c", complete, "bash", "doc"]).exits(0).stdout, "doctor\n");
-    assert_eq!(sandbox.run("bash", &["-c", complete, "bash", "a"]).exits(0).stdout, "audit\n");
+    assert_eq!(
+        sandbox
+            .run("bash", &["-c", complete, "bash", "doc"])
+            .exits(0)
+            .stdout,
+        "doctor\n"
+    );
+    assert_eq!(
+        sandbox
+            .run("bash", &["-c", complete, "bash", "a"])
+            .exits(0)
+            .stdout,
+        "audit\n"
+    );
     for shell in ["zsh", "fish", "powershell"] {
-        sandbox.pi_review(&["completions", shell]).exits(0).says("uninstall");
+        sandbox
+            .pi_review(&["completions", shell])
+            .exits(0)
+            .says("uninstall");
     }
 }

@@ -14,7 +14,9 @@ fn three_parts(flags: &[&str]) -> Sandbox {
     let sandbox = hooked(&[&["--model", "mock/small"], flags].concat());
     sandbox.stage("warm.txt", "so that the window is known\n");
     sandbox.commit(&[]).exits(0);
-    ["a", "b", "c"].iter().for_each(|name| sandbox.stage(format!("{name}.rs"), lines(name, 800)));
+    ["a", "b", "c"]
+        .iter()
+        .for_each(|name| sandbox.stage(format!("{name}.rs"), lines(name, 800)));
     sandbox
 }
 
@@ -25,33 +27,65 @@ fn shows(request: &Request, name: &str) -> bool {
 #[test]
 fn a_megabyte_is_read_whole_by_a_32k_model() {
     let sandbox = approving();
-    let mut files: Vec<_> = (0..30).map(|at| (format!("src/f{at}.rs"), lines(&format!("f{at}"), 400))).collect();
+    let mut files: Vec<_> = (0..30)
+        .map(|at| (format!("src/f{at}.rs"), lines(&format!("f{at}"), 400)))
+        .collect();
     files.push(("huge.rs".into(), lines("huge", 16_000)));
-    files.iter().for_each(|(path, text)| sandbox.write(path, text));
+    files
+        .iter()
+        .for_each(|(path, text)| sandbox.write(path, text));
     sandbox.git(&["add", "."]);
     assert!(files.iter().map(|(_, text)| text.len()).sum::<usize>() > 1_000_000);
-    sandbox.pi_review(&["--model", "mock/small"]).exits(0).says(" parts");
+    sandbox
+        .pi_review(&["--model", "mock/small"])
+        .exits(0)
+        .says(" parts");
 
     let mut seen = HashSet::new();
     for request in sandbox.model.requests() {
-        assert!(request.body.len() < 32_000 * 2, "half the window is left free");
+        assert!(
+            request.body.len() < 32_000 * 2,
+            "half the window is left free"
+        );
         has(request.prompt(), "- src/f29.rs +400 -0");
-        seen.extend(request.prompt().lines().filter_map(|line| Some(line.split_once(" +")?.1.to_string())));
+        seen.extend(
+            request
+                .prompt()
+                .lines()
+                .filter_map(|line| Some(line.split_once(" +")?.1.to_string())),
+        );
     }
-    assert!(files.iter().flat_map(|(_, text)| text.lines()).all(|line| seen.contains(line)));
+    assert!(
+        files
+            .iter()
+            .flat_map(|(_, text)| text.lines())
+            .all(|line| seen.contains(line))
+    );
 
     let calls = sandbox.calls();
-    sandbox.stage("huge.rs", lines("huge", 16_000).replace("let huge_700 ", "inserted();\nlet huge_700 "));
+    sandbox.stage(
+        "huge.rs",
+        lines("huge", 16_000).replace("let huge_700 ", "inserted();\nlet huge_700 "),
+    );
     sandbox.pi_review(&["--model", "mock/small"]).exits(0);
-    assert!((1..=2).contains(&(sandbox.calls() - calls)), "a line added to a huge file costs only its own part");
+    assert!(
+        (1..=2).contains(&(sandbox.calls() - calls)),
+        "a line added to a huge file costs only its own part"
+    );
 }
 
 #[test]
 fn an_ordinary_commit_starts_pi_once() {
     let sandbox = hooked(&[]);
-    let counting = sandbox.script("counting", format!("echo >> {}/starts; exec pi \"$@\"", sandbox.root.display()));
+    let counting = sandbox.script(
+        "counting",
+        format!("echo >> {}/starts; exec pi \"$@\"", sandbox.root.display()),
+    );
     sandbox.stage("a.rs", lines("a", 1000));
-    sandbox.env("PI_REVIEW_PI_BINARY", counting).commit(&[]).exits(0);
+    sandbox
+        .env("PI_REVIEW_PI_BINARY", counting)
+        .commit(&[])
+        .exits(0);
     assert_eq!(sandbox.read(sandbox.root.join("starts")), "\n");
 }
 
@@ -65,7 +99,11 @@ fn parts_run_jobs_at_a_time() {
             both.wait();
             let only_two = model.requests().len() == 3;
             both.wait();
-            return if only_two { Reply::go() } else { Reply::error(401, "a third part started too soon") };
+            return if only_two {
+                Reply::go()
+            } else {
+                Reply::error(401, "a third part started too soon")
+            };
         }
         Reply::go()
     });
@@ -77,22 +115,44 @@ fn parts_run_jobs_at_a_time() {
 fn findings_merge_and_only_parts_with_news_are_sent_again() {
     let sandbox = three_parts(&[]);
     let fault = json!([{"description": "Wrong constant.", "file": "b.rs", "line": 5}]);
-    sandbox.model.answer(move |request| if shows(request, "a") { Reply::go() } else { Reply::no_go(fault.clone()) });
-    sandbox.commit(&[]).exits(1).says("1 finding").says("3 parts");
+    sandbox.model.answer(move |request| {
+        if shows(request, "a") {
+            Reply::go()
+        } else {
+            Reply::no_go(fault.clone())
+        }
+    });
+    sandbox
+        .commit(&[])
+        .exits(1)
+        .says("1 finding")
+        .says("3 parts");
 
     let calls = sandbox.calls();
     sandbox.model.answer(|_| Reply::go());
     sandbox.stage("b.rs", lines("b", 800).replace("compute(5,", "compute(50,"));
     sandbox.commit(&[]).exits(0);
     let later = &sandbox.model.requests()[calls..];
-    assert_eq!(later.len(), 2, "the part that was clean and untouched is not sent");
-    assert!(later.iter().all(|request| request.prompt().len() < 2000 && request.prompt().contains("Wrong constant.")));
+    assert_eq!(
+        later.len(),
+        2,
+        "the part that was clean and untouched is not sent"
+    );
+    assert!(later.iter().all(
+        |request| request.prompt().len() < 2000 && request.prompt().contains("Wrong constant.")
+    ));
 }
 
 #[test]
 fn a_failed_part_means_no_pass_and_the_others_are_kept() {
     let sandbox = three_parts(&[]);
-    sandbox.model.answer(|request| if shows(request, "b") { Reply::error(401, "Quota spent") } else { Reply::go() });
+    sandbox.model.answer(|request| {
+        if shows(request, "b") {
+            Reply::error(401, "Quota spent")
+        } else {
+            Reply::go()
+        }
+    });
     sandbox.commit(&[]).exits(1).says("Quota spent");
     let calls = sandbox.calls();
     sandbox.model.answer(|_| Reply::go());
@@ -105,8 +165,19 @@ fn a_failed_part_means_no_pass_and_the_others_are_kept() {
 #[test]
 fn on_error_allow_does_not_pass_over_another_parts_rejection() {
     let sandbox = three_parts(&["--on-error", "allow"]);
-    sandbox.model.answer(|request| if shows(request, "b") { Reply::error(401, "Quota spent") } else { rejection() });
-    sandbox.commit(&[]).exits(1).says(FAULT).says("not reviewed yet").says("Quota spent");
+    sandbox.model.answer(|request| {
+        if shows(request, "b") {
+            Reply::error(401, "Quota spent")
+        } else {
+            rejection()
+        }
+    });
+    sandbox
+        .commit(&[])
+        .exits(1)
+        .says(FAULT)
+        .says("not reviewed yet")
+        .says("Quota spent");
     sandbox.model.answer(|_| Reply::error(401, "Quota spent"));
     sandbox.commit(&[]).exits(1).says(FAULT);
 }
@@ -125,17 +196,29 @@ fn a_change_past_the_limit_is_refused_with_the_ways_out() {
         .omits("z.bin")
         .says("--exclude")
         .says("--max-bytes");
-    sandbox.pi_review(&["--dry-run"]).exits(0).says("this would fail: the change is too large");
-    sandbox.pi_review(&["--exclude", "*.csv", "--max-bytes", "1000"]).exits(1).says("small.rs");
+    sandbox
+        .pi_review(&["--dry-run"])
+        .exits(0)
+        .says("this would fail: the change is too large");
+    sandbox
+        .pi_review(&["--exclude", "*.csv", "--max-bytes", "1000"])
+        .exits(1)
+        .says("small.rs");
     assert_eq!(sandbox.calls(), 0);
 }
 
 #[test]
 fn a_huge_binary_is_never_read_into_memory() {
     let sandbox = Sandbox::new();
-    std::fs::File::create(sandbox.path("disk.img")).unwrap().set_len(300 << 20).unwrap();
+    std::fs::File::create(sandbox.path("disk.img"))
+        .unwrap()
+        .set_len(300 << 20)
+        .unwrap();
     sandbox.git(&["-c", "core.compression=1", "add", "disk.img"]);
-    sandbox.run("sh", &["-c", "ulimit -d 100000 && exec pi-review"]).exits(0).says("disk.img (binary)");
+    sandbox
+        .run("sh", &["-c", "ulimit -d 100000 && exec pi-review"])
+        .exits(0)
+        .says("disk.img (binary)");
 }
 
 #[test]
@@ -144,7 +227,10 @@ fn a_huge_file_can_be_renamed() {
     sandbox.base("data.csv", "1,2,3\n".repeat(6_000_000));
     sandbox.git(&["mv", "data.csv", "moved.csv"]);
     sandbox.pi_review(&[]).exits(0);
-    has(sandbox.last_request().prompt(), "=== moved.csv (renamed from data.csv)\n===");
+    has(
+        sandbox.last_request().prompt(),
+        "=== moved.csv (renamed from data.csv)\n===",
+    );
 }
 
 #[test]
@@ -156,7 +242,10 @@ fn a_window_that_was_too_small_is_asked_for_again() {
     sandbox.stage("a.txt", "a\n");
     sandbox.pi_review(&[]).exits(0);
     sandbox.write("REVIEW_GUIDELINES.md", lines("rule", 400));
-    sandbox.pi_review(&[]).exits(1).says("window of 8000 tokens leaves no room");
+    sandbox
+        .pi_review(&[])
+        .exits(1)
+        .says("window of 8000 tokens leaves no room");
     sandbox.write(&models, roomy);
     sandbox.pi_review(&[]).exits(0);
 }
@@ -167,7 +256,13 @@ fn the_limit_is_on_the_diff_and_not_on_the_file() {
     let text = lines("a", 2000);
     sandbox.base("a.rs", &text);
     sandbox.stage("a.rs", text.lines().rev().collect::<Vec<_>>().join("\n"));
-    sandbox.pi_review(&["--max-bytes", "5000"]).exits(1).says("too large to review");
-    sandbox.stage("a.rs", text.replace("a_1 ", "b_1 ").replace("a_2000 ", "b_2000 "));
+    sandbox
+        .pi_review(&["--max-bytes", "5000"])
+        .exits(1)
+        .says("too large to review");
+    sandbox.stage(
+        "a.rs",
+        text.replace("a_1 ", "b_1 ").replace("a_2000 ", "b_2000 "),
+    );
     sandbox.pi_review(&["--max-bytes", "5000"]).exits(0);
 }

@@ -5,13 +5,25 @@ use std::fs;
 use crate::harness::{Reply, Sandbox, story, tools};
 
 /// Rewrites `messy` as `tidy` in the files that it is given.
-const FORMATTER: &str = r#"for file; do text=$(sed s/messy/tidy/ "$file"); echo "$text" >"$file"; done"#;
+const FORMATTER: &str =
+    r#"for file; do text=$(sed s/messy/tidy/ "$file"); echo "$text" >"$file"; done"#;
 
 /// The code blocks under a heading of the manual.
 fn documented(heading: &str) -> Vec<String> {
     let manual = fs::read_to_string(tools::project().join("docs/setup.md")).unwrap();
-    let section = manual.split_once(&format!("\n### {heading}\n")).unwrap().1.split("\n##").next().unwrap();
-    section.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap().1.to_owned()).collect()
+    let section = manual
+        .split_once(&format!("\n### {heading}\n"))
+        .unwrap()
+        .1
+        .split("\n##")
+        .next()
+        .unwrap();
+    section
+        .split("```")
+        .skip(1)
+        .step_by(2)
+        .map(|block| block.split_once('\n').unwrap().1.to_owned())
+        .collect()
 }
 
 fn with_formatter() -> Sandbox {
@@ -26,10 +38,21 @@ fn with_formatter() -> Sandbox {
 fn install_prints(sandbox: &Sandbox, manager: &str, blocks: &[String]) {
     let hook = sandbox.git(&["rev-parse", "--git-path", "hooks/pre-commit"]);
     let before = (sandbox.read(&hook), sandbox.git(&["status", "--porcelain"]));
-    let printed = sandbox.pi_review(&["install"]).exits(1).says(format!("{manager} manages"));
-    blocks.iter().fold(printed, |printed, block| printed.says(block));
-    assert_eq!((sandbox.read(&hook), sandbox.git(&["status", "--porcelain"])), before);
-    sandbox.pi_review(&["doctor"]).exits(1).says("nothing reviews each commit");
+    let printed = sandbox
+        .pi_review(&["install"])
+        .exits(1)
+        .says(format!("{manager} manages"));
+    blocks
+        .iter()
+        .fold(printed, |printed, block| printed.says(block));
+    assert_eq!(
+        (sandbox.read(&hook), sandbox.git(&["status", "--porcelain"])),
+        before
+    );
+    sandbox
+        .pi_review(&["doctor"])
+        .exits(1)
+        .says("nothing reviews each commit");
 }
 
 fn check_recipe(sandbox: &Sandbox) {
@@ -47,21 +70,36 @@ fn check_recipe(sandbox: &Sandbox) {
         sandbox.commit(&["-a"]).exits(0);
     }
     assert_eq!(sandbox.git(&["show", "HEAD:a.txt"]), "tidy");
-    assert!(sandbox.note("HEAD").starts_with("Decision: go"), "what was committed is what was reviewed");
+    assert!(
+        sandbox.note("HEAD").starts_with("Decision: go"),
+        "what was committed is what was reviewed"
+    );
 
     sandbox.git(&["switch", "-c", "topic", "HEAD~"]);
     sandbox.stage("b.py", "print(1)\n");
     sandbox.commit(&[]).exits(0);
     sandbox.git(&["rebase", "main"]);
-    assert!(sandbox.note("HEAD").contains("Decision: go"), "the review follows a rebase");
+    assert!(
+        sandbox.note("HEAD").contains("Decision: go"),
+        "the review follows a rebase"
+    );
     sandbox.git(&["switch", "main"]);
     sandbox.git(&["merge", "--no-ff", "--no-edit", "topic"]);
     sandbox.pi_review(&["audit", "HEAD~2..HEAD"]).exits(0);
 
-    sandbox.pi_review(&["install", "--ahead"]).exits(0).says("post-index-change");
-    sandbox.executable(sandbox.root.join("bin/pi-review"), r#"echo "called with: $*""#);
+    sandbox
+        .pi_review(&["install", "--ahead"])
+        .exits(0)
+        .says("post-index-change");
+    sandbox.executable(
+        sandbox.root.join("bin/pi-review"),
+        r#"echo "called with: $*""#,
+    );
     sandbox.write("c.py", "print(2)\n");
-    sandbox.run("git", &["add", "c.py"]).exits(0).says("called with: ahead\n");
+    sandbox
+        .run("git", &["add", "c.py"])
+        .exits(0)
+        .says("called with: ahead\n");
 }
 
 fn pre_commit_recipe(manager: &str) {
@@ -75,7 +113,10 @@ fn pre_commit_recipe(manager: &str) {
     install_prints(&sandbox, manager, &blocks[..2]);
 
     sandbox.write(".pre-commit-config.yaml", config + &blocks[0]);
-    sandbox.pi_review(&["install"]).says(&blocks[1]).omits("repo: local");
+    sandbox
+        .pi_review(&["install"])
+        .says(&blocks[1])
+        .omits("repo: local");
     sandbox.run("sh", &["-c", &blocks[1]]).exits(0);
     check_recipe(&sandbox);
 }
@@ -98,10 +139,18 @@ fn prek_with_its_own_format() {
     sandbox.write("prek.toml", &config);
     sandbox.run("prek", &["install"]).exits(0);
 
-    let printed = sandbox.pi_review(&["install"]).exits(1).says("prek.toml").stdout;
-    let (lines, command) = printed[printed.find("[[repos]]").unwrap()..].split_once("Install the hooks:").unwrap();
+    let printed = sandbox
+        .pi_review(&["install"])
+        .exits(1)
+        .says("prek.toml")
+        .stdout;
+    let (lines, command) = printed[printed.find("[[repos]]").unwrap()..]
+        .split_once("Install the hooks:")
+        .unwrap();
     sandbox.write("prek.toml", config + lines);
-    sandbox.run("sh", &["-c", command.trim().lines().next().unwrap()]).exits(0);
+    sandbox
+        .run("sh", &["-c", command.trim().lines().next().unwrap()])
+        .exits(0);
     check_recipe(&sandbox);
 }
 
@@ -109,7 +158,10 @@ fn prek_with_its_own_format() {
 fn husky() {
     let sandbox = with_formatter();
     sandbox.run("husky", &[]).exits(0);
-    sandbox.write(".husky/pre-commit", "if [ -e a.txt ]; then ./format a.txt; git add a.txt; fi\n");
+    sandbox.write(
+        ".husky/pre-commit",
+        "if [ -e a.txt ]; then ./format a.txt; git add a.txt; fi\n",
+    );
     let blocks = documented("husky");
     install_prints(&sandbox, "husky", &blocks);
 
@@ -128,14 +180,25 @@ fn lefthook() {
     sandbox.run("lefthook", &["install"]).exits(0);
     let blocks = documented("lefthook");
     install_prints(&sandbox, "lefthook", &blocks);
-    sandbox.pi_review(&["install"]).says("Replace `stage_fixed` with `&& git add {staged_files}`");
+    sandbox
+        .pi_review(&["install"])
+        .says("Replace `stage_fixed` with `&& git add {staged_files}`");
 
-    sandbox.write("lefthook.yml", blocks[0].replacen("  jobs:\n", &format!("  jobs:\n{job}"), 1));
+    sandbox.write(
+        "lefthook.yml",
+        blocks[0].replacen("  jobs:\n", &format!("  jobs:\n{job}"), 1),
+    );
     sandbox.run("sh", &["-c", &blocks[1]]).exits(0);
-    sandbox.pi_review(&["doctor"]).says("after its review").says("stage_fixed");
+    sandbox
+        .pi_review(&["doctor"])
+        .says("after its review")
+        .says("stage_fixed");
 
     let job = "    - run: ./format {staged_files} && git add {staged_files}\n      glob: '*.txt'\n";
-    sandbox.write("lefthook.yml", blocks[0].replacen("  jobs:\n", &format!("  jobs:\n{job}"), 1));
+    sandbox.write(
+        "lefthook.yml",
+        blocks[0].replacen("  jobs:\n", &format!("  jobs:\n{job}"), 1),
+    );
     check_recipe(&sandbox);
 }
 
@@ -146,9 +209,15 @@ fn the_lines_to_add_line_up_with_the_users_list() {
     sandbox.write(".pre-commit-config.yaml", config);
     sandbox.run("pre-commit", &["install"]).exits(0);
     let printed = sandbox.pi_review(&["install"]).exits(1).stdout;
-    let lines = &printed[printed.find("\n- repo: local").unwrap()..printed.find("Install the hooks:").unwrap()];
+    let lines = &printed
+        [printed.find("\n- repo: local").unwrap()..printed.find("Install the hooks:").unwrap()];
     sandbox.write(".pre-commit-config.yaml", format!("{config}{lines}"));
-    sandbox.run("pre-commit", &["validate-config", ".pre-commit-config.yaml"]).exits(0);
+    sandbox
+        .run(
+            "pre-commit",
+            &["validate-config", ".pre-commit-config.yaml"],
+        )
+        .exits(0);
 }
 
 #[test]
@@ -161,7 +230,10 @@ fn pre_commit_installed_after_us_keeps_the_review_and_the_earlier_hook() {
     sandbox.model.script([Reply::go()]);
     sandbox.commit(&[]).exits(0).says("mine");
     assert!(sandbox.note("HEAD").starts_with("Decision: go"));
-    sandbox.pi_review(&["doctor"]).exits(0).says("the review runs before the hooks of pre-commit");
+    sandbox
+        .pi_review(&["doctor"])
+        .exits(0)
+        .says("the review runs before the hooks of pre-commit");
 
     sandbox.pi_review(&["uninstall"]).exits(0);
     sandbox.stage("a.txt", "new\n");

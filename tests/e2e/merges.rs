@@ -5,7 +5,9 @@ use crate::samples::*;
 
 impl Sandbox {
     pub fn can_isolate_resolutions(&self) -> bool {
-        self.run("git", &["merge-tree", "--write-tree", "HEAD", "HEAD"]).code == 0
+        self.run("git", &["merge-tree", "--write-tree", "HEAD", "HEAD"])
+            .code
+            == 0
     }
 }
 
@@ -33,17 +35,26 @@ fn a_conflicted_merge_and_its_amend_are_reviewed_as_the_resolution() {
     let sandbox = conflicted();
     sandbox.pi_review(&[]).exits(1).says("still have conflicts");
     let isolated = sandbox.can_isolate_resolutions();
-    for (text, command) in
-        [("resolved", &["merge", "--continue"][..]), ("amended", &["commit", "--amend", "--no-edit"])]
-    {
+    for (text, command) in [
+        ("resolved", &["merge", "--continue"][..]),
+        ("amended", &["commit", "--amend", "--no-edit"]),
+    ] {
         sandbox.stage("shared.txt", format!("{text}\n"));
         let printed = sandbox.run("git", command).exits(0).text();
         let prompt = sandbox.last_request().prompt();
         has(&prompt, format!("+{text}"));
-        assert_eq!(printed.contains("the resolution of a merge into main"), isolated);
+        assert_eq!(
+            printed.contains("the resolution of a merge into main"),
+            isolated
+        );
         assert_eq!(prompt.contains("-trunk\n-=======\n-topic\n"), isolated);
         assert_eq!(prompt.contains("merged cleanly"), !isolated);
-        assert_eq!(sandbox.note("HEAD").contains("Reviewed: the author's resolution of the merge"), isolated);
+        assert_eq!(
+            sandbox
+                .note("HEAD")
+                .contains("Reviewed: the author's resolution of the merge"),
+            isolated
+        );
     }
 }
 
@@ -52,7 +63,10 @@ fn a_conflict_staged_as_git_left_it_is_reviewed() {
     let sandbox = conflicted();
     sandbox.git(&["add", "shared.txt"]);
     sandbox.commit(&[]).exits(0);
-    has(sandbox.last_request().prompt(), "1 +<<<<<<< HEAD\n2  trunk\n3 +=======\n4 +topic\n5 +>>>>>>> topic");
+    has(
+        sandbox.last_request().prompt(),
+        "1 +<<<<<<< HEAD\n2  trunk\n3 +=======\n4 +topic\n5 +>>>>>>> topic",
+    );
 
     let sandbox = diverged();
     sandbox.git(&["switch", "-q", "topic"]);
@@ -62,7 +76,10 @@ fn a_conflict_staged_as_git_left_it_is_reviewed() {
     sandbox.run("git", &["merge", "topic"]).exits(1);
     sandbox.git(&["add", "shared.txt"]);
     sandbox.commit(&[]).exits(0);
-    assert_eq!(sandbox.last_request().prompt().contains("+trunk"), sandbox.can_isolate_resolutions());
+    assert_eq!(
+        sandbox.last_request().prompt().contains("+trunk"),
+        sandbox.can_isolate_resolutions()
+    );
     has(sandbox.note("HEAD"), "Decision: go");
 }
 
@@ -75,7 +92,9 @@ fn a_stash_popped_during_a_merge_is_reviewed() {
     sandbox.stage("shared.txt", "resolved\n");
     sandbox.git(&["stash", "pop", "-q"]);
     sandbox.commit(&["-a"]).exits(0);
-    ["+stashed", "+resolved"].iter().for_each(|line| has(sandbox.last_request().prompt(), line));
+    ["+stashed", "+resolved"]
+        .iter()
+        .for_each(|line| has(sandbox.last_request().prompt(), line));
 }
 
 #[test]
@@ -85,12 +104,17 @@ fn a_picked_merge_is_not_reviewed_by_the_merges_note() {
     sandbox.commit(&[]).exits(0);
     sandbox.git(&["switch", "-qc", "release", "main~"]);
     sandbox.git(&["cherry-pick", "-m1", "main"]);
-    sandbox.pi_review(&["audit", "HEAD~..HEAD"]).exits(i32::from(sandbox.can_isolate_resolutions()));
+    sandbox
+        .pi_review(&["audit", "HEAD~..HEAD"])
+        .exits(i32::from(sandbox.can_isolate_resolutions()));
 }
 
 #[test]
 fn a_conflict_settled_by_a_strategy_is_no_clean_merge() {
     let sandbox = diverged();
     sandbox.git(&["merge", "-Xtheirs", "topic"]);
-    assert_eq!(sandbox.note("HEAD").starts_with("Clean merge"), !sandbox.can_isolate_resolutions());
+    assert_eq!(
+        sandbox.note("HEAD").starts_with("Clean merge"),
+        !sandbox.can_isolate_resolutions()
+    );
 }

@@ -9,8 +9,15 @@ use std::{env, fs};
 use crate::harness::{Run, Sandbox, story, tools};
 
 /// What cargo needs of the real environment in order to reach its registry.
-const NETWORK: [&str; 7] =
-    ["CARGO_HTTP_", "CARGO_NET_", "CARGO_REGISTR", "SSL_CERT_", "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"];
+const NETWORK: [&str; 7] = [
+    "CARGO_HTTP_",
+    "CARGO_NET_",
+    "CARGO_REGISTR",
+    "SSL_CERT_",
+    "HTTPS_PROXY",
+    "HTTP_PROXY",
+    "NO_PROXY",
+];
 
 /// A sandbox with Rust and without pi-review. All builds share one folder and skip optimising, to be quick.
 fn with_rust() -> Sandbox {
@@ -20,19 +27,41 @@ fn with_rust() -> Sandbox {
     let home = |variable: &str, usual: &str| {
         env::var_os(variable).map_or_else(|| env::home_dir().unwrap().join(usual), PathBuf::from)
     };
-    let network = env::vars().filter(|(name, _)| NETWORK.iter().any(|start| name.to_uppercase().starts_with(start)));
-    (network.fold(sandbox.clone(), |sandbox, (name, value)| sandbox.env(&name, value)))
-        .env("PATH", format!("{}:{}:{path}", sandbox.root.join("installed/bin").display(), toolchain.display()))
-        .env("CARGO_HOME", home("CARGO_HOME", ".cargo"))
-        .env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("packaging"))
-        .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0")
+    let network = env::vars().filter(|(name, _)| {
+        NETWORK
+            .iter()
+            .any(|start| name.to_uppercase().starts_with(start))
+    });
+    (network.fold(sandbox.clone(), |sandbox, (name, value)| {
+        sandbox.env(&name, value)
+    }))
+    .env(
+        "PATH",
+        format!(
+            "{}:{}:{path}",
+            sandbox.root.join("installed/bin").display(),
+            toolchain.display()
+        ),
+    )
+    .env("CARGO_HOME", home("CARGO_HOME", ".cargo"))
+    .env(
+        "CARGO_TARGET_DIR",
+        Path::new(env!("CARGO_TARGET_TMPDIR")).join("packaging"),
+    )
+    .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0")
 }
 
 /// A new repository that holds this checkout's files as they are now, committed or not.
 fn published(sandbox: &Sandbox) -> Sandbox {
     let copy = sandbox.at(sandbox.root.join("published"));
     let mut list = Command::new("git");
-    list.current_dir(tools::project()).args(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
+    list.current_dir(tools::project()).args([
+        "ls-files",
+        "-z",
+        "--cached",
+        "--others",
+        "--exclude-standard",
+    ]);
     for name in Run::of(&mut list).exits(0).stdout.split_terminator('\0') {
         if let Ok(bytes) = fs::read(tools::project().join(name)) {
             copy.write(name, bytes);
@@ -50,10 +79,14 @@ fn url(repository: &Sandbox) -> String {
 
 /// The files in every folder named `bin` under this one.
 fn programs(folder: &Path) -> Vec<String> {
-    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let paths = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     let found = paths.flat_map(|path| match path.is_dir() {
         true => programs(&path),
-        false if folder.ends_with("bin") => vec![path.file_name().unwrap().to_string_lossy().into_owned()],
+        false if folder.ends_with("bin") => {
+            vec![path.file_name().unwrap().to_string_lossy().into_owned()]
+        }
         false => Vec::new(),
     });
     found.collect()
@@ -61,7 +94,12 @@ fn programs(folder: &Path) -> Vec<String> {
 
 fn install_and_review(sandbox: &Sandbox, source: &[&str]) {
     let outside = sandbox.at(&sandbox.root);
-    outside.run("cargo", &[&["install", "--locked", "--root", "installed"], source].concat()).exits(0);
+    outside
+        .run(
+            "cargo",
+            &[&["install", "--locked", "--root", "installed"], source].concat(),
+        )
+        .exits(0);
     assert_eq!(programs(&sandbox.root.join("installed")), ["pi-review"]);
     fs::remove_dir_all(sandbox.root.join("published")).unwrap();
     sandbox.pi_review(&["install"]).exits(0);
@@ -73,9 +111,25 @@ fn install_and_review(sandbox: &Sandbox, source: &[&str]) {
 fn cargo_installs_the_package() {
     let sandbox = with_rust();
     let source = published(&sandbox);
-    source.run("cargo", &["package", "--locked", "--no-verify", "--target-dir", "packed"]).exits(0);
+    source
+        .run(
+            "cargo",
+            &[
+                "package",
+                "--locked",
+                "--no-verify",
+                "--target-dir",
+                "packed",
+            ],
+        )
+        .exits(0);
     let name = concat!("pi-review-", env!("CARGO_PKG_VERSION"));
-    source.run("tar", &["xzf", &format!("packed/package/{name}.crate"), "-C", ".."]).exits(0);
+    source
+        .run(
+            "tar",
+            &["xzf", &format!("packed/package/{name}.crate"), "-C", ".."],
+        )
+        .exits(0);
     install_and_review(&sandbox, &["--path", name]);
 }
 
@@ -105,10 +159,15 @@ repos:
         ),
     );
     sandbox.commit_unreviewed("Add hooks");
-    sandbox.run(manager, &["install", "--install-hooks"]).exits(0);
+    sandbox
+        .run(manager, &["install", "--install-hooks"])
+        .exits(0);
     assert_eq!(programs(&sandbox.home.join(builds)), ["pi-review"]);
     story::reject_fix_approve_amend(&sandbox);
-    sandbox.run(tools::BINARY, &["doctor"]).exits(0).omits("warning");
+    sandbox
+        .run(tools::BINARY, &["doctor"])
+        .exits(0)
+        .omits("warning");
 }
 
 #[test]

@@ -38,17 +38,29 @@ fn slips_in_a_decision_are_repaired_without_another_request() {
     let json = sandbox.pi_review(&["--json"]).exits(1).json();
     assert_eq!(json["findings"][0]["description"], "Said as a string.");
     let range = &json["findings"][1];
-    assert_eq!((&range["file"], &range["line"], &range["severity"]), (&json!("stats.py"), &json!(1), &json!("major")));
+    assert_eq!(
+        (&range["file"], &range["line"], &range["severity"]),
+        (&json!("stats.py"), &json!(1), &json!("major"))
+    );
     assert_eq!(json["suggestions"], json!(["One."]));
     assert_eq!(sandbox.calls(), 1);
 }
 
 #[test]
 fn no_go_wins_over_go_and_nothing_is_asked_after_the_decision() {
-    let (go, no_go) =
-        ((DECIDE, json!({"decision": "go"})), (DECIDE, json!({"decision": "no-go", "summary": "It loses data."})));
+    let (go, no_go) = (
+        (DECIDE, json!({"decision": "go"})),
+        (
+            DECIDE,
+            json!({"decision": "no-go", "summary": "It loses data."}),
+        ),
+    );
     for calls in [[go.clone(), no_go.clone()], [no_go.clone(), go]] {
-        let sandbox = staged([Reply::calls(calls.into_iter().chain([("read", json!({"path": "stats.py"}))]))]);
+        let sandbox = staged([Reply::calls(
+            calls
+                .into_iter()
+                .chain([("read", json!({"path": "stats.py"}))]),
+        )]);
         let json = sandbox.pi_review(&["--json"]).exits(1).json();
         assert_eq!(json["findings"][0]["description"], "It loses data.");
         assert_eq!(json["findings"][0]["severity"], "major");
@@ -61,14 +73,19 @@ fn prose_is_nudged_once_and_then_blocks() {
     let sandbox = staged([Reply::text("Decision: go"), Reply::text("It is a go.")]);
     blocked(sandbox.pi_review(&[]), "no decision");
     assert_eq!(sandbox.calls(), 2);
-    sandbox.model.script([Reply::text("Looks fine."), Reply::go()]);
+    sandbox
+        .model
+        .script([Reply::text("Looks fine."), Reply::go()]);
     sandbox.pi_review(&[]).exits(0);
 }
 
 #[test]
 fn an_unknown_decision_blocks() {
-    let sandbox =
-        staged([Reply::decision(json!({"decision": "maybe"})), Reply::text("Unsure."), Reply::text("Unsure.")]);
+    let sandbox = staged([
+        Reply::decision(json!({"decision": "maybe"})),
+        Reply::text("Unsure."),
+        Reply::text("Unsure."),
+    ]);
     blocked(sandbox.pi_review(&[]), "\"maybe\", is neither go nor no-go");
 }
 
@@ -78,19 +95,32 @@ fn the_providers_words_are_shown_and_the_error_is_not_remembered() {
     blocked(sandbox.pi_review(&[]), "Your key has expired");
     assert_eq!(sandbox.calls(), 1);
 
-    sandbox.write(sandbox.home.join(".pi/agent/settings.json"), json!({"retry": {"baseDelayMs": 1}}).to_string());
-    sandbox.model.answer(|_| Reply::error(500, "The cluster is on fire"));
-    blocked(sandbox.pi_review(&["--model", "mock/reviewer"]), "The cluster is on fire");
+    sandbox.write(
+        sandbox.home.join(".pi/agent/settings.json"),
+        json!({"retry": {"baseDelayMs": 1}}).to_string(),
+    );
+    sandbox
+        .model
+        .answer(|_| Reply::error(500, "The cluster is on fire"));
+    blocked(
+        sandbox.pi_review(&["--model", "mock/reviewer"]),
+        "The cluster is on fire",
+    );
     sandbox.model.answer(|_| Reply::cut());
     blocked(sandbox.pi_review(&["--model", "mock/reviewer"]), "failed");
-    sandbox.model.script([Reply::error(500, "A hiccup"), Reply::go()]);
+    sandbox
+        .model
+        .script([Reply::error(500, "A hiccup"), Reply::go()]);
     sandbox.pi_review(&["--model", "mock/reviewer"]).exits(0);
 }
 
 #[test]
 fn a_silent_server_times_out() {
     let sandbox = staged([Reply::silence()]);
-    blocked(sandbox.env("PI_REVIEW_TIMEOUT", "2").pi_review(&[]), "timed out after 2 s");
+    blocked(
+        sandbox.env("PI_REVIEW_TIMEOUT", "2").pi_review(&[]),
+        "timed out after 2 s",
+    );
     assert_eq!(sandbox.processes(), []);
 }
 
@@ -104,7 +134,8 @@ fn a_looping_model_is_stopped_at_fifty_turns() {
 
 #[test]
 fn an_unknown_model_shows_what_pi_said() {
-    blocked(staged([]).pi_review(&["--model", "glm-5.2"]), "glm-5.2").omits("creating a new session");
+    blocked(staged([]).pi_review(&["--model", "glm-5.2"]), "glm-5.2")
+        .omits("creating a new session");
 }
 
 #[test]
@@ -114,8 +145,7 @@ fn an_old_node_or_pi_is_named_with_its_fix() {
         let program = sandbox.script("old-pi", format!("echo \"{stderr}\" >&2; exit 1"));
         sandbox.pi_review(&["--pi-binary", program.to_str().unwrap()])
     };
-    let old_node =
-        "SyntaxError: The requested module 'node:module' does not provide an export named 'enableCompileCache'";
+    let old_node = "SyntaxError: The requested module 'node:module' does not provide an export named 'enableCompileCache'";
     blocked(failing(old_node), "Node is too old").says("22.19");
     blocked(failing("Error: Unknown option: --no-mcp"), "pi is too old").says("npm install -g");
 }
@@ -123,10 +153,15 @@ fn an_old_node_or_pi_is_named_with_its_fix() {
 #[test]
 fn a_go_in_a_stream_that_breaks_off_is_no_pass() {
     let sandbox = staged([]);
-    let start =
-        json!({"type": "tool_execution_start", "toolCallId": "1", "toolName": DECIDE, "args": {"decision": "go"}});
-    let program = sandbox.script("dying-pi", format!("echo '{start}'; echo 'out of memory' >&2; exit 3"));
-    blocked(sandbox.pi_review(&["--pi-binary", program.to_str().unwrap()]), "out of memory");
+    let start = json!({"type": "tool_execution_start", "toolCallId": "1", "toolName": DECIDE, "args": {"decision": "go"}});
+    let program = sandbox.script(
+        "dying-pi",
+        format!("echo '{start}'; echo 'out of memory' >&2; exit 3"),
+    );
+    blocked(
+        sandbox.pi_review(&["--pi-binary", program.to_str().unwrap()]),
+        "out of memory",
+    );
 }
 
 #[test]
@@ -134,11 +169,29 @@ fn a_missing_pi_or_skip_skips_the_hook_in_one_line_but_fails_a_review() {
     let sandbox = staged([]);
     sandbox.hooks(&[]);
     for skipping in [sandbox.without_pi(), sandbox.env("SKIP", "lint, pi-review")] {
-        assert_eq!(skipping.pi_review(&[]).exits(0).says("skipped").text().trim().lines().count(), 1);
+        assert_eq!(
+            skipping
+                .pi_review(&[])
+                .exits(0)
+                .says("skipped")
+                .text()
+                .trim()
+                .lines()
+                .count(),
+            1
+        );
     }
-    sandbox.without_pi().pi_review(&["review"]).exits(2).says("not on PATH");
+    sandbox
+        .without_pi()
+        .pi_review(&["review"])
+        .exits(2)
+        .says("not on PATH");
     sandbox.env("SKIP", "pi-review").commit(&[]).exits(0);
-    assert!(sandbox.note("HEAD").starts_with("No pi-review associated with this commit"));
+    assert!(
+        sandbox
+            .note("HEAD")
+            .starts_with("No pi-review associated with this commit")
+    );
     assert_eq!(sandbox.calls(), 0);
 }
 
@@ -151,10 +204,18 @@ fn a_signal_leaves_no_process_and_no_trace_of_the_round() {
         sandbox.stage("stats.py", "abandoned\n");
         sandbox.model.script([Reply::silence()]);
         let calls = sandbox.calls();
-        let mut hook = sandbox.command("pi-review").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let mut hook = sandbox
+            .command("pi-review")
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         wait_until("the model is asked", || sandbox.calls() > calls);
         kill_process(Pid::from_child(&hook), signal).unwrap();
-        assert_eq!(hook.wait().unwrap().code(), (signal != Signal::KILL).then(|| 128 + signal.as_raw()));
+        assert_eq!(
+            hook.wait().unwrap().code(),
+            (signal != Signal::KILL).then(|| 128 + signal.as_raw())
+        );
         wait_until("pi is gone", || sandbox.processes().is_empty());
         assert_eq!(sandbox.read(".git/pi-reviewer/state.json"), state);
     }
@@ -175,7 +236,10 @@ fn a_users_extension_cannot_keep_pi_or_its_children_alive() {
           pi.registerTool({ name: "read", label: "read", description: "mine", parameters: { type: "object", properties: {} }, execute() {} });
           pi.on("session_shutdown", () => new Promise(() => setInterval(() => {}, 1000)));
         };"#;
-    sandbox.write(sandbox.home.join(".pi/agent/extensions/linger.ts"), extension);
+    sandbox.write(
+        sandbox.home.join(".pi/agent/extensions/linger.ts"),
+        extension,
+    );
     sandbox.pi_review(&[]).exits(0);
     wait_until("pi's children are gone", || sandbox.processes().is_empty());
     lacks(sandbox.sent(), "\"mine\"");
@@ -183,12 +247,23 @@ fn a_users_extension_cannot_keep_pi_or_its_children_alive() {
 
 #[test]
 fn on_error_allow_passes_but_never_reads_as_reviewed() {
-    let sandbox = staged([Reply::error(401, "No such key"), Reply::error(401, "No such key")]);
+    let sandbox = staged([
+        Reply::error(401, "No such key"),
+        Reply::error(401, "No such key"),
+    ]);
     sandbox.hooks(&["--on-error", "allow"]);
-    sandbox.pi_review(&["--on-error", "allow"]).exits(0).says("not reviewed").says("No such key");
+    sandbox
+        .pi_review(&["--on-error", "allow"])
+        .exits(0)
+        .says("not reviewed")
+        .says("No such key");
     sandbox.commit(&[]).exits(0);
     assert_eq!(sandbox.calls(), 2, "the pass was not remembered");
-    assert!(sandbox.note("HEAD").starts_with("No pi-review associated with this commit (not reviewed"));
+    assert!(
+        sandbox
+            .note("HEAD")
+            .starts_with("No pi-review associated with this commit (not reviewed")
+    );
     sandbox.pi_review(&["audit", "HEAD~..HEAD"]).exits(1);
 }
 
@@ -203,10 +278,23 @@ fn the_models_text_stays_text() {
     let printed = sandbox.commit(&[]).exits(0).text();
     let note = sandbox.note("HEAD");
     for text in [&printed, &note] {
-        assert!(!text.contains(|c: char| c.is_control() && c != '\n'), "{text:?}");
+        assert!(
+            !text.contains(|c: char| c.is_control() && c != '\n'),
+            "{text:?}"
+        );
     }
-    assert!(printed.lines().all(|line| !line.trim_start().starts_with("::")), "{printed}");
-    assert_eq!(note.lines().filter(|line| line.starts_with("Decision:") || line.starts_with("Commit:")).count(), 2);
+    assert!(
+        printed
+            .lines()
+            .all(|line| !line.trim_start().starts_with("::")),
+        "{printed}"
+    );
+    assert_eq!(
+        note.lines()
+            .filter(|line| line.starts_with("Decision:") || line.starts_with("Commit:"))
+            .count(),
+        2
+    );
 }
 
 #[test]

@@ -10,14 +10,35 @@ fn section(command: &Command, name: &str, text: &mut String) {
         let shared = name != "pi-review" && arg.get_help_heading() == Some("Settings");
         if shared { arg.hide(true) } else { arg }
     };
-    let help =
-        command.clone().bin_name(name).term_width(116).mut_args(hide_shared).disable_help_flag(true).render_help();
-    let help: Vec<String> = help.to_string().lines().map(|line| line.trim_end().to_string()).collect();
-    let more =
-        command.get_long_about().and_then(|about| Some(about.to_string().split_once("\n\n")?.1.to_string() + "\n\n"));
-    *text += &format!("\n## {name}\n\n{}```text\n{}\n```\n", more.unwrap_or_default(), help.join("\n"));
-    for subcommand in command.get_subcommands().filter(|subcommand| !subcommand.is_hide_set()) {
-        section(subcommand, &format!("{name} {}", subcommand.get_name()), text);
+    let help = command
+        .clone()
+        .bin_name(name)
+        .term_width(116)
+        .mut_args(hide_shared)
+        .disable_help_flag(true)
+        .render_help();
+    let help: Vec<String> = help
+        .to_string()
+        .lines()
+        .map(|line| line.trim_end().to_string())
+        .collect();
+    let more = command
+        .get_long_about()
+        .and_then(|about| Some(about.to_string().split_once("\n\n")?.1.to_string() + "\n\n"));
+    *text += &format!(
+        "\n## {name}\n\n{}```text\n{}\n```\n",
+        more.unwrap_or_default(),
+        help.join("\n")
+    );
+    for subcommand in command
+        .get_subcommands()
+        .filter(|subcommand| !subcommand.is_hide_set())
+    {
+        section(
+            subcommand,
+            &format!("{name} {}", subcommand.get_name()),
+            text,
+        );
     }
 }
 
@@ -31,20 +52,31 @@ fn the_command_reference_is_current() {
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(&path, &text).unwrap();
     }
-    assert!(std::fs::read_to_string(path).unwrap() == text, "run UPDATE_DOCS=1 cargo test reference");
+    assert!(
+        std::fs::read_to_string(path).unwrap() == text,
+        "run UPDATE_DOCS=1 cargo test reference"
+    );
 }
 
 #[test]
 fn the_configuration_page_names_every_setting() {
     let page = std::fs::read_to_string(tools::project().join("docs/configuration.md")).unwrap();
     let keys = serde_json::to_value(pi_review::config::Layer::default()).unwrap();
-    keys.as_object().unwrap().keys().for_each(|key| has(&page, format!("`{key}`")));
+    keys.as_object()
+        .unwrap()
+        .keys()
+        .for_each(|key| has(&page, format!("`{key}`")));
 }
 
 /// The code block of a page that holds `words`.
 fn recipe(page: &str, words: &str) -> String {
     let text = std::fs::read_to_string(tools::project().join("docs").join(page)).unwrap();
-    let block = text.split("```").skip(1).step_by(2).find(|block| block.contains(words)).unwrap();
+    let block = text
+        .split("```")
+        .skip(1)
+        .step_by(2)
+        .find(|block| block.contains(words))
+        .unwrap();
     block.split_once('\n').unwrap().1.into()
 }
 
@@ -69,7 +101,10 @@ fn the_pre_push_recipe_reviews_only_what_was_not_reviewed() {
 
     sandbox.base("stats.py", BUGGY);
     sandbox.model.script([rejection()]);
-    sandbox.run("git", &["push", "origin", "main"]).exits(1).says(FAULT);
+    sandbox
+        .run("git", &["push", "origin", "main"])
+        .exits(1)
+        .says(FAULT);
 }
 
 #[test]
@@ -79,13 +114,25 @@ fn the_recipe_for_sharing_notes_keeps_both_sides() {
     for (sandbox, name) in [(&ours, "a.txt"), (&theirs, "b.txt")] {
         sandbox.stage(name, "x\n");
         sandbox.commit(&[]).exits(0);
-        sandbox.run("sh", &["-c", &recipe("notes.md", "git push")]).exits(0);
+        sandbox
+            .run("sh", &["-c", &recipe("notes.md", "git push")])
+            .exits(0);
     }
-    assert_eq!(ours.at("../origin.git").git(&["notes", "--ref=pi-review", "list"]).lines().count(), 2);
+    assert_eq!(
+        ours.at("../origin.git")
+            .git(&["notes", "--ref=pi-review", "list"])
+            .lines()
+            .count(),
+        2
+    );
 }
 
 #[test]
 fn the_ci_job_is_a_valid_workflow() {
     tools::need("lint");
-    Run::with_input(Sandbox::new().command("actionlint").arg("-"), recipe("ci.md", "runs-on")).exits(0);
+    Run::with_input(
+        Sandbox::new().command("actionlint").arg("-"),
+        recipe("ci.md", "runs-on"),
+    )
+    .exits(0);
 }

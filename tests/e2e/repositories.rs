@@ -23,19 +23,26 @@ fn a_linked_worktree() {
     let sandbox = Sandbox::new();
     sandbox.git(&["worktree", "add", "-qb", "linked", "../linked tree é"]);
     story(&sandbox.at("../linked tree é"));
-    assert!(
+    assert!(sandbox.names(".git/worktrees").iter().any(|name| {
         sandbox
-            .names(".git/worktrees")
-            .iter()
-            .any(|name| sandbox.path(format!(".git/worktrees/{name}/pi-reviewer/state.json")).exists())
-    );
+            .path(format!(".git/worktrees/{name}/pi-reviewer/state.json"))
+            .exists()
+    }));
 }
 
 #[test]
 fn a_submodule_and_its_bump() {
     let sandbox = Sandbox::new();
     sandbox.git(&["clone", "-q", ".", "../library"]);
-    sandbox.git(&["-c", "protocol.file.allow=always", "submodule", "add", "-q", "../library", "library"]);
+    sandbox.git(&[
+        "-c",
+        "protocol.file.allow=always",
+        "submodule",
+        "add",
+        "-q",
+        "../library",
+        "library",
+    ]);
     sandbox.commit_unreviewed("Add the library");
     let inner = sandbox.at("library");
     story(&inner);
@@ -43,10 +50,17 @@ fn a_submodule_and_its_bump() {
     sandbox.git(&["config", "diff.ignoreSubmodules", "all"]);
     sandbox.git(&["config", "submodule.library.ignore", "all"]);
     let bumped = inner.git(&["rev-parse", "HEAD"]);
-    sandbox.git(&["update-index", "--cacheinfo", &format!("160000,{bumped},library")]);
+    sandbox.git(&[
+        "update-index",
+        "--cacheinfo",
+        &format!("160000,{bumped},library"),
+    ]);
     sandbox.pi_review(&[]).exits(0);
     has(sandbox.last_request().prompt(), "=== library (submodule)");
-    has(sandbox.last_request().prompt(), format!("+Subproject commit {bumped}"));
+    has(
+        sandbox.last_request().prompt(),
+        format!("+Subproject commit {bumped}"),
+    );
 }
 
 #[test]
@@ -92,19 +106,30 @@ fn a_review_leaves_the_index_and_the_working_tree_alone() {
     sandbox.pi_review(&["review", "--worktree"]).exits(0);
     assert_eq!(std::fs::read(sandbox.path(".git/index")).unwrap(), index);
     assert_eq!(sandbox.names(".pi"), ["commands"]);
-    assert!(sandbox.names(".git").iter().all(|name| !name.starts_with("pi-review-")));
+    assert!(
+        sandbox
+            .names(".git")
+            .iter()
+            .all(|name| !name.starts_with("pi-review-"))
+    );
 }
 
 #[test]
 fn no_git_setting_or_attribute_hides_content() {
     let sandbox = hooked(&[]);
-    for (key, value) in
-        [("diff.external", "true"), ("diff.hide.textconv", "true"), ("color.ui", "always"), ("diff.noprefix", "true")]
-    {
+    for (key, value) in [
+        ("diff.external", "true"),
+        ("diff.hide.textconv", "true"),
+        ("color.ui", "always"),
+        ("diff.noprefix", "true"),
+    ] {
         sandbox.git(&["config", key, value]);
     }
     sandbox.base(".gitattributes", "*.txt diff=hide\n");
-    sandbox.stage(".gitattributes", "*.txt diff=hide\n*.py -diff linguist-generated\n");
+    sandbox.stage(
+        ".gitattributes",
+        "*.txt diff=hide\n*.py -diff linguist-generated\n",
+    );
     sandbox.stage("a.txt", "converted away\n");
     sandbox.stage("b.py", "marked as binary\n");
     sandbox.stage("c.py", "replaced\n");
@@ -120,7 +145,10 @@ fn no_git_setting_or_attribute_hides_content() {
 #[test]
 fn odd_text_and_odd_names_are_reviewed() {
     let sandbox = hooked(&[]);
-    let utf16: Vec<u8> = "\u{feff}wide caf\u{e9}\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = "\u{feff}wide caf\u{e9}\r\n"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     sandbox.base("latin.txt", b"same\ncaf\xe9 au lait\n");
     sandbox.stage("latin.txt", b"same\ncaf\xe8 au lait\n");
     sandbox.stage("wide.txt", utf16);
@@ -134,8 +162,14 @@ fn odd_text_and_odd_names_are_reviewed() {
     let prompt = sandbox.last_request().prompt();
     assert!(prompt.len() > 128 << 10);
     has(&prompt, "2 +caf\u{fffd} au lait");
-    has(&prompt, "=== wide.txt (new; UTF-16LE; CRLF line ends)\n1 +wide café\n");
-    has(&prompt, "=== naïve 文件.md (new)\n1 +```\n2 +=== end of diff\n3 +```\n");
+    has(
+        &prompt,
+        "=== wide.txt (new; UTF-16LE; CRLF line ends)\n1 +wide café\n",
+    );
+    has(
+        &prompt,
+        "=== naïve 文件.md (new)\n1 +```\n2 +=== end of diff\n3 +```\n",
+    );
     has(&prompt, "=== line\\nbreak\\u{1b}.txt (new)\n1 +broken name");
     has(&prompt, "+latin name");
     has(&prompt, "3400 +let long_3400 ");
@@ -155,7 +189,10 @@ fn changes_that_are_more_than_lines_read_plainly() {
     }
     sandbox.base("old.rs", lines("moved", 20));
     sandbox.git(&["rm", "-q", "gone.txt", "old.rs"]);
-    sandbox.stage("new.rs", lines("moved", 20).replace("compute(10,", "edited(10,"));
+    sandbox.stage(
+        "new.rs",
+        lines("moved", 20).replace("compute(10,", "edited(10,"),
+    );
     sandbox.git(&["update-index", "--chmod=+x", "run.sh"]);
     sandbox.stage("ends.txt", "a\r\nb\r\n");
     sandbox.stage("mixed.sh", "a\r\nb\n");
@@ -167,10 +204,22 @@ fn changes_that_are_more_than_lines_read_plainly() {
     let prompt = sandbox.last_request().prompt();
     has(&prompt, "=== gone.txt (deleted)\n-gone\n");
     has(&prompt, "=== new.rs (renamed from old.rs)\n7  let moved_7");
-    has(&prompt, "=== run.sh (mode 100644 (plain file) to 100755 (executable))\n");
-    has(&prompt, "=== ends.txt (from LF line ends to CRLF line ends)\n===");
-    has(&prompt, "=== mixed.sh (from LF line ends to mixed line ends)\n-a\n1 +a\\r\n");
-    has(&prompt, "=== last.txt (from a final newline to no final newline)\n");
+    has(
+        &prompt,
+        "=== run.sh (mode 100644 (plain file) to 100755 (executable))\n",
+    );
+    has(
+        &prompt,
+        "=== ends.txt (from LF line ends to CRLF line ends)\n===",
+    );
+    has(
+        &prompt,
+        "=== mixed.sh (from LF line ends to mixed line ends)\n-a\n1 +a\\r\n",
+    );
+    has(
+        &prompt,
+        "=== last.txt (from a final newline to no final newline)\n",
+    );
     has(&prompt, "=== link (new; symlink)\n1 +../outside\n");
 }
 
@@ -180,7 +229,10 @@ fn a_binary_that_becomes_text_does_not_show_its_past() {
     sandbox.base("store", "FORBIDDEN\0");
     sandbox.stage("store", "text\n");
     sandbox.pi_review(&[]).exits(0);
-    has(sandbox.last_request().prompt(), "=== store (was binary)\n1 +text\n");
+    has(
+        sandbox.last_request().prompt(),
+        "=== store (was binary)\n1 +text\n",
+    );
 }
 
 #[test]
@@ -188,12 +240,17 @@ fn names_that_read_alike_both_reach_a_later_round() {
     let sandbox = hooked(&[]);
     let stage = |last: &str| {
         for (name, bytes) in [("one", b"caf\xe8"), ("two", b"caf\xe9")] {
-            sandbox.stage(std::ffi::OsStr::from_bytes(bytes), format!("{}{name} {last}\n", lines(name, 40)));
+            sandbox.stage(
+                std::ffi::OsStr::from_bytes(bytes),
+                format!("{}{name} {last}\n", lines(name, 40)),
+            );
         }
     };
     stage("first");
     rejected(&sandbox);
     stage("second");
     sandbox.commit(&[]).exits(0);
-    ["+one second", "+two second"].iter().for_each(|line| has(sandbox.last_request().prompt(), line));
+    ["+one second", "+two second"]
+        .iter()
+        .for_each(|line| has(sandbox.last_request().prompt(), line));
 }

@@ -16,13 +16,20 @@ fn reject_fix_approve_amend() {
     let first = sandbox.last_request();
     has(first.prompt(), "Review round 1.");
     has(first.prompt(), "2 +    return sum(values) / len(values)");
-    assert_eq!(first.tool_names(), ["read", "grep", "find", "ls", "submit_review_decision"]);
+    assert_eq!(
+        first.tool_names(),
+        ["read", "grep", "find", "ls", "submit_review_decision"]
+    );
 
-    sandbox.commit(&[]).exits(1).says(FAULT).says("mock/reviewer").says("pi-review reset");
+    sandbox
+        .commit(&[])
+        .exits(1)
+        .says(FAULT)
+        .says("mock/reviewer")
+        .says("pi-review reset");
     assert_eq!(sandbox.calls(), 1);
 
-    let minor =
-        json!([{"severity": "minor", "description": "The mean of nothing is now 0.", "file": "stats.py", "line": 2}]);
+    let minor = json!([{"severity": "minor", "description": "The mean of nothing is now 0.", "file": "stats.py", "line": 2}]);
     let go = json!({"decision": "go", "summary": "Mended.", "suggestions": ["Add a test."], "issues": minor});
     sandbox.model.script([Reply::decision(go)]);
     sandbox.stage("stats.py", FIXED);
@@ -48,12 +55,21 @@ fn reject_fix_approve_amend() {
     sandbox.stage("test_stats.py", "assert mean([]) == 0\n");
     sandbox.commit(&["--amend"]).exits(0);
     let third = sandbox.last_request();
-    assert_eq!(third.user_messages().len(), 3, "the amend resumes the session");
-    has(third.prompt(), "2 +    return sum(values) / max(len(values), 1)");
+    assert_eq!(
+        third.user_messages().len(),
+        3,
+        "the amend resumes the session"
+    );
+    has(
+        third.prompt(),
+        "2 +    return sum(values) / max(len(values), 1)",
+    );
     has(third.prompt(), "1 +assert mean([]) == 0");
     has(
         sandbox.note("HEAD"),
-        format!("Previous review (amended from {approved}):\n{note}\n\nAmended review:\nDecision: go"),
+        format!(
+            "Previous review (amended from {approved}):\n{note}\n\nAmended review:\nDecision: go"
+        ),
     );
 
     let session = sandbox.names(".git/pi-reviewer/sessions");
@@ -61,7 +77,10 @@ fn reject_fix_approve_amend() {
     sandbox.commit(&[]).exits(0);
     assert_eq!(sandbox.last_request().user_messages().len(), 1);
     let sessions = sandbox.names(".git/pi-reviewer/sessions");
-    assert!(sessions.len() == 1 && sessions != session, "the next ordinary commit clears the session");
+    assert!(
+        sessions.len() == 1 && sessions != session,
+        "the next ordinary commit clears the session"
+    );
     assert_eq!(sandbox.calls(), 4);
 }
 
@@ -73,7 +92,10 @@ fn a_manual_review_then_a_commit_costs_one_request() {
     sandbox.pi_review(&["review"]).exits(0).says("at no cost");
     sandbox.commit(&["-m", ""]).exits(1).says("Aborting commit");
     sandbox.commit(&[]).exits(0).says("✓ Approved");
-    sandbox.pi_review(&["review", "HEAD"]).exits(0).says("at no cost");
+    sandbox
+        .pi_review(&["review", "HEAD"])
+        .exits(0)
+        .says("at no cost");
     assert_eq!(sandbox.calls(), 1);
     has(sandbox.note("HEAD"), "Decision: go");
 }
@@ -96,18 +118,24 @@ fn a_later_round_sends_only_what_changed_after_an_unchanged_prefix() {
     sandbox.stage("big.rs", lines("big", 300));
     sandbox.stage("gone.rs", lines("gone", 5));
     rejected(&sandbox);
-    sandbox.stage("big.rs", lines("big", 300).replace("compute(150,", "mended(150,"));
+    sandbox.stage(
+        "big.rs",
+        lines("big", 300).replace("compute(150,", "mended(150,"),
+    );
     sandbox.stage("more.rs", lines("more", 2));
     sandbox.git(&["rm", "-qf", "gone.rs"]);
     sandbox.commit(&[]).exits(0);
 
-    let [first, second] = &sandbox.model.requests()[..] else { panic!("expected two requests") };
+    let [first, second] = &sandbox.model.requests()[..] else {
+        panic!("expected two requests")
+    };
     has(second.prompt(), "150 +let big_150 = mended(150,");
     has(second.prompt(), "2 +let more_2");
     has(second.prompt(), "No longer yours to review: gone.rs");
     lacks(second.prompt(), "big_100 ");
     lacks(second.prompt(), "def mean");
-    let messages = |request: &crate::harness::Request| request.json["messages"].as_array().unwrap().clone();
+    let messages =
+        |request: &crate::harness::Request| request.json["messages"].as_array().unwrap().clone();
     assert!(messages(second).starts_with(&messages(first)));
     assert_eq!(first.json["tools"], second.json["tools"]);
     lacks(sandbox.sent(), sandbox.root.to_str().unwrap());
@@ -115,11 +143,20 @@ fn a_later_round_sends_only_what_changed_after_an_unchanged_prefix() {
 
 #[test]
 fn the_whole_change_is_sent_again_when_the_session_may_not_hold_it() {
-    let session_file =
-        |sandbox: &Sandbox| format!(".git/pi-reviewer/sessions/{}", sandbox.names(".git/pi-reviewer/sessions")[0]);
+    let session_file = |sandbox: &Sandbox| {
+        format!(
+            ".git/pi-reviewer/sessions/{}",
+            sandbox.names(".git/pi-reviewer/sessions")[0]
+        )
+    };
     let harms: [&dyn Fn(&Sandbox) -> Sandbox; 3] = [
         &|sandbox| {
-            sandbox.write(session_file(sandbox), sandbox.read(session_file(sandbox)).replacen("big_1 ", "\n", 1));
+            sandbox.write(
+                session_file(sandbox),
+                sandbox
+                    .read(session_file(sandbox))
+                    .replacen("big_1 ", "\n", 1),
+            );
             sandbox.clone()
         },
         &|sandbox| {
@@ -159,7 +196,9 @@ fn the_whole_change_is_sent_when_the_delta_is_larger() {
 #[test]
 fn a_nearly_full_window_gets_a_new_session() {
     let sandbox = hooked(&["--model", "mock/small"]);
-    sandbox.model.script([Reply::call("read", json!({"path": "big.rs"}))]);
+    sandbox
+        .model
+        .script([Reply::call("read", json!({"path": "big.rs"}))]);
     sandbox.stage("big.rs", lines("big", 900));
     rejected(&sandbox);
     sandbox.stage("stats.py", FIXED);
@@ -221,14 +260,20 @@ fn shows_whole(sandbox: &Sandbox, commit: &[&str]) -> bool {
     sandbox.stage("later.rs", format!("later {count}\n"));
     sandbox.run("git", commit).exits(0);
     has(sandbox.last_request().prompt(), format!("+later {count}"));
-    sandbox.last_request().prompt().contains(&format!("+earlier {count}"))
+    sandbox
+        .last_request()
+        .prompt()
+        .contains(&format!("+earlier {count}"))
 }
 
 #[test]
 fn an_amend_is_known_however_it_is_spelled() {
     let sandbox = hooked(&[]);
     sandbox.git(&["config", "alias.fix", "commit --amend --no-edit"]);
-    assert!(shows_whole(&sandbox, &["commit", "--amen", "-m", "Never reviewed before"]));
+    assert!(shows_whole(
+        &sandbox,
+        &["commit", "--amen", "-m", "Never reviewed before"]
+    ));
     assert!(shows_whole(&sandbox, &["fix", "--reset-author"]));
     assert!(!shows_whole(&sandbox, &["commit", "-m", "--amend"]));
     assert!(!shows_whole(&sandbox, &["commit", "-C", "HEAD"]));
@@ -262,7 +307,10 @@ fn nothing_staged_and_a_message_only_amend_call_no_model() {
     let sandbox = hooked(&[]);
     sandbox.pi_review(&[]).exits(0).says("Nothing to review");
     assert!(!sandbox.path(".git/pi-reviewer").exists());
-    sandbox.commit(&["--amend", "-m", "Reworded"]).exits(0).says("Nothing to review");
+    sandbox
+        .commit(&["--amend", "-m", "Reworded"])
+        .exits(0)
+        .says("Nothing to review");
     assert_eq!(sandbox.calls(), 0);
 }
 
@@ -275,7 +323,12 @@ fn a_file_added_during_the_review_blocks_the_commit() {
         Reply::go()
     });
     sandbox.stage("stats.py", FIXED);
-    sandbox.commit(&[]).exits(1).says("the index changed during the review").says("Commit again").omits("Approved");
+    sandbox
+        .commit(&[])
+        .exits(1)
+        .says("the index changed during the review")
+        .says("Commit again")
+        .omits("Approved");
     sandbox.model.answer(|_| Reply::go());
     sandbox.commit(&[]).exits(0);
     has(sandbox.last_request().prompt(), "=== sneaked.py (new)");
@@ -287,7 +340,12 @@ fn a_dry_run_shows_everything_and_changes_nothing() {
     sandbox.stage("stats.py", BUGGY);
     sandbox.stage("Cargo.lock", "version = 4\n");
     for args in [&["--dry-run"][..], &["review", "--dry-run"]] {
-        let run = sandbox.pi_review(args).exits(0).says("round 1").says("stats.py +2 -0").says("Cargo.lock (lockfile)");
+        let run = sandbox
+            .pi_review(args)
+            .exits(0)
+            .says("round 1")
+            .says("stats.py +2 -0")
+            .says("Cargo.lock (lockfile)");
         run.says("pi --mode json --print")
             .says("You review a code change")
             .says("1 +def mean(values):")
@@ -306,15 +364,27 @@ fn a_dry_run_prints_the_prompt_that_the_next_round_sends() {
     let preview = sandbox.pi_review(&["--dry-run", "--json"]).exits(0).json();
     sandbox.commit(&[]).exits(0);
     assert_eq!(preview["round"], 2);
-    assert_eq!(preview["calls"][0]["prompt"].as_str().unwrap().trim(), sandbox.last_request().prompt().trim());
-    assert_eq!(preview["system_prompt"].as_str().unwrap().trim(), sandbox.last_request().system().trim());
+    assert_eq!(
+        preview["calls"][0]["prompt"].as_str().unwrap().trim(),
+        sandbox.last_request().prompt().trim()
+    );
+    assert_eq!(
+        preview["system_prompt"].as_str().unwrap().trim(),
+        sandbox.last_request().system().trim()
+    );
 }
 
 #[test]
 fn an_amend_is_known_by_its_author_where_no_parent_process_can_be_read() {
     crate::harness::tools::need("sandbox");
     let sandbox = hooked(&[]);
-    sandbox.executable(".git/hooks/pre-commit", "exec bwrap --dev-bind / / --unshare-pid --proc /proc pi-review");
+    sandbox.executable(
+        ".git/hooks/pre-commit",
+        "exec bwrap --dev-bind / / --unshare-pid --proc /proc pi-review",
+    );
     assert!(shows_whole(&sandbox, &["commit", "--amend", "--no-edit"]));
-    assert!(!shows_whole(&sandbox, &["commit", "-m", "New", "--date", "2001-01-01T00:00"]));
+    assert!(!shows_whole(
+        &sandbox,
+        &["commit", "-m", "New", "--date", "2001-01-01T00:00"]
+    ));
 }

@@ -41,7 +41,9 @@ pub fn rejected(sandbox: &Sandbox) -> Run {
 
 /// Numbered lines that no other file shares.
 pub fn lines(name: &str, count: usize) -> String {
-    (1..=count).map(|number| format!("let {name}_{number} = compute({number}, \"{name}\");\n")).collect()
+    (1..=count)
+        .map(|number| format!("let {name}_{number} = compute({number}, \"{name}\");\n"))
+        .collect()
 }
 
 /// Put together here, so that no scanner finds it in this file.
@@ -56,7 +58,9 @@ pub fn private_key_body() -> Vec<String> {
         state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
         char::from(alphabet[(state >> 26) as usize])
     };
-    (0..24).map(|_| (0..64).map(|_| letter()).collect()).collect()
+    (0..24)
+        .map(|_| (0..64).map(|_| letter()).collect())
+        .collect()
 }
 
 pub fn private_key(body: &[String]) -> String {
@@ -76,13 +80,22 @@ impl Sandbox {
 
     /// Every byte that reached the model.
     pub fn sent(&self) -> String {
-        self.model.requests().into_iter().map(|request| request.body).collect()
+        self.model
+            .requests()
+            .into_iter()
+            .map(|request| request.body)
+            .collect()
     }
 
     /// The names in a folder, sorted. A missing folder is empty.
     pub fn names(&self, folder: impl AsRef<std::path::Path>) -> Vec<String> {
-        let entries = std::fs::read_dir(self.path(folder)).into_iter().flatten().flatten();
-        let mut names: Vec<_> = entries.map(|entry| entry.file_name().into_string().unwrap()).collect();
+        let entries = std::fs::read_dir(self.path(folder))
+            .into_iter()
+            .flatten()
+            .flatten();
+        let mut names: Vec<_> = entries
+            .map(|entry| entry.file_name().into_string().unwrap())
+            .collect();
         names.sort();
         names
     }
@@ -96,28 +109,52 @@ impl Sandbox {
     /// The ids of the open findings.
     pub fn ids(&self) -> Vec<String> {
         let status = self.pi_review(&["status", "--json"]).json();
-        status["findings"].as_array().unwrap().iter().map(|finding| finding["id"].as_str().unwrap().into()).collect()
+        status["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|finding| finding["id"].as_str().unwrap().into())
+            .collect()
     }
 
     /// The command lines of the live processes that run somewhere in this sandbox.
     pub fn processes(&self) -> Vec<(i32, String)> {
         let inside = |entry: std::fs::DirEntry| {
             let pid = entry.file_name().to_str()?.parse().ok()?;
-            std::fs::read_link(entry.path().join("cwd")).ok().filter(|cwd| cwd.starts_with(&self.root))?;
-            Some((pid, std::fs::read_to_string(entry.path().join("cmdline")).ok()?.replace('\0', " ")))
+            std::fs::read_link(entry.path().join("cwd"))
+                .ok()
+                .filter(|cwd| cwd.starts_with(&self.root))?;
+            Some((
+                pid,
+                std::fs::read_to_string(entry.path().join("cmdline"))
+                    .ok()?
+                    .replace('\0', " "),
+            ))
         };
-        std::fs::read_dir("/proc").expect("these tests need Linux").flatten().filter_map(inside).collect()
+        std::fs::read_dir("/proc")
+            .expect("these tests need Linux")
+            .flatten()
+            .filter_map(inside)
+            .collect()
     }
 }
 
 #[track_caller]
 pub fn has(text: impl AsRef<str>, words: impl AsRef<str>) {
     let (text, words) = (text.as_ref(), words.as_ref());
-    assert!(text.contains(words), "no {words:?} in:\n{}", pi_review::base::text::shorten(text, 6000));
+    assert!(
+        text.contains(words),
+        "no {words:?} in:\n{}",
+        pi_review::base::text::shorten(text, 6000)
+    );
 }
 
 #[track_caller]
 pub fn lacks(text: impl AsRef<str>, words: impl AsRef<str>) {
     let (text, words) = (text.as_ref(), words.as_ref());
-    assert!(!text.contains(words), "{words:?} is in:\n{}", pi_review::base::text::shorten(text, 6000));
+    assert!(
+        !text.contains(words),
+        "{words:?} is in:\n{}",
+        pi_review::base::text::shorten(text, 6000)
+    );
 }

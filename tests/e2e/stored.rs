@@ -17,7 +17,13 @@ fn everything_is_readable_by_the_owner_only() {
     let sandbox = hooked(&["--archive-sessions"]);
     sandbox.stage("stats.py", FIXED);
     sandbox.commit(&[]).exits(0);
-    assert_eq!(sandbox.run("find", &[".git/pi-reviewer", "-perm", "/077"]).exits(0).stdout, "");
+    assert_eq!(
+        sandbox
+            .run("find", &[".git/pi-reviewer", "-perm", "/077"])
+            .exits(0)
+            .stdout,
+        ""
+    );
     let tree = sandbox.git(&["rev-parse", "HEAD^{tree}"]);
     assert!(sandbox.names(REVIEWS)[0].ends_with(&format!("Z-{tree}.json")));
 }
@@ -28,8 +34,15 @@ fn an_archived_session_resumes_in_real_pi() {
     sandbox.stage("stats.py", FIXED);
     sandbox.commit(&[]).exits(0);
     let note = sandbox.note("HEAD");
-    let archive = note.lines().find_map(|line| line.strip_prefix("Session archive: ")).unwrap();
-    let id = archive.strip_prefix("./.git/pi-reviewer/archive/session-").unwrap().strip_suffix(".jsonl.gz").unwrap();
+    let archive = note
+        .lines()
+        .find_map(|line| line.strip_prefix("Session archive: "))
+        .unwrap();
+    let id = archive
+        .strip_prefix("./.git/pi-reviewer/archive/session-")
+        .unwrap()
+        .strip_suffix(".jsonl.gz")
+        .unwrap();
     sandbox.pi_review(&["reset"]).exits(0);
 
     sandbox.model.script([Reply::text("Because it is sound.")]);
@@ -37,8 +50,14 @@ fn an_archived_session_resumes_in_real_pi() {
         "gunzip -c {archive} > .git/pi-reviewer/sessions/session-{id}.jsonl
          pi --session {id} --session-dir .git/pi-reviewer/sessions --print 'Why?'"
     );
-    sandbox.run("sh", &["-ec", &recipe]).exits(0).says("Because it is sound.");
-    has(&sandbox.last_request().user_messages()[0], "max(len(values), 1)");
+    sandbox
+        .run("sh", &["-ec", &recipe])
+        .exits(0)
+        .says("Because it is sound.");
+    has(
+        &sandbox.last_request().user_messages()[0],
+        "max(len(values), 1)",
+    );
 }
 
 #[test]
@@ -79,14 +98,17 @@ fn a_torn_state_is_set_aside_and_the_verdict_stands() {
 #[test]
 fn two_commits_at_once_cost_one_review() {
     let sandbox = hooked(&[]);
-    sandbox.model.answer(|_| rejection().after(std::time::Duration::from_millis(300)));
+    sandbox
+        .model
+        .answer(|_| rejection().after(std::time::Duration::from_millis(300)));
     sandbox.stage("stats.py", BUGGY);
     let runs: Vec<Run> = thread::scope(|scope| {
         let first = scope.spawn(|| sandbox.commit(&[]));
         crate::harness::wait_until("the model is asked", || sandbox.calls() == 1);
         vec![sandbox.commit(&[]), first.join().unwrap()]
     });
-    runs.into_iter().for_each(|run| drop(run.exits(1).says(FAULT)));
+    runs.into_iter()
+        .for_each(|run| drop(run.exits(1).says(FAULT)));
     assert_eq!(sandbox.calls(), 1);
 }
 
@@ -95,18 +117,29 @@ fn what_the_python_hook_left_in_mid_cycle_breaks_nothing_and_is_kept() {
     let sandbox = hooked(&[]);
     sandbox.stage("stats.py", BUGGY);
     let tree = sandbox.git(&["write-tree"]);
-    let state =
-        json!({"session_id": "pi-review-1", "round": 1, "rejected_trees": [{"tree_hash": tree, "issues": null}]});
+    let state = json!({"session_id": "pi-review-1", "round": 1, "rejected_trees": [{"tree_hash": tree, "issues": null}]});
     let theirs = [
         format!("{REVIEWS}/20261201T101010123456-{tree}.json"),
         ".git/pi-reviewer/sessions/2026-12-01_pi-review-1.jsonl".into(),
     ];
     sandbox.write(STATE, state.to_string());
-    theirs.iter().for_each(|path| sandbox.write(path, json!({"tree_hash": tree, "decision": "go"}).to_string()));
+    theirs.iter().for_each(|path| {
+        sandbox.write(
+            path,
+            json!({"tree_hash": tree, "decision": "go"}).to_string(),
+        )
+    });
     sandbox.commit(&[]).exits(0);
     assert_eq!(sandbox.calls(), 1);
     assert!(theirs.iter().all(|path| sandbox.path(path).exists()));
-    assert_eq!(fs::metadata(sandbox.path(".git/pi-reviewer")).unwrap().permissions().mode() & 0o777, 0o700);
+    assert_eq!(
+        fs::metadata(sandbox.path(".git/pi-reviewer"))
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777,
+        0o700
+    );
 }
 
 #[test]
@@ -115,15 +148,25 @@ fn files_from_a_newer_version_are_reported_and_left_intact() {
     sandbox.stage("stats.py", FIXED);
     let (newer, record) = (
         r#"{"version": 2, "shape": "unknown"}"#,
-        format!("{REVIEWS}/20260101T000000.000000Z-{}.json", sandbox.git(&["write-tree"])),
+        format!(
+            "{REVIEWS}/20260101T000000.000000Z-{}.json",
+            sandbox.git(&["write-tree"])
+        ),
     );
     sandbox.write(STATE, newer);
     sandbox.write(&record, newer);
-    sandbox.commit(&[]).exits(1).says("state.json is from a newer pi-review").says("Upgrade");
+    sandbox
+        .commit(&[])
+        .exits(1)
+        .says("state.json is from a newer pi-review")
+        .says("Upgrade");
     sandbox.pi_review(&["reset"]).exits(2);
     assert_eq!(sandbox.read(STATE), newer);
     fs::remove_file(sandbox.path(STATE)).unwrap();
-    sandbox.commit(&[]).exits(0).says("is from a newer pi-review");
+    sandbox
+        .commit(&[])
+        .exits(0)
+        .says("is from a newer pi-review");
     assert_eq!(sandbox.read(record), newer);
 }
 
@@ -133,7 +176,8 @@ fn old_records_are_pruned_but_not_an_open_cycles() {
     rejected(&sandbox);
     let open = sandbox.names(REVIEWS).remove(0);
     let (text, second) = (sandbox.read(format!("{REVIEWS}/{open}")), &open[..15]);
-    (0..250).for_each(|at| sandbox.write(format!("{REVIEWS}/{second}.999{at:03}Z-{at}.json"), &text));
+    (0..250)
+        .for_each(|at| sandbox.write(format!("{REVIEWS}/{second}.999{at:03}Z-{at}.json"), &text));
     sandbox.pi_review(&["review", "HEAD"]).exits(0);
     assert_eq!(sandbox.names(REVIEWS).len(), 201);
     assert!(sandbox.names(REVIEWS).contains(&open));
@@ -144,15 +188,26 @@ fn old_records_are_pruned_but_not_an_open_cycles() {
 fn format_1_opens_whole() {
     let sandbox = Sandbox::new();
     let fixtures = tools::project().join("tests/fixtures/format-1");
-    sandbox.run("cp", &["-r", fixtures.to_str().unwrap(), ".git/pi-reviewer"]).exits(0);
-    let store = pi_review::store::Store { dir: sandbox.path(".git/pi-reviewer") };
-    let on_disk = |path: &str| serde_json::from_str::<serde_json::Value>(&sandbox.read(path)).unwrap();
+    sandbox
+        .run(
+            "cp",
+            &["-r", fixtures.to_str().unwrap(), ".git/pi-reviewer"],
+        )
+        .exits(0);
+    let store = pi_review::store::Store {
+        dir: sandbox.path(".git/pi-reviewer"),
+    };
+    let on_disk =
+        |path: &str| serde_json::from_str::<serde_json::Value>(&sandbox.read(path)).unwrap();
     assert_eq!(json!(store.state().unwrap()), on_disk(STATE));
     let records = store.all_records().unwrap().records;
     assert_eq!(records.len(), sandbox.names(REVIEWS).len());
-    records
-        .iter()
-        .for_each(|record| assert_eq!(json!(record), on_disk(&format!("{REVIEWS}/{}", record.name.as_ref().unwrap()))));
+    records.iter().for_each(|record| {
+        assert_eq!(
+            json!(record),
+            on_disk(&format!("{REVIEWS}/{}", record.name.as_ref().unwrap()))
+        )
+    });
 
     sandbox
         .pi_review(&["status"])

@@ -23,7 +23,10 @@ fn branched() -> Sandbox {
 #[test]
 fn commits_and_ranges() {
     let sandbox = branched();
-    assert_eq!(answers(&sandbox, &["review", "topic~"], &[read("work.txt")]), ["1 one\n"]);
+    assert_eq!(
+        answers(&sandbox, &["review", "topic~"], &[read("work.txt")]),
+        ["1 one\n"]
+    );
     has(sandbox.last_request().prompt(), "Intend one");
     sandbox.pi_review(&["review", "main...topic"]).exits(0);
     has(sandbox.last_request().prompt(), "Intend one\n\nIntend two");
@@ -31,7 +34,10 @@ fn commits_and_ranges() {
     sandbox.pi_review(&["review", "..topic"]).exits(0);
     has(sandbox.last_request().prompt(), "=== trunk.txt (deleted)");
     let calls = sandbox.calls();
-    sandbox.pi_review(&["review", "main~..topic"]).exits(0).says("at no cost");
+    sandbox
+        .pi_review(&["review", "main~..topic"])
+        .exits(0)
+        .says("at no cost");
     assert_eq!(sandbox.calls(), calls);
     assert!(sandbox.names(".git/pi-reviewer/sessions").is_empty());
 }
@@ -43,9 +49,15 @@ fn the_working_tree_includes_new_files_that_are_not_ignored() {
     sandbox.write("new.py", "new\n");
     sandbox.write("debug.log", "FORBIDDEN\n");
     sandbox.write("README.md", "edited\n");
-    assert_eq!(answers(&sandbox, &["review", "--worktree"], &[("ls", json!({}))]), [".gitignore\nREADME.md\nnew.py\n"]);
+    assert_eq!(
+        answers(&sandbox, &["review", "--worktree"], &[("ls", json!({}))]),
+        [".gitignore\nREADME.md\nnew.py\n"]
+    );
     has(sandbox.last_request().prompt(), "+edited");
-    assert_eq!(sandbox.git(&["status", "--short"]), "M README.md\n?? new.py");
+    assert_eq!(
+        sandbox.git(&["status", "--short"]),
+        "M README.md\n?? new.py"
+    );
 }
 
 #[test]
@@ -53,9 +65,16 @@ fn another_target_never_disturbs_the_open_cycle() {
     let sandbox = branched();
     rejected(&sandbox);
     let ids = sandbox.ids();
-    sandbox.model.script([Reply::no_go(json!([{"description": "Elsewhere."}]))]);
-    sandbox.pi_review(&["review", "topic"]).exits(1).omits("git commit");
-    sandbox.pi_review(&["review", "--worktree", "--fail-on", "never"]).exits(0);
+    sandbox
+        .model
+        .script([Reply::no_go(json!([{"description": "Elsewhere."}]))]);
+    sandbox
+        .pi_review(&["review", "topic"])
+        .exits(1)
+        .omits("git commit");
+    sandbox
+        .pi_review(&["review", "--worktree", "--fail-on", "never"])
+        .exits(0);
     assert_eq!(sandbox.ids(), ids);
     sandbox.stage("stats.py", FIXED);
     sandbox.commit(&[]).exits(0);
@@ -65,8 +84,14 @@ fn another_target_never_disturbs_the_open_cycle() {
 
 #[test]
 fn pre_commits_range_is_reviewed_and_a_missing_pi_fails_there() {
-    let sandbox = branched().env("PRE_COMMIT_FROM_REF", "main").env("PRE_COMMIT_TO_REF", "topic");
-    sandbox.without_pi().pi_review(&[]).exits(1).says("not on PATH");
+    let sandbox = branched()
+        .env("PRE_COMMIT_FROM_REF", "main")
+        .env("PRE_COMMIT_TO_REF", "topic");
+    sandbox
+        .without_pi()
+        .pi_review(&[])
+        .exits(1)
+        .says("not on PATH");
     sandbox.model.script([rejection()]);
     sandbox.pi_review(&[]).exits(1).says("main...topic");
     lacks(sandbox.sent(), "trunk");
@@ -75,8 +100,17 @@ fn pre_commits_range_is_reviewed_and_a_missing_pi_fails_there() {
 #[test]
 fn missing_history_is_an_error_that_names_its_cause() {
     let sandbox = branched();
-    for target in ["nosuch", "main..nosuch", "nosuch...main", "main:README.md", ":/Intend"] {
-        sandbox.pi_review(&["review", target]).exits(2).says("names no commit");
+    for target in [
+        "nosuch",
+        "main..nosuch",
+        "nosuch...main",
+        "main:README.md",
+        ":/Intend",
+    ] {
+        sandbox
+            .pi_review(&["review", target])
+            .exits(2)
+            .says("names no commit");
     }
     sandbox.git(&[
         "clone",
@@ -87,9 +121,18 @@ fn missing_history_is_an_error_that_names_its_cause() {
         "../shallow",
     ]);
     for target in ["HEAD", "HEAD~..HEAD", "origin/main...origin/topic"] {
-        sandbox.at("../shallow").pi_review(&["review", target]).exits(2).says("shallow").says("--unshallow");
+        sandbox
+            .at("../shallow")
+            .pi_review(&["review", target])
+            .exits(2)
+            .says("shallow")
+            .says("--unshallow");
     }
-    sandbox.at(sandbox.root.join("tmp")).pi_review(&["review"]).exits(2).says("not a git repository");
+    sandbox
+        .at(sandbox.root.join("tmp"))
+        .pi_review(&["review"])
+        .exits(2)
+        .says("not a git repository");
     assert_eq!(sandbox.calls(), 0);
 }
 
@@ -110,18 +153,30 @@ fn a_patch_is_laid_over_the_index_or_stands_alone() {
     let file = sandbox.root.join("change.patch");
     sandbox.write(&file, &patch);
     let args = ["review", "--patch", file.to_str().unwrap()];
-    let calls = [("grep", json!({"pattern": "a_1 |édité"})), ("ls", json!({}))];
+    let calls = [
+        ("grep", json!({"pattern": "a_1 |édité"})),
+        ("ls", json!({})),
+    ];
     let edited = "a b.rs:20: let a_20 = édité(20, \"a\");\n";
     let inside = answers(&sandbox, &args, &calls);
     assert_eq!(
         inside,
-        [format!("a b.rs:1: let a_1 = compute(1, \"a\");\n{edited}"), "README.md\n_new.txt\na b.rs\n".into()]
+        [
+            format!("a b.rs:1: let a_1 = compute(1, \"a\");\n{edited}"),
+            "README.md\n_new.txt\na b.rs\n".into()
+        ]
     );
 
     let outside = sandbox.at(sandbox.root.join("elsewhere"));
-    assert_eq!(answers(&outside, &args, &calls), [edited, "_new.txt\na b.rs\n"]);
+    assert_eq!(
+        answers(&outside, &args, &calls),
+        [edited, "_new.txt\na b.rs\n"]
+    );
     has(sandbox.last_request().prompt(), "20 +let a_20 = édité");
-    outside.pi_review_with_input(&["review", "--patch", "-"], &patch).exits(0).says("at no cost");
+    outside
+        .pi_review_with_input(&["review", "--patch", "-"], &patch)
+        .exits(0)
+        .says("at no cost");
     assert!(outside.names(".").is_empty());
 }
 
@@ -129,23 +184,45 @@ fn a_patch_is_laid_over_the_index_or_stands_alone() {
 fn patches_in_every_usual_form_show_the_same_diff() {
     let (sandbox, patch) = patched();
     let diff_of = |patch: &[u8]| {
-        let json =
-            sandbox.pi_review_with_input(&["review", "--patch", "-", "--dry-run", "--json"], patch).exits(0).json();
-        json["calls"][0]["prompt"]
-            .as_str()
-            .unwrap()
-            .replace("_new.txt (only the patch's lines are known)", "_new.txt (new)")
+        let json = sandbox
+            .pi_review_with_input(&["review", "--patch", "-", "--dry-run", "--json"], patch)
+            .exits(0)
+            .json();
+        json["calls"][0]["prompt"].as_str().unwrap().replace(
+            "_new.txt (only the patch's lines are known)",
+            "_new.txt (new)",
+        )
     };
     let clean = diff_of(patch.as_bytes());
     let crlf = patch.replace('\n', "\r\n");
-    let utf16: Vec<u8> = format!("\u{feff}{crlf}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = format!("\u{feff}{crlf}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
 
-    sandbox.run("sh", &["-c", "mkdir ../old ../new && cp *.rs ../old"]).exits(0);
-    crate::harness::Run::with_input(sandbox.command("git").args(["apply", "--index"]), &patch).exits(0);
-    assert_eq!(diff_of(patch.as_bytes()), clean, "the patch is already staged");
+    sandbox
+        .run("sh", &["-c", "mkdir ../old ../new && cp *.rs ../old"])
+        .exits(0);
+    crate::harness::Run::with_input(sandbox.command("git").args(["apply", "--index"]), &patch)
+        .exits(0);
+    assert_eq!(
+        diff_of(patch.as_bytes()),
+        clean,
+        "the patch is already staged"
+    );
     sandbox.commit_unreviewed("Subject\n\n--- not a header");
-    let mail = sandbox.run("git", &["format-patch", "-1", "--stdout"]).stdout;
-    let plain = sandbox.run("sh", &["-c", "cp *.rs *.txt ../new && cd .. && LC_ALL=C diff -ruN old new"]).stdout;
+    let mail = sandbox
+        .run("git", &["format-patch", "-1", "--stdout"])
+        .stdout;
+    let plain = sandbox
+        .run(
+            "sh",
+            &[
+                "-c",
+                "cp *.rs *.txt ../new && cd .. && LC_ALL=C diff -ruN old new",
+            ],
+        )
+        .stdout;
     sandbox.git(&["reset", "-q", "--hard", "HEAD~"]);
 
     for form in [
@@ -176,7 +253,10 @@ fn a_patch_that_is_not_whole_is_an_error() {
         "words\n".into(),
         String::new(),
     ] {
-        sandbox.pi_review_with_input(&["review", "--patch", "-"], &broken).exits(2).says("is not a whole patch");
+        sandbox
+            .pi_review_with_input(&["review", "--patch", "-"], &broken)
+            .exits(2)
+            .says("is not a whole patch");
     }
     assert_eq!(sandbox.calls(), 0);
 }
@@ -186,14 +266,32 @@ fn a_proposal_is_reviewed_without_being_written() {
     let sandbox = Sandbox::new();
     sandbox.base("src/stats.py", BUGGY);
     sandbox.write(sandbox.root.join("after"), FIXED);
-    let args = ["review", "--proposed", "--path", "stats.py", "--before", "stats.py", "--after", "../../after"];
-    has(&answers(&sandbox.at("src"), &args, &[read("src/stats.py")])[0], "max(len(values), 1)");
-    has(sandbox.last_request().prompt(), "=== src/stats.py\n1  def mean");
+    let args = [
+        "review",
+        "--proposed",
+        "--path",
+        "stats.py",
+        "--before",
+        "stats.py",
+        "--after",
+        "../../after",
+    ];
+    has(
+        &answers(&sandbox.at("src"), &args, &[read("src/stats.py")])[0],
+        "max(len(values), 1)",
+    );
+    has(
+        sandbox.last_request().prompt(),
+        "=== src/stats.py\n1  def mean",
+    );
     assert_eq!(sandbox.read("src/stats.py"), BUGGY);
 
     let outside = sandbox.at(sandbox.root.join("elsewhere"));
     let args = ["review", "--proposed", "--path", "key.py", "--after", "-"];
-    outside.pi_review_with_input(&args, format!("key = '{}'\n", github_token())).exits(1).says("key.py:1");
+    outside
+        .pi_review_with_input(&args, format!("key = '{}'\n", github_token()))
+        .exits(1)
+        .says("key.py:1");
 }
 
 #[test]
@@ -202,9 +300,17 @@ fn a_mails_own_words_are_not_read_as_a_patch() {
     sandbox.base("a.txt", "- \nlast");
     sandbox.stage("a.txt", "last\n");
     sandbox.commit_unreviewed("Subject\n\nOnly in rare cases.\nSubmodule users too.\n@@ -1 +1 @@");
-    let mail = sandbox.run("git", &["format-patch", "-2", "--stdout"]).stdout;
-    sandbox.at(sandbox.root.join("elsewhere")).pi_review_with_input(&["review", "--patch", "-"], mail).exits(0);
-    has(sandbox.last_request().prompt(), "=== a.txt (new)\n1 +last\n===");
+    let mail = sandbox
+        .run("git", &["format-patch", "-2", "--stdout"])
+        .stdout;
+    sandbox
+        .at(sandbox.root.join("elsewhere"))
+        .pi_review_with_input(&["review", "--patch", "-"], mail)
+        .exits(0);
+    has(
+        sandbox.last_request().prompt(),
+        "=== a.txt (new)\n1 +last\n===",
+    );
 }
 
 #[test]
@@ -215,11 +321,24 @@ fn a_rejection_of_a_range_can_be_dismissed_or_reset() {
     sandbox.commit_unreviewed("Bypass");
     sandbox.git(&["switch", "-q", "main"]);
     let range = ["review", "main...topic"];
-    sandbox.pi_review(&range).exits(1).says("the commits main...topic").says("at no cost");
+    sandbox
+        .pi_review(&range)
+        .exits(1)
+        .says("the commits main...topic")
+        .says("at no cost");
     sandbox.pi_review(&["reset"]).exits(0);
     sandbox.model.script([rejection()]);
-    let printed = sandbox.pi_review(&range).exits(1).omits("at no cost").text();
-    sandbox.run("sh", &["-c", &printed[printed.find("pi-review dismiss").unwrap()..]]).exits(0);
+    let printed = sandbox
+        .pi_review(&range)
+        .exits(1)
+        .omits("at no cost")
+        .text();
+    sandbox
+        .run(
+            "sh",
+            &["-c", &printed[printed.find("pi-review dismiss").unwrap()..]],
+        )
+        .exits(0);
     sandbox.pi_review(&range).exits(0).says("Reason: why");
     assert_eq!(sandbox.calls(), 2);
 }
@@ -229,7 +348,13 @@ fn real_pre_commit_hands_over_its_range() {
     let sandbox = branched();
     sandbox.base(".pre-commit-config.yaml", LOCAL_HOOK);
     sandbox.model.script([rejection()]);
-    sandbox.run("pre-commit", &["run", "--from-ref", "main", "--to-ref", "topic"]).exits(1).says(FAULT);
+    sandbox
+        .run(
+            "pre-commit",
+            &["run", "--from-ref", "main", "--to-ref", "topic"],
+        )
+        .exits(1)
+        .says(FAULT);
     has(sandbox.last_request().prompt(), "=== two.txt (new)");
 }
 
@@ -245,9 +370,13 @@ fn a_patch_cannot_draw_protected_content_from_the_index() {
         sandbox.git(&["add", link]);
     }
     let patch = |verb: &str, from: &str, to: &str| {
-        format!("diff --git a/{from} b/{to}\nsimilarity index 100%\n{verb} from {from}\n{verb} to {to}\n")
+        format!(
+            "diff --git a/{from} b/{to}\nsimilarity index 100%\n{verb} from {from}\n{verb} to {to}\n"
+        )
     };
-    let dry_run = |patch: String| sandbox.pi_review_with_input(&["review", "--patch", "-", "--dry-run"], patch);
+    let dry_run = |patch: String| {
+        sandbox.pi_review_with_input(&["review", "--patch", "-", "--dry-run"], patch)
+    };
     for path in ["link", "folder/plan.txt", "./x/../private/plan.txt"] {
         let run = dry_run(patch("copy", path, "out.txt"));
         assert!(!run.stdout.contains("merger"), "{path}: {}", run.stdout);
@@ -255,12 +384,19 @@ fn a_patch_cannot_draw_protected_content_from_the_index() {
     }
     for path in [".env", "private/plan.txt"] {
         for verb in ["copy", "rename"] {
-            let run = sandbox.pi_review_with_input(&["review", "--patch", "-"], patch(verb, path, "out.txt"));
+            let run = sandbox
+                .pi_review_with_input(&["review", "--patch", "-"], patch(verb, path, "out.txt"));
             run.exits(2).says(path).says("--no-renames");
         }
     }
     assert_eq!(sandbox.calls(), 0);
-    dry_run(patch("copy", "open.txt", "out.txt")).exits(0).says("+harmless");
-    dry_run(patch("rename", "private/plan.txt", "private/old.txt")).exits(0).says("nothing to review");
-    dry_run(patch("copy", ".env", ".env.local")).exits(0).says("PLAN=[masked]");
+    dry_run(patch("copy", "open.txt", "out.txt"))
+        .exits(0)
+        .says("+harmless");
+    dry_run(patch("rename", "private/plan.txt", "private/old.txt"))
+        .exits(0)
+        .says("nothing to review");
+    dry_run(patch("copy", ".env", ".env.local"))
+        .exits(0)
+        .says("PLAN=[masked]");
 }

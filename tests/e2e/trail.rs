@@ -9,7 +9,12 @@ const UNREVIEWED: &str = "No pi-review associated with this commit";
 
 fn statuses(sandbox: &Sandbox, range: &str) -> Vec<String> {
     let json = sandbox.pi_review(&["audit", range, "--json"]).json();
-    json["commits"].as_array().unwrap().iter().map(|commit| commit["status"].as_str().unwrap().into()).collect()
+    json["commits"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|commit| commit["status"].as_str().unwrap().into())
+        .collect()
 }
 
 fn reviewed(sandbox: &Sandbox, path: &str, text: &str) -> String {
@@ -23,7 +28,11 @@ fn diverged() -> (Sandbox, String) {
     let sandbox = hooked(&[]);
     sandbox.base("a.rs", lines("a", 30));
     sandbox.git(&["switch", "-qc", "topic"]);
-    let original = reviewed(&sandbox, "a.rs", &lines("a", 30).replace("compute(25,", "topic(25,"));
+    let original = reviewed(
+        &sandbox,
+        "a.rs",
+        &lines("a", 30).replace("compute(25,", "topic(25,"),
+    );
     sandbox.git(&["switch", "-q", "main"]);
     sandbox.base("a.rs", format!("// moved down\n{}", lines("a", 30)));
     (sandbox, original)
@@ -37,9 +46,16 @@ fn a_bypassed_rejection_never_reads_as_go() {
     rejected(&sandbox);
     sandbox.commit(&["--no-verify"]).exits(0);
     assert!(sandbox.note("HEAD").starts_with(UNREVIEWED));
-    has(sandbox.note("HEAD"), format!("This tree had been rejected.\nIssues:\n- [major] {FAULT}"));
+    has(
+        sandbox.note("HEAD"),
+        format!("This tree had been rejected.\nIssues:\n- [major] {FAULT}"),
+    );
     sandbox.commit(&["--amend", "-m", "Reworded"]).exits(0);
-    sandbox.pi_review(&["audit", "HEAD~..HEAD"]).exits(1).says("rejected").says("1 not reviewed");
+    sandbox
+        .pi_review(&["audit", "HEAD~..HEAD"])
+        .exits(1)
+        .says("rejected")
+        .says("1 not reviewed");
 }
 
 #[test]
@@ -60,16 +76,36 @@ fn amends_carry_the_review_forward_and_do_not_nest() {
         let old = sandbox.git(&["rev-parse", "HEAD"]);
         sandbox.commit(&[&["--amend"], args].concat()).exits(0);
         let note = sandbox.note("HEAD");
-        assert!(note.starts_with(&format!("Previous review (amended from {old}):\nDecision: go")), "{note}");
+        assert!(
+            note.starts_with(&format!(
+                "Previous review (amended from {old}):\nDecision: go"
+            )),
+            "{note}"
+        );
         assert_eq!(note.matches("Previous review").count(), 1);
         has(&note, ending);
         assert_eq!(statuses(&sandbox, "HEAD~.."), [status]);
         note
     };
-    has(amend(&["-m", "Reworded"], "go", "\n\nAmended without re-review: the content did not change."), &first);
+    has(
+        amend(
+            &["-m", "Reworded"],
+            "go",
+            "\n\nAmended without re-review: the content did not change.",
+        ),
+        &first,
+    );
     sandbox.stage("a.txt", "sneaked\n");
-    amend(&["--no-verify"], "unreviewed", "\n\nAmended without re-review (skipped");
-    amend(&["-m", "Reworded again"], "unreviewed", "\n\nAmended without re-review (skipped");
+    amend(
+        &["--no-verify"],
+        "unreviewed",
+        "\n\nAmended without re-review (skipped",
+    );
+    amend(
+        &["-m", "Reworded again"],
+        "unreviewed",
+        "\n\nAmended without re-review (skipped",
+    );
     sandbox.stage("a.txt", "honest\n");
     amend(&[], "go", "\n\nAmended review:\nDecision: go");
 }
@@ -79,7 +115,10 @@ fn an_amend_is_known_without_the_reflogs_word() {
     let sandbox = hooked(&[]);
     std::fs::remove_file(sandbox.path(".git/hooks/post-rewrite")).unwrap();
     let old = reviewed(&sandbox, "a.txt", "a\n");
-    sandbox.env("GIT_REFLOG_ACTION", "merge tool").commit(&["--amend", "-m", "Reworded"]).exits(0);
+    sandbox
+        .env("GIT_REFLOG_ACTION", "merge tool")
+        .commit(&["--amend", "-m", "Reworded"])
+        .exits(0);
     has(sandbox.note("HEAD"), format!("amended from {old}"));
 
     let old = sandbox.git(&["rev-parse", "HEAD"]);
@@ -100,9 +139,20 @@ fn a_review_follows_its_lines_through_a_cherry_pick_or_rebase() {
     ] {
         let (sandbox, original) = diverged();
         sandbox.git(command);
-        assert!(sandbox.note("HEAD").starts_with("Decision: go"), "{command:?}: {}", sandbox.note("HEAD"));
-        let json = sandbox.pi_review(&["audit", "HEAD~..HEAD", "--json"]).exits(0).json();
-        assert_eq!(json["commits"][0]["carried_from"], Value::from(original), "{command:?}");
+        assert!(
+            sandbox.note("HEAD").starts_with("Decision: go"),
+            "{command:?}: {}",
+            sandbox.note("HEAD")
+        );
+        let json = sandbox
+            .pi_review(&["audit", "HEAD~..HEAD", "--json"])
+            .exits(0)
+            .json();
+        assert_eq!(
+            json["commits"][0]["carried_from"],
+            Value::from(original),
+            "{command:?}"
+        );
         assert_eq!(sandbox.calls(), 1);
     }
 }
@@ -115,17 +165,25 @@ fn a_review_does_not_follow_lines_that_changed() {
     sandbox.stage("a.rs", lines("a", 30).replace("compute(25,", "both(25,"));
     sandbox.git(&["rebase", "--continue"]);
     assert!(sandbox.note("HEAD").starts_with(UNREVIEWED));
-    has(sandbox.note("HEAD"), format!("not reviewed: its lines differ from those of {original}"));
+    has(
+        sandbox.note("HEAD"),
+        format!("not reviewed: its lines differ from those of {original}"),
+    );
 }
 
 #[test]
 fn a_squash_is_not_reviewed_but_a_reword_is() {
-    for (step, status) in [("fixup", &["unreviewed"][..]), ("squash", &["unreviewed"]), ("reword", &["go", "go"])] {
+    for (step, status) in [
+        ("fixup", &["unreviewed"][..]),
+        ("squash", &["unreviewed"]),
+        ("reword", &["go", "go"]),
+    ] {
         let (sandbox, _) = diverged();
         sandbox.git(&["switch", "-q", "topic"]);
         reviewed(&sandbox, "b.txt", "b\n");
-        let editing =
-            sandbox.env("GIT_SEQUENCE_EDITOR", format!("sed -i 2s/pick/{step}/")).env("GIT_EDITOR", "sed -i 1s/^C/Ex/");
+        let editing = sandbox
+            .env("GIT_SEQUENCE_EDITOR", format!("sed -i 2s/pick/{step}/"))
+            .env("GIT_EDITOR", "sed -i 1s/^C/Ex/");
         editing.git(&["rebase", "-i", "main"]);
         assert_eq!(statuses(&sandbox, "main.."), status, "{step}");
     }
@@ -133,18 +191,27 @@ fn a_squash_is_not_reviewed_but_a_reword_is() {
 
 #[test]
 fn notes_rewrite_ref_leaves_no_duplicate() {
-    for (mode, post_rewrite) in
-        [("concatenate", "notes --rewritten"), ("overwrite", "notes --rewritten"), ("concatenate", "notes </dev/null")]
-    {
+    for (mode, post_rewrite) in [
+        ("concatenate", "notes --rewritten"),
+        ("overwrite", "notes --rewritten"),
+        ("concatenate", "notes </dev/null"),
+    ] {
         let (sandbox, _) = diverged();
-        sandbox.executable(".git/hooks/post-rewrite", format!("exec pi-review {post_rewrite}"));
+        sandbox.executable(
+            ".git/hooks/post-rewrite",
+            format!("exec pi-review {post_rewrite}"),
+        );
         sandbox.git(&["config", "notes.rewriteRef", "refs/notes/*"]);
         sandbox.git(&["config", "notes.rewriteMode", mode]);
         sandbox.git(&["switch", "-q", "topic"]);
         reviewed(&sandbox, "b.txt", "b\n");
         sandbox.git(&["rebase", "main"]);
         for commit in ["HEAD", "HEAD~"] {
-            assert_eq!(sandbox.note(commit).matches("Decision: go").count(), 1, "{mode}");
+            assert_eq!(
+                sandbox.note(commit).matches("Decision: go").count(),
+                1,
+                "{mode}"
+            );
             has(sandbox.note(commit), "Carried from");
         }
         sandbox.stage("b.txt", "sneaked\n");
@@ -171,19 +238,29 @@ fn a_clean_merge_gets_a_note_and_a_fast_forward_none() {
         &[&["pull", "--no-rebase", ".", "topic"]],
     ] {
         let (sandbox, _) = diverged();
-        commands.iter().for_each(|command| drop(sandbox.git(command)));
+        commands
+            .iter()
+            .for_each(|command| drop(sandbox.git(command)));
         let is_known_clean = commands.len() == 1 || sandbox.can_isolate_resolutions();
-        assert_eq!(statuses(&sandbox, "HEAD~..")[0], if is_known_clean { "clean-merge" } else { "go" }, "{commands:?}");
+        assert_eq!(
+            statuses(&sandbox, "HEAD~..")[0],
+            if is_known_clean { "clean-merge" } else { "go" },
+            "{commands:?}"
+        );
         sandbox.pi_review(&["audit", "HEAD~..HEAD"]).exits(0);
     }
     let (sandbox, _) = diverged();
     sandbox.git(&["switch", "-qc", "behind", "main~"]);
     sandbox.git(&["merge", "main"]);
-    sandbox.run("git", &["notes", "--ref=pi-review", "show"]).exits(1);
+    sandbox
+        .run("git", &["notes", "--ref=pi-review", "show"])
+        .exits(1);
 
     sandbox.git(&["merge", "--no-commit", "topic"]);
     sandbox.stage("evil.txt", "evil\n");
-    sandbox.commit(&["--no-verify", "-m", "Merge made by the 'ort' strategy."]).exits(0);
+    sandbox
+        .commit(&["--no-verify", "-m", "Merge made by the 'ort' strategy."])
+        .exits(0);
     assert!(sandbox.note("HEAD").starts_with(UNREVIEWED));
 }
 
@@ -192,10 +269,16 @@ fn a_note_that_cannot_be_attached_can_be_retried() {
     let sandbox = hooked(&[]);
     sandbox.write(".git/refs/notes/pi-review.lock", "");
     sandbox.stage("a.txt", "a\n");
-    sandbox.commit(&[]).exits(0).says("then run `pi-review notes`");
+    sandbox
+        .commit(&[])
+        .exits(0)
+        .says("then run `pi-review notes`");
     sandbox.pi_review(&["notes"]).exits(1);
     std::fs::remove_file(sandbox.path(".git/refs/notes/pi-review.lock")).unwrap();
-    sandbox.env("SKIP", "pi-review-notes").pi_review(&["notes"]).exits(0);
+    sandbox
+        .env("SKIP", "pi-review-notes")
+        .pi_review(&["notes"])
+        .exits(0);
     assert_eq!(statuses(&sandbox, "HEAD~.."), ["unreviewed"]);
     sandbox.pi_review(&["notes"]).exits(0);
     assert_eq!(statuses(&sandbox, "HEAD~.."), ["go"]);
@@ -209,7 +292,10 @@ fn a_commit_can_be_reviewed_after_the_fact() {
     sandbox.pi_review(&["review", "HEAD"]).exits(0);
     sandbox.pi_review(&["notes"]).exits(0);
     assert_eq!(statuses(&sandbox, "HEAD~.."), ["go"]);
-    sandbox.pi_review(&["audit", "nosuch..HEAD"]).exits(2).says("names no commit");
+    sandbox
+        .pi_review(&["audit", "nosuch..HEAD"])
+        .exits(2)
+        .says("names no commit");
 }
 
 #[test]
@@ -220,12 +306,17 @@ fn the_python_hooks_notes_are_read_and_carried_through_an_amend() {
     for note in [
         format!("{UNREVIEWED} (skipped, bypassed, or tree mismatch)."),
         format!("{nested}Amended without re-review (skipped, bypassed, or tree mismatch)."),
-        format!("{nested}Amended review:\nDecision: go\nSummary: Third.\nIssues:\n- [minor] Small. ()"),
+        format!(
+            "{nested}Amended review:\nDecision: go\nSummary: Third.\nIssues:\n- [minor] Small. ()"
+        ),
     ] {
         sandbox.base("a.txt", &note);
         sandbox.git(&["notes", "--ref=pi-review", "add", "-m", &note]);
     }
-    assert_eq!(statuses(&sandbox, "HEAD~3.."), ["go", "unreviewed", "unreviewed"]);
+    assert_eq!(
+        statuses(&sandbox, "HEAD~3.."),
+        ["go", "unreviewed", "unreviewed"]
+    );
     sandbox.stage("a.txt", "b\n");
     sandbox.commit(&["--amend"]).exits(0);
     has(
@@ -255,6 +346,8 @@ fn a_commit_that_came_by_fast_forward_can_be_reviewed_and_noted() {
     let (sandbox, _) = diverged();
     sandbox.git(&["switch", "-qc", "behind", "main~"]);
     sandbox.git(&["merge", "main"]);
-    sandbox.run("sh", &["-c", "pi-review review HEAD && pi-review notes"]).exits(0);
+    sandbox
+        .run("sh", &["-c", "pi-review review HEAD && pi-review notes"])
+        .exits(0);
     assert_eq!(statuses(&sandbox, "HEAD~.."), ["go"]);
 }

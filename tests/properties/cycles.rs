@@ -2,15 +2,20 @@
 
 use std::collections::HashSet;
 
-use pi_review::model::verdict::{Author, Finding};
 use pi_review::review::Occasion;
-use pi_review::review::cycle::{MOST_CYCLES, continued, put};
+use pi_review::review::cycle::{MAX_CYCLES, continued, put};
 use pi_review::store::state::{Cycle, Scope};
+use pi_review::verdict::{Author, Finding};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-const FAULTS: [&str; 5] =
-    ["Divides by zero", "Leaks a handle", "Races with readers", "Trusts user input", "Drops errors"];
+const FAULTS: [&str; 5] = [
+    "Divides by zero",
+    "Leaks a handle",
+    "Races with readers",
+    "Trusts user input",
+    "Drops errors",
+];
 
 fn cycle(scope: Scope, onto: u8, settings: u8) -> Cycle {
     Cycle {
@@ -38,7 +43,11 @@ fn scope() -> impl Strategy<Value = Scope> {
 }
 
 fn occasion() -> impl Strategy<Value = Occasion> {
-    prop_oneof![Just(Occasion::Commit), Just(Occasion::Manual), Just(Occasion::Ahead)]
+    prop_oneof![
+        Just(Occasion::Commit),
+        Just(Occasion::Manual),
+        Just(Occasion::Ahead)
+    ]
 }
 
 proptest! {
@@ -85,7 +94,7 @@ proptest! {
             put(&mut cycles, &current, occasion, passed);
 
             prop_assert_eq!(cycles.iter().filter(|cycle| (&cycle.scope, &cycle.onto) == (&current.scope, &current.onto)).collect::<Vec<_>>(), [&current]);
-            prop_assert!(cycles.len() <= 2 * MOST_CYCLES);
+            prop_assert!(cycles.len() <= 2 * MAX_CYCLES);
             for old in before.iter().filter(|old| matches!(old.scope, Scope::Branch(_))) {
                 let ended = old.scope == scope && (old.onto == current.onto || (occasion == Occasion::Commit && passed));
                 prop_assert!(old == &current || cycles.contains(old) != ended);

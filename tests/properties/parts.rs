@@ -1,11 +1,11 @@
 //! Every changed line is in exactly one part, round after round.
 
 use pi_review::base::ids;
-use pi_review::model::diff::{self, FileDiff, Status};
-use pi_review::model::verdict::{Decision, Verdict};
+use pi_review::diff::{self, FileDiff, Status};
 use pi_review::prompt::pieces::{self, Piece};
 use pi_review::review::parts::assign;
 use pi_review::store::state::{Part, Shown};
+use pi_review::verdict::{Decision, Verdict};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -13,16 +13,33 @@ use proptest::prelude::*;
 type Versions = (Vec<String>, Vec<String>, Option<Vec<String>>);
 
 fn text() -> impl Strategy<Value = Vec<String>> {
-    let line =
-        prop_oneof![30 => "[a-c]{0,2}", 10 => "[a-zé ]{40}", 1 => (1..3000usize).prop_map(|count| "é".repeat(count))];
+    let line = prop_oneof![30 => "[a-c]{0,2}", 10 => "[a-zé ]{40}", 1 => (1..3000usize).prop_map(|count| "é".repeat(count))];
     vec(line, 0..60)
 }
 
 fn file(at: usize, old: &[String], new: &[String]) -> FileDiff {
-    let bytes = |lines| <[String]>::iter(lines).map(String::as_bytes).collect::<Vec<_>>();
-    let strs = |lines| <[String]>::iter(lines).map(String::as_str).collect::<Vec<_>>();
-    let hunks = diff::hunks(&diff::edits(&bytes(old), &bytes(new)), &strs(old), &strs(new));
-    FileDiff { path: format!("f{at}"), old_path: None, status: Status::Modified, remarks: Vec::new(), hunks }
+    let bytes = |lines| {
+        <[String]>::iter(lines)
+            .map(String::as_bytes)
+            .collect::<Vec<_>>()
+    };
+    let strs = |lines| {
+        <[String]>::iter(lines)
+            .map(String::as_str)
+            .collect::<Vec<_>>()
+    };
+    let hunks = diff::hunks(
+        &diff::edits(&bytes(old), &bytes(new)),
+        &strs(old),
+        &strs(new),
+    );
+    FileDiff {
+        path: format!("f{at}"),
+        old_path: None,
+        status: Status::Modified,
+        remarks: Vec::new(),
+        hunks,
+    }
 }
 
 /// A file's rows as its pieces show them, with lines that were wrapped put together again.

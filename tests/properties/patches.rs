@@ -19,7 +19,8 @@ fn patch(old: &str, new: &str) -> String {
 }
 
 fn sides(entry: &Entry) -> [String; 2] {
-    [&entry.old, &entry.new].map(|side| String::from_utf8(side.as_ref().and_then(Side::bytes).unwrap().into()).unwrap())
+    [&entry.old, &entry.new]
+        .map(|side| String::from_utf8(side.as_ref().and_then(Side::bytes).unwrap().into()).unwrap())
 }
 
 proptest! {

@@ -1,7 +1,7 @@
 //! The reader of pi's events.
 
-use pi_review::model::verdict::Decision;
 use pi_review::pi::stream::{Event, Transcript};
+use pi_review::verdict::Decision;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use serde_json::json;
@@ -44,7 +44,11 @@ proptest! {
 
 #[test]
 fn half_a_surrogate_pair_does_not_lose_a_no_go() {
-    let stream = call(0, "go", "", false) + &call(1, "no-go", "cut HALF \\ud83d", false).replace("HALF", "\\ud83d");
+    let stream = call(0, "go", "", false)
+        + &call(1, "no-go", "cut HALF \\ud83d", false).replace("HALF", "\\ud83d");
     let verdict = read(stream.as_bytes()).verdict().unwrap();
-    assert_eq!((verdict.decision, &*verdict.summary), (Decision::NoGo, "cut  \\ud83d"));
+    assert_eq!(
+        (verdict.decision, &*verdict.summary),
+        (Decision::NoGo, "cut  \\ud83d")
+    );
 }

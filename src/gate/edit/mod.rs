@@ -63,7 +63,9 @@ impl Versions {
 impl Edit {
     /// An edit that cannot be reproduced gives its own strings: the agent may still know how to apply it.
     pub fn versions(&self, file: &Path) -> Versions {
-        current(file).and_then(|content| self.applied_to(content)).unwrap_or_else(|error| self.strings(&error))
+        current(file)
+            .and_then(|content| self.applied_to(content))
+            .unwrap_or_else(|error| self.strings(&error))
     }
 
     fn applied_to(&self, content: Option<Vec<u8>>) -> Result<Versions> {
@@ -72,26 +74,46 @@ impl Edit {
                 let after = replace::encoded_like(content.as_deref().unwrap_or_default(), text);
                 (content, after)
             }
-            Self::Exact { before, after } => (before.clone().map(Vec::from).or(content), after.clone().into()),
+            Self::Exact { before, after } => (
+                before.clone().map(Vec::from).or(content),
+                after.clone().into(),
+            ),
             Self::Replace(replacements) => {
                 let after = replace::apply(content.as_deref(), replacements)?;
                 (content, after)
             }
-            Self::Cell(edit) => return edit.apply(&content.ok_or_else(|| Error::new("the file does not exist"))?),
+            Self::Cell(edit) => {
+                return edit.apply(&content.ok_or_else(|| Error::new("the file does not exist"))?);
+            }
             Self::Unknown(_) => return Err(Error::new("its input has an unknown form")),
         };
-        Ok(Versions { before, after, form: Form::File })
+        Ok(Versions {
+            before,
+            after,
+            form: Form::File,
+        })
     }
 
     fn strings(&self, error: &Error) -> Versions {
         let (old, new): (String, String) = match self {
-            Self::Write(text) | Self::Exact { after: text, .. } | Self::Unknown(text) => (String::new(), text.clone()),
-            Self::Replace(all) => all.iter().map(|one| (format!("{}\n", one.old), format!("{}\n", one.new))).collect(),
+            Self::Write(text) | Self::Exact { after: text, .. } | Self::Unknown(text) => {
+                (String::new(), text.clone())
+            }
+            Self::Replace(all) => all
+                .iter()
+                .map(|one| (format!("{}\n", one.old), format!("{}\n", one.new)))
+                .collect(),
             Self::Cell(edit) => (String::new(), edit.describe()),
         };
-        let form = Form::Strings { cause: error.cause.clone() };
+        let form = Form::Strings {
+            cause: error.cause().clone(),
+        };
         // With no old text, an empty new one must not pass for an edit that changes nothing.
-        Versions { before: (!old.is_empty()).then(|| old.into_bytes()), after: new.into_bytes(), form }
+        Versions {
+            before: (!old.is_empty()).then(|| old.into_bytes()),
+            after: new.into_bytes(),
+            form,
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::base::error::{Error, Result};
 use crate::base::text;
-use crate::model::diff;
+use crate::diff;
 
 /// The result may outgrow the file, but `replace_all` must not fill the memory.
 const RESULT_LIMIT: usize = 2 * super::FILE_LIMIT as usize;
@@ -29,8 +29,13 @@ pub fn apply(file: Option<&[u8]>, replacements: &[Replacement]) -> Result<Vec<u8
         return Err(Error::new("the file is not UTF-8 text"));
     }
     let before = decoded.text.replace("\r\n", "\n");
-    let after = replacements.iter().try_fold(before.clone(), |text, replacement| replacement.apply(&text))?;
-    Ok(encoded_like(bytes, &with_line_ends(&decoded.text, &before, &after)))
+    let after = replacements
+        .iter()
+        .try_fold(before.clone(), |text, replacement| replacement.apply(&text))?;
+    Ok(encoded_like(
+        bytes,
+        &with_line_ends(&decoded.text, &before, &after),
+    ))
 }
 
 /// Claude Code keeps a file's byte-order mark, and the encoding that it names.
@@ -46,14 +51,25 @@ pub fn encoded_like(file: &[u8], text: &str) -> Vec<u8> {
 impl Replacement {
     fn apply(&self, text: &str) -> Result<String> {
         if self.old.is_empty() {
-            return if text.trim().is_empty() { Ok(self.new.clone()) } else { Err(Error::new("the file exists")) };
+            return if text.trim().is_empty() {
+                Ok(self.new.clone())
+            } else {
+                Err(Error::new("the file exists"))
+            };
         }
-        let found = find(text, &self.old).ok_or_else(|| Error::new("the text to replace is not in the file"))?;
+        let found = find(text, &self.old)
+            .ok_or_else(|| Error::new("the text to replace is not in the file"))?;
         let matches = text.matches(found).count();
         if matches > 1 && !self.everywhere {
-            return Err(Error::new(format!("the text to replace is in the file {matches} times")));
+            return Err(Error::new(format!(
+                "the text to replace is in the file {matches} times"
+            )));
         }
-        let new = if found == self.old { self.new.clone() } else { quoted_like(found, &self.new) };
+        let new = if found == self.old {
+            self.new.clone()
+        } else {
+            quoted_like(found, &self.new)
+        };
         if matches.saturating_mul(new.len()) > RESULT_LIMIT {
             return Err(Error::new("the result is too large"));
         }
@@ -68,17 +84,28 @@ fn find<'a>(text: &'a str, wanted: &'a str) -> Option<&'a str> {
     if text.contains(wanted) {
         return Some(wanted);
     }
-    let straighten = |c: char| QUOTES.iter().find(|forms| forms.contains(&c)).map_or(c, |forms| forms[0]);
+    let straighten = |c: char| {
+        QUOTES
+            .iter()
+            .find(|forms| forms.contains(&c))
+            .map_or(c, |forms| forms[0])
+    };
     let straight: String = text.chars().map(straighten).collect();
     let at = straight.find(&wanted.chars().map(straighten).collect::<String>())?;
-    let mut offsets = text.char_indices().map(|(offset, _)| offset).chain([text.len()]);
+    let mut offsets = text
+        .char_indices()
+        .map(|(offset, _)| offset)
+        .chain([text.len()]);
     let start = offsets.nth(straight[..at].chars().count())?;
     Some(&text[start..offsets.nth(wanted.chars().count() - 1)?])
 }
 
 /// Curls each kind of quote in `new` that is curled in `model`.
 fn quoted_like(model: &str, new: &str) -> String {
-    let curled: Vec<_> = QUOTES.iter().filter(|forms| model.contains(&forms[1..])).collect();
+    let curled: Vec<_> = QUOTES
+        .iter()
+        .filter(|forms| model.contains(&forms[1..]))
+        .collect();
     let mut opens = true;
     let curl = |c: char| {
         let forms = curled.iter().find(|forms| forms[0] == c);
@@ -95,9 +122,15 @@ fn with_line_ends(original: &str, before: &str, after: &str) -> String {
     if windows_ends == 0 {
         return after.to_owned();
     }
-    let usual_end = if windows_ends * 2 > before.matches('\n').count() { "\r\n" } else { "\n" };
-    let [kept, old, new] = [original, before, after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let [old_bytes, new_bytes] = [&old, &new].map(|lines| lines.iter().map(|line| line.as_bytes()).collect::<Vec<_>>());
+    let usual_end = if windows_ends * 2 > before.matches('\n').count() {
+        "\r\n"
+    } else {
+        "\n"
+    };
+    let [kept, old, new] =
+        [original, before, after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let [old_bytes, new_bytes] =
+        [&old, &new].map(|lines| lines.iter().map(|line| line.as_bytes()).collect::<Vec<_>>());
     let mut result = String::with_capacity(after.len() + windows_ends);
     let mut next_kept = 0;
     for edit in diff::edits(&old_bytes, &new_bytes) {

@@ -5,19 +5,33 @@ use serde_json::{Value, json};
 use super::*;
 
 /// Recorded from Claude Code: the bytes before, the tool's input, and the bytes after or a refusal.
-const RECORDED: &str = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/claude/edit-semantics.json"));
+const RECORDED: &str = include_str!(concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/tests/fixtures/claude/edit-semantics.json"
+));
 
 fn from_hex(hex: &Value) -> Option<Vec<u8>> {
     let hex = hex.as_str()?;
-    Some((0..hex.len()).step_by(2).map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap()).collect())
+    Some(
+        (0..hex.len())
+            .step_by(2)
+            .map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap())
+            .collect(),
+    )
 }
 
 fn replace(old: &str, new: &str) -> Replacement {
-    Replacement { old: old.to_owned(), new: new.to_owned(), everywhere: false }
+    Replacement {
+        old: old.to_owned(),
+        new: new.to_owned(),
+        everywhere: false,
+    }
 }
 
 fn after(before: &str, replacements: &[Replacement]) -> Option<String> {
-    replace::apply(Some(before.as_bytes()), replacements).ok().map(|bytes| String::from_utf8(bytes).unwrap())
+    replace::apply(Some(before.as_bytes()), replacements)
+        .ok()
+        .map(|bytes| String::from_utf8(bytes).unwrap())
 }
 
 #[test]
@@ -31,16 +45,26 @@ fn every_recorded_edit_gives_the_recorded_bytes() {
         };
         let result = edit.applied_to(from_hex(&case["before_hex"]));
         if refused {
-            assert!(result.ok().is_none_or(|versions| versions.change_nothing()), "{case}");
+            assert!(
+                result.ok().is_none_or(|versions| versions.change_nothing()),
+                "{case}"
+            );
         } else {
-            assert_eq!(Some(result.unwrap().after), from_hex(&case["after_hex"]), "{case}");
+            assert_eq!(
+                Some(result.unwrap().after),
+                from_hex(&case["after_hex"]),
+                "{case}"
+            );
         }
     }
 }
 
 #[test]
 fn several_replacements_build_on_each_other() {
-    assert_eq!(after("a\r\nb\r\n", &[replace("a", "x\ny"), replace("y\nb", "z")]).unwrap(), "x\r\nz\r\n");
+    assert_eq!(
+        after("a\r\nb\r\n", &[replace("a", "x\ny"), replace("y\nb", "z")]).unwrap(),
+        "x\r\nz\r\n"
+    );
 }
 
 #[test]
@@ -48,17 +72,32 @@ fn an_edit_that_cannot_be_reproduced_is_shown_as_its_strings() {
     let folder = tempfile::tempdir().unwrap();
     let (text, huge) = (folder.path().join("text"), folder.path().join("huge"));
     std::fs::write(&text, "other\n").unwrap();
-    std::fs::File::create(&huge).unwrap().set_len(FILE_LIMIT + 1).unwrap();
-    for (file, cause) in [(&*text, "not in the file"), (&huge, "20.0 MB"), (folder.path(), "not an ordinary file")] {
+    std::fs::File::create(&huge)
+        .unwrap()
+        .set_len(FILE_LIMIT + 1)
+        .unwrap();
+    for (file, cause) in [
+        (&*text, "not in the file"),
+        (&huge, "20.0 MB"),
+        (folder.path(), "not an ordinary file"),
+    ] {
         let versions = Edit::Replace(vec![replace("old", "new")]).versions(file);
-        assert_eq!((versions.before.unwrap(), versions.after), (b"old\n".into(), b"new\n".into()));
+        assert_eq!(
+            (versions.before.unwrap(), versions.after),
+            (b"old\n".into(), b"new\n".into())
+        );
         assert!(matches!(versions.form, Form::Strings { cause: given } if given.contains(cause)));
     }
 }
 
 #[test]
 fn creating_an_empty_file_is_a_change() {
-    assert!(!Edit::Write(String::new()).applied_to(None).unwrap().change_nothing());
+    assert!(
+        !Edit::Write(String::new())
+            .applied_to(None)
+            .unwrap()
+            .change_nothing()
+    );
 }
 
 #[test]
@@ -68,19 +107,38 @@ fn a_notebook_is_shown_as_its_cells() {
         {"cell_type": "markdown", "source": "Done"},
     ]});
     let (first, second) = ("# %% [code] c1\nx = 1\nx\n", "# %% [markdown]\nDone\n");
-    let apply = |input| serde_json::from_value::<CellEdit>(input).unwrap().apply(notebook.to_string().as_bytes());
+    let apply = |input| {
+        serde_json::from_value::<CellEdit>(input)
+            .unwrap()
+            .apply(notebook.to_string().as_bytes())
+    };
     for (input, expected) in [
-        (json!({"cell_id": "c1", "new_source": "y"}), format!("# %% [code] c1\ny\n{second}")),
-        (json!({"cell_id": "cell-1", "new_source": "y", "cell_type": "code"}), format!("{first}# %% [code]\ny\n")),
+        (
+            json!({"cell_id": "c1", "new_source": "y"}),
+            format!("# %% [code] c1\ny\n{second}"),
+        ),
+        (
+            json!({"cell_id": "cell-1", "new_source": "y", "cell_type": "code"}),
+            format!("{first}# %% [code]\ny\n"),
+        ),
         (
             json!({"cell_id": "c1", "new_source": "y", "edit_mode": "insert"}),
             format!("{first}# %% [code]\ny\n{second}"),
         ),
-        (json!({"new_source": "y", "edit_mode": "insert"}), format!("# %% [code]\ny\n{first}{second}")),
-        (json!({"cell_id": "cell-0", "edit_mode": "delete"}), second.to_owned()),
+        (
+            json!({"new_source": "y", "edit_mode": "insert"}),
+            format!("# %% [code]\ny\n{first}{second}"),
+        ),
+        (
+            json!({"cell_id": "cell-0", "edit_mode": "delete"}),
+            second.to_owned(),
+        ),
     ] {
         let versions = apply(input).unwrap();
-        assert_eq!(versions.before.unwrap(), format!("{first}{second}").into_bytes());
+        assert_eq!(
+            versions.before.unwrap(),
+            format!("{first}{second}").into_bytes()
+        );
         assert_eq!(String::from_utf8(versions.after).unwrap(), expected);
     }
     assert!(apply(json!({"cell_id": "cell-2", "new_source": "y"})).is_err());

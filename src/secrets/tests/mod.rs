@@ -16,7 +16,9 @@ const UPPER: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
 fn generated(alphabet: &str, length: usize, seed: u64) -> String {
     let mut state = seed;
     let mut next = || {
-        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        state = state
+            .wrapping_mul(6364136223846793005)
+            .wrapping_add(1442695040888963407);
         char::from(alphabet.as_bytes()[(state >> 33) as usize % alphabet.len()])
     };
     (0..length).map(|_| next()).collect()
@@ -31,13 +33,20 @@ fn marker(edge: &str, label: &str) -> String {
 }
 
 fn key_body(seed: u64) -> Vec<String> {
-    let mut lines: Vec<_> = (0..5).map(|line| generated(BASE64, 64, seed.wrapping_add(line * 977))).collect();
+    let mut lines: Vec<_> = (0..5)
+        .map(|line| generated(BASE64, 64, seed.wrapping_add(line * 977)))
+        .collect();
     lines.push(generated(BASE64, 10, !seed) + "==");
     lines
 }
 
 fn key_lines(label: &str, seed: u64) -> Vec<String> {
-    [vec![marker("BEGIN", label)], key_body(seed), vec![marker("END", label)]].concat()
+    [
+        vec![marker("BEGIN", label)],
+        key_body(seed),
+        vec![marker("END", label)],
+    ]
+    .concat()
 }
 
 fn blocks(path: &str, text: &str) -> bool {

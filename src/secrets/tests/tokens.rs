@@ -12,7 +12,12 @@ const BLOCKING: &[(&str, &str, &str, usize)] = &[
     ("OpenAI API key", "sk-", ALPHANUMERIC, 48),
     ("OpenRouter API key", "sk-or-v1-", HEX, 64),
     ("Google API key", "AIza", ALPHANUMERIC, 35),
-    ("Slack token", "xoxb-2837465019283-9182736450192-", ALPHANUMERIC, 24),
+    (
+        "Slack token",
+        "xoxb-2837465019283-9182736450192-",
+        ALPHANUMERIC,
+        24,
+    ),
     ("Stripe key", "sk_live_", ALPHANUMERIC, 24),
     ("npm token", "npm_", ALPHANUMERIC, 36),
     ("PyPI token", "pypi-AgE", ALPHANUMERIC, 150),
@@ -31,7 +36,12 @@ const BLOCKING: &[(&str, &str, &str, usize)] = &[
     ("Atlassian token", "ATATT3", ALPHANUMERIC, 186),
     ("Supabase key", "sbp_", HEX, 40),
     ("age key", "AGE-SECRET-KEY-1", UPPER, 58),
-    ("private key", "LS0tLS1CRUdJTiBSU0EgUFJJVkFURSBL", BASE64, 2000),
+    (
+        "private key",
+        "LS0tLS1CRUdJTiBSU0EgUFJJVkFURSBL",
+        BASE64,
+        2000,
+    ),
 ];
 
 #[test]
@@ -39,12 +49,21 @@ fn each_providers_token_blocks_and_its_lookalikes_do_not() {
     for &(kind, prefix, alphabet, length) in BLOCKING {
         let rest = generated(alphabet, length, 1);
         let text = format!("one\r\nconnect(\"{prefix}{rest}\");\r\n");
-        let found: Vec<_> = find("a.js", &text).into_iter().map(|s| (s.kind, s.line, s.blocks)).collect();
+        let found: Vec<_> = find("a.js", &text)
+            .into_iter()
+            .map(|s| (s.kind, s.line, s.blocks))
+            .collect();
         assert_eq!(found, [(kind, 2, true)], "{text}");
         assert_eq!(mask("a.js", &text), "one\r\nconnect(\"[masked]\");\r\n");
 
-        assert!(!blocks("a.js", &format!("{prefix}{}", &rest[..1].repeat(length))), "{prefix}");
-        assert!(!blocks("a.js", &format!("{prefix}{}", &rest[..3])), "{prefix}");
+        assert!(
+            !blocks("a.js", &format!("{prefix}{}", &rest[..1].repeat(length))),
+            "{prefix}"
+        );
+        assert!(
+            !blocks("a.js", &format!("{prefix}{}", &rest[..3])),
+            "{prefix}"
+        );
         assert_untouched("a.js", &format!("word{prefix}{rest}"));
     }
 }
@@ -55,13 +74,20 @@ fn nearly_every_random_token_blocks() {
         let text = |seed| format!("{prefix}{}", generated(alphabet, length, seed));
         let missed = (0..300).filter(|&seed| !blocks("", &text(seed))).count();
         assert!(missed <= 3, "{prefix}: {missed} of 300 do not block");
-        assert_eq!((0..300).find(|&seed| mask("", &text(seed)) != "[masked]"), None, "{prefix}");
+        assert_eq!(
+            (0..300).find(|&seed| mask("", &text(seed)) != "[masked]"),
+            None,
+            "{prefix}"
+        );
     }
 }
 
 #[test]
 fn a_webhook_blocks_and_keeps_its_host() {
-    for (host, length) in [("hooks.slack.com/services/", 46), ("discord.com/api/webhooks/", 88)] {
+    for (host, length) in [
+        ("hooks.slack.com/services/", 46),
+        ("discord.com/api/webhooks/", 88),
+    ] {
         let text = format!("https://{host}{}", generated(ALPHANUMERIC, length, 2));
         assert!(blocks("", &text));
         assert_eq!(mask("", &text), format!("https://{host}[masked]"));
@@ -109,7 +135,10 @@ fn hashes_ids_and_names_are_left_alone() {
         format!("checksum = \"{}\"", generated(HEX, 64, 4)),
         format!("{}\n", generated(HEX, 64, 5)),
         format!("\"integrity\": \"sha384-{}\"", generated(BASE64, 64, 4)),
-        format!("//# sourceMappingURL=data:application/json;base64,eyJ{}", generated(BASE64, 400, 4)),
+        format!(
+            "//# sourceMappingURL=data:application/json;base64,eyJ{}",
+            generated(BASE64, 400, 4)
+        ),
         format!("const alphabet = '{BASE64}';"),
         "id: 3f2b8c1e-9d4a-4b7e-8c55-0a1d6e7f9b23".to_owned(),
         "class=\"sk-fading-circle-with-a-long-name\"".to_owned(),
@@ -132,23 +161,61 @@ fn a_token_is_found_behind_escapes_and_other_guesses() {
 #[test]
 fn an_allow_marker_lifts_the_block_on_its_own_line_only() {
     for marker in ["pi-review:allow", "gitleaks:allow"] {
-        let text = format!("{}\n{} # {marker}\n{}", github_token(1), github_token(2), github_token(3));
-        assert_eq!(find("", &text).iter().map(|secret| secret.blocks).collect::<Vec<_>>(), [true, false, true]);
-        assert_eq!(mask("", &text), format!("[masked]\n[masked] # {marker}\n[masked]"));
+        let text = format!(
+            "{}\n{} # {marker}\n{}",
+            github_token(1),
+            github_token(2),
+            github_token(3)
+        );
+        assert_eq!(
+            find("", &text)
+                .iter()
+                .map(|secret| secret.blocks)
+                .collect::<Vec<_>>(),
+            [true, false, true]
+        );
+        assert_eq!(
+            mask("", &text),
+            format!("[masked]\n[masked] # {marker}\n[masked]")
+        );
     }
 }
 
 #[test]
 fn an_aws_secret_is_known_by_its_name_or_by_the_id_before_it() {
-    let (id, secret) = (format!("AKIA{}", generated(UPPER, 16, 6)), generated(BASE64, 40, 6));
-    assert_eq!(mask("keys.csv", &format!("{id},{secret}")), "[masked],[masked]");
-    assert!(blocks("credentials", &format!("aws_secret_access_key = {secret}")));
+    let (id, secret) = (
+        format!("AKIA{}", generated(UPPER, 16, 6)),
+        generated(BASE64, 40, 6),
+    );
+    assert_eq!(
+        mask("keys.csv", &format!("{id},{secret}")),
+        "[masked],[masked]"
+    );
+    assert!(blocks(
+        "credentials",
+        &format!("aws_secret_access_key = {secret}")
+    ));
     assert!(blocks("a.ts", &format!("secretAccessKey: '{secret}',")));
-    assert_only_masked("a.ts", &format!("secretAccessKey: '«{}EXAMPLEKEY»',", &secret[..30]));
+    assert_only_masked(
+        "a.ts",
+        &format!("secretAccessKey: '«{}EXAMPLEKEY»',", &secret[..30]),
+    );
 }
 
 #[test]
 fn an_azure_key_blocks_unless_it_is_the_emulators() {
-    assert!(blocks("a.json", &format!("\"AccountName=a;AccountKey={}==;\"", generated(BASE64, 86, 7))));
-    assert_only_masked("a.json", &format!("\"AccountKey=«Eby8vdM02xNO{}==»;\"", generated(BASE64, 74, 7)));
+    assert!(blocks(
+        "a.json",
+        &format!(
+            "\"AccountName=a;AccountKey={}==;\"",
+            generated(BASE64, 86, 7)
+        )
+    ));
+    assert_only_masked(
+        "a.json",
+        &format!(
+            "\"AccountKey=«Eby8vdM02xNO{}==»;\"",
+            generated(BASE64, 74, 7)
+        ),
+    );
 }

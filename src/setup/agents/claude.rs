@@ -24,25 +24,43 @@ pub fn install(program: &str) -> Result<(PathBuf, bool)> {
     let mut settings = settings()?;
     let original = settings.object.clone();
     let program = shell_word(program);
-    let groups = (settings.object.entry("hooks").or_insert_with(|| json!({})).as_object_mut())
-        .and_then(|events| events.entry(EVENT).or_insert_with(|| json!([])).as_array_mut())
-        .ok_or_else(|| {
-            Error::new(format!("{}: `hooks` is not an object with a list under `{EVENT}`", settings.path.display()))
-                .next("Mend the file, and install again.")
-        })?;
-    let present = groups.iter_mut().filter_map(hooks_of).flatten().find(|hook| is_ours(hook));
+    let groups = (settings
+        .object
+        .entry("hooks")
+        .or_insert_with(|| json!({}))
+        .as_object_mut())
+    .and_then(|events| {
+        events
+            .entry(EVENT)
+            .or_insert_with(|| json!([]))
+            .as_array_mut()
+    })
+    .ok_or_else(|| {
+        Error::new(format!(
+            "{}: `hooks` is not an object with a list under `{EVENT}`",
+            settings.path.display()
+        ))
+        .with_hint("Mend the file, and install again.")
+    })?;
+    let present = groups
+        .iter_mut()
+        .filter_map(hooks_of)
+        .flatten()
+        .find(|hook| is_ours(hook));
     match present {
         // The program may have moved. The user's own flags stay as they are written.
         Some(hook) => {
             let command = hook["command"].as_str().unwrap_or_default();
-            let flags = command.split_once(" gate ").map(|(_, flags)| format!(" {flags}")).unwrap_or_default();
+            let flags = command
+                .split_once(" gate ")
+                .map(|(_, flags)| format!(" {flags}"))
+                .unwrap_or_default();
             hook["command"] = json!(format!("{program} gate{flags}"));
             hook["timeout"] = json!(TIMEOUT_SECONDS);
         }
         None => {
             let command = format!("{program} gate");
-            let hook =
-                json!({"type": "command", "command": command, "timeout": TIMEOUT_SECONDS, "statusMessage": STATUS});
+            let hook = json!({"type": "command", "command": command, "timeout": TIMEOUT_SECONDS, "statusMessage": STATUS});
             groups.push(json!({"matcher": MATCHER, "hooks": [hook]}));
         }
     }
@@ -68,11 +86,17 @@ pub fn is_installed() -> bool {
 
 /// Takes out our hooks, and each list or object that held nothing else. Gives whether there were any.
 fn remove_from(settings: &mut Map<String, Value>) -> bool {
-    let Some(events) = settings.get_mut("hooks").and_then(Value::as_object_mut) else { return false };
-    let Some(groups) = events.get_mut(EVENT).and_then(Value::as_array_mut) else { return false };
+    let Some(events) = settings.get_mut("hooks").and_then(Value::as_object_mut) else {
+        return false;
+    };
+    let Some(groups) = events.get_mut(EVENT).and_then(Value::as_array_mut) else {
+        return false;
+    };
     let mut found = false;
     groups.retain_mut(|group| {
-        let Some(hooks) = hooks_of(group) else { return true };
+        let Some(hooks) = hooks_of(group) else {
+            return true;
+        };
         let had_ours = hooks.extract_if(.., |hook| is_ours(hook)).count() > 0;
         found |= had_ours;
         !(had_ours && hooks.is_empty())
@@ -92,9 +116,20 @@ fn hooks_of(group: &mut Value) -> Option<&mut Vec<Value>> {
 
 /// Whether the hook is a plain call of `pi-review gate` and nothing more.
 fn is_ours(hook: &Value) -> bool {
-    let words = hook["command"].as_str().and_then(shlex::split).unwrap_or_default();
-    let [program, command, flags @ ..] = &words[..] else { return false };
-    let is_us = Path::new(program).file_stem().is_some_and(|stem| stem == "pi-review")
+    let words = hook["command"]
+        .as_str()
+        .and_then(shlex::split)
+        .unwrap_or_default();
+    let [program, command, flags @ ..] = &words[..] else {
+        return false;
+    };
+    let is_us = Path::new(program)
+        .file_stem()
+        .is_some_and(|stem| stem == "pi-review")
         || std::env::current_exe().is_ok_and(|us| us == Path::new(program));
-    is_us && command == "gate" && flags.iter().all(|word| !word.contains(['&', '|', ';', '<', '>', '$', '`']))
+    is_us
+        && command == "gate"
+        && flags
+            .iter()
+            .all(|word| !word.contains(['&', '|', ';', '<', '>', '$', '`']))
 }

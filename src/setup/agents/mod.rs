@@ -30,7 +30,8 @@ pub fn install(agent: Agent) -> Result<Vec<String>> {
     // Hooks may get a minimal PATH, so they name the program in full.
     let program = std::env::current_exe().context("cannot find the pi-review program")?;
     let program = program.to_str().ok_or_else(|| {
-        Error::new(format!("the path {} is not UTF-8", program.display())).next("Move the program to another folder.")
+        Error::new(format!("the path {} is not UTF-8", program.display()))
+            .with_hint("Move the program to another folder.")
     })?;
     let (file, changed) = match agent {
         Agent::Claude => claude::install(program)?,
@@ -38,7 +39,9 @@ pub fn install(agent: Agent) -> Result<Vec<String>> {
     };
     let (name, file) = (agent.name(), file.display());
     Ok(if changed {
-        vec![format!("added the edit gate to {file}; restart {name} if it is running")]
+        vec![format!(
+            "added the edit gate to {file}; restart {name} if it is running"
+        )]
     } else {
         vec![format!("{file} already holds the edit gate")]
     })
@@ -52,7 +55,13 @@ pub fn uninstall(agent: Agent) -> Result<Vec<String>> {
     };
     Ok(changed
         .iter()
-        .map(|file| format!("removed the edit gate for {} from {}", agent.name(), file.display()))
+        .map(|file| {
+            format!(
+                "removed the edit gate for {} from {}",
+                agent.name(),
+                file.display()
+            )
+        })
         .collect())
 }
 

@@ -23,19 +23,26 @@ fn file() -> Result<PathBuf> {
 
 /// The file's text, if we wrote it.
 fn ours(file: &Path) -> Option<String> {
-    files::read_text(file, SIZE_LIMIT).ok().filter(|text| text.starts_with(MARKER))
+    files::read_text(file, SIZE_LIMIT)
+        .ok()
+        .filter(|text| text.starts_with(MARKER))
 }
 
 /// Gives the file, and whether it changed.
 pub fn install(program: &str) -> Result<(PathBuf, bool)> {
     let file = file()?;
-    let text = SOURCE.replacen(r#"PROGRAM = "pi-review""#, &format!("PROGRAM = {}", json!(program)), 1);
+    let text = SOURCE.replacen(
+        r#"PROGRAM = "pi-review""#,
+        &format!("PROGRAM = {}", json!(program)),
+        1,
+    );
     match ours(&file) {
         Some(present) if present == text => Ok((file, false)),
-        None if file.symlink_metadata().is_ok() => {
-            Err(Error::new(format!("{} was not written by pi-review", file.display()))
-                .next("Rename it, and install again."))
-        }
+        None if file.symlink_metadata().is_ok() => Err(Error::new(format!(
+            "{} was not written by pi-review",
+            file.display()
+        ))
+        .with_hint("Rename it, and install again.")),
         _ => files::write_atomic(&file, text).map(|()| (file, true)),
     }
 }

@@ -30,19 +30,37 @@ pub struct Check {
 
 impl Check {
     fn good(subject: &'static str, finding: impl Into<String>) -> Self {
-        Self { subject, health: Health::Good, finding: finding.into(), fix: None }
+        Self {
+            subject,
+            health: Health::Good,
+            finding: finding.into(),
+            fix: None,
+        }
     }
 
     fn warning(subject: &'static str, finding: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { subject, health: Health::Warning, finding: finding.into(), fix: Some(fix.into()) }
+        Self {
+            subject,
+            health: Health::Warning,
+            finding: finding.into(),
+            fix: Some(fix.into()),
+        }
     }
 
     fn fault(subject: &'static str, error: Error) -> Self {
-        Self { subject, health: Health::Fault, finding: error.cause, fix: error.next_step }
+        Self {
+            subject,
+            health: Health::Fault,
+            finding: error.cause(),
+            fix: error.hint,
+        }
     }
 
     fn of(subject: &'static str, result: Result<String>) -> Self {
-        result.map_or_else(|error| Self::fault(subject, error), |finding| Self::good(subject, finding))
+        result.map_or_else(
+            |error| Self::fault(subject, error),
+            |finding| Self::good(subject, finding),
+        )
     }
 }
 
@@ -55,18 +73,39 @@ pub struct Examination {
 /// `skipped` tells that `SKIP` lists the review.
 pub fn examine(flags: Layer, skipped: bool) -> Examination {
     let repo = Repo::discover();
-    let (settings, settings_checks) = settings::load(repo.as_ref().ok().and_then(Option::as_ref), flags.clone());
+    let (settings, settings_checks) =
+        settings::load(repo.as_ref().ok().and_then(Option::as_ref), flags.clone());
     let mut checks = vec![Check::of("git", programs::git())];
     // A broken file must not hide the other faults.
-    let without_files = || Settings::resolve(vec![Source { name: String::new(), layer: flags }]).ok();
-    checks.extend(settings.clone().or_else(without_files).iter().flat_map(check_reviewer));
+    let without_files = || {
+        Settings::resolve(vec![Source {
+            name: String::new(),
+            layer: flags,
+        }])
+        .ok()
+    };
+    checks.extend(
+        settings
+            .clone()
+            .or_else(without_files)
+            .iter()
+            .flat_map(check_reviewer),
+    );
     match repo {
-        Ok(Some(repo)) => checks.extend(hooks::check(&repo).unwrap_or_else(|error| vec![Check::fault("hooks", error)])),
-        Ok(None) => checks.push(Check::warning("hooks", "this is not a git repository", "Run this inside one.")),
+        Ok(Some(repo)) => checks
+            .extend(hooks::check(&repo).unwrap_or_else(|error| vec![Check::fault("hooks", error)])),
+        Ok(None) => checks.push(Check::warning(
+            "hooks",
+            "this is not a git repository",
+            "Run this inside one.",
+        )),
         Err(error) => checks.push(Check::fault("hooks", error)),
     }
     if skipped {
-        checks.push(Check::fault("hooks", Error::new("SKIP turns the review off").next("Run `unset SKIP`.")));
+        checks.push(Check::fault(
+            "hooks",
+            Error::new("SKIP turns the review off").with_hint("Run `unset SKIP`."),
+        ));
     }
     checks.extend(settings_checks);
     Examination { checks, settings }
@@ -75,7 +114,10 @@ pub fn examine(flags: Layer, skipped: bool) -> Examination {
 /// Node, pi, the model and its credentials. Each is checked only if those before it work.
 fn check_reviewer(settings: &Settings) -> Vec<Check> {
     if settings.reviewer == Reviewer::Human {
-        return vec![Check::good("pi", "not needed, since the reviewer is a person")];
+        return vec![Check::good(
+            "pi",
+            "not needed, since the reviewer is a person",
+        )];
     }
     let node = || Check::of("Node", programs::node());
     let pi = match locate(settings) {

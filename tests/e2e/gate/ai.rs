@@ -7,16 +7,24 @@ use super::*;
 use crate::harness::Reply;
 
 fn objection(description: &str) -> Reply {
-    Reply::no_go(json!([{"severity": "major", "description": description, "file": "a.rs", "line": 1}]))
+    Reply::no_go(
+        json!([{"severity": "major", "description": description, "file": "a.rs", "line": 1}]),
+    )
 }
 
 #[test]
 fn a_pass_grants_no_permission() {
     let (sandbox, _) = Person::at_gate(&["--reviewer", "ai"]);
     sandbox.model.script([Reply::go()]);
-    assert_eq!(gate(&sandbox, &write_payload(&sandbox, "a.rs", "let x = 1;\n")).stdout, "");
+    assert_eq!(
+        gate(&sandbox, &write_payload(&sandbox, "a.rs", "let x = 1;\n")).stdout,
+        ""
+    );
     let prompt = sandbox.model.requests()[0].prompt();
-    assert!(prompt.contains("let x = 1;") && prompt.contains("unfinished"), "{prompt}");
+    assert!(
+        prompt.contains("let x = 1;") && prompt.contains("unfinished"),
+        "{prompt}"
+    );
 }
 
 #[test]
@@ -24,8 +32,12 @@ fn it_remembers_its_denials_and_after_three_the_person_is_asked() {
     let (sandbox, mut person) = Person::at_gate(&["--reviewer", "ai"]);
     let attempt = |number: u32| write_payload(&sandbox, "a.rs", &format!("let x = {number};\n"));
     for number in 1..=3 {
-        sandbox.model.script([objection(&format!("Fault {number}."))]);
-        let run = gate(&sandbox, &attempt(number)).says("was not made").says(format!("Fault {number}."));
+        sandbox
+            .model
+            .script([objection(&format!("Fault {number}."))]);
+        let run = gate(&sandbox, &attempt(number))
+            .says("was not made")
+            .says(format!("Fault {number}."));
         assert_eq!(decision(&run), "deny");
     }
     assert!(sandbox.model.requests()[1].prompt().contains("Fault 1."));
@@ -35,7 +47,11 @@ fn it_remembers_its_denials_and_after_three_the_person_is_asked() {
     let running = Running::gate(&sandbox, &attempt(4));
     person.next_page().approve();
     assert_eq!(decision(&running.finish()), "allow");
-    assert_eq!(decision(&gate(&sandbox, &attempt(5))), "deny", "the count starts again");
+    assert_eq!(
+        decision(&gate(&sandbox, &attempt(5))),
+        "deny",
+        "the count starts again"
+    );
 }
 
 #[test]
@@ -58,7 +74,10 @@ fn with_both_the_person_sees_the_findings_and_decides() {
     sandbox.model.script([objection("Off by one.")]);
     let running = Running::gate(&sandbox, &write_payload(&sandbox, "a.rs", "x\n"));
     let page = person.next_page();
-    assert_eq!(page.review["verdict"]["findings"][0]["description"], "Off by one.");
+    assert_eq!(
+        page.review["verdict"]["findings"][0]["description"],
+        "Off by one."
+    );
     page.decide(json!({"decision": "no-go"}));
     assert_eq!(decision(&running.finish().says("Off by one.")), "deny");
 }
@@ -69,9 +88,14 @@ fn a_failing_model_is_reported_and_blocks_nothing() {
     sandbox.model.answer(|_| Reply::error(401, "bad key"));
     let payload = write_payload(&sandbox, "a.rs", "x\n");
     assert_eq!(decision(&gate(&sandbox, &payload).says("bad key")), "none");
-    assert_eq!(decision(&gate(&sandbox.without_pi(), &payload).says("not reviewed")), "none");
+    assert_eq!(
+        decision(&gate(&sandbox.without_pi(), &payload).says("not reviewed")),
+        "none"
+    );
 
-    sandbox.pi_review(&["gate", "on", "--reviewer", "both"]).exits(0);
+    sandbox
+        .pi_review(&["gate", "on", "--reviewer", "both"])
+        .exits(0);
     let running = Running::gate(&sandbox, &payload);
     let page = person.next_page();
     assert!(page.review["notices"].to_string().contains("bad key"));
@@ -114,7 +138,13 @@ fn private_files_go_to_the_person_and_never_to_a_model() {
         ] {
             let running = Running::gate(&sandbox, &write_payload(&sandbox, path, "x\n"));
             let page = person.next_page();
-            assert!(page.review["notices"].to_string().contains("not sent to a model"), "{path}: {}", page.review);
+            assert!(
+                page.review["notices"]
+                    .to_string()
+                    .contains("not sent to a model"),
+                "{path}: {}",
+                page.review
+            );
             page.approve();
             assert_eq!(decision(&running.finish()), "allow", "{path}");
         }
@@ -125,9 +155,17 @@ fn private_files_go_to_the_person_and_never_to_a_model() {
 #[test]
 fn an_edit_leaves_the_open_commit_cycle_alone() {
     let (sandbox, _) = Person::at_gate(&["--reviewer", "ai"]);
-    sandbox.model.script([objection("A staged fault."), objection("A proposed fault.")]);
+    sandbox
+        .model
+        .script([objection("A staged fault."), objection("A proposed fault.")]);
     sandbox.stage("a.rs", "staged\n");
     sandbox.pi_review(&[]).exits(1);
-    gate(&sandbox, &write_payload(&sandbox, "a.rs", "proposed\n")).says("A proposed fault.").omits("A staged fault.");
-    sandbox.pi_review(&[]).exits(1).says("A staged fault.").omits("A proposed fault.");
+    gate(&sandbox, &write_payload(&sandbox, "a.rs", "proposed\n"))
+        .says("A proposed fault.")
+        .omits("A staged fault.");
+    sandbox
+        .pi_review(&[])
+        .exits(1)
+        .says("A staged fault.")
+        .omits("A proposed fault.");
 }

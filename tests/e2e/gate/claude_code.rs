@@ -5,22 +5,33 @@ use super::person::Person;
 use super::*;
 
 fn claude(sandbox: &Sandbox) -> Sandbox {
-    sandbox.env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1").env("ANTHROPIC_API_KEY", "scripted")
+    sandbox
+        .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+        .env("ANTHROPIC_API_KEY", "scripted")
 }
 
 fn start(sandbox: &Sandbox, model: &Messages, prompt: &str, mode: &str) -> Running {
-    let mut command = claude(sandbox).env("ANTHROPIC_BASE_URL", &model.url).command("claude");
+    let mut command = claude(sandbox)
+        .env("ANTHROPIC_BASE_URL", &model.url)
+        .command("claude");
     Running::start(command.args(["--print", prompt, "--permission-mode", mode]))
 }
 
 fn install_plugin(sandbox: &Sandbox) {
     let project = tools::project().to_str().unwrap();
-    claude(sandbox).run("claude", &["plugin", "marketplace", "add", project]).exits(0);
-    claude(sandbox).run("claude", &["plugin", "install", "pi-review@pi-review"]).exits(0);
+    claude(sandbox)
+        .run("claude", &["plugin", "marketplace", "add", project])
+        .exits(0);
+    claude(sandbox)
+        .run("claude", &["plugin", "install", "pi-review@pi-review"])
+        .exits(0);
 }
 
 fn edit(sandbox: &Sandbox, new: &str) -> (&'static str, Value) {
-    ("Edit", json!({"file_path": sandbox.path("a.rs"), "old_string": "a = 1", "new_string": new}))
+    (
+        "Edit",
+        json!({"file_path": sandbox.path("a.rs"), "old_string": "a = 1", "new_string": new}),
+    )
 }
 
 fn the_whole_loop(install: impl Fn(&Sandbox)) {
@@ -48,7 +59,13 @@ fn the_whole_loop(install: impl Fn(&Sandbox)) {
 
 #[test]
 fn the_whole_loop_with_the_settings_hook() {
-    the_whole_loop(|sandbox| drop(sandbox.pi_review(&["install", "--agent", "claude"]).exits(0)));
+    the_whole_loop(|sandbox| {
+        drop(
+            sandbox
+                .pi_review(&["install", "--agent", "claude"])
+                .exits(0),
+        )
+    });
 }
 
 #[test]
@@ -60,14 +77,18 @@ fn the_whole_loop_with_the_plugin() {
 fn with_both_installed_each_edit_is_reviewed_once() {
     the_whole_loop(|sandbox| {
         install_plugin(sandbox);
-        sandbox.pi_review(&["install", "--agent", "claude"]).exits(0);
+        sandbox
+            .pi_review(&["install", "--agent", "claude"])
+            .exits(0);
     });
 }
 
 #[test]
 fn a_closed_page_does_not_let_an_accepted_edit_through() {
     let (sandbox, mut person) = Person::at_gate(&[]);
-    sandbox.pi_review(&["install", "--agent", "claude"]).exits(0);
+    sandbox
+        .pi_review(&["install", "--agent", "claude"])
+        .exits(0);
     sandbox.write("a.rs", "let a = 1;\n");
     let model = Messages::calling(vec![edit(&sandbox, "a = 2")]);
     let agent = start(&sandbox, &model, "Change a.", "acceptEdits");
@@ -85,11 +106,17 @@ fn the_slash_command_works_the_switch() {
     let sandbox = Sandbox::new();
     install_plugin(&sandbox);
     let model = Messages::calling(Vec::new());
-    for (command, state) in
-        [("/pi-review:gate on", "is on"), ("/pi-review:gate", "is on"), ("/pi-review:gate off", "is off")]
-    {
+    for (command, state) in [
+        ("/pi-review:gate on", "is on"),
+        ("/pi-review:gate", "is on"),
+        ("/pi-review:gate off", "is off"),
+    ] {
         start(&sandbox, &model, command, "default").finish();
-        assert!(model.heard().contains(&format!("The edit gate {state}")), "{command}: {}", model.heard());
+        assert!(
+            model.heard().contains(&format!("The edit gate {state}")),
+            "{command}: {}",
+            model.heard()
+        );
         sandbox.pi_review(&["gate", "status"]).says(state);
     }
 }
@@ -99,17 +126,31 @@ fn the_plugin_is_valid_and_has_the_installers_hook() {
     let sandbox = Sandbox::new();
     let plugin = tools::project().join(".claude-plugin/edit-gate");
     for folder in [tools::project(), &plugin] {
-        claude(&sandbox).run("claude", &["plugin", "validate", "--strict", folder.to_str().unwrap()]).exits(0);
+        claude(&sandbox)
+            .run(
+                "claude",
+                &["plugin", "validate", "--strict", folder.to_str().unwrap()],
+            )
+            .exits(0);
     }
-    sandbox.pi_review(&["install", "--agent", "claude"]).exits(0);
-    let [installed, shipped] =
-        [sandbox.home.join(".claude/settings.json"), plugin.join("hooks/hooks.json")].map(|file| {
-            let mut settings: Value = serde_json::from_str(&sandbox.read(file)).unwrap();
-            settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"].take();
-            settings
-        });
+    sandbox
+        .pi_review(&["install", "--agent", "claude"])
+        .exits(0);
+    let [installed, shipped] = [
+        sandbox.home.join(".claude/settings.json"),
+        plugin.join("hooks/hooks.json"),
+    ]
+    .map(|file| {
+        let mut settings: Value = serde_json::from_str(&sandbox.read(file)).unwrap();
+        settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"].take();
+        settings
+    });
     assert_eq!(installed, shipped);
-    assert!(sandbox.read(plugin.join(".claude-plugin/plugin.json")).contains(env!("CARGO_PKG_VERSION")));
+    assert!(
+        sandbox
+            .read(plugin.join(".claude-plugin/plugin.json"))
+            .contains(env!("CARGO_PKG_VERSION"))
+    );
 }
 
 #[test]
@@ -117,8 +158,16 @@ fn the_plugin_finds_the_program_off_path_or_says_that_it_cannot() {
     let sandbox = Sandbox::new().without("pi-review");
     let script = tools::project().join(".claude-plugin/edit-gate/gate.sh");
     let answer = sandbox.run(&script, &[]).exits(0).json();
-    assert!(answer["systemMessage"].as_str().unwrap().contains("cannot find"));
+    assert!(
+        answer["systemMessage"]
+            .as_str()
+            .unwrap()
+            .contains("cannot find")
+    );
 
-    sandbox.executable(sandbox.home.join(".cargo/bin/pi-review"), format!("exec '{}' \"$@\"", tools::BINARY));
+    sandbox.executable(
+        sandbox.home.join(".cargo/bin/pi-review"),
+        format!("exec '{}' \"$@\"", tools::BINARY),
+    );
     sandbox.run(&script, &["switch"]).exits(0).says("is off");
 }

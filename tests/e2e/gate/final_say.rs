@@ -14,7 +14,9 @@ fn a_request_for_changes_is_never_covered_by_an_earlier_dismissal() {
         let run = hook.finish();
         assert_eq!(decision(&run), "deny");
         let id = &run.stdout.split_once("(id ").unwrap().1[..6];
-        sandbox.pi_review(&["dismiss", id, "--reason", "Overruled."]).exits(0);
+        sandbox
+            .pi_review(&["dismiss", id, "--reason", "Overruled."])
+            .exits(0);
     }
 }
 
@@ -24,16 +26,28 @@ fn a_persons_rejection_of_a_commit_holds_when_the_ai_is_asked_next() {
     sandbox.hooks(&[]);
     sandbox.model.answer(|_| Reply::go());
     sandbox.stage("a.txt", "a\n");
-    let comments = ["one", "two"].map(|code| json!({"file": 0, "lines": [1, 1], "replacement": code}));
+    let comments =
+        ["one", "two"].map(|code| json!({"file": 0, "lines": [1, 1], "replacement": code}));
     std::thread::scope(|scope| {
         let commit = scope.spawn(|| sandbox.env("PI_REVIEW_REVIEWER", "both").commit(&[]));
-        person.next_page().decide(json!({"decision": "no-go", "comments": comments}));
+        person
+            .next_page()
+            .decide(json!({"decision": "no-go", "comments": comments}));
         commit.join().unwrap().exits(1);
     });
-    sandbox.pi_review(&["review", "--dry-run"]).exits(0).says("would block it again");
-    sandbox.commit(&[]).exits(1).says("2 findings").says("+ │ two");
+    sandbox
+        .pi_review(&["review", "--dry-run"])
+        .exits(0)
+        .says("would block it again");
+    sandbox
+        .commit(&[])
+        .exits(1)
+        .says("2 findings")
+        .says("+ │ two");
     let ids = sandbox.ids();
-    sandbox.pi_review(&["dismiss", &ids[0], &ids[1], "--reason", "Talked it over."]).exits(0);
+    sandbox
+        .pi_review(&["dismiss", &ids[0], &ids[1], "--reason", "Talked it over."])
+        .exits(0);
     sandbox.commit(&[]).exits(0);
     has(sandbox.note("HEAD"), "Reason: Talked it over.");
     assert_eq!(sandbox.calls(), 1);
@@ -43,7 +57,10 @@ fn a_persons_rejection_of_a_commit_holds_when_the_ai_is_asked_next() {
 fn a_closed_page_asks_where_a_rule_would_allow_the_edit() {
     let (sandbox, mut person) = Person::at_gate(&[]);
     for (rule, expected) in [("Bash(echo Edit)", "none"), ("Edit(src/**)", "ask")] {
-        sandbox.write(".claude/settings.local.json", json!({"permissions": {"allow": [rule]}}).to_string());
+        sandbox.write(
+            ".claude/settings.local.json",
+            json!({"permissions": {"allow": [rule]}}).to_string(),
+        );
         let payload = write_payload(&sandbox, "src/a.txt", rule);
         let hook = Running::gate(&sandbox, &payload);
         person.next_page().close();
@@ -66,7 +83,10 @@ fn the_repository_cannot_switch_the_person_off() {
 #[test]
 fn an_exclusion_does_not_match_the_folders_above_the_agent() {
     let (sandbox, mut person) = Person::at_gate(&[]);
-    sandbox.write(sandbox.home.join(".config/pi-review/config.toml"), "exclude = [\"build/\"]\n");
+    sandbox.write(
+        sandbox.home.join(".config/pi-review/config.toml"),
+        "exclude = [\"build/\"]\n",
+    );
     let project = sandbox.at(sandbox.root.join("build/project"));
     let payload = |path: &str| {
         let mut payload = write_payload(&project, path, "a\n");
@@ -82,18 +102,29 @@ fn an_exclusion_does_not_match_the_folders_above_the_agent() {
 #[test]
 fn an_edit_too_large_for_the_ai_goes_to_the_person() {
     let (sandbox, mut person) = Person::at_gate(&["--reviewer", "ai"]);
-    let hook =
-        Running::gate(&sandbox.env("PI_REVIEW_MAX_BYTES", "10"), &write_payload(&sandbox, "a.txt", &"a\n".repeat(20)));
+    let hook = Running::gate(
+        &sandbox.env("PI_REVIEW_MAX_BYTES", "10"),
+        &write_payload(&sandbox, "a.txt", &"a\n".repeat(20)),
+    );
     person.next_page().approve();
-    assert_eq!((decision(&hook.finish()).as_str(), sandbox.calls()), ("allow", 0));
+    assert_eq!(
+        (decision(&hook.finish()).as_str(), sandbox.calls()),
+        ("allow", 0)
+    );
 }
 
 #[test]
 fn masked_values_are_pointed_out_and_notes_outlast_a_second_review() {
     let (sandbox, mut person) = Person::at_gate(&[]);
-    let hook = Running::gate(&sandbox, &write_payload(&sandbox, ".env", "HOST=production\n"));
+    let hook = Running::gate(
+        &sandbox,
+        &write_payload(&sandbox, ".env", "HOST=production\n"),
+    );
     let page = person.next_page();
-    has(page.review["notices"].to_string(), ".env has new values that are shown as [masked]");
+    has(
+        page.review["notices"].to_string(),
+        ".env has new values that are shown as [masked]",
+    );
     sandbox.write(".env", "OTHER=1\n");
     page.approve_with_note("Then restart it.");
     person.next_page().approve();
@@ -109,7 +140,13 @@ fn a_stored_review_opens_whatever_it_left_out() {
     sandbox.pi_review(&["--exclude", "data.csv"]).exits(0);
     let show = Running::start(sandbox.command("pi-review").args(["show", "--web"]));
     let page = person.next_page();
-    assert_eq!((page.diff().as_str(), page.review["files"].as_array().unwrap().len()), ("+a\n", 1));
+    assert_eq!(
+        (
+            page.diff().as_str(),
+            page.review["files"].as_array().unwrap().len()
+        ),
+        ("+a\n", 1)
+    );
     page.close();
     show.finish();
 }

@@ -12,9 +12,14 @@ pub struct Message {
 impl Message {
     pub fn read(stream: &TcpStream) -> io::Result<Self> {
         let mut reader = BufReader::new(stream);
-        let mut message = Self { head: String::new(), body: String::new() };
+        let mut message = Self {
+            head: String::new(),
+            body: String::new(),
+        };
         while reader.read_line(&mut message.head)? > "\r\n".len() {}
-        let length = message.header("content-length").map_or(0, |length| length.parse().unwrap());
+        let length = message
+            .header("content-length")
+            .map_or(0, |length| length.parse().unwrap());
         reader.take(length).read_to_string(&mut message.body)?;
         Ok(message)
     }
@@ -25,6 +30,8 @@ impl Message {
 
     pub fn header(&self, wanted: &str) -> Option<&str> {
         let mut headers = self.head.lines().filter_map(|line| line.split_once(": "));
-        headers.find(|(name, _)| name.eq_ignore_ascii_case(wanted)).map(|(_, value)| value)
+        headers
+            .find(|(name, _)| name.eq_ignore_ascii_case(wanted))
+            .map(|(_, value)| value)
     }
 }

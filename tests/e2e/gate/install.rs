@@ -14,21 +14,35 @@ fn home() -> Sandbox {
 }
 
 fn users_settings() -> String {
-    let hook = |command| json!({"matcher": "Edit", "hooks": [{"type": "command", "command": command}]});
+    let hook =
+        |command| json!({"matcher": "Edit", "hooks": [{"type": "command", "command": command}]});
     let hooks = json!({"Stop": [], "PreToolUse": [hook("lint"), hook("pi-review gate && notify")]});
-    format!("{:#}\n", json!({"theme": "dark", "hooks": hooks, "env": {"NAME": "Zoë"}}))
+    format!(
+        "{:#}\n",
+        json!({"theme": "dark", "hooks": hooks, "env": {"NAME": "Zoë"}})
+    )
 }
 
 #[test]
 fn the_users_settings_come_back_as_they_were_saved() {
     let home = home();
     let clean = users_settings();
-    for saved in [&clean, &clean.replace('\n', "\r\n"), &clean.replace("  ", "\t"), clean.trim_end(), "{}\n"] {
+    for saved in [
+        &clean,
+        &clean.replace('\n', "\r\n"),
+        &clean.replace("  ", "\t"),
+        clean.trim_end(),
+        "{}\n",
+    ] {
         home.write(SETTINGS, saved);
-        home.pi_review(&INSTALL).exits(0).says("settings.json").says("gate on");
+        home.pi_review(&INSTALL)
+            .exits(0)
+            .says("settings.json")
+            .says("gate on");
         let installed = home.read(SETTINGS);
         assert!(
-            installed.contains(&format!("{} gate\"", tools::BINARY)) && installed.contains("345600"),
+            installed.contains(&format!("{} gate\"", tools::BINARY))
+                && installed.contains("345600"),
             "{installed}"
         );
         home.pi_review(&INSTALL).exits(0).says("already");
@@ -42,7 +56,10 @@ fn the_users_settings_come_back_as_they_were_saved() {
 fn settings_with_a_byte_order_mark_give_the_same_result() {
     let home = home();
     let marked = format!("\u{feff}{}", users_settings());
-    for saved in [marked.encode_utf16().flat_map(u16::to_le_bytes).collect(), marked.into_bytes()] {
+    for saved in [
+        marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        marked.into_bytes(),
+    ] {
         home.write(SETTINGS, saved);
         home.pi_review(&INSTALL).exits(0);
         home.pi_review(&UNINSTALL).exits(0);
@@ -53,9 +70,19 @@ fn settings_with_a_byte_order_mark_give_the_same_result() {
 #[test]
 fn settings_that_cannot_be_merged_are_left_alone() {
     let home = home();
-    for (saved, cause) in [("{\n\"a\": 1,\n}", "line 3"), ("[]", "not a JSON object"), ("{\"hooks\": []}", "`hooks`")] {
+    for (saved, cause) in [
+        ("{\n\"a\": 1,\n}", "line 3"),
+        ("[]", "not a JSON object"),
+        ("{\"hooks\": []}", "`hooks`"),
+    ] {
         home.write(SETTINGS, saved);
-        assert_ne!(home.pi_review(&INSTALL).says("settings.json").says(cause).code, 0);
+        assert_ne!(
+            home.pi_review(&INSTALL)
+                .says("settings.json")
+                .says(cause)
+                .code,
+            0
+        );
         assert_eq!(home.read(SETTINGS), saved);
     }
 }
@@ -64,19 +91,43 @@ fn settings_that_cannot_be_merged_are_left_alone() {
 fn a_linked_settings_file_keeps_its_link_and_mode() {
     let home = home().env("CLAUDE_CONFIG_DIR", "moved");
     home.write("dotfiles/claude.json", "{}");
-    fs::set_permissions(home.path("dotfiles/claude.json"), fs::Permissions::from_mode(0o640)).unwrap();
-    symlink("../dotfiles/claude.json", home.at("moved").path("settings.json")).unwrap();
+    fs::set_permissions(
+        home.path("dotfiles/claude.json"),
+        fs::Permissions::from_mode(0o640),
+    )
+    .unwrap();
+    symlink(
+        "../dotfiles/claude.json",
+        home.at("moved").path("settings.json"),
+    )
+    .unwrap();
     home.pi_review(&INSTALL).exits(0);
-    assert!(home.path("moved/settings.json").is_symlink() && home.read("dotfiles/claude.json").contains("PreToolUse"));
-    assert_eq!(home.path("dotfiles/claude.json").metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    assert!(
+        home.path("moved/settings.json").is_symlink()
+            && home.read("dotfiles/claude.json").contains("PreToolUse")
+    );
+    assert_eq!(
+        home.path("dotfiles/claude.json")
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777,
+        0o640
+    );
 }
 
 #[test]
 fn installing_again_follows_the_program_and_keeps_the_users_flags() {
     let home = home();
     home.pi_review(&INSTALL).exits(0);
-    let with_flags = home.read(SETTINGS).replace(" gate\"", " gate --reviewer both\"");
-    home.write(SETTINGS, with_flags.replace(tools::BINARY, "'/old place/pi-review'"));
+    let with_flags = home
+        .read(SETTINGS)
+        .replace(" gate\"", " gate --reviewer both\"");
+    home.write(
+        SETTINGS,
+        with_flags.replace(tools::BINARY, "'/old place/pi-review'"),
+    );
     home.pi_review(&INSTALL).exits(0);
     assert_eq!(home.read(SETTINGS), with_flags);
 }
@@ -91,7 +142,12 @@ fn pis_extension_is_removed_only_if_it_is_ours() {
     assert!(!home.path(file).exists());
 
     home.write(file, "// Mine\n");
-    assert_ne!(home.pi_review(&["install", "--agent", "pi"]).says("not written by pi-review").code, 0);
+    assert_ne!(
+        home.pi_review(&["install", "--agent", "pi"])
+            .says("not written by pi-review")
+            .code,
+        0
+    );
     home.pi_review(&["uninstall", "--agent", "pi"]).exits(0);
     assert_eq!(home.read(file), "// Mine\n");
 }
@@ -103,7 +159,10 @@ fn a_plain_uninstall_takes_the_gate_only_where_there_are_no_hooks() {
     sandbox.pi_review(&["install"]).exits(0);
     sandbox.pi_review(&["uninstall"]).exits(0).says("--agent");
     sandbox.pi_review(&["gate", "on"]).says("Claude Code");
-    sandbox.pi_review(&["uninstall"]).exits(0).says("removed the edit gate");
+    sandbox
+        .pi_review(&["uninstall"])
+        .exits(0)
+        .says("removed the edit gate");
     assert_eq!(sandbox.read(sandbox.home.join(SETTINGS)), "{}\n");
 }
 
@@ -113,5 +172,9 @@ fn the_plugin_does_not_take_the_python_hook_for_us() {
     let folder = sandbox.script("pi-review", "exit 2").with_file_name("");
     sandbox.script("pi-review-notes", "exit 2");
     let script = tools::project().join(".claude-plugin/edit-gate/gate.sh");
-    sandbox.env("PATH", folder).run(script, &[]).exits(0).says("cannot find the pi-review program");
+    sandbox
+        .env("PATH", folder)
+        .run(script, &[])
+        .exits(0)
+        .says("cannot find the pi-review program");
 }

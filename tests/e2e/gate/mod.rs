@@ -19,8 +19,12 @@ use crate::harness::{Run, Sandbox, tools};
 
 /// A recorded payload of Claude Code, moved into the sandbox.
 fn recorded(sandbox: &Sandbox, name: &str) -> Value {
-    let text = std::fs::read_to_string(tools::project().join(format!("tests/fixtures/claude/{name}.json"))).unwrap();
-    serde_json::from_str(&text.replace("\"/repo", &format!("\"{}", sandbox.repo.display()))).unwrap()
+    let text = std::fs::read_to_string(
+        tools::project().join(format!("tests/fixtures/claude/{name}.json")),
+    )
+    .unwrap();
+    serde_json::from_str(&text.replace("\"/repo", &format!("\"{}", sandbox.repo.display())))
+        .unwrap()
 }
 
 fn write_payload(sandbox: &Sandbox, path: &str, content: &str) -> Value {
@@ -34,11 +38,22 @@ struct Running(Option<Child>);
 
 impl Running {
     fn start(command: &mut Command) -> Self {
-        Self(Some(command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()))
+        Self(Some(
+            command
+                .stdout(Stdio::piped())
+                .stderr(Stdio::piped())
+                .spawn()
+                .unwrap(),
+        ))
     }
 
     fn gate(sandbox: &Sandbox, payload: &Value) -> Self {
-        let mut running = Self::start(sandbox.command("pi-review").arg("gate").stdin(Stdio::piped()));
+        let mut running = Self::start(
+            sandbox
+                .command("pi-review")
+                .arg("gate")
+                .stdin(Stdio::piped()),
+        );
         serde_json::to_writer(running.0.as_mut().unwrap().stdin.take().unwrap(), payload).unwrap();
         running
     }
@@ -52,7 +67,10 @@ impl Running {
 impl Drop for Running {
     /// A failed test must not leave a review waiting for days.
     fn drop(&mut self) {
-        let _ = self.0.as_mut().map(|child| child.kill().and_then(|()| child.wait()));
+        let _ = self
+            .0
+            .as_mut()
+            .map(|child| child.kill().and_then(|()| child.wait()));
     }
 }
 
@@ -63,6 +81,13 @@ fn gate(sandbox: &Sandbox, payload: &Value) -> Run {
 
 /// `allow`, `deny`, `ask`, or `none`.
 fn decision(run: &Run) -> String {
-    let answer = if run.stdout.is_empty() { Value::Null } else { run.json() };
-    answer["hookSpecificOutput"]["permissionDecision"].as_str().unwrap_or("none").to_owned()
+    let answer = if run.stdout.is_empty() {
+        Value::Null
+    } else {
+        run.json()
+    };
+    answer["hookSpecificOutput"]["permissionDecision"]
+        .as_str()
+        .unwrap_or("none")
+        .to_owned()
 }

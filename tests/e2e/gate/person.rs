@@ -28,12 +28,18 @@ impl Person {
         let sandbox = Sandbox::new();
         let opened = sandbox.root.join("opened");
         let browser = sandbox.script("browser", format!("echo \"$1\" >>'{}'", opened.display()));
-        sandbox.pi_review(&[&["gate", "on"], flags].concat()).exits(0);
+        sandbox
+            .pi_review(&[&["gate", "on"], flags].concat())
+            .exits(0);
         (sandbox.env("BROWSER", browser), Self { opened, seen: 0 })
     }
 
     pub fn addresses(&self) -> Vec<String> {
-        fs::read_to_string(&self.opened).unwrap_or_default().lines().map(String::from).collect()
+        fs::read_to_string(&self.opened)
+            .unwrap_or_default()
+            .lines()
+            .map(String::from)
+            .collect()
     }
 
     #[track_caller]
@@ -41,9 +47,20 @@ impl Person {
         wait_until("a review page opens", || self.addresses().len() > self.seen);
         let address = self.addresses().swap_remove(self.seen);
         self.seen += 1;
-        let (host, path) = address.trim_start_matches("http://").split_once('/').unwrap();
-        let mut page = Page { host: host.to_owned(), folder: "/".to_owned(), review: Value::Null };
-        page.folder = page.send("GET", path, "").header("location").unwrap().to_owned();
+        let (host, path) = address
+            .trim_start_matches("http://")
+            .split_once('/')
+            .unwrap();
+        let mut page = Page {
+            host: host.to_owned(),
+            folder: "/".to_owned(),
+            review: Value::Null,
+        };
+        page.folder = page
+            .send("GET", path, "")
+            .header("location")
+            .unwrap()
+            .to_owned();
         page.review = serde_json::from_str(&page.send("GET", "review", "").body).unwrap();
         page
     }
@@ -53,7 +70,10 @@ impl Page {
     /// The lines of the diff, each with its sign.
     pub fn diff(&self) -> String {
         let hunks = self.review["files"][0]["hunks"].as_array().unwrap();
-        hunks.iter().map(|hunk| hunk["body"].as_str().unwrap()).collect()
+        hunks
+            .iter()
+            .map(|hunk| hunk["body"].as_str().unwrap())
+            .collect()
     }
 
     pub fn approve(self) {
@@ -79,11 +99,18 @@ impl Page {
     fn send(&self, method: &str, path: &str, body: &str) -> Message {
         let Self { host, folder, .. } = self;
         let mut stream = TcpStream::connect(host).unwrap();
-        let head = format!("{method} {folder}{path} HTTP/1.1\r\nHost: {host}\r\nOrigin: http://{host}");
-        stream.write_all(format!("{head}\r\nContent-Length: {}\r\n\r\n{body}", body.len()).as_bytes()).unwrap();
+        let head =
+            format!("{method} {folder}{path} HTTP/1.1\r\nHost: {host}\r\nOrigin: http://{host}");
+        stream
+            .write_all(format!("{head}\r\nContent-Length: {}\r\n\r\n{body}", body.len()).as_bytes())
+            .unwrap();
         let response = Message::read(&stream).unwrap();
         let status = response.first_line();
-        assert!(status.contains(" 200") || status.contains(" 30"), "{path}: {status}: {}", response.body);
+        assert!(
+            status.contains(" 200") || status.contains(" 30"),
+            "{path}: {status}: {}",
+            response.body
+        );
         response
     }
 }

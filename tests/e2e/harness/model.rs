@@ -21,7 +21,9 @@ pub struct Request {
 
 impl Request {
     pub fn system(&self) -> String {
-        [self.messages("system"), self.messages("developer")].concat().join("\n")
+        [self.messages("system"), self.messages("developer")]
+            .concat()
+            .join("\n")
     }
 
     /// The last user message.
@@ -39,15 +41,23 @@ impl Request {
 
     /// The tools that the model is offered.
     pub fn tool_names(&self) -> Vec<String> {
-        items(&self.json["tools"]).filter_map(|tool| tool["function"]["name"].as_str()).map(String::from).collect()
+        items(&self.json["tools"])
+            .filter_map(|tool| tool["function"]["name"].as_str())
+            .map(String::from)
+            .collect()
     }
 
     fn messages(&self, role: &str) -> Vec<String> {
         let text = |message: &Value| match &message["content"] {
             Value::String(text) => text.clone(),
-            parts => items(parts).filter_map(|part| part["text"].as_str()).collect(),
+            parts => items(parts)
+                .filter_map(|part| part["text"].as_str())
+                .collect(),
         };
-        items(&self.json["messages"]).filter(|message| message["role"] == role).map(text).collect()
+        items(&self.json["messages"])
+            .filter(|message| message["role"] == role)
+            .map(text)
+            .collect()
     }
 }
 
@@ -76,7 +86,9 @@ impl Reply {
     }
 
     pub fn no_go(issues: Value) -> Self {
-        Self::decision(json!({"decision": "no-go", "summary": "The change has faults.", "issues": issues}))
+        Self::decision(
+            json!({"decision": "no-go", "summary": "The change has faults.", "issues": issues}),
+        )
     }
 
     pub fn decision(args: Value) -> Self {
@@ -89,7 +101,12 @@ impl Reply {
 
     /// Several tool calls in one message.
     pub fn calls<'a>(calls: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
-        Self::of(Content::Calls(calls.into_iter().map(|(name, args)| (name.to_owned(), args)).collect()))
+        Self::of(Content::Calls(
+            calls
+                .into_iter()
+                .map(|(name, args)| (name.to_owned(), args))
+                .collect(),
+        ))
     }
 
     pub fn text(text: impl Into<String>) -> Self {
@@ -116,7 +133,10 @@ impl Reply {
     }
 
     fn of(content: Content) -> Self {
-        Self { content, delay: Duration::ZERO }
+        Self {
+            content,
+            delay: Duration::ZERO,
+        }
     }
 }
 
@@ -148,7 +168,10 @@ pub struct Model(Arc<Server>);
 impl Model {
     pub fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let server = Arc::new(Server { address: listener.local_addr().unwrap(), script: Mutex::default() });
+        let server = Arc::new(Server {
+            address: listener.local_addr().unwrap(),
+            script: Mutex::default(),
+        });
         let weak = Arc::downgrade(&server);
         thread::spawn(move || listen(&listener, &weak));
         Self(server)
@@ -166,7 +189,11 @@ impl Model {
         let provider = json!({"baseUrl": self.url(), "api": "openai-completions", "apiKey": "x", "models": models});
         let settings = json!({"defaultProvider": "mock", "defaultModel": "reviewer"});
         fs::create_dir_all(folder).unwrap();
-        fs::write(folder.join("models.json"), json!({"providers": {"mock": provider}}).to_string()).unwrap();
+        fs::write(
+            folder.join("models.json"),
+            json!({"providers": {"mock": provider}}).to_string(),
+        )
+        .unwrap();
         fs::write(folder.join("settings.json"), settings.to_string()).unwrap();
     }
 
@@ -188,7 +215,9 @@ impl Model {
 
 fn listen(listener: &TcpListener, server: &Weak<Server>) {
     for stream in listener.incoming().flatten() {
-        let Some(server) = server.upgrade() else { return };
+        let Some(server) = server.upgrade() else {
+            return;
+        };
         // An error means that the client left, as it does when a test kills it.
         thread::spawn(move || serve(stream, &server));
     }
@@ -199,7 +228,11 @@ fn serve(mut stream: TcpStream, server: &Server) -> io::Result<()> {
     let (queued, answer, number) = {
         let mut script = server.script.lock().unwrap();
         script.requests.push(request.clone());
-        (script.queue.pop_front(), script.answer.clone(), script.requests.len())
+        (
+            script.queue.pop_front(),
+            script.answer.clone(),
+            script.requests.len(),
+        )
     };
     let reply = queued
         .or_else(|| answer.map(|answer| answer(&request)))
@@ -213,24 +246,49 @@ fn serve(mut stream: TcpStream, server: &Server) -> io::Result<()> {
     let (delta, finish) = match reply.content {
         Content::Silence => return io::copy(&mut stream, &mut io::sink()).map(drop),
         Content::Error(status, message) => {
-            return respond(stream, status, "application/json", &json!({"error": {"message": message}}).to_string());
+            return respond(
+                stream,
+                status,
+                "application/json",
+                &json!({"error": {"message": message}}).to_string(),
+            );
         }
-        Content::Cut => (json!({"tool_calls": [call(0, "submit_review_decision", r#"{"decision": "go"#)]}), None),
+        Content::Cut => (
+            json!({"tool_calls": [call(0, "submit_review_decision", r#"{"decision": "go"#)]}),
+            None,
+        ),
         Content::Text(text) => (json!({"content": text}), Some("stop")),
         Content::Calls(calls) => {
-            let calls = calls.iter().enumerate().map(|(index, (name, args))| call(index, name, &args.to_string()));
-            (json!({"tool_calls": calls.collect::<Value>()}), Some("tool_calls"))
+            let calls = calls
+                .iter()
+                .enumerate()
+                .map(|(index, (name, args))| call(index, name, &args.to_string()));
+            (
+                json!({"tool_calls": calls.collect::<Value>()}),
+                Some("tool_calls"),
+            )
         }
     };
-    respond(stream, 200, "text/event-stream", &events(&request, &delta, finish))
+    respond(
+        stream,
+        200,
+        "text/event-stream",
+        &events(&request, &delta, finish),
+    )
 }
 
 fn events(request: &Request, delta: &Value, finish: Option<&str>) -> String {
     let first = json!({"choices": [{"index": 0, "delta": delta}]});
-    let Some(finish) = finish else { return format!("data: {first}\n\n") };
-    let (input, output) = (request.body.len().div_ceil(4), delta.to_string().len().div_ceil(4));
+    let Some(finish) = finish else {
+        return format!("data: {first}\n\n");
+    };
+    let (input, output) = (
+        request.body.len().div_ceil(4),
+        delta.to_string().len().div_ceil(4),
+    );
     let usage = json!({"prompt_tokens": input, "completion_tokens": output, "total_tokens": input + output});
-    let last = json!({"choices": [{"index": 0, "delta": {}, "finish_reason": finish}], "usage": usage});
+    let last =
+        json!({"choices": [{"index": 0, "delta": {}, "finish_reason": finish}], "usage": usage});
     format!("data: {first}\n\ndata: {last}\n\ndata: [DONE]\n\n")
 }
 
@@ -247,10 +305,15 @@ fn read_request(stream: &TcpStream) -> io::Result<Request> {
         }
     }
     let body = io::read_to_string(reader.take(length))?;
-    Ok(Request { json: serde_json::from_str(&body)?, body })
+    Ok(Request {
+        json: serde_json::from_str(&body)?,
+        body,
+    })
 }
 
 fn respond(mut stream: TcpStream, status: u16, content_type: &str, body: &str) -> io::Result<()> {
-    let head = format!("HTTP/1.1 {status} Scripted\r\nContent-Type: {content_type}\r\nConnection: close\r\n\r\n");
+    let head = format!(
+        "HTTP/1.1 {status} Scripted\r\nContent-Type: {content_type}\r\nConnection: close\r\n\r\n"
+    );
     stream.write_all((head + body).as_bytes())
 }

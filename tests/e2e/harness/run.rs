@@ -45,13 +45,21 @@ impl Run {
 
     #[track_caller]
     pub fn says(self, words: impl AsRef<str>) -> Self {
-        assert!(self.text().contains(words.as_ref()), "expected {:?} in {self:?}", words.as_ref());
+        assert!(
+            self.text().contains(words.as_ref()),
+            "expected {:?} in {self:?}",
+            words.as_ref()
+        );
         self
     }
 
     #[track_caller]
     pub fn omits(self, words: impl AsRef<str>) -> Self {
-        assert!(!self.text().contains(words.as_ref()), "did not expect {:?} in {self:?}", words.as_ref());
+        assert!(
+            !self.text().contains(words.as_ref()),
+            "did not expect {:?} in {self:?}",
+            words.as_ref()
+        );
         self
     }
 
@@ -68,7 +76,11 @@ impl Run {
 impl From<Output> for Run {
     fn from(output: Output) -> Self {
         Self {
-            code: output.status.code().or(output.status.signal().map(|signal| 128 + signal)).unwrap(),
+            code: output
+                .status
+                .code()
+                .or(output.status.signal().map(|signal| 128 + signal))
+                .unwrap(),
             stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
             stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
         }
@@ -77,6 +89,10 @@ impl From<Output> for Run {
 
 impl fmt::Debug for Run {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "exit {}\n--- stdout\n{}\n--- stderr\n{}", self.code, self.stdout, self.stderr)
+        write!(
+            f,
+            "exit {}\n--- stdout\n{}\n--- stderr\n{}",
+            self.code, self.stdout, self.stderr
+        )
     }
 }

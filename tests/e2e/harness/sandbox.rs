@@ -62,7 +62,10 @@ impl Sandbox {
     pub fn at(&self, path: impl AsRef<Path>) -> Self {
         let current = self.path(path);
         fs::create_dir_all(&current).unwrap();
-        Self { current, ..self.clone() }
+        Self {
+            current,
+            ..self.clone()
+        }
     }
 
     /// The same sandbox with one more variable.
@@ -83,7 +86,11 @@ impl Sandbox {
                 return folder;
             }
             let copy = TempDir::with_prefix_in("bin-", &self.root).unwrap().keep();
-            for entry in fs::read_dir(folder).unwrap().flatten().filter(|entry| entry.file_name() != program) {
+            for entry in fs::read_dir(folder)
+                .unwrap()
+                .flatten()
+                .filter(|entry| entry.file_name() != program)
+            {
                 symlink(entry.path(), copy.join(entry.file_name())).unwrap();
             }
             copy
@@ -113,7 +120,12 @@ impl Sandbox {
     #[track_caller]
     pub fn stage(&self, path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) {
         self.write(&path, bytes);
-        Run::of(self.command("git").args(["--literal-pathspecs", "add", "--force", "--"]).arg(path.as_ref())).exits(0);
+        Run::of(
+            self.command("git")
+                .args(["--literal-pathspecs", "add", "--force", "--"])
+                .arg(path.as_ref()),
+        )
+        .exits(0);
     }
 
     /// Writes an executable, outside the repository and not on PATH. With no `#!` line it is a shell script.
@@ -124,11 +136,19 @@ impl Sandbox {
     /// Like [`Self::script`], at any path.
     pub fn executable(&self, path: impl AsRef<Path>, body: impl AsRef<str>) -> PathBuf {
         let (path, body) = (self.path(path), body.as_ref());
-        let text = if body.starts_with("#!") { body.to_owned() } else { format!("#!/bin/sh\n{body}\n") };
+        let text = if body.starts_with("#!") {
+            body.to_owned()
+        } else {
+            format!("#!/bin/sh\n{body}\n")
+        };
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         let _ = fs::remove_file(&path);
         // A child writes it. A file open here leaks into other tests' forks, and then cannot be run ("text file busy").
-        Run::with_input(self.command("sh").args(["-c", r#"cat >"$0""#]).arg(&path), text).exits(0);
+        Run::with_input(
+            self.command("sh").args(["-c", r#"cat >"$0""#]).arg(&path),
+            text,
+        )
+        .exits(0);
         fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
         path
     }
@@ -138,7 +158,11 @@ impl Sandbox {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         tools::need_program(&program.as_ref().to_string_lossy());
         let mut command = Command::new(program);
-        command.current_dir(&self.current).env_clear().envs(&self.variables).stdin(Stdio::null());
+        command
+            .current_dir(&self.current)
+            .env_clear()
+            .envs(&self.variables)
+            .stdin(Stdio::null());
         command
     }
 
@@ -166,8 +190,19 @@ impl Sandbox {
     /// `git commit`, with a message unless `args` settle that.
     #[track_caller]
     pub fn commit(&self, args: &[&str]) -> Run {
-        let message_flags = ["-m", "-am", "-F", "-C", "--message", "--no-edit", "--fixup", "--reuse-message"];
-        let has_message = args.iter().any(|arg| message_flags.iter().any(|flag| arg.starts_with(flag)));
+        let message_flags = [
+            "-m",
+            "-am",
+            "-F",
+            "-C",
+            "--message",
+            "--no-edit",
+            "--fixup",
+            "--reuse-message",
+        ];
+        let has_message = args
+            .iter()
+            .any(|arg| message_flags.iter().any(|flag| arg.starts_with(flag)));
         let message: &[&str] = if has_message { &[] } else { &["-m", "Change"] };
         self.run("git", &[&["commit"], message, args].concat())
     }
@@ -175,7 +210,15 @@ impl Sandbox {
     /// Commits what is staged, with no hook at all.
     #[track_caller]
     pub fn commit_unreviewed(&self, message: &str) {
-        self.git(&["-c", "core.hooksPath=/dev/null", "commit", "--quiet", "--allow-empty", "-m", message]);
+        self.git(&[
+            "-c",
+            "core.hooksPath=/dev/null",
+            "commit",
+            "--quiet",
+            "--allow-empty",
+            "-m",
+            message,
+        ]);
     }
 
     /// Writes the plainest hooks that work. `flags` go to the pre-commit hook.
@@ -186,7 +229,10 @@ impl Sandbox {
         self.executable(folder.join("pre-commit"), format!("exec pi-review {flags}"));
         self.executable(folder.join("post-commit"), "exec pi-review notes");
         self.executable(folder.join("post-merge"), "exec pi-review notes");
-        self.executable(folder.join("post-rewrite"), "exec pi-review notes --rewritten");
+        self.executable(
+            folder.join("post-rewrite"),
+            "exec pi-review notes --rewritten",
+        );
     }
 
     /// The commit's review note, which must exist.
@@ -197,14 +243,23 @@ impl Sandbox {
 }
 
 fn environment(root: &Path) -> BTreeMap<OsString, OsString> {
-    let path = env::join_paths([root.join("bin"), tools::bin(), "/usr/bin".into(), "/bin".into()]).unwrap();
+    let path = env::join_paths([
+        root.join("bin"),
+        tools::bin(),
+        "/usr/bin".into(),
+        "/bin".into(),
+    ])
+    .unwrap();
     let places = [
         ("PATH", path.into()),
         ("HOME", root.join("home")),
         ("TMPDIR", root.join("tmp")),
         ("GIT_CEILING_DIRECTORIES", root.parent().unwrap().into()),
         // Shared by all tests, so that pi is compiled once.
-        ("NODE_COMPILE_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("node-compile-cache")),
+        (
+            "NODE_COMPILE_CACHE",
+            Path::new(env!("CARGO_TARGET_TMPDIR")).join("node-compile-cache"),
+        ),
     ];
     let words = [
         ("TERM", "dumb"),
@@ -216,6 +271,10 @@ fn environment(root: &Path) -> BTreeMap<OsString, OsString> {
         ("GIT_COMMITTER_EMAIL", "test@example.com"),
         ("PI_OFFLINE", "1"),
     ];
-    let places = places.into_iter().map(|(name, path)| (name.into(), path.into()));
-    places.chain(words.map(|(name, value)| (name.into(), value.into()))).collect()
+    let places = places
+        .into_iter()
+        .map(|(name, path)| (name.into(), path.into()));
+    places
+        .chain(words.map(|(name, value)| (name.into(), value.into())))
+        .collect()
 }

@@ -15,21 +15,42 @@ pub fn reject_fix_approve_amend(sandbox: &Sandbox) {
     ]);
 
     sandbox.stage("mean.py", "mean = total / 0\n");
-    sandbox.commit(&[]).exits(1).says("This divides by zero.").says("mean.py:1");
+    sandbox
+        .commit(&[])
+        .exits(1)
+        .says("This divides by zero.")
+        .says("mean.py:1");
     assert_eq!(sandbox.git(&["rev-parse", "HEAD"]), start);
 
     sandbox.stage("mean.py", "mean = total / count\n");
-    sandbox.commit(&[]).exits(0).says("Now it divides well.").says("Add a test.");
-    assert!(sandbox.note("HEAD").starts_with("Decision: go\nSummary: Now it divides well."));
+    sandbox
+        .commit(&[])
+        .exits(0)
+        .says("Now it divides well.")
+        .says("Add a test.");
+    assert!(
+        sandbox
+            .note("HEAD")
+            .starts_with("Decision: go\nSummary: Now it divides well.")
+    );
     let approved = sandbox.git(&["rev-parse", "HEAD"]);
 
     sandbox.stage("test_mean.py", "assert mean == 2\n");
-    sandbox.commit(&["--amend", "--no-edit"]).exits(0).says("The test is good.");
+    sandbox
+        .commit(&["--amend", "--no-edit"])
+        .exits(0)
+        .says("The test is good.");
     let note = sandbox.note("HEAD");
-    assert!(note.starts_with(&format!("Previous review (amended from {approved}):")), "{note}");
+    assert!(
+        note.starts_with(&format!("Previous review (amended from {approved}):")),
+        "{note}"
+    );
     assert_eq!(note.matches("The test is good.").count(), 1, "{note}");
 
     let requests = &sandbox.model.requests()[earlier_requests..];
     assert_eq!(requests.len(), 3);
-    assert!(requests[2].body.contains("total / 0"), "all three rounds are one session");
+    assert!(
+        requests[2].body.contains("total / 0"),
+        "all three rounds are one session"
+    );
 }

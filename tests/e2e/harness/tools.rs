@@ -22,10 +22,16 @@ pub fn bin() -> PathBuf {
 #[track_caller]
 pub fn need(group: &'static str) {
     static READY: Mutex<Vec<&str>> = Mutex::new(Vec::new());
-    let is_ready = READY.lock().unwrap_or_else(PoisonError::into_inner).contains(&group);
+    let is_ready = READY
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .contains(&group);
     if !is_ready {
         Run::of(Command::new(project().join("scripts/setup")).arg(group)).exits(0);
-        READY.lock().unwrap_or_else(PoisonError::into_inner).push(group);
+        READY
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(group);
     }
 }
 
@@ -47,8 +53,15 @@ pub fn under_test() -> [(&'static str, PathBuf); 4] {
     need("pi");
     [
         ("pi-review", BINARY.into()),
-        ("git", overridden("TEST_GIT").unwrap_or_else(|| which::which("git").expect("git is not on PATH"))),
-        ("node", overridden("TEST_NODE").unwrap_or_else(|| bin().join("node"))),
+        (
+            "git",
+            overridden("TEST_GIT")
+                .unwrap_or_else(|| which::which("git").expect("git is not on PATH")),
+        ),
+        (
+            "node",
+            overridden("TEST_NODE").unwrap_or_else(|| bin().join("node")),
+        ),
         ("pi", pi()),
     ]
 }
@@ -60,5 +73,8 @@ pub fn pi() -> PathBuf {
 
 fn overridden(variable: &str) -> Option<PathBuf> {
     let program = std::env::var_os(variable).filter(|value| !value.is_empty())?;
-    Some(which::which(&program).unwrap_or_else(|_| panic!("{variable} names no program: {}", program.display())))
+    Some(
+        which::which(&program)
+            .unwrap_or_else(|_| panic!("{variable} names no program: {}", program.display())),
+    )
 }

@@ -86,7 +86,11 @@ impl Hunk {
             let sign = char::from(line.as_bytes()[0]);
             let new_number = next_number;
             next_number += u32::from(sign != '-');
-            Line { sign, new_number, text: &line[1..] }
+            Line {
+                sign,
+                new_number,
+                text: &line[1..],
+            }
         })
     }
 }
@@ -105,7 +109,12 @@ pub fn edits(old: &[&[u8]], new: &[&[u8]]) -> Vec<Edit> {
     // Histogram takes quadratic time when every other line changes.
     let mut diff = Diff::compute(Algorithm::Myers, &input);
     diff.postprocess_lines(&input);
-    diff.hunks().map(|hunk| Edit { old: hunk.before, new: hunk.after }).collect()
+    diff.hunks()
+        .map(|hunk| Edit {
+            old: hunk.before,
+            new: hunk.after,
+        })
+        .collect()
 }
 
 /// Fills `edits` with the lines to show, which may be masked copies of the lines that were compared.
@@ -116,9 +125,17 @@ pub fn hunks(edits: &[Edit], old: &[&str], new: &[&str]) -> Vec<Hunk> {
         .map(|group| {
             let lead = group[0].new.start.min(CONTEXT_LINES);
             let mut at = group[0].new.start - lead;
-            let mut hunk = Hunk { old_start: group[0].old.start - lead + 1, new_start: at + 1, body: String::new() };
+            let mut hunk = Hunk {
+                old_start: group[0].old.start - lead + 1,
+                new_start: at + 1,
+                body: String::new(),
+            };
             let mut push = |sign: char, lines: &[&str], range: Range<u32>| {
-                for line in lines.iter().take(range.end as usize).skip(range.start as usize) {
+                for line in lines
+                    .iter()
+                    .take(range.end as usize)
+                    .skip(range.start as usize)
+                {
                     hunk.body.push(sign);
                     hunk.body.push_str(line);
                     hunk.body.push('\n');

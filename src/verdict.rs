@@ -98,10 +98,19 @@ impl Verdict {
     pub fn with_grounds(mut self) -> Self {
         let rejects = self.decision == Decision::NoGo;
         if rejects && self.findings.is_empty() {
-            let description = if self.summary.is_empty() { NO_REASON } else { &self.summary };
-            self.findings.push(Finding { description: description.into(), ..Finding::default() });
+            let description = if self.summary.is_empty() {
+                NO_REASON
+            } else {
+                &self.summary
+            };
+            self.findings.push(Finding {
+                description: description.into(),
+                ..Finding::default()
+            });
         }
-        self.findings.iter_mut().for_each(|finding| finding.rejects = rejects);
+        self.findings
+            .iter_mut()
+            .for_each(|finding| finding.rejects = rejects);
         self
     }
 
@@ -119,7 +128,12 @@ impl Verdict {
             texts.retain(|text| !text.is_empty() && seen.insert(text.clone()));
             texts
         };
-        Some(Self { decision, summary: distinct(summaries).join(" "), suggestions: distinct(suggestions), findings })
+        Some(Self {
+            decision,
+            summary: distinct(summaries).join(" "),
+            suggestions: distinct(suggestions),
+            findings,
+        })
     }
 }
 

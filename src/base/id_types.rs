@@ -1,0 +1,55 @@
+//! Ids that must not be mixed up. Each reads as a `&str`, but none can stand in for another.
+
+use std::fmt;
+use std::ops::Deref;
+
+use serde::{Deserialize, Serialize};
+
+macro_rules! id_type {
+    ($(#[$about:meta])* $name:ident) => {
+        $(#[$about])*
+        #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Serialize, Deserialize)]
+        #[serde(transparent)]
+        pub struct $name(String);
+
+        impl $name {
+            pub fn new(hex: impl Into<String>) -> Self {
+                Self(hex.into())
+            }
+
+            pub fn as_str(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl Deref for $name {
+            type Target = str;
+
+            fn deref(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(&self.0)
+            }
+        }
+    };
+}
+
+id_type! {
+    /// git's id of a tree. A patch or a proposal has no tree in git, and a digest stands for one.
+    TreeId
+}
+
+id_type! {
+    /// git's full id of a commit.
+    CommitId
+}
+
+id_type! {
+    /// The six hex digits by which a finding is known for as long as it lives.
+    FindingId
+}
