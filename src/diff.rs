@@ -6,11 +6,13 @@ use std::ops::Range;
 use imara_diff::{Algorithm, Diff, InternedInput};
 use serde::{Deserialize, Serialize};
 
+use crate::masked::{Masked, MaskedStr};
+
 const CONTEXT_LINES: u32 = 3;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+pub enum FileStatus {
     Added,
     Deleted,
     Modified,
@@ -19,12 +21,12 @@ pub enum Status {
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct FileDiff {
-    pub path: String,
+    pub path: Masked,
     /// Set for a rename.
-    pub old_path: Option<String>,
-    pub status: Status,
+    pub old_path: Option<Masked>,
+    pub status: FileStatus,
     /// What the lines cannot show, such as "mode 100644 to 100755".
-    pub remarks: Vec<String>,
+    pub remarks: Vec<Masked>,
     pub hunks: Vec<Hunk>,
 }
 
@@ -34,7 +36,7 @@ pub struct Hunk {
     pub old_start: u32,
     pub new_start: u32,
     /// Each line is `+`, `-` or a space, then its text, then LF. One string keeps large diffs small.
-    pub body: String,
+    pub body: Masked,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -43,14 +45,14 @@ pub struct Line<'a> {
     pub sign: char,
     /// For a removed line, the number of the new line that follows it.
     pub new_number: u32,
-    pub text: &'a str,
+    pub text: MaskedStr<'a>,
 }
 
 /// A file that no reviewer was shown.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Unreviewed {
-    pub file: String,
-    pub reason: String,
+    pub file: Masked,
+    pub reason: Masked,
 }
 
 impl fmt::Display for Unreviewed {
@@ -82,14 +84,14 @@ impl Hunk {
 
     pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
         let mut next_number = self.new_start;
-        self.body.split_terminator('\n').map(move |line| {
+        self.body.masked_lines().map(move |line| {
             let sign = char::from(line.as_bytes()[0]);
             let new_number = next_number;
             next_number += u32::from(sign != '-');
             Line {
                 sign,
                 new_number,
-                text: &line[1..],
+                text: line.slice(1..),
             }
         })
     }
@@ -97,12 +99,12 @@ impl Hunk {
 
 /// A run of old lines and the new lines that replace it, counted from 0.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Edit {
+pub struct LineEdit {
     pub old: Range<u32>,
     pub new: Range<u32>,
 }
 
-pub fn edits(old: &[&[u8]], new: &[&[u8]]) -> Vec<Edit> {
+pub fn edits(old: &[&[u8]], new: &[&[u8]]) -> Vec<LineEdit> {
     let mut input = InternedInput::default();
     input.update_before(old.iter().copied());
     input.update_after(new.iter().copied());
@@ -110,7 +112,7 @@ pub fn edits(old: &[&[u8]], new: &[&[u8]]) -> Vec<Edit> {
     let mut diff = Diff::compute(Algorithm::Myers, &input);
     diff.postprocess_lines(&input);
     diff.hunks()
-        .map(|hunk| Edit {
+        .map(|hunk| LineEdit {
             old: hunk.before,
             new: hunk.after,
         })
@@ -118,8 +120,8 @@ pub fn edits(old: &[&[u8]], new: &[&[u8]]) -> Vec<Edit> {
 }
 
 /// Fills `edits` with the lines to show, which may be masked copies of the lines that were compared.
-pub fn hunks(edits: &[Edit], old: &[&str], new: &[&str]) -> Vec<Hunk> {
-    let near = |a: &Edit, b: &Edit| b.new.start - a.new.end <= 2 * CONTEXT_LINES;
+pub fn hunks(edits: &[LineEdit], old: &[MaskedStr], new: &[MaskedStr]) -> Vec<Hunk> {
+    let near = |a: &LineEdit, b: &LineEdit| b.new.start - a.new.end <= 2 * CONTEXT_LINES;
     edits
         .chunk_by(near)
         .map(|group| {
@@ -128,16 +130,16 @@ pub fn hunks(edits: &[Edit], old: &[&str], new: &[&str]) -> Vec<Hunk> {
             let mut hunk = Hunk {
                 old_start: group[0].old.start - lead + 1,
                 new_start: at + 1,
-                body: String::new(),
+                body: Masked::default(),
             };
-            let mut push = |sign: char, lines: &[&str], range: Range<u32>| {
+            let mut push = |sign: char, lines: &[MaskedStr], range: Range<u32>| {
                 for line in lines
                     .iter()
                     .take(range.end as usize)
                     .skip(range.start as usize)
                 {
                     hunk.body.push(sign);
-                    hunk.body.push_str(line);
+                    hunk.body.push(*line);
                     hunk.body.push('\n');
                 }
             };

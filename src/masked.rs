@@ -5,8 +5,9 @@
 //! literals of our own. So raw text cannot reach any of them by mistake.
 
 use std::borrow::Borrow;
-use std::fmt;
+use std::fmt::{self, Write};
 use std::ops::Deref;
+use std::slice::SliceIndex;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -34,12 +35,40 @@ impl Masked {
         Self(secrets::mask(path, raw).into_owned())
     }
 
+    /// Code of any number of lines. It is not trimmed, since its indentation matters.
+    pub fn code(raw: &str) -> Self {
+        Self(text::visible_lines(&secrets::mask("", raw)))
+    }
+
+    /// Rewrites a file's text for a reader: each line ends in LF, and control characters are
+    /// spelled out. A CR before a line's LF is dropped, unless `show_cr` is set.
+    pub fn with_visible_lines(&self, show_cr: bool) -> Self {
+        let mut shown = String::with_capacity(self.0.len() + 1);
+        for mut line in self.0.split_terminator('\n') {
+            if !show_cr {
+                line = line.strip_suffix('\r').unwrap_or(line);
+            }
+            shown.push_str(&text::visible(line));
+            shown.push('\n');
+        }
+        Self(shown)
+    }
+
+    pub fn as_slice(&self) -> MaskedStr<'_> {
+        MaskedStr(&self.0)
+    }
+
+    /// The lines without their LF.
+    pub fn masked_lines(&self) -> impl Iterator<Item = MaskedStr<'_>> {
+        self.0.split_terminator('\n').map(MaskedStr)
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }
 
     pub fn push(&mut self, part: impl Safe) {
-        self.0.push_str(&part.to_string());
+        write!(self.0, "{part}").expect("a String takes any text");
     }
 
     pub fn join<T: Safe>(parts: impl IntoIterator<Item = T>, separator: &'static str) -> Self {
@@ -76,6 +105,39 @@ impl Masked {
     }
 }
 
+/// A borrowed part of a [`Masked`], such as one line of a file.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize)]
+#[serde(transparent)]
+pub struct MaskedStr<'a>(&'a str);
+
+impl<'a> MaskedStr<'a> {
+    pub fn as_str(self) -> &'a str {
+        self.0
+    }
+
+    pub fn slice(self, bytes: impl SliceIndex<str, Output = str>) -> Self {
+        Self(&self.0[bytes])
+    }
+
+    pub fn to_masked(self) -> Masked {
+        Masked(self.0.to_string())
+    }
+}
+
+impl Deref for MaskedStr<'_> {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        self.0
+    }
+}
+
+impl fmt::Display for MaskedStr<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.0)
+    }
+}
+
 /// Like `format!`, with `{}` as the only placeholder and only [`Safe`] values.
 #[macro_export]
 macro_rules! masked {
@@ -89,6 +151,7 @@ pub trait Safe: fmt::Display {}
 
 impl Safe for Masked {}
 impl Safe for &Masked {}
+impl Safe for MaskedStr<'_> {}
 impl Safe for &'static str {}
 impl Safe for char {}
 impl Safe for u32 {}
@@ -118,6 +181,12 @@ impl Deref for Masked {
 
     fn deref(&self) -> &str {
         &self.0
+    }
+}
+
+impl AsRef<[u8]> for Masked {
+    fn as_ref(&self) -> &[u8] {
+        self.0.as_bytes()
     }
 }
 

@@ -4,6 +4,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::ids::FindingId;
+use crate::masked;
+use crate::masked::Masked;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Decision {
@@ -45,20 +49,20 @@ pub enum Author {
 #[serde(default)]
 pub struct Finding {
     /// Six hex digits that stay the same from round to round.
-    pub id: String,
+    pub id: FindingId,
     pub author: Author,
     pub severity: Severity,
-    pub description: String,
-    pub file: Option<String>,
+    pub description: Masked,
+    pub file: Option<Masked>,
     pub line: Option<u32>,
     /// The last line, when the finding covers several.
     pub end_line: Option<u32>,
     /// The line numbers count in the file as it was before the change.
     pub old_side: bool,
     /// The source lines that it is about.
-    pub quote: Option<String>,
+    pub quote: Option<Masked>,
     /// Code that a person offers in place of those lines.
-    pub replacement: Option<String>,
+    pub replacement: Option<Masked>,
     /// It points at code that the change does not touch.
     pub outside_change: bool,
     /// It came with a no-go.
@@ -66,16 +70,16 @@ pub struct Finding {
     /// An earlier round reported it too.
     pub repeated: bool,
     /// The reason for which the user overruled it.
-    pub dismissed: Option<String>,
+    pub dismissed: Option<Masked>,
 }
 
 impl Finding {
     /// `src/a.rs:7`, `src/a.rs:7-9` or `src/a.rs`.
-    pub fn place(&self) -> Option<String> {
+    pub fn place(&self) -> Option<Masked> {
         let file = self.file.as_ref()?;
         Some(match (self.line, self.end_line) {
-            (Some(line), Some(end)) if end > line => format!("{file}:{line}-{end}"),
-            (Some(line), _) => format!("{file}:{line}"),
+            (Some(line), Some(end)) if end > line => masked!("{}:{}-{}", file, line, end),
+            (Some(line), _) => masked!("{}:{}", file, line),
             _ => file.clone(),
         })
     }
@@ -84,8 +88,8 @@ impl Finding {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Verdict {
     pub decision: Decision,
-    pub summary: String,
-    pub suggestions: Vec<String>,
+    pub summary: Masked,
+    pub suggestions: Vec<Masked>,
     pub findings: Vec<Finding>,
 }
 
@@ -99,12 +103,12 @@ impl Verdict {
         let rejects = self.decision == Decision::NoGo;
         if rejects && self.findings.is_empty() {
             let description = if self.summary.is_empty() {
-                NO_REASON
+                NO_REASON.into()
             } else {
-                &self.summary
+                self.summary.clone()
             };
             self.findings.push(Finding {
-                description: description.into(),
+                description,
                 ..Finding::default()
             });
         }
@@ -123,14 +127,14 @@ impl Verdict {
             suggestions.extend(verdict.suggestions);
             findings.extend(verdict.findings);
         }
-        let distinct = |mut texts: Vec<String>| {
+        let distinct = |mut texts: Vec<Masked>| {
             let mut seen = std::collections::HashSet::new();
             texts.retain(|text| !text.is_empty() && seen.insert(text.clone()));
             texts
         };
         Some(Self {
             decision,
-            summary: distinct(summaries).join(" "),
+            summary: Masked::join(distinct(summaries), " "),
             suggestions: distinct(suggestions),
             findings,
         })

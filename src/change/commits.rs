@@ -1,6 +1,6 @@
 //! A commit or a range of commits.
 
-use super::{Change, Source};
+use super::{Change, ChangeSource};
 use crate::base::error::Result;
 use crate::base::ids;
 use crate::git::Repo;
@@ -42,7 +42,7 @@ pub fn target<'r>(repo: &'r Repo, target: &str) -> Result<Change<'r>> {
         intent,
         ..Change::between(
             repo,
-            Source::Commits,
+            ChangeSource::Commits,
             format!("the commits {target}"),
             from.tree,
             to.tree,
@@ -54,7 +54,7 @@ pub fn target<'r>(repo: &'r Repo, target: &str) -> Result<Change<'r>> {
 pub fn single<'r>(repo: &'r Repo, commit: &Commit) -> Result<Change<'r>> {
     Change::between(
         repo,
-        Source::Commits,
+        ChangeSource::Commits,
         title(commit),
         repo.parent_tree(commit)?,
         commit.tree.clone(),

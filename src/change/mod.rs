@@ -9,7 +9,7 @@ use std::io::Read;
 use std::sync::Arc;
 
 use crate::base::error::{Error, Result};
-use crate::base::ids;
+use crate::base::ids::{self, CommitId, TreeId};
 use crate::git::Repo;
 use crate::git::index::Stamp;
 use crate::git::trees::{self, Difference, Renames, TreeFile};
@@ -19,23 +19,23 @@ pub const FILE_LIMIT: u64 = 32_000_000;
 
 pub struct Change<'r> {
     pub repo: Option<&'r Repo>,
-    pub source: Source,
+    pub source: ChangeSource,
     /// What the change is, for people and for the reviewer.
     pub title: String,
     /// The tree that `entries` start from.
-    pub base: String,
+    pub base: TreeId,
     /// The tree that they end in, or for a patch or proposal a digest that stands for it.
-    pub tree: String,
+    pub tree: TreeId,
     /// The committed tree that the change builds on, whose rules apply. It is `base` except
     /// for a merge's resolution, a patch and a proposal.
-    pub onto: String,
+    pub onto: TreeId,
     pub entries: Vec<Entry>,
     /// The author's commit messages.
     pub intent: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Source {
+pub enum ChangeSource {
     Staged(Staging),
     Worktree,
     Commits,
@@ -48,7 +48,7 @@ pub enum Source {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Staging {
     pub branch: String,
-    pub head: Option<String>,
+    pub head: Option<CommitId>,
     /// The commit will replace `head`.
     pub amend: bool,
     /// Only the author's part in a merge is shown.
@@ -58,8 +58,8 @@ pub struct Staging {
 
 #[derive(Debug, Clone)]
 pub struct Entry {
-    pub old: Option<Side>,
-    pub new: Option<Side>,
+    pub old: Option<FileVersion>,
+    pub new: Option<FileVersion>,
     /// Only the lines that a patch shows are known.
     pub fragment: bool,
     /// The file from which the lines that a patch does not show were taken.
@@ -67,7 +67,7 @@ pub struct Entry {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Side {
+pub struct FileVersion {
     pub path: String,
     pub mode: u32,
     /// git's id of the content, or a digest of `bytes`.
@@ -75,7 +75,7 @@ pub struct Side {
     bytes: Option<Arc<[u8]>>,
 }
 
-impl From<TreeFile> for Side {
+impl From<TreeFile> for FileVersion {
     fn from(TreeFile { path, mode, id }: TreeFile) -> Self {
         let bytes = (mode == trees::SUBMODULE)
             .then(|| format!("Subproject commit {id}\n").into_bytes().into());
@@ -88,7 +88,7 @@ impl From<TreeFile> for Side {
     }
 }
 
-impl Side {
+impl FileVersion {
     fn in_memory(path: &str, mode: u32, bytes: Vec<u8>) -> Self {
         Self {
             path: path.into(),
@@ -107,8 +107,8 @@ impl Side {
 impl From<Difference> for Entry {
     fn from((old, new): Difference) -> Self {
         Self {
-            old: old.map(Side::from),
-            new: new.map(Side::from),
+            old: old.map(FileVersion::from),
+            new: new.map(FileVersion::from),
             fragment: false,
             filled_from: None,
         }
@@ -116,7 +116,7 @@ impl From<Difference> for Entry {
 }
 
 impl Entry {
-    pub fn sides(&self) -> impl Iterator<Item = &Side> {
+    pub fn sides(&self) -> impl Iterator<Item = &FileVersion> {
         self.old.iter().chain(&self.new)
     }
 
@@ -127,7 +127,7 @@ impl Entry {
 
     /// Equal for two entries only if they make the same change to the same file.
     pub fn digest(&self) -> String {
-        let describe = |side: &Side| format!("{:o} {} {}", side.mode, side.id, side.path);
+        let describe = |side: &FileVersion| format!("{:o} {} {}", side.mode, side.id, side.path);
         ids::digest(
             [&self.old, &self.new].map(|side| side.as_ref().map(describe).unwrap_or_default()),
         )
@@ -137,10 +137,10 @@ impl Entry {
 impl<'r> Change<'r> {
     pub fn between(
         repo: &'r Repo,
-        source: Source,
+        source: ChangeSource,
         title: String,
-        base: String,
-        tree: String,
+        base: TreeId,
+        tree: TreeId,
     ) -> Result<Self> {
         let entries = repo
             .compare(&base, &tree, Renames::Find)?
@@ -161,13 +161,13 @@ impl<'r> Change<'r> {
 
     fn overlay(
         repo: Option<&'r Repo>,
-        source: Source,
-        index: String,
+        source: ChangeSource,
+        index: TreeId,
         title: String,
         entries: Vec<Entry>,
     ) -> Result<Self> {
         let onto = repo.map(staged::head_tree).transpose()?.unwrap_or_default();
-        let tree = ids::digest(entries.iter().map(Entry::digest));
+        let tree = TreeId::new(ids::digest(entries.iter().map(Entry::digest)));
         Ok(Self {
             repo,
             source,
@@ -181,7 +181,7 @@ impl<'r> Change<'r> {
     }
 
     pub fn staging(&self) -> Option<&Staging> {
-        if let Source::Staged(staging) = &self.source {
+        if let ChangeSource::Staged(staging) = &self.source {
             Some(staging)
         } else {
             None
@@ -189,7 +189,7 @@ impl<'r> Change<'r> {
     }
 
     /// The git tree that holds the files which the change does not touch.
-    pub fn surroundings(&self) -> Option<(&'r Repo, &str)> {
+    pub fn surroundings(&self) -> Option<(&'r Repo, &TreeId)> {
         Some((
             self.repo?,
             if self.is_overlay() {
@@ -202,13 +202,13 @@ impl<'r> Change<'r> {
 
     /// Whether the new content is in memory and not in git.
     pub fn is_overlay(&self) -> bool {
-        matches!(self.source, Source::Patch | Source::Proposal)
+        matches!(self.source, ChangeSource::Patch | ChangeSource::Proposal)
     }
 
     /// The sizes of many files, none of which is read. A missing one has size 0.
     pub fn sizes<'s>(
         &self,
-        sides: impl Iterator<Item = Option<&'s Side>> + Clone,
+        sides: impl Iterator<Item = Option<&'s FileVersion>> + Clone,
     ) -> Result<Vec<u64>> {
         let ids: Vec<&str> = sides
             .clone()
@@ -220,7 +220,7 @@ impl<'r> Change<'r> {
             .repo
             .map_or(Ok(Vec::new()), |repo| repo.sizes(&ids))?
             .into_iter();
-        let mut size = |side: &Side| {
+        let mut size = |side: &FileVersion| {
             side.bytes()
                 .map(|bytes| bytes.len() as u64)
                 .or_else(|| stored.next())
@@ -233,7 +233,7 @@ impl<'r> Change<'r> {
     /// Lets `use_it` read as much of a file as it needs, knowing its size.
     pub fn stream<T>(
         &self,
-        side: &Side,
+        side: &FileVersion,
         use_it: impl FnOnce(u64, &mut dyn Read) -> Result<T>,
     ) -> Result<T> {
         if let Some(mut bytes) = side.bytes() {

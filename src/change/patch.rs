@@ -6,7 +6,7 @@ use diffy::patch_set::{FileMode, FileOperation, FilePatch, ParseOptions, PatchSe
 use diffy::{Line, Patch};
 
 use super::proposed::index_tree;
-use super::{Change, Entry, FILE_LIMIT, Side, Source};
+use super::{Change, ChangeSource, Entry, FILE_LIMIT, FileVersion};
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::git::Repo;
@@ -25,7 +25,7 @@ pub fn patch<'r>(repo: Option<&'r Repo>, name: &str, bytes: &[u8]) -> Result<Cha
     })?;
     Change::overlay(
         repo,
-        Source::Patch,
+        ChangeSource::Patch,
         index,
         format!("the patch from {name}"),
         entries,
@@ -166,7 +166,7 @@ impl Reader<'_> {
             (_, Some(at)) => self.entries[at]
                 .new
                 .as_ref()
-                .and_then(Side::bytes)
+                .and_then(FileVersion::bytes)
                 .map(<[u8]>::to_vec),
             (Some((path, _)), None) => (self.staged)(path),
         };
@@ -192,7 +192,7 @@ impl Reader<'_> {
         }
 
         let side = |named: Named, text: String| {
-            named.map(|(path, mode)| Side::in_memory(path, mode, text.into_bytes()))
+            named.map(|(path, mode)| FileVersion::in_memory(path, mode, text.into_bytes()))
         };
         let filled_from = source.filter(|_| !fragment).map(|(path, _)| path.into());
         let mut entry = Entry {
@@ -311,7 +311,7 @@ fn without_prefixes<'a>(old: &'a str, new: &'a str) -> (&'a str, &'a str) {
 /// The content is not at hand, so a NUL marks each side as binary.
 fn binary_entry(old: Named, new: Named) -> Entry {
     let side = |named: Named, mark: u8| {
-        named.map(|(path, mode)| Side::in_memory(path, mode, vec![0, mark]))
+        named.map(|(path, mode)| FileVersion::in_memory(path, mode, vec![0, mark]))
     };
     Entry {
         old: side(old, 0),

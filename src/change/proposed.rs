@@ -1,7 +1,8 @@
 //! One file's content as somebody proposes it, before it is written.
 
-use super::{Change, Entry, Side, Source};
+use super::{Change, ChangeSource, Entry, FileVersion};
 use crate::base::error::Result;
+use crate::base::ids::TreeId;
 use crate::git::Repo;
 use crate::git::trees::REGULAR;
 
@@ -12,7 +13,7 @@ pub fn proposed<'r>(
     before: Option<Vec<u8>>,
     after: Vec<u8>,
 ) -> Result<Change<'r>> {
-    let side = |bytes| Side::in_memory(path, REGULAR, bytes);
+    let side = |bytes| FileVersion::in_memory(path, REGULAR, bytes);
     let entry = Entry {
         old: before.map(side),
         new: Some(side(after)),
@@ -26,7 +27,7 @@ pub fn proposed<'r>(
     };
     Change::overlay(
         repo,
-        Source::Proposal,
+        ChangeSource::Proposal,
         index_tree(repo)?,
         format!("a proposed edit of {path}"),
         entries,
@@ -34,8 +35,8 @@ pub fn proposed<'r>(
 }
 
 /// The tree that a patch or proposal is laid over. While the index has conflicts, that is HEAD's.
-pub(super) fn index_tree(repo: Option<&Repo>) -> Result<String> {
-    repo.map_or(Ok(String::new()), |repo| {
+pub(super) fn index_tree(repo: Option<&Repo>) -> Result<TreeId> {
+    repo.map_or(Ok(TreeId::default()), |repo| {
         repo.staged_tree()
             .or_else(|_| super::staged::head_tree(repo))
     })

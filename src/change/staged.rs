@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::thread;
 
-use super::{Change, Entry, FILE_LIMIT, Source, Staging};
+use super::{Change, ChangeSource, Entry, FILE_LIMIT, Staging};
 use crate::base::error::Result;
+use crate::base::ids::{CommitId, TreeId};
 use crate::git::Repo;
 use crate::git::index::Stamp;
 use crate::git::objects::Commit;
@@ -25,11 +26,11 @@ pub fn staged(repo: &Repo, is_amend: impl FnOnce(Option<&Commit>) -> bool) -> Re
 }
 
 /// An earlier staging. Under `git commit -a` it was never in the real index.
-pub fn earlier<'r>(repo: &'r Repo, tree: &str, amend: bool) -> Result<Change<'r>> {
+pub fn earlier<'r>(repo: &'r Repo, tree: &TreeId, amend: bool) -> Result<Change<'r>> {
     on_head(
         repo,
         repo.commit("HEAD")?,
-        tree.into(),
+        tree.clone(),
         amend,
         repo.index_stamp(),
     )
@@ -38,7 +39,7 @@ pub fn earlier<'r>(repo: &'r Repo, tree: &str, amend: bool) -> Result<Change<'r>
 fn on_head(
     repo: &Repo,
     head: Option<Commit>,
-    tree: String,
+    tree: TreeId,
     amend: bool,
     stamp: Stamp,
 ) -> Result<Change<'_>> {
@@ -56,7 +57,7 @@ fn on_head(
                 .exists()
                 .then_some(["HEAD", "MERGE_HEAD"]),
         ),
-        (None, None) => (repo.empty_tree.into(), None),
+        (None, None) => (repo.empty_tree.clone(), None),
     };
     let merge = merged
         .map(|[ours, theirs]| repo.merge(ours, theirs))
@@ -78,7 +79,7 @@ fn on_head(
     let base = merge.as_ref().map_or(&onto, |merge| &merge.tree).clone();
     let mut change = Change {
         onto,
-        ..Change::between(repo, Source::Staged(staging), title, base, tree)?
+        ..Change::between(repo, ChangeSource::Staged(staging), title, base, tree)?
     };
     if let Some((merge, parents)) = merge.zip(merged) {
         add_conflicts_left_alone(repo, &mut change, merge.conflicts, parents)?;
@@ -126,26 +127,26 @@ fn add_conflicts_left_alone(
 pub fn worktree(repo: &Repo) -> Result<Change<'_>> {
     Change::between(
         repo,
-        Source::Worktree,
+        ChangeSource::Worktree,
         "the working tree".into(),
         head_tree(repo)?,
         repo.working_tree()?,
     )
 }
 
-pub fn head_tree(repo: &Repo) -> Result<String> {
+pub fn head_tree(repo: &Repo) -> Result<TreeId> {
     Ok(repo
         .commit("HEAD")?
-        .map_or_else(|| repo.empty_tree.into(), |head| head.tree))
+        .map_or_else(|| repo.empty_tree.clone(), |head| head.tree))
 }
 
 impl Change<'_> {
     /// The commit that this change will replace.
-    pub fn amends(&self) -> Option<&str> {
+    pub fn amends(&self) -> Option<&CommitId> {
         self.staging()
             .filter(|staging| staging.amend)?
             .head
-            .as_deref()
+            .as_ref()
     }
 
     /// Whether the index still holds this change. Other sources cannot change under a review.

@@ -7,7 +7,7 @@ use crate::base::files;
 use crate::change::staged;
 use crate::config::{Format, Layer, Reviewer};
 use crate::git::Repo;
-use crate::plan::printable_lines;
+use crate::masked::Masked;
 use crate::report::{self, progress::Progress};
 use crate::review::{Occasion, disputes};
 use crate::store::Store;
@@ -39,7 +39,7 @@ pub struct DismissArgs {
 
 pub fn reply(args: ReplyArgs) -> u8 {
     let result = Repo::require().and_then(|repo| {
-        let text = printable_lines(bounded(&args.text.join(" "), "the reply")?);
+        let text = Masked::prose(bounded(&args.text.join(" "), "the reply")?);
         if text.is_empty() {
             return Err(Error::new("the reply is empty").with_hint("Say why the finding is wrong."));
         }
@@ -47,7 +47,7 @@ pub fn reply(args: ReplyArgs) -> u8 {
         judge_again(
             &repo,
             cycles.first().ok_or_else(disputes::no_open_cycle)?,
-            Some(text),
+            Some(text.to_string()),
             args.json,
         )
     });

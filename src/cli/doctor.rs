@@ -4,7 +4,7 @@ use super::REFUSED;
 use super::hook::is_skipped;
 use crate::base::text;
 use crate::config::{Layer, Settings};
-use crate::plan::{printable, printable_lines};
+use crate::masked::Masked;
 use crate::report::say;
 use crate::report::style::{BAD, FAINT, GOOD, NOTICE, STRONG, paint};
 use crate::setup::doctor::{self, Check, Health};
@@ -59,7 +59,7 @@ fn check_lines(check: &Check, width: usize) -> String {
         Health::Fault => paint(BAD, "✗"),
     };
     let fix = check.fix.iter().map(|fix| format!("\n→ {fix}"));
-    let words = printable_lines(&(check.finding.clone() + &fix.collect::<String>()));
+    let words = Masked::prose(&(check.finding.clone() + &fix.collect::<String>()));
     format!(
         "{mark} {:width$}  {}",
         check.subject,
@@ -72,8 +72,8 @@ fn table(settings: &Settings) -> String {
         let line = format!(
             "  {:<20}  {:<20}  {}",
             row.key,
-            printable(&row.value),
-            printable(&row.origin)
+            Masked::line(&row.value),
+            Masked::line(&row.origin)
         );
         if row.origin == doctor::DEFAULT {
             paint(FAINT, line)

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 
 use super::{FAILED, finish, text_or_json};
 use crate::base::error::{Error, Result};
-use crate::change::{Change, Entry, Source, commits};
+use crate::change::{Change, ChangeSource, Entry, commits};
 use crate::config::{Format, Layer, Settings, UserLayers};
 use crate::git::Repo;
+use crate::masked::Masked;
 use crate::notes::Notary;
-use crate::plan::{Plan, printable, printable_lines};
+use crate::plan::Plan;
 use crate::report::text::{Audience, inert};
 use crate::report::{self, progress::Progress};
 use crate::review::person::Page;
@@ -105,7 +106,7 @@ fn show(repo: Option<&Repo>, args: &Args) -> Result<()> {
     })
     .record(&commit, &found.records)?
     {
-        let title = commits::title(&commit);
+        let title = Masked::line(&commits::title(&commit));
         return show_record(
             Some(repo),
             Record {
@@ -120,14 +121,14 @@ fn show(repo: Option<&Repo>, args: &Args) -> Result<()> {
         Error::new(format!("no review of {revision} is stored here"))
             .with_hint(format!("Run `pi-review review {revision}`."))
     };
-    let note = printable_lines(
+    let note = Masked::prose(
         &repo
             .note(&commit.id)?
             .filter(|_| !args.json)
             .ok_or_else(missing)?,
     );
     if args.web {
-        return display(commits::single(repo, &commit)?, None, &[note]);
+        return display(commits::single(repo, &commit)?, None, &[note.to_string()]);
     }
     report::say(&inert(&note));
     Ok(())
@@ -158,8 +159,8 @@ fn show_record(
     let between = |repo| {
         Change::between(
             repo,
-            Source::Commits,
-            record.title.clone(),
+            ChangeSource::Commits,
+            record.title.to_string(),
             record.base.clone(),
             record.tree.clone(),
         )
@@ -178,7 +179,7 @@ fn display(mut change: Change, record: Option<&Record>, notices: &[String]) -> R
     let left_out: HashSet<&str> = unreviewed.iter().map(|file| &*file.file).collect();
     change
         .entries
-        .retain(|entry| !left_out.contains(&*printable(entry.path())));
+        .retain(|entry| !left_out.contains(&*Masked::line(entry.path())));
     let reviewed = change
         .entries
         .iter()

@@ -9,8 +9,10 @@ use crate::base::paths;
 use crate::change::{Change, proposed};
 use crate::config::{Layer, OnError, REPO_FILE, Reviewer, Settings, Source, UserLayers};
 use crate::git::Repo;
+use crate::masked;
+use crate::masked::Masked;
+use crate::plan::Plan;
 use crate::plan::rules::Rules;
-use crate::plan::{Plan, printable, printable_lines};
 use crate::review::{Occasion, Review, Watcher};
 use crate::store::Store;
 use crate::store::records::{Record, Status};
@@ -109,7 +111,7 @@ impl Gate<'_> {
         let Some(mut rules) = self.rules(request, place, &change)? else {
             return Ok(Ruling::Pass.into());
         };
-        rules.notices.extend(notice.map(String::from));
+        rules.notices.extend(notice.map(Masked::line));
         explain_form(&versions.form, &mut change, &mut rules);
         let store = Store::of(place.repo)?;
         let handed_over = choose_reviewer(&mut rules, request, place, &change, &store)?;
@@ -158,7 +160,7 @@ impl Gate<'_> {
                 Rules {
                     settings,
                     guidelines: Vec::new(),
-                    notices: vec![printable(&error.cause())],
+                    notices: vec![Masked::line(&error.cause())],
                 }
             }
         };
@@ -209,7 +211,7 @@ impl Reply {
     pub fn unreviewed(error: &Error) -> Self {
         let message = format!(
             "pi-review: this edit was not reviewed: {}",
-            printable_lines(&error.to_string())
+            Masked::prose(&error.to_string())
         );
         Self {
             ruling: Ruling::Pass,
@@ -235,10 +237,10 @@ fn explain_form(form: &Form, change: &mut Change, rules: &mut Rules) {
         Form::Cells => change.title += " (shown as the sources of its cells)",
         Form::Strings { cause } => {
             change.title += " (shown as the edit's own text, without the file)";
-            rules.notices.push(format!(
+            rules.notices.push(Masked::line(&format!(
                 "This edit could not be reproduced: {}.",
-                printable(cause)
-            ));
+                Masked::line(cause)
+            )));
         }
     }
 }
@@ -271,7 +273,9 @@ fn choose_reviewer(
         .or_else(too_large)
     {
         settings.reviewer = Reviewer::Human;
-        notices.push(format!("This file {cause}, so it was not sent to a model."));
+        notices.push(Masked::line(&format!(
+            "This file {cause}, so it was not sent to a model."
+        )));
         return Ok(false);
     }
     let cycles = store.state()?.cycles;
@@ -282,18 +286,19 @@ fn choose_reviewer(
         return Ok(false);
     };
     settings.reviewer = Reviewer::Human;
-    notices.push(format!(
+    notices.push(Masked::line(&format!(
         "{} edits of this file running were denied, so you decide.",
         cycle.rejections
-    ));
+    )));
     notices.extend(
         cycle
             .open_from(Author::Model)
-            .map(|finding| format!("The AI objected: {}", finding.description)),
+            .map(|finding| masked!("The AI objected: {}", finding.description)),
     );
     Ok(true)
 }
 
 fn is_about(cycle: &Cycle, change: &Change) -> bool {
-    cycle.scope == Scope::Target(printable(&change.title)) && cycle.onto == change.onto
+    cycle.scope == Scope::Target(Masked::line(&change.title).to_string())
+        && cycle.onto == change.onto
 }

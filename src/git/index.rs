@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use super::{Repo, checked, finish, line};
 use crate::base::error::{Context, Error, Result};
-use crate::base::ids;
+use crate::base::ids::{self, TreeId};
 
 /// Starts the name of each passing copy of the index, in the git directory.
 pub const COPY_PREFIX: &str = "pi-review-index-";
@@ -26,7 +26,7 @@ impl Repo {
         }))
     }
 
-    pub fn staged_tree(&self) -> Result<String> {
+    pub fn staged_tree(&self) -> Result<TreeId> {
         self.on_index_copy(&[&["write-tree"]]).map_err(|error| {
             if !error.cause().contains("unmerged") {
                 return error;
@@ -37,7 +37,7 @@ impl Repo {
     }
 
     /// The tree that `git add --all` would stage.
-    pub fn working_tree(&self) -> Result<String> {
+    pub fn working_tree(&self) -> Result<TreeId> {
         self.on_index_copy(&[&["add", "--all"], &["write-tree"]])
     }
 
@@ -53,8 +53,8 @@ impl Repo {
         ])
     }
 
-    /// Runs commands that lock and rewrite an index, and returns what the last one printed.
-    fn on_index_copy(&self, commands: &[&[&str]]) -> Result<String> {
+    /// Runs commands that lock and rewrite an index, and returns the tree that the last one printed.
+    fn on_index_copy(&self, commands: &[&[&str]]) -> Result<TreeId> {
         let copy = tempfile::TempPath::try_from_path(
             self.git_dir.join(format!("{COPY_PREFIX}{}", ids::random())),
         )
@@ -74,6 +74,6 @@ impl Repo {
                 finish(self.command(args).env("GIT_INDEX_FILE", &copy), None)?,
             )?;
         }
-        Ok(line(&printed))
+        Ok(TreeId::new(line(&printed)))
     }
 }

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use super::{Repo, fields, finish};
 use crate::base::error::Result;
+use crate::base::ids::TreeId;
 
 pub struct AutomaticMerge {
     /// With conflict markers in it.
-    pub tree: String,
+    pub tree: TreeId,
     pub conflicts: BTreeSet<String>,
 }
 
@@ -29,7 +30,7 @@ impl Repo {
             .next()
             .filter(|_| matches!(output.status.code(), Some(0 | 1)));
         Ok(tree.map(|tree| AutomaticMerge {
-            tree,
+            tree: TreeId::new(tree),
             conflicts: fields.collect(),
         }))
     }

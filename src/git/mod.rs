@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use crate::base::error::{Error, Result};
+use crate::base::ids::TreeId;
 use crate::base::{paths, text};
 
 /// One worktree of a repository.
@@ -23,7 +24,7 @@ pub struct Repo {
     pub common_dir: PathBuf,
     /// Under `git commit -a` this is a temporary index.
     pub index: PathBuf,
-    pub empty_tree: &'static str,
+    pub empty_tree: TreeId,
     head_ref: Option<String>,
     reader: objects::Reader,
 }
@@ -76,9 +77,9 @@ impl Repo {
             common_dir: common_dir.into(),
             index: index.into(),
             empty_tree: if format == "sha1" {
-                EMPTY_TREE_SHA1
+                TreeId::new(EMPTY_TREE_SHA1)
             } else {
-                EMPTY_TREE_SHA256
+                TreeId::new(EMPTY_TREE_SHA256)
             },
             head_ref: head.first().map(|name| name.to_string()),
             reader: objects::Reader::default(),

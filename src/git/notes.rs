@@ -4,12 +4,13 @@ use super::objects::Commit;
 use super::{Repo, checked, fields, finish};
 use crate::base::error::Result;
 use crate::base::files::Lock;
+use crate::base::ids::CommitId;
 
 pub const NOTES_REF: &str = "refs/notes/pi-review";
 
 /// A commit as `git log` or the reflog lists it.
 pub struct Logged {
-    pub id: String,
+    pub id: CommitId,
     pub subject: String,
     /// Empty if there is none.
     pub note: String,
@@ -78,7 +79,7 @@ impl Repo {
         let mut fields = fields(&output);
         let next = || {
             Some(Logged {
-                id: fields.next()?,
+                id: CommitId::new(fields.next()?),
                 subject: fields.next()?,
                 note: fields.next()?,
             })

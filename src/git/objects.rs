@@ -7,6 +7,7 @@ use std::sync::Mutex;
 
 use super::{Repo, cannot_run};
 use crate::base::error::{Context, Error, Result};
+use crate::base::ids::{CommitId, TreeId};
 use crate::base::{files, text};
 
 /// With more than this left unread, starting git again is cheaper than reading on.
@@ -20,9 +21,9 @@ pub struct Header {
 
 #[derive(Debug, Clone)]
 pub struct Commit {
-    pub id: String,
-    pub tree: String,
-    pub parents: Vec<String>,
+    pub id: CommitId,
+    pub tree: TreeId,
+    pub parents: Vec<CommitId>,
     /// `Name <address> seconds zone`.
     pub author: String,
 }
@@ -168,9 +169,9 @@ impl Repo {
                     .map(String::from)
             };
             Ok(Commit {
-                id: header.id.clone(),
-                tree: values("tree ").next().unwrap_or_default(),
-                parents: values("parent ").collect(),
+                id: CommitId::new(&header.id),
+                tree: TreeId::new(values("tree ").next().unwrap_or_default()),
+                parents: values("parent ").map(CommitId::new).collect(),
                 author: values("author ").next().unwrap_or_default(),
             })
         };
@@ -183,9 +184,9 @@ impl Repo {
     }
 
     /// The tree that a commit changes: its first parent's, or the empty one.
-    pub fn parent_tree(&self, commit: &Commit) -> Result<String> {
+    pub fn parent_tree(&self, commit: &Commit) -> Result<TreeId> {
         let Some(parent) = commit.parents.first() else {
-            return Ok(self.empty_tree.into());
+            return Ok(self.empty_tree.clone());
         };
         let found = self.commit(parent)?;
         Ok(found

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::text::{Note, Standing};
 use crate::base::error::Result;
 use crate::git::Repo;
-use crate::plan::printable;
+use crate::masked::Masked;
 
 #[derive(Serialize)]
 pub struct Audited {
@@ -27,15 +27,19 @@ pub fn audit(repo: &Repo, range: &str) -> Result<Vec<Audited>> {
             .id)
     };
     let ends = range.splitn(2, dots).map(id).collect::<Result<Vec<_>>>()?;
+    let ends: Vec<String> = ends.iter().map(ToString::to_string).collect();
     let audited = repo.log(&[&ends.join(dots)])?.into_iter().map(|commit| {
         let note = Note::parse(&commit.note, &commit.id);
         Audited {
-            subject: printable(&commit.subject),
+            subject: Masked::line(&commit.subject).to_string(),
             status: note.as_ref().map_or(Standing::Unreviewed, Note::standing),
-            carried_from: note.as_ref().and_then(Note::carried_from).map(printable),
+            carried_from: note
+                .as_ref()
+                .and_then(Note::carried_from)
+                .map(|from| Masked::line(from).to_string()),
             dismissed: note.as_ref().map(Note::dismissals).unwrap_or_default(),
             unreviewed: note.as_ref().map(Note::left_out).unwrap_or_default(),
-            commit: commit.id,
+            commit: commit.id.to_string(),
         }
     });
     Ok(audited.collect())

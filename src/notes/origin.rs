@@ -3,6 +3,7 @@
 use std::fs;
 
 use crate::base::error::Result;
+use crate::base::ids::CommitId;
 use crate::change::commits;
 use crate::git::Repo;
 use crate::git::invocation::{self, Invocation};
@@ -14,9 +15,9 @@ use crate::store::records::Record;
 pub enum Origin {
     New,
     /// It replaces this commit.
-    Amend(String),
+    Amend(CommitId),
     /// It was rebased or cherry-picked from this commit.
-    Pick(String),
+    Pick(CommitId),
     CleanMerge,
 }
 
@@ -71,7 +72,8 @@ pub fn of_head(repo: &Repo, head: &Commit, records: &[Record]) -> Result<Option<
     }
     let mut picked = repo
         .resolve("CHERRY_PICK_HEAD")?
-        .or_else(|| last_rebase_step(repo));
+        .or_else(|| last_rebase_step(repo))
+        .map(CommitId::new);
     if picked.is_none() && action.contains("cherry-pick") {
         picked = twin(repo, head)?;
     }
@@ -83,7 +85,7 @@ pub fn of_head(repo: &Repo, head: &Commit, records: &[Record]) -> Result<Option<
 }
 
 /// A cherry-pick that went through `git commit` has lost its source by now, but has kept its author and date.
-fn twin(repo: &Repo, head: &Commit) -> Result<Option<String>> {
+fn twin(repo: &Repo, head: &Commit) -> Result<Option<CommitId>> {
     let change = commits::single(repo, head)?;
     for other in repo
         .authored_like(head)?

@@ -53,7 +53,10 @@ pub fn review(record: &Record) -> String {
             if !verdict.summary.is_empty() {
                 line(format!("Summary: {}", verdict.summary));
             }
-            note += &section("Suggestions:", verdict.suggestions.iter().cloned());
+            note += &section(
+                "Suggestions:",
+                verdict.suggestions.iter().map(ToString::to_string),
+            );
             note += &issues(record);
         }
     }

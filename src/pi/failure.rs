@@ -7,7 +7,7 @@ use super::stream::Transcript;
 use super::{Ending, MAX_TURNS};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::text;
-use crate::plan::printable_lines;
+use crate::masked::Masked;
 
 const STDERR_LINES: usize = 8;
 const CHECK_SET_UP: &str = "Try again, or check the set-up with `pi-review doctor`.";
@@ -57,7 +57,7 @@ pub(super) fn explain(ending: &Ending) -> Error {
 }
 
 fn crash(ending: &Ending) -> Error {
-    let stderr = printable_lines(&text::decode(&ending.stderr).text);
+    let stderr = Masked::prose(&text::decode(&ending.stderr).text);
     if stderr.contains("enableCompileCache") {
         return failed("Node is too old for pi")
             .with_hint(format!("Put Node {OLDEST_NODE} or later first on PATH."));
@@ -86,6 +86,6 @@ fn crash(ending: &Ending) -> Error {
 fn failed(cause: &str) -> Error {
     Error::of(
         ErrorKind::Reviewer,
-        text::shorten(&printable_lines(cause), 4000),
+        text::shorten(&Masked::prose(cause), 4000),
     )
 }

@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::base::text;
+use crate::masked::Masked;
 use crate::verdict::{Decision, Finding, Severity, Usage, Verdict};
 
 const DECIDE: &str = "submit_review_decision";
@@ -157,14 +158,14 @@ fn verdict(args: &Value) -> Option<Verdict> {
             .as_str()
             .map(str::trim)
             .filter(|text| !text.is_empty())
-            .map(String::from)
+            .map(Masked::prose)
     };
     let list = |name: &str| args[name].as_array().into_iter().flatten();
     let finding = |issue: &Value| Finding {
         severity: Severity::deserialize(&issue["severity"]).unwrap_or_default(),
         description: prose(&issue["description"])
             .or_else(|| prose(issue))
-            .unwrap_or_else(|| issue.to_string()),
+            .unwrap_or_else(|| Masked::prose(&issue.to_string())),
         file: prose(&issue["file"]),
         line: issue["line"]
             .as_u64()

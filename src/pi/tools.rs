@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::base::error::{Context, Error, Result};
 use crate::base::text;
 use crate::config::globs;
-use crate::plan::printable;
+use crate::masked::Masked;
 use crate::plan::view::View;
 
 const PAGE_BYTES: usize = 30_000;
@@ -92,7 +92,7 @@ impl Page {
         let cut = names
             .into_iter()
             .enumerate()
-            .any(|(at, name)| at >= most || !self.add(&printable(name.as_ref())));
+            .any(|(at, name)| at >= most || !self.add(&Masked::line(name.as_ref())));
         if cut {
             self.text += "[There are more. Narrow the path or the pattern.]\n";
         }
@@ -210,7 +210,7 @@ impl Call<'_> {
                         let mark = if regex.is_match(lines[at]) { ':' } else { '-' };
                         format!(
                             "{}{mark}{}{mark} {}",
-                            printable(path),
+                            Masked::line(path),
                             at + 1,
                             text::visible(&text::shorten(lines[at], GREP_LINE_BYTES))
                         )

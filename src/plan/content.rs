@@ -4,13 +4,15 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::io::Read;
 
-use super::{credentials, printable};
+use super::credentials;
 use crate::base::error::{Context, Result};
 use crate::base::files;
 use crate::base::text::{self, Decoded};
-use crate::change::{Change, Entry, FILE_LIMIT, Side};
-use crate::diff::{self, FileDiff, Status};
+use crate::change::{Change, Entry, FILE_LIMIT, FileVersion};
+use crate::diff::{self, FileDiff, FileStatus};
 use crate::git::trees::{EXECUTABLE, SUBMODULE, SYMLINK};
+use crate::masked;
+use crate::masked::Masked;
 use crate::secrets;
 use crate::verdict::Finding;
 
@@ -26,7 +28,7 @@ pub struct Content {
 }
 
 impl Content {
-    pub fn head(change: &Change, side: &Side) -> Result<Self> {
+    pub fn head(change: &Change, side: &FileVersion) -> Result<Self> {
         change.stream(side, |size, body| {
             let mut bytes = Vec::with_capacity(size.min(HEAD_BYTES) as usize);
             body.take(HEAD_BYTES)
@@ -56,7 +58,7 @@ pub fn is_binary(bytes: &[u8]) -> bool {
 pub type Heads = (Option<Content>, Option<Content>);
 
 pub fn heads(change: &Change, entry: &Entry) -> Result<Heads> {
-    let read = |side: &Option<Side>| {
+    let read = |side: &Option<FileVersion>| {
         side.as_ref()
             .map(|side| Content::head(change, side))
             .transpose()
@@ -81,7 +83,7 @@ pub fn worth_comparing(entry: &Entry, old: Option<Content>, new: Option<Content>
     }
 }
 
-pub fn read_whole(change: &Change, side: &Side) -> Result<Vec<u8>> {
+pub fn read_whole(change: &Change, side: &FileVersion) -> Result<Vec<u8>> {
     change.stream(side, |size, body| match size > FILE_LIMIT {
         true => Err(files::too_large(&side.path, FILE_LIMIT)),
         false => files::read_bounded(body, &side.path, FILE_LIMIT),
@@ -104,7 +106,7 @@ impl<'e> Pair<'e> {
 
     /// Reads whatever the heads that were already read leave missing.
     pub fn complete(change: &Change, entry: &'e Entry, (old, new): Heads) -> Result<Self> {
-        let whole = |side: &Option<Side>, head: Option<Content>| match (side, head) {
+        let whole = |side: &Option<FileVersion>, head: Option<Content>| match (side, head) {
             (_, Some(head)) if head.size == head.bytes.len() as u64 => Ok(head.bytes),
             (Some(side), _) => read_whole(change, side),
             (None, _) => Ok(Vec::new()),
@@ -149,19 +151,19 @@ impl<'e> Pair<'e> {
             Vec::new()
         } else {
             let (before, after) = (self.show(&old, show_cr), self.show(&new, show_cr));
-            let lines = |text| str::split_terminator(text, '\n').collect::<Vec<_>>();
+            let lines = |text| Masked::masked_lines(text).collect::<Vec<_>>();
             diff::hunks(&edits, &lines(&before), &lines(&after))
         };
         let (status, old_path) = match (&self.entry.old, &self.entry.new) {
-            (None, _) => (Status::Added, None),
-            (_, None) => (Status::Deleted, None),
+            (None, _) => (FileStatus::Added, None),
+            (_, None) => (FileStatus::Deleted, None),
             (Some(old), Some(new)) if old.path != new.path => {
-                (Status::Renamed, Some(printable(&old.path)))
+                (FileStatus::Renamed, Some(Masked::line(&old.path)))
             }
-            _ => (Status::Modified, None),
+            _ => (FileStatus::Modified, None),
         };
         FileDiff {
-            path: printable(self.entry.path()),
+            path: Masked::line(self.entry.path()),
             old_path,
             status,
             remarks: self.remarks(&old, &new),
@@ -169,13 +171,13 @@ impl<'e> Pair<'e> {
         }
     }
 
-    pub fn shown(&self) -> (String, String) {
+    pub fn shown(&self) -> (Masked, Masked) {
         let (old, new) = (Version::new(&self.old), Version::new(&self.new));
         let show_cr = old.has_mixed_ends() || new.has_mixed_ends();
         (self.show(&old, show_cr), self.show(&new, show_cr))
     }
 
-    fn show(&self, version: &Version, show_cr: bool) -> String {
+    fn show(&self, version: &Version, show_cr: bool) -> Masked {
         // A renamed `.env` still holds the same values.
         let holder = self
             .entry
@@ -189,9 +191,9 @@ impl<'e> Pair<'e> {
     }
 
     /// What changed that the lines do not show.
-    fn remarks(&self, old: &Version, new: &Version) -> Vec<String> {
+    fn remarks(&self, old: &Version, new: &Version) -> Vec<Masked> {
         let mut remarks = Vec::new();
-        let kind = |side: &Side| match side.mode {
+        let kind = |side: &FileVersion| match side.mode {
             EXECUTABLE => "executable",
             SYMLINK => "symlink",
             SUBMODULE => "submodule",
@@ -204,7 +206,7 @@ impl<'e> Pair<'e> {
             .collect();
         match modes[..] {
             [(a, was), (b, is)] if a != b => {
-                remarks.push(format!("mode {a:o} ({was}) to {b:o} ({is})"))
+                remarks.push(Masked::line(&format!("mode {a:o} ({was}) to {b:o} ({is})")))
             }
             [.., (SYMLINK | SUBMODULE, is)] | [(EXECUTABLE, is)] => remarks.push(is.into()),
             _ => {}
@@ -230,7 +232,7 @@ impl<'e> Pair<'e> {
                 remarks.push(if self.old.is_empty() {
                     is.into()
                 } else {
-                    format!("from {was} to {is}")
+                    masked!("from {} to {}", was, is)
                 });
             }
         }
@@ -239,16 +241,8 @@ impl<'e> Pair<'e> {
 }
 
 /// The text as any reviewer sees it: masked, with LF line ends and control characters spelled out.
-pub fn shown(path: &str, text: &str, show_cr: bool) -> String {
-    let masked = secrets::mask(path, text);
-    let mut shown = String::with_capacity(masked.len() + 1);
-    for line in masked.split_terminator('\n') {
-        shown.push_str(&text::visible(
-            line.strip_suffix('\r').filter(|_| !show_cr).unwrap_or(line),
-        ));
-        shown.push('\n');
-    }
-    shown
+pub fn shown(path: &str, text: &str, show_cr: bool) -> Masked {
+    Masked::file(path, text).with_visible_lines(show_cr)
 }
 
 struct Version<'a> {

@@ -3,10 +3,12 @@
 use std::collections::HashSet;
 use std::io::{BufRead, BufReader, Read};
 
-use super::printable;
 use crate::base::error::{Context, Result};
+use crate::base::ids::FindingId;
 use crate::base::{ids, text};
-use crate::change::{Change, Entry, Side};
+use crate::change::{Change, Entry, FileVersion};
+use crate::masked;
+use crate::masked::Masked;
 use crate::secrets;
 use crate::verdict::{Author, Finding, Severity};
 
@@ -33,7 +35,7 @@ pub fn added(entry: &Entry, old: &str, new: &str) -> Vec<Finding> {
 
 /// Like [`added`], for a file that has not been read.
 pub fn added_to_stored(change: &Change, entry: &Entry) -> Result<Vec<Finding>> {
-    let scan_side = |side: &Option<Side>| {
+    let scan_side = |side: &Option<FileVersion>| {
         side.as_ref()
             .map_or(Ok(Vec::new()), |side| scan_stored(change, side))
     };
@@ -46,7 +48,7 @@ pub fn added_to_stored(change: &Change, entry: &Entry) -> Result<Vec<Finding>> {
     Ok(findings(entry, hits, &known))
 }
 
-fn scan_stored(change: &Change, side: &Side) -> Result<Vec<Hit>> {
+fn scan_stored(change: &Change, side: &FileVersion) -> Result<Vec<Hit>> {
     change.stream(side, |_, body| {
         let mut body = BufReader::new(body);
         let (mut hits, mut lines_before) = (Vec::new(), 0);
@@ -80,11 +82,11 @@ fn scan(path: &str, text: &str, lines_before: u32) -> Vec<Hit> {
 fn findings(entry: &Entry, hits: Vec<Hit>, known: &[Hit]) -> Vec<Finding> {
     let mut seen: HashSet<String> = known.iter().map(|hit| hit.value.clone()).collect();
     let finding = |hit: Hit| Finding {
-        id: ids::short(&ids::digest([entry.path(), &hit.value]), 6).into(),
+        id: FindingId::new(ids::short(&ids::digest([entry.path(), &hit.value]), 6)),
         author: Author::Scanner,
         severity: Severity::Critical,
-        description: format!("This line adds a credential ({}).", hit.kind),
-        file: Some(printable(entry.path())),
+        description: masked!("This line adds a credential ({}).", hit.kind),
+        file: Some(Masked::line(entry.path())),
         line: Some(hit.line),
         rejects: true,
         ..Finding::default()

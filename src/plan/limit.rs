@@ -2,11 +2,12 @@
 
 use std::cmp::Reverse;
 
+use super::content;
 use super::select::Selector;
-use super::{content, printable};
 use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::change::{Change, Entry};
+use crate::masked::Masked;
 
 const NAMED_FILES: usize = 5;
 
@@ -43,7 +44,11 @@ pub fn refusal<'e>(
     }
     measured.sort_by_key(|(bytes, _)| Reverse(*bytes));
     let row = |(bytes, entry): &(u64, &Entry)| {
-        format!("\n  {:>9}  {}", text::size(*bytes), printable(entry.path()))
+        format!(
+            "\n  {:>9}  {}",
+            text::size(*bytes),
+            Masked::line(entry.path())
+        )
     };
     let cause = format!(
         "the change is too large to review: at least {} in {}, and the limit is {}. Its largest files:{}",

@@ -12,10 +12,12 @@ pub mod view;
 use std::collections::HashSet;
 
 use crate::base::error::{Error, Result};
-use crate::base::{files, text};
+use crate::base::files;
 use crate::change::{Change, Entry, FILE_LIMIT};
 use crate::config::Settings;
 use crate::diff::{FileDiff, Unreviewed};
+use crate::masked;
+use crate::masked::Masked;
 use crate::secrets;
 use crate::verdict::Finding;
 use content::Heads;
@@ -29,7 +31,7 @@ pub struct Plan {
     pub unreviewed: Vec<Unreviewed>,
     /// The credentials that the change adds, in files left out too.
     pub credentials: Vec<Finding>,
-    pub notices: Vec<String>,
+    pub notices: Vec<Masked>,
 }
 
 impl Plan {
@@ -51,7 +53,7 @@ impl Plan {
             let (old, new) = content::heads(change, entry)?;
             if let Some(reason) = selector.reason_to_leave_out(entry, old.as_ref(), new.as_ref())? {
                 plan.unreviewed.push(Unreviewed {
-                    file: printable(entry.path()),
+                    file: Masked::line(entry.path()),
                     reason: reason.into(),
                 });
                 left_out.extend(new.is_some_and(|new| !new.is_binary()).then_some(entry));
@@ -101,9 +103,10 @@ impl Plan {
             return Ok(least);
         }
         if pair.is_lossy() {
-            let path = printable(entry.path());
-            self.notices.push(format!(
-                "{path} is not UTF-8, so the reviewer sees its other bytes as \u{fffd}."
+            let path = Masked::line(entry.path());
+            self.notices.push(masked!(
+                "{} is not UTF-8, so the reviewer sees its other bytes as \u{fffd}.",
+                path
             ));
         }
         let file = pair.diff();
@@ -141,7 +144,7 @@ pub fn diff(change: &Change, entry: &Entry) -> Result<FileDiff> {
 }
 
 /// The whole masked text before and after, line for line as in the diff.
-pub fn contents(change: &Change, entry: &Entry) -> Result<(String, String)> {
+pub fn contents(change: &Change, entry: &Entry) -> Result<(Masked, Masked)> {
     if entry.fragment {
         return Err(Error::new("only the patch's lines of this file are known"));
     }
@@ -153,16 +156,6 @@ pub fn adds_masked_text(file: &FileDiff) -> bool {
         .any(|line| line.sign == '+' && line.text.contains(secrets::MASK))
 }
 
-/// A name or a short text made fit to send, store and print: masked, and free of control characters.
-pub fn printable(line: &str) -> String {
-    text::visible(&secrets::mask("", line)).into_owned()
-}
-
-/// Like [`printable`], for text of several lines.
-pub fn printable_lines(prose: &str) -> String {
-    text::visible_lines(&secrets::mask("", prose.trim()))
-}
-
 /// Exclusion and masking go by name, so a patch must not show a staged file under a name that has less of either.
 fn refuse_exposure(entry: &Entry, settings: &Settings) -> Result<()> {
     let (Some(from), to) = (&entry.filled_from, entry.path()) else {
@@ -172,7 +165,7 @@ fn refuse_exposure(entry: &Entry, settings: &Settings) -> Result<()> {
     if settings.globs.excludes(to) || !(unmasks || settings.globs.excludes(from)) {
         return Ok(());
     }
-    let (from, to) = (printable(from), printable(to));
+    let (from, to) = (Masked::line(from), Masked::line(to));
     Err(Error::new(format!("the patch would show {from}, which is excluded or masked, as {to}")).with_hint(
         "If that content may be sent, make the patch with `git diff --no-renames`, so that it holds the content.",
     ))

@@ -6,9 +6,10 @@ use std::fs;
 use super::content;
 use crate::base::error::{Error, Result};
 use crate::base::{files, text};
-use crate::change::{Change, Entry, Source};
+use crate::change::{Change, ChangeSource, Entry};
 use crate::config::{self, Layer, REPO_FILE, Settings, TEXT_LIMIT, UserLayers};
 use crate::git::Repo;
+use crate::masked::Masked;
 
 const GUIDELINES_FILE: &str = "REVIEW_GUIDELINES.md";
 
@@ -16,15 +17,14 @@ pub struct Rules {
     pub settings: Settings,
     /// The root's first.
     pub guidelines: Vec<Guideline>,
-    pub notices: Vec<String>,
+    pub notices: Vec<Masked>,
 }
 
 #[derive(Debug, Clone)]
 pub struct Guideline {
     /// Empty for the root, and otherwise ending in `/`.
-    pub folder: String,
-    /// Masked.
-    pub text: String,
+    pub folder: Masked,
+    pub text: Masked,
     /// In the base commit. Guidelines that are not add criteria but override nothing.
     pub committed: bool,
 }
@@ -112,7 +112,7 @@ fn committed_layer(repo: &Repo, tree: &str) -> Result<Option<Layer>> {
 struct Reader<'a> {
     repo: &'a Repo,
     change: &'a Change<'a>,
-    notices: Vec<String>,
+    notices: Vec<Masked>,
 }
 
 impl Reader<'_> {
@@ -135,9 +135,9 @@ impl Reader<'_> {
                     ..Layer::default()
                 };
                 if applied != layer {
-                    self.notices.push(format!(
+                    self.notices.push(Masked::line(&format!(
                         "{REPO_FILE} is not committed yet, so only `model` and `include` apply."
-                    ));
+                    )));
                 }
                 Ok((Layer::default(), applied))
             }
@@ -180,13 +180,13 @@ impl Reader<'_> {
         let Some(bytes) = bytes else { return Ok(None) };
         let decoded = text::decode(&bytes);
         if decoded.lossy {
-            self.notices.push(format!(
+            self.notices.push(Masked::line(&format!(
                 "{path} is not UTF-8, so its accents are lost. Save it as UTF-8."
-            ));
+            )));
         }
         let text = content::shown(&path, decoded.text.trim(), false);
         Ok((!text.is_empty()).then(|| Guideline {
-            folder: super::printable(folder),
+            folder: Masked::line(folder),
             text,
             committed,
         }))
@@ -207,16 +207,16 @@ impl Reader<'_> {
                 .clone()
                 .with_hint("Stage a fix for that file, or its removal.")
         })?;
-        self.notices.push(format!(
+        self.notices.push(Masked::line(&format!(
             "This change mends a broken file ({}).",
             error.cause()
-        ));
+        )));
         Ok(mended)
     }
 
     /// A file that the base lacks, as it is on disk or else as it is staged.
     fn uncommitted(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        if self.change.source == Source::Commits {
+        if self.change.source == ChangeSource::Commits {
             return Ok(None);
         }
         if let Some(bytes) = self.on_disk(path)? {
@@ -251,9 +251,9 @@ impl Reader<'_> {
             Err(_) => true,
         };
         if differs {
-            self.notices.push(format!(
+            self.notices.push(Masked::line(&format!(
                 "{path} differs on disk. The base commit's copy applies to this change."
-            ));
+            )));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::content::{self, Content};
 use crate::base::error::Result;
-use crate::change::{Change, Entry, FILE_LIMIT, Side};
+use crate::change::{Change, Entry, FILE_LIMIT, FileVersion};
 use crate::diff;
 
 pub fn same_lines(a: &Change, b: &Change) -> Result<bool> {
@@ -36,7 +36,7 @@ fn changed_lines(change: &Change, entry: &Entry) -> Result<Option<Vec<u8>>> {
             return Ok(None);
         }
     }
-    let read = |side: &Option<Side>| {
+    let read = |side: &Option<FileVersion>| {
         side.as_ref()
             .map_or(Ok(Vec::new()), |side| content::read_whole(change, side))
     };

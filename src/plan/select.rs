@@ -6,7 +6,7 @@ use super::attributes::Attributes;
 use super::content::Content;
 use crate::base::error::Result;
 use crate::base::text;
-use crate::change::{Change, Entry, Side};
+use crate::change::{Change, Entry, FileVersion};
 use crate::config::globs::{Choice, Globs};
 
 const LOCKFILES: [&str; 31] = [
@@ -87,7 +87,7 @@ impl<'a> Selector<'a> {
         Ok(reason)
     }
 
-    fn kind(&mut self, side: &Side, content: &Content) -> Result<Option<&'static str>> {
+    fn kind(&mut self, side: &FileVersion, content: &Content) -> Result<Option<&'static str>> {
         let name = side.path.rsplit('/').next().unwrap_or_default();
         if LOCKFILES.contains(&name) {
             return Ok(Some("lockfile"));

@@ -8,14 +8,15 @@ use super::content;
 use super::rules::folders_of;
 use crate::base::error::{Error, Result};
 use crate::base::text;
-use crate::change::{Change, Entry, Side};
+use crate::change::{Change, Entry, FileVersion};
 use crate::config::globs::Globs;
+use crate::masked::Masked;
 
 pub struct View<'a> {
     change: &'a Change<'a>,
     globs: &'a Globs,
     /// Listed on first use, since most reviews never look beyond the diff.
-    files: OnceLock<Result<BTreeMap<String, Side>>>,
+    files: OnceLock<Result<BTreeMap<String, FileVersion>>>,
 }
 
 impl<'a> View<'a> {
@@ -32,7 +33,7 @@ impl<'a> View<'a> {
     }
 
     /// A file's masked text, or `None` if the view has no such file. A symlink's text is its target's name.
-    pub fn text(&self, path: &str) -> Result<Option<String>> {
+    pub fn text(&self, path: &str) -> Result<Option<Masked>> {
         let changed = self
             .change
             .entries
@@ -64,10 +65,10 @@ impl<'a> View<'a> {
         mut visit: impl FnMut(&str, &str) -> ControlFlow<()>,
     ) -> Result<()> {
         let sides = self.files()?.values().filter(|side| wanted(&side.path));
-        let (in_memory, stored): (Vec<&Side>, Vec<&Side>) =
+        let (in_memory, stored): (Vec<&FileVersion>, Vec<&FileVersion>) =
             sides.partition(|side| side.bytes().is_some());
         let masking_names = self.masking_names();
-        let mut offer = |side: &Side, bytes: &[u8]| {
+        let mut offer = |side: &FileVersion, bytes: &[u8]| {
             if content::is_binary(bytes) {
                 return ControlFlow::Continue(());
             }
@@ -121,7 +122,7 @@ impl<'a> View<'a> {
             .collect()
     }
 
-    fn files(&self) -> Result<&BTreeMap<String, Side>> {
+    fn files(&self) -> Result<&BTreeMap<String, FileVersion>> {
         let list = || {
             let stored = self
                 .change
@@ -129,7 +130,7 @@ impl<'a> View<'a> {
                 .map_or(Ok(Vec::new()), |(repo, tree)| repo.list(tree))?;
             let mut files: BTreeMap<_, _> = stored
                 .into_iter()
-                .map(|file| (file.path.clone(), Side::from(file)))
+                .map(|file| (file.path.clone(), FileVersion::from(file)))
                 .collect();
             for old in self
                 .change

@@ -9,8 +9,9 @@ use std::fmt::Write;
 use crate::base::text;
 use crate::change::Change;
 use crate::diff::FileDiff;
+use crate::masked::Masked;
+use crate::plan::Plan;
 use crate::plan::rules::{Guideline, Rules};
-use crate::plan::{Plan, printable, printable_lines};
 use crate::verdict::Finding;
 
 const BUILT_IN: &str = include_str!("system.md");
@@ -37,7 +38,7 @@ pub fn system(rules: &Rules) -> String {
         .guidelines
         .iter()
         .filter(|guideline| guideline.folder.is_empty());
-    printable_lines(instructions(rules)) + "\n" + &root.map(guideline).collect::<String>()
+    Masked::prose(instructions(rules)).to_string() + "\n" + &root.map(guideline).collect::<String>()
 }
 
 /// The guidelines of the folders that hold these files.
@@ -48,7 +49,8 @@ pub fn folder_guidelines(rules: &Rules, files: &[&FileDiff]) -> String {
             .flat_map(|file| file.old_path.iter().chain([&file.path]))
     };
     let applies = |guideline: &&Guideline| {
-        !guideline.folder.is_empty() && paths().any(|path| path.starts_with(&guideline.folder))
+        !guideline.folder.is_empty()
+            && paths().any(|path| path.starts_with(guideline.folder.as_str()))
     };
     rules
         .guidelines
@@ -162,14 +164,14 @@ impl Briefing<'_> {
 pub fn overview(change: &Change, plan: &Plan, agent_notes: &[String]) -> String {
     let mut overview = format!(
         "You are reviewing {}. Today is {}.\n",
-        printable(&change.title),
+        Masked::line(&change.title),
         jiff::ZonedDateTime::now().date()
     );
     if change.staging().is_some_and(|staging| staging.resolution) {
         overview += "The diff runs from git's automatic merge, conflict markers included, to what the author staged.\n";
     }
     if !change.intent.is_empty() {
-        let messages = printable_lines(&change.intent.join("\n"));
+        let messages = Masked::prose(&change.intent.join("\n"));
         let _ = write!(
             overview,
             "\nThe author's commit messages:\n{}\n",
@@ -189,7 +191,7 @@ pub fn overview(change: &Change, plan: &Plan, agent_notes: &[String]) -> String 
         .map(|file| (&*file.file, format!("({})", file.reason)));
     overview += &list("Also changed, but not shown", left_out.collect());
     if !agent_notes.is_empty() {
-        let names = printable(&agent_notes.join(", "));
+        let names = Masked::line(&agent_notes.join(", "));
         let _ = write!(
             overview,
             "\nThe repository's conventions, should you need them: {}\n",

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::base::{ids, text};
-use crate::diff::{FileDiff, Status};
+use crate::diff::{FileDiff, FileStatus};
 
 #[derive(Debug, Clone)]
 pub struct Piece {
@@ -107,14 +107,14 @@ pub fn join<'a>(pieces: impl IntoIterator<Item = (usize, &'a Piece)>) -> String 
 fn heading(file: &FileDiff, remark: Option<&str>) -> String {
     let status = match (file.status, &file.old_path) {
         (_, Some(old_path)) => Some(format!("renamed from {old_path}")),
-        (Status::Added, _) => Some("new".into()),
-        (Status::Deleted, _) => Some("deleted".into()),
+        (FileStatus::Added, _) => Some("new".into()),
+        (FileStatus::Deleted, _) => Some("deleted".into()),
         _ => None,
     };
     let remarks: Vec<&str> = status
         .iter()
-        .chain(&file.remarks)
         .map(String::as_str)
+        .chain(file.remarks.iter().map(|remark| remark.as_str()))
         .chain(remark)
         .collect();
     match remarks.is_empty() {
@@ -128,8 +128,8 @@ const HUNK_GAP: &str = "...";
 fn rows(file: &FileDiff) -> impl Iterator<Item = (String, &str)> {
     file.hunks.iter().enumerate().flat_map(|(at, hunk)| {
         let lines = hunk.lines().map(|line| match line.sign {
-            '-' => ("-".to_string(), line.text),
-            sign => (format!("{} {sign}", line.new_number), line.text),
+            '-' => ("-".to_string(), line.text.as_str()),
+            sign => (format!("{} {sign}", line.new_number), line.text.as_str()),
         });
         (at > 0)
             .then(|| (HUNK_GAP.to_string(), ""))

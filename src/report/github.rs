@@ -23,8 +23,8 @@ pub fn outcome(record: &Record) -> String {
         .iter()
         .map(|file| format!("Not reviewed: {file}"));
     let said: Vec<String> = verdict
-        .chain(&record.failure)
-        .cloned()
+        .map(ToString::to_string)
+        .chain(record.failure.clone())
         .chain(left_out)
         .filter(|text| !text.is_empty())
         .collect();
@@ -50,7 +50,7 @@ pub fn error(message: &str) -> String {
 
 fn annotation(finding: &Finding, blocks: bool) -> String {
     let mut properties = Vec::new();
-    properties.extend(finding.file.clone().map(|file| ("file", file)));
+    properties.extend(finding.file.clone().map(|file| ("file", file.to_string())));
     for (name, line) in [("line", finding.line), ("endLine", finding.end_line)] {
         properties.extend(
             line.filter(|_| !finding.old_side)

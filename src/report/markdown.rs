@@ -63,7 +63,7 @@ fn point(finding: &Finding, blocks: bool) -> String {
         .collect();
     let mut blocks = vec![format!("## {place} ({})", labels.join(", "))];
     blocks.extend(finding.quote.as_deref().map(fenced));
-    blocks.push(finding.description.clone());
+    blocks.push(finding.description.to_string());
     blocks.extend(
         finding
             .replacement

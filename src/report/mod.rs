@@ -16,7 +16,7 @@ pub use markdown::feedback;
 
 use crate::base::error::Error;
 use crate::config::Format;
-use crate::plan::printable_lines;
+use crate::masked::Masked;
 use crate::review::Outcome;
 use style::{BAD, NOTICE, paint};
 use text::Audience;
@@ -35,7 +35,7 @@ pub fn outcome(outcome: &Outcome, format: Format, audience: Audience) {
 
 /// An error goes to stderr, and to stdout too where a program reads that.
 pub fn error(error: &Error, format: Format) {
-    let message = printable_lines(&error.to_string());
+    let message = Masked::prose(&error.to_string());
     match format {
         Format::Text => {}
         Format::Json => say(&json::error(&message)),
@@ -53,7 +53,7 @@ pub fn notice(line: &str) {
     warn(&format!(
         "{} {}",
         paint(NOTICE, "pi-review:"),
-        text::inert(&printable_lines(line))
+        text::inert(&Masked::prose(line))
     ));
 }
 

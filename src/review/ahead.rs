@@ -68,7 +68,7 @@ pub fn run(repo: &Repo) -> Result<()> {
     // `git status` rewrites the index too, and must not pay for the same failure each time.
     let failed = store.scratch("ahead-failed");
     if rules.settings.reviewer == Reviewer::Human
-        || fs::read_to_string(&failed).is_ok_and(|tree| tree == change.tree)
+        || fs::read_to_string(&failed).is_ok_and(|tree| tree == *change.tree)
     {
         return Ok(());
     }
@@ -114,7 +114,11 @@ impl Watcher for Staging<'_> {
             return true;
         }
         *checked = stamp;
-        let head = self.repo.resolve("HEAD").unwrap_or_default();
+        let head = self
+            .repo
+            .commit("HEAD")
+            .unwrap_or_default()
+            .map(|head| head.id);
         self.change
             .staging()
             .is_none_or(|staging| staging.head != head)

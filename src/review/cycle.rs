@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Occasion, findings};
+use crate::masked::Masked;
 use crate::store::records::{Record, Status};
 use crate::store::state::{Cycle, Scope};
 use crate::verdict::{Author, Finding, NO_REASON};
@@ -83,7 +84,7 @@ impl Cycle {
     /// Two stagings on one base are one change if they have a file in common.
     fn is_related_to(&self, other: &Self) -> bool {
         let overlap = || {
-            let paths: HashSet<&String> = self.paths.iter().collect();
+            let paths: HashSet<&Masked> = self.paths.iter().collect();
             other.paths.iter().any(|path| paths.contains(path))
         };
         self.scope == other.scope
@@ -101,7 +102,7 @@ impl Cycle {
     }
 
     /// The reason for which this finding, here or at another line, was overruled.
-    pub fn dismissal(&self, finding: &Finding) -> Option<String> {
+    pub fn dismissal(&self, finding: &Finding) -> Option<Masked> {
         self.dismissed
             .iter()
             .find(|dismissed| findings::covers(dismissed, finding))?
@@ -167,12 +168,15 @@ impl Cycle {
     }
 
     /// Whether there is such a finding. Dismissing it again replaces the reason.
-    pub fn dismiss(&mut self, id: &str, reason: &str) -> bool {
+    pub fn dismiss(&mut self, id: &str, reason: &Masked) -> bool {
         self.dismissed
-            .extend(self.open.extract_if(.., |finding| finding.id == id));
-        let found = self.dismissed.iter_mut().filter(|finding| finding.id == id);
+            .extend(self.open.extract_if(.., |finding| *finding.id == *id));
+        let found = self
+            .dismissed
+            .iter_mut()
+            .filter(|finding| *finding.id == *id);
         found
-            .map(|finding| finding.dismissed = Some(reason.into()))
+            .map(|finding| finding.dismissed = Some(reason.clone()))
             .count()
             > 0
     }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::{Occasion, Watcher, turn};
 use crate::base::error::{Error, Result};
 use crate::git::Repo;
-use crate::plan::printable_lines;
+use crate::masked::Masked;
 use crate::store::Store;
 use crate::store::records::{Record, Status};
 use crate::store::state::{Cycle, Scope};
@@ -40,7 +40,7 @@ pub fn dismiss(
     reason: &str,
     watcher: &dyn Watcher,
 ) -> Result<Cycle> {
-    let reason = printable_lines(reason);
+    let reason = Masked::prose(reason);
     if reason.is_empty() {
         return Err(Error::new("the reason is empty")
             .with_hint("Say why the finding is wrong. The note will record it."));
@@ -77,7 +77,7 @@ pub fn dismiss(
             .open
             .iter()
             .chain(&latest.dismissed)
-            .all(|finding| finding.id != **id)
+            .all(|finding| *finding.id != **id)
     });
     Err(Error::new(format!(
         "the open review has no finding {}",

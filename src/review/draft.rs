@@ -203,7 +203,7 @@ impl<'a> Draft<'a> {
         Part {
             base: change.base.clone(),
             tree: change.tree.clone(),
-            amends: change.amends().map(String::from),
+            amends: change.amends().cloned(),
             guidelines: ids::digest([self.guidelines(at)]),
             shown: self.shown_in(at).cloned().collect(),
             verdict,
@@ -261,7 +261,7 @@ impl<'a> Draft<'a> {
             .filter(|shown| !digests.contains(&*shown.digest))
             .collect();
         let same_footing = part.base == change.base
-            && part.amends.as_deref() == change.amends()
+            && part.amends.as_ref() == change.amends()
             && part.guidelines == ids::digest([self.guidelines(at)]);
         // Names that are not UTF-8 can read alike, and a delta finds its files by name.
         let names_differ = self

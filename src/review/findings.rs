@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use crate::base::ids;
+use crate::base::ids::FindingId;
 use crate::verdict::{Author, Finding};
 
 /// The share of words that two descriptions of the same code need in common: to keep an id, and to stay dismissed.
@@ -67,7 +68,7 @@ fn words(text: &str) -> HashSet<&str> {
 pub fn identify(findings: &mut Vec<Finding>, open: &[Finding], dismissed: &[Finding]) {
     findings.sort_by_key(|finding| finding.severity);
     let mut distinct: Vec<Finding> = Vec::new();
-    let mut taken: HashSet<String> = HashSet::new();
+    let mut taken: HashSet<FindingId> = HashSet::new();
     for mut finding in findings.drain(..) {
         if finding.author != Author::Scanner {
             finding.id = id(&finding, 0);
@@ -95,7 +96,7 @@ pub fn identify(findings: &mut Vec<Finding>, open: &[Finding], dismissed: &[Find
             )
         });
         finding.repeated = earlier.is_some();
-        let is_free = |id: &String| !taken.contains(id) && known().all(|old| old.id != *id);
+        let is_free = |id: &FindingId| !taken.contains(id) && known().all(|old| old.id != *id);
         let unused = || {
             std::iter::once(finding.id.clone())
                 .chain((1..).map(|salt| id(&finding, salt)))
@@ -111,26 +112,26 @@ pub fn identify(findings: &mut Vec<Finding>, open: &[Finding], dismissed: &[Find
     *findings = distinct;
 }
 
-fn id(finding: &Finding, salt: u32) -> String {
+fn id(finding: &Finding, salt: u32) -> FindingId {
     let file = finding.file.as_deref().unwrap_or_default();
-    ids::short(
+    FindingId::new(ids::short(
         &ids::digest([file, &finding.description, &salt.to_string()]),
         6,
-    )
-    .into()
+    ))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::masked::Masked;
     use crate::verdict::Severity;
 
     fn finding(description: &str, line: u32, quote: &str) -> Finding {
         Finding {
-            description: description.into(),
+            description: Masked::line(description),
             file: Some("a.rs".into()),
             line: Some(line),
-            quote: Some(quote.into()),
+            quote: Some(Masked::line(quote)),
             ..Finding::default()
         }
     }

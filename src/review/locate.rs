@@ -1,9 +1,8 @@
 //! Makes the model's verdict fit to keep: masked, bounded, and with each finding at its true line.
 
-use crate::base::text;
 use crate::diff::{FileDiff, Hunk};
+use crate::masked::Masked;
 use crate::plan::view::View;
-use crate::plan::{printable, printable_lines};
 use crate::verdict::{Finding, Verdict};
 
 const PROSE_BYTES: usize = 4000;
@@ -18,7 +17,7 @@ pub fn settle(mut verdict: Verdict, files: &[FileDiff], view: &View) -> Verdict 
         .chain(&mut verdict.suggestions)
         .chain([&mut verdict.summary])
     {
-        *prose = text::shorten(&printable_lines(prose), PROSE_BYTES).into_owned();
+        *prose = Masked::prose(prose).shortened(PROSE_BYTES);
     }
     verdict
         .findings
@@ -28,7 +27,7 @@ pub fn settle(mut verdict: Verdict, files: &[FileDiff], view: &View) -> Verdict 
 }
 
 fn locate(finding: &mut Finding, files: &[FileDiff], view: &View) {
-    let quote = finding.quote.take().map(|quote| printable_lines(&quote));
+    let quote = finding.quote.take().map(|quote| Masked::prose(&quote));
     let needles = quote.as_deref().map(needles).unwrap_or_default();
     let holds_quote = |file: &&FileDiff| {
         file.lines()
@@ -37,7 +36,7 @@ fn locate(finding: &mut Finding, files: &[FileDiff], view: &View) {
     let named = finding
         .file
         .as_deref()
-        .map(|name| printable(name.trim_start_matches("./")));
+        .map(|name| Masked::line(name.trim_start_matches("./")));
     let changed = match &named {
         Some(name) => changed_file(name, files, view),
         None => files.iter().find(holds_quote),
@@ -49,7 +48,7 @@ fn locate(finding: &mut Finding, files: &[FileDiff], view: &View) {
     };
 
     let content = view.text(path).ok().flatten().unwrap_or_default();
-    let lines: Vec<&str> = content.lines().collect();
+    let lines: Vec<_> = content.masked_lines().collect();
     let shown: Vec<_> = changed
         .iter()
         .flat_map(|file| &file.hunks)
@@ -94,7 +93,7 @@ fn locate(finding: &mut Finding, files: &[FileDiff], view: &View) {
     finding.line = line;
     finding.quote = source
         .filter(|source| !source.trim().is_empty())
-        .map(|source| text::shorten(source, QUOTE_BYTES).into());
+        .map(|source| source.to_masked().shortened(QUOTE_BYTES));
     finding.outside_change = changed.is_none() || line.is_some_and(|line| !in_diff(line));
 }
 

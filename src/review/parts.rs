@@ -34,7 +34,7 @@ pub fn assign(pieces: &[(Shown, usize)], earlier: &[Part], budget: usize) -> Vec
     let mut previous: Option<(&str, usize)> = None;
     for (at, (piece, _)) in pieces.iter().enumerate() {
         let beside = previous
-            .filter(|(path, _)| *path == piece.path)
+            .filter(|(path, _)| piece.path == *path)
             .map(|(_, group)| group);
         let known = by_digest
             .get(&*piece.digest)

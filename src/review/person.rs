@@ -4,7 +4,8 @@ use super::{Review, Watcher};
 use crate::base::error::Result;
 use crate::base::ids;
 use crate::change::{Change, Entry};
-use crate::plan::{self, Plan, printable, printable_lines};
+use crate::masked::Masked;
+use crate::plan::{self, Plan};
 use crate::secrets::MASK;
 use crate::store::state::Cycle;
 use crate::verdict::{Author, Decision, Finding, Verdict};
@@ -39,15 +40,12 @@ pub(super) fn ask(
         return Ok(None);
     };
 
-    verdict.summary = printable_lines(&verdict.summary);
+    verdict.summary = Masked::prose(&verdict.summary);
     for finding in &mut verdict.findings {
-        finding.description = printable_lines(&finding.description);
-        finding.dismissed = finding.dismissed.as_deref().map(printable_lines);
+        finding.description = Masked::prose(&finding.description);
+        finding.dismissed = finding.dismissed.as_deref().map(Masked::prose);
         // Not trimmed, since the indentation is part of the code.
-        finding.replacement = finding
-            .replacement
-            .as_deref()
-            .map(|code| code.lines().map(printable).collect::<Vec<_>>().join("\n"));
+        finding.replacement = finding.replacement.as_deref().map(Masked::code);
     }
     // A request for changes needs a ground that is not dismissed, or it would read as a pass.
     let dismissed: Vec<Finding> = verdict
@@ -81,7 +79,7 @@ impl Page<'_> {
     fn serve(&self, asking: Option<(&str, &[Finding])>, watcher: &dyn Watcher) -> Result<Answer> {
         let (subject, answers) = asking.unwrap_or((&self.change.tree, &[]));
         let review = web::Review {
-            title: crate::base::text::capitalized(&printable(&self.change.title)),
+            title: crate::base::text::capitalized(&Masked::line(&self.change.title)),
             subject: subject.into(),
             files: &self.plan.files,
             unreviewed: &self.plan.unreviewed,

@@ -45,7 +45,13 @@ impl Review<'_> {
 
         let mut plan = Plan::new(self.change, settings, &cycle.disputed_files())?;
         plan.credentials = cycle.report_leaks(&plan.credentials);
-        let mut notices = [self.rules.notices.clone(), plan.notices.clone()].concat();
+        let mut notices: Vec<String> = self
+            .rules
+            .notices
+            .iter()
+            .chain(&plan.notices)
+            .map(ToString::to_string)
+            .collect();
         let program = command::locate(settings).unwrap_or_else(|error| {
             notices.push(format!("{}.", error.cause()));
             settings.pi_binary.clone().into()
@@ -91,7 +97,7 @@ impl Review<'_> {
         }
         let system_prompt = pi.system_prompt().into();
         Ok(Preview {
-            title: subject.blank.title,
+            title: subject.blank.title.to_string(),
             round: cycle.round + 1,
             plan,
             remembered,

@@ -9,11 +9,12 @@ use super::draft::{Draft, Message, window_too_small};
 use super::{Review, locate};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::{files, text};
+use crate::masked::Masked;
 use crate::pi::Job;
 use crate::pi::command::{self, Pi};
 use crate::pi::session::Session;
+use crate::plan::Plan;
 use crate::plan::view::View;
-use crate::plan::{Plan, printable};
 use crate::prompt;
 use crate::store::state::{Cycle, Part};
 use crate::verdict::{Usage, Verdict};
@@ -54,7 +55,11 @@ pub fn hold(
     );
     pi.write_files()?;
     let view = View::new(review.change, &settings.globs);
-    let activity = |what: String| review.watcher.activity(printable(&text::one_line(&what)));
+    let activity = |what: String| {
+        review
+            .watcher
+            .activity(Masked::line(&text::one_line(&what)).to_string())
+    };
     let job = Job {
         pi: &pi,
         view: &view,
@@ -157,7 +162,7 @@ fn attempt(review: &Review, plan: &Plan, draft: &Draft, job: &Job) -> Progress {
                             draft.finished(
                                 at,
                                 verdict,
-                                printable(&decided.model),
+                                Masked::line(&decided.model).to_string(),
                                 decided.checkpoint,
                             ),
                         ));

@@ -17,7 +17,7 @@ use crate::verdict::{Author, Decision, Verdict};
 impl Review<'_> {
     pub fn run(&self) -> Result<Outcome> {
         let subject = Subject::of(self);
-        let mut notices = self.rules.notices.clone();
+        let mut notices: Vec<String> = self.rules.notices.iter().map(ToString::to_string).collect();
         // A clean merge still needs a record, for its note.
         if self.change.entries.is_empty() && !subject.blank.resolution {
             return Ok(Outcome {
@@ -97,7 +97,8 @@ impl Sitting<'_> {
             return self.conclude(record);
         }
         let mut plan = Plan::new(change, &rules.settings, &self.cycle.disputed_files())?;
-        self.notices.append(&mut plan.notices);
+        self.notices
+            .extend(plan.notices.drain(..).map(|notice| notice.to_string()));
         self.subject.blank.unreviewed = plan.not_read();
 
         let leaks = self.cycle.report_leaks(&plan.credentials);

@@ -2,10 +2,10 @@
 
 use super::{Occasion, Review};
 use crate::base::ids;
-use crate::change::{Entry, Source};
+use crate::change::{ChangeSource, Entry};
 use crate::config::Reviewer;
+use crate::masked::Masked;
 use crate::pi::command::EXTENSION;
-use crate::plan::printable;
 use crate::prompt;
 use crate::store::FORMAT_VERSION;
 use crate::store::records::{Record, Status};
@@ -25,12 +25,12 @@ impl Subject {
     pub fn of(review: &Review) -> Self {
         let change = review.change;
         let settings = settings_digest(review);
-        let title = printable(&change.title);
+        let title = Masked::line(&change.title);
         let scope = match &change.source {
-            Source::Staged(staging) => Scope::Branch(staging.branch.clone()),
+            ChangeSource::Staged(staging) => Scope::Branch(staging.branch.clone()),
             // Two patches of one name need have nothing to do with each other.
-            Source::Patch => Scope::Target(change.tree.clone()),
-            _ => Scope::Target(title.clone()),
+            ChangeSource::Patch => Scope::Target(change.tree.to_string()),
+            _ => Scope::Target(title.to_string()),
         };
         let blank = Record {
             version: FORMAT_VERSION,
@@ -43,7 +43,7 @@ impl Subject {
             base: change.base.clone(),
             onto: change.onto.clone(),
             tree: change.tree.clone(),
-            amends: change.amends().map(String::from),
+            amends: change.amends().cloned(),
             resolution: change.staging().is_some_and(|staging| staging.resolution),
             at_commit: review.occasion == Occasion::Commit,
             status: Status::NothingToReview,
@@ -63,7 +63,7 @@ impl Subject {
             name: None,
         };
         Self {
-            key: ids::digest([&change.base, &change.onto, &change.tree, &settings]),
+            key: ids::digest([change.base.as_str(), &change.onto, &change.tree, &settings]),
             settings,
             blank,
         }
@@ -102,7 +102,7 @@ impl Subject {
                 .entries
                 .iter()
                 .flat_map(Entry::sides)
-                .map(|side| printable(&side.path))
+                .map(|side| Masked::line(&side.path))
                 .collect(),
             arguments: review.arguments.clone(),
             round: 0,

@@ -8,8 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::state::Scope;
 use super::{Store, Stored};
 use crate::base::error::Result;
+use crate::base::ids::{CommitId, TreeId};
 use crate::config::FailOn;
 use crate::diff::Unreviewed;
+use crate::masked::Masked;
 use crate::verdict::{Author, Finding, Severity, Usage, Verdict};
 
 /// Older records are pruned, unless an open cycle refers to them.
@@ -40,14 +42,14 @@ pub struct Record {
     pub version: u32,
     /// RFC 3339.
     pub time: String,
-    pub title: String,
+    pub title: Masked,
     pub scope: Scope,
     /// A digest of base, tree and settings. Without one, the record is not a verdict to repeat.
     pub key: Option<String>,
-    pub base: String,
-    pub onto: String,
-    pub tree: String,
-    pub amends: Option<String>,
+    pub base: TreeId,
+    pub onto: TreeId,
+    pub tree: TreeId,
+    pub amends: Option<CommitId>,
     /// Only the author's part in a merge was reviewed.
     pub resolution: bool,
     /// It was judged under `git commit`, and not only by hand.

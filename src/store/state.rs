@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::FORMAT_VERSION;
+use crate::base::ids::{CommitId, TreeId};
 use crate::config::Layer;
+use crate::masked::Masked;
 use crate::pi::session::Checkpoint;
 use crate::verdict::{Finding, Verdict};
 
@@ -56,13 +58,13 @@ pub enum Scope {
 pub struct Cycle {
     pub scope: Scope,
     /// The committed tree that the change builds on.
-    pub onto: String,
+    pub onto: TreeId,
     /// A digest of the settings that shape the review.
     pub settings: String,
     /// The tree that was judged last, and the commit that it amends.
-    pub tree: String,
-    pub amends: Option<String>,
-    pub paths: Vec<String>,
+    pub tree: TreeId,
+    pub amends: Option<CommitId>,
+    pub paths: Vec<Masked>,
     /// The flags and variables of that run, for `reply` and `dismiss`.
     pub arguments: Layer,
     pub round: u32,
@@ -84,9 +86,9 @@ impl Cycle {
 /// What one pi session was last shown, and what it said. A change that is not split has one part.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Part {
-    pub base: String,
-    pub tree: String,
-    pub amends: Option<String>,
+    pub base: TreeId,
+    pub tree: TreeId,
+    pub amends: Option<CommitId>,
     /// A digest of the folder guidelines that it was sent.
     pub guidelines: String,
     pub shown: Vec<Shown>,
@@ -98,7 +100,7 @@ pub struct Part {
 /// A piece of a diff that a session holds.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Shown {
-    pub path: String,
+    pub path: Masked,
     pub digest: String,
     /// It is the whole diff of a file that keeps its name, so a later diff can build on it.
     pub whole: bool,

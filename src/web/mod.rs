@@ -27,6 +27,7 @@ use self::queue::Turn;
 use crate::base::dirs;
 use crate::base::error::{Error, Result};
 use crate::diff::{FileDiff, Unreviewed};
+use crate::masked::Masked;
 use crate::verdict::{Finding, Verdict};
 
 /// A tab that was left open looks for the next review four times a second.
@@ -43,7 +44,7 @@ pub struct Review<'a> {
     pub unreviewed: &'a [Unreviewed],
     /// The whole masked text (before, after) of `files[index]`, whose lines split on LF as in the hunks.
     /// It is called only when needed. After an error the page shows the hunks alone.
-    pub contents: &'a (dyn Fn(usize) -> Result<(String, String)> + Sync),
+    pub contents: &'a (dyn Fn(usize) -> Result<(Masked, Masked)> + Sync),
     /// The AI's verdict, or a stored review.
     pub verdict: Option<&'a Verdict>,
     /// The earlier round's comments, which this change answers.

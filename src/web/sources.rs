@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use super::Review;
 use crate::diff::FileDiff;
+use crate::masked::Masked;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Side {
@@ -13,7 +14,7 @@ pub enum Side {
 
 pub struct Sources<'a> {
     review: &'a Review<'a>,
-    whole: Vec<OnceLock<Option<(String, String)>>>,
+    whole: Vec<OnceLock<Option<(Masked, Masked)>>>,
 }
 
 impl<'a> Sources<'a> {
@@ -41,10 +42,10 @@ impl<'a> Sources<'a> {
         self.whole(file).map(|(_, after)| after.lines().collect())
     }
 
-    fn whole(&self, file: usize) -> Option<&(String, String)> {
+    fn whole(&self, file: usize) -> Option<&(Masked, Masked)> {
         let load = || {
             let diff = &self.review.files[file];
-            let agrees = |(old, new): &(String, String)| {
+            let agrees = |(old, new): &(Masked, Masked)| {
                 fits(diff, Side::Old, old) && fits(diff, Side::New, new)
             };
             (self.review.contents)(file).ok().filter(agrees)
@@ -76,6 +77,6 @@ fn in_hunks(diff: &FileDiff, side: Side) -> impl Iterator<Item = (u32, char, &st
         let lines = hunk.lines().filter(move |line| line.sign != absent);
         (start..=u32::MAX)
             .zip(lines)
-            .map(|(number, line)| (number, line.sign, line.text))
+            .map(|(number, line)| (number, line.sign, line.text.as_str()))
     })
 }

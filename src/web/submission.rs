@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::Review;
 use super::sources::{Side, Sources};
+use crate::masked::Masked;
 use crate::verdict::{Author, Decision, Finding, Severity, Verdict};
 
 #[derive(Deserialize)]
@@ -63,7 +64,7 @@ impl Submission {
             } else {
                 "A person approved the change."
             }
-            .to_owned(),
+            .into(),
             suggestions: review
                 .verdict
                 .map(|verdict| verdict.suggestions.clone())
@@ -79,7 +80,7 @@ impl Comment {
             Some("") => or_else(&self.text, "Remove these lines."),
             Some(_) => or_else(&self.text, "Use the suggested code."),
             None if self.text.trim().is_empty() => return Err("A comment is empty.".to_owned()),
-            None => self.text.trim().to_owned(),
+            None => Masked::prose(&self.text),
         };
         let mut finding = Finding {
             author: Author::Person,
@@ -113,16 +114,16 @@ impl Comment {
             line: Some(first),
             end_line: (last > first).then_some(last),
             old_side: self.old_side,
-            quote: Some(quoted.join("\n")),
-            replacement: self.replacement,
+            quote: Some(Masked::code(&quoted.join("\n"))),
+            replacement: self.replacement.as_deref().map(Masked::code),
             ..finding
         })
     }
 }
 
-fn or_else(text: &str, when_blank: &str) -> String {
-    Some(text.trim())
-        .filter(|text| !text.is_empty())
-        .unwrap_or(when_blank)
-        .to_owned()
+fn or_else(text: &str, when_blank: &'static str) -> Masked {
+    if text.trim().is_empty() {
+        return when_blank.into();
+    }
+    Masked::prose(text)
 }

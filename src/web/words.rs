@@ -22,7 +22,7 @@ pub fn in_hunk(hunk: &Hunk) -> BTreeMap<usize, Marks> {
     let mut marks = BTreeMap::new();
     for ((old_at, old), (new_at, new)) in replacements.flat_map(|pair| pair[0].iter().zip(pair[1]))
     {
-        if let Some((removed, added)) = between(old.text, new.text) {
+        if let Some((removed, added)) = between(&old.text, &new.text) {
             marks.extend([(*old_at, removed), (*new_at, added)]);
         }
     }

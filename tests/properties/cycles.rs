@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use pi_review::base::ids::TreeId;
 use pi_review::review::Occasion;
 use pi_review::review::cycle::{MAX_CYCLES, continued, put};
 use pi_review::store::state::{Cycle, Scope};
@@ -20,9 +21,9 @@ const FAULTS: [&str; 5] = [
 fn cycle(scope: Scope, onto: u8, settings: u8) -> Cycle {
     Cycle {
         scope,
-        onto: onto.to_string(),
+        onto: TreeId::new(onto.to_string()),
         settings: settings.to_string(),
-        tree: String::new(),
+        tree: TreeId::default(),
         amends: None,
         paths: vec!["a.rs".into()],
         arguments: Default::default(),
@@ -75,7 +76,7 @@ proptest! {
                 prop_assert!(again.is_empty() || dismissed.contains(&old.description) || again.iter().any(|finding| finding.repeated && before.iter().any(|old| old.id == finding.id)));
             }
             if let Some(finding) = dismissal.filter(|_| !cycle.open.is_empty()).map(|index| index.get(&cycle.open).clone()) {
-                prop_assert!(cycle.dismiss(&finding.id, "No."));
+                prop_assert!(cycle.dismiss(&finding.id, &"No.".into()));
                 dismissed.insert(finding.description);
             }
         }

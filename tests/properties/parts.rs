@@ -1,7 +1,8 @@
 //! Every changed line is in exactly one part, round after round.
 
 use pi_review::base::ids;
-use pi_review::diff::{self, FileDiff, Status};
+use pi_review::diff::{self, FileDiff, FileStatus};
+use pi_review::masked::Masked;
 use pi_review::prompt::pieces::{self, Piece};
 use pi_review::review::parts::assign;
 use pi_review::store::state::{Part, Shown};
@@ -23,20 +24,25 @@ fn file(at: usize, old: &[String], new: &[String]) -> FileDiff {
             .map(String::as_bytes)
             .collect::<Vec<_>>()
     };
-    let strs = |lines| {
-        <[String]>::iter(lines)
-            .map(String::as_str)
-            .collect::<Vec<_>>()
-    };
+    let [old_text, new_text] = [old, new].map(|lines| {
+        Masked::file(
+            "",
+            &(lines.join(
+                "
+",
+            ) + "
+"),
+        )
+    });
     let hunks = diff::hunks(
         &diff::edits(&bytes(old), &bytes(new)),
-        &strs(old),
-        &strs(new),
+        &old_text.masked_lines().take(old.len()).collect::<Vec<_>>(),
+        &new_text.masked_lines().take(new.len()).collect::<Vec<_>>(),
     );
     FileDiff {
-        path: format!("f{at}"),
+        path: Masked::line(&format!("f{at}")),
         old_path: None,
-        status: Status::Modified,
+        status: FileStatus::Modified,
         remarks: Vec::new(),
         hunks,
     }
@@ -67,10 +73,10 @@ proptest! {
             for line in hunk.lines() {
                 prop_assert_eq!(line.new_number as usize, rebuilt.len() + 1);
                 if line.sign != '+' {
-                    prop_assert_eq!(line.text, &old[passed]);
+                    prop_assert_eq!(line.text.as_str(), &old[passed]);
                     passed += 1;
                 }
-                rebuilt.extend((line.sign != '-').then_some(line.text));
+                rebuilt.extend((line.sign != '-').then_some(line.text.as_str()));
             }
         }
         rebuilt.extend(old[passed..].iter().map(String::as_str));
@@ -110,9 +116,9 @@ proptest! {
                 if assignment.untouched {
                     prop_assert!(earlier.contains(&(assignment.earlier.unwrap(), unnumbered.concat())));
                 }
-                let verdict = Verdict { decision: Decision::Go, summary: String::new(), suggestions: Vec::new(), findings: Vec::new() };
+                let verdict = Verdict { decision: Decision::Go, summary: Default::default(), suggestions: Vec::new(), findings: Vec::new() };
                 let shown = assignment.pieces.iter().map(|&at| shown[at].0.clone()).collect();
-                let [base, tree, guidelines, model] = Default::default();
+                let (base, tree, guidelines, model) = Default::default();
                 parts.push((Part { base, tree, amends: None, guidelines, shown, verdict, model, session: None }, unnumbered.concat()));
             }
             earlier = parts;

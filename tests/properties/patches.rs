@@ -1,7 +1,7 @@
 //! Patch input.
 
 use pi_review::change::patch::entries;
-use pi_review::change::{Entry, Side};
+use pi_review::change::{Entry, FileVersion};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -19,8 +19,9 @@ fn patch(old: &str, new: &str) -> String {
 }
 
 fn sides(entry: &Entry) -> [String; 2] {
-    [&entry.old, &entry.new]
-        .map(|side| String::from_utf8(side.as_ref().and_then(Side::bytes).unwrap().into()).unwrap())
+    [&entry.old, &entry.new].map(|side| {
+        String::from_utf8(side.as_ref().and_then(FileVersion::bytes).unwrap().into()).unwrap()
+    })
 }
 
 proptest! {

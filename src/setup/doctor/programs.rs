@@ -9,8 +9,8 @@ use super::Check;
 use crate::base::error::{Context, Error, Result};
 use crate::base::process::Group;
 use crate::base::{files, text};
+use crate::masked::Masked;
 use crate::pi::command::{INSTALL_PI, OLDEST_NODE, OLDEST_PI};
-use crate::plan::printable_lines;
 use crate::setup::calls;
 
 const OLDEST_GIT: &str = "2.34";
@@ -116,7 +116,7 @@ pub fn ask(program: &Path, args: &[&str], input: &str) -> Result<String> {
     match status {
         Some(status) if status.success() => read(said),
         Some(status) => {
-            let words = printable_lines(&read(complaints)?);
+            let words = Masked::prose(&read(complaints)?);
             let cause = words
                 .lines()
                 .rfind(|line| line.contains("Error"))

@@ -18,7 +18,7 @@ pub fn load(repo: Option<&Repo>, flags: Layer) -> (Option<Settings>, Vec<Check>)
     let notices = rules
         .notices
         .iter()
-        .map(|notice| Check::good("settings", notice));
+        .map(|notice| Check::good("settings", notice.as_str()));
     let mut checks: Vec<_> = notices
         .map(|check| Check {
             health: Health::Warning,
