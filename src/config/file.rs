@@ -1,12 +1,12 @@
-//! `.pi-review.toml`, the user's `config.toml`, and the prompt file that either may name.
+//! `.pi-review.toml`, the user's `config.toml`, and the files that either may name.
 
 use std::collections::BTreeMap;
-use std::path::{Component, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use serde::de::IgnoredAny;
 use toml::Spanned;
 
-use super::{Layer, Source, globs};
+use super::{DECLARATIONS, Declaration, Layer, Source, globs};
 use crate::base::error::{Error, Result};
 use crate::base::{dirs, files, text};
 
@@ -15,141 +15,188 @@ pub const REPO_FILE: &str = ".pi-review.toml";
 /// The most that a configuration, prompt or guidelines file may hold.
 pub const TEXT_LIMIT: u64 = 256_000;
 
-/// A cloned repository must not be able to run a program, write somewhere or open a port.
-const USER_ONLY: [&str; 3] = ["pi-binary", "session-dir", "port"];
-
 pub fn user_file() -> Result<PathBuf> {
     Ok(dirs::config()?.join("config.toml"))
 }
 
 pub fn read_user_file() -> Result<Source> {
     let Some(path) = user_file().ok().filter(|path| path.exists()) else {
-        return Ok(Source {
-            name: "config.toml".into(),
-            layer: Layer::default(),
-        });
+        return Ok(Source::new("config.toml", Layer::default()));
     };
     let name = path.display().to_string();
-    let mut layer = parse(&files::read_text(&path, TEXT_LIMIT)?, &name)?;
-    let expand = |path: PathBuf| dirs::expand_tilde(&path).unwrap_or(path);
-    layer.pi_binary = layer
-        .pi_binary
-        .map(|program| expand(program.into()).to_string_lossy().into_owned());
-    layer.system_prompt_file = layer.system_prompt_file.map(expand);
-    layer.session_dir = layer.session_dir.map(expand);
-    Ok(Source {
-        name,
-        layer: layer.anchored(&dirs::config()?),
-    })
+    let text = files::read_text(&path, TEXT_LIMIT)?;
+    let mut layer = SettingsFile::new(&name, &text).parse()?;
+    if let Some(program) = &mut layer.pi_binary {
+        let expanded = expand_tilde(PathBuf::from(&program));
+        *program = expanded.to_string_lossy().into_owned();
+    }
+    layer.system_prompt_file = layer.system_prompt_file.map(expand_tilde);
+    layer.session_dir = layer.session_dir.map(expand_tilde);
+    Ok(Source::new(&name, layer.anchored(&dirs::config()?)))
+}
+
+fn expand_tilde(path: PathBuf) -> PathBuf {
+    dirs::expand_tilde(&path).unwrap_or(path)
 }
 
 pub fn parse_repo_file(bytes: &[u8]) -> Result<Layer> {
     let text = files::written_text(bytes, REPO_FILE)?;
-    let layer = parse(&text, REPO_FILE)?;
-    let user_only = USER_ONLY
-        .iter()
-        .find_map(|key| Some((key, line_of_key(&text, key)?)));
-    if let Some((key, line)) = user_only {
-        return Err(Error::new(format!(
-            "{REPO_FILE}:{line}: a repository may not set `{key}`"
-        ))
-        .with_hint(format!("Pass --{key}, or set it in your own config.toml.")));
+    let file = SettingsFile::new(REPO_FILE, &text);
+    let layer = file.parse()?;
+    let values = layer.values();
+    for declaration in DECLARATIONS {
+        let key = declaration.key();
+        if declaration.user_only && values.contains_key(&key) {
+            let error = file.error_at_key(&key, &format!("a repository may not set `{key}`"));
+            let hint = format!("Pass --{key}, or set it in your own config.toml.");
+            return Err(error.with_hint(hint));
+        }
     }
-    let mut components = layer
-        .system_prompt_file
-        .iter()
-        .flat_map(|path| path.components());
-    if !components.all(|component| matches!(component, Component::Normal(_) | Component::CurDir)) {
-        let line = line_of_key(&text, "system-prompt-file").unwrap_or(1);
-        return Err(Error::new(format!(
-            "{REPO_FILE}:{line}: `system-prompt-file` is outside the repository"
-        ))
-        .with_hint("Name a committed file, relative to the root."));
+    if let Some(path) = &layer.system_prompt_file
+        && !is_inside_repository(path)
+    {
+        let cause = "`system-prompt-file` is outside the repository";
+        let error = file.error_at_key("system-prompt-file", cause);
+        return Err(error.with_hint(NAME_A_COMMITTED_FILE));
     }
     Ok(layer)
 }
 
-/// What a broken file still says about which model sees which files. Where even its syntax is broken,
-/// the patterns of the `mended` file count if it already spells them out.
+const NAME_A_COMMITTED_FILE: &str = "Name a committed file, relative to the root.";
+
+fn is_inside_repository(path: &Path) -> bool {
+    path.components()
+        .all(|component| matches!(component, Component::Normal(_) | Component::CurDir))
+}
+
+/// Reads what a broken file still says about which model sees which files, so that the commit
+/// which mends the file does not send what it was meant to keep back.
+///
+/// Where even the syntax is broken, a pattern of the `mended` file counts if the broken one already
+/// spells it out.
 pub fn salvage_repo_file(bytes: &[u8], mended: &Layer) -> Layer {
     let text = text::decode(bytes).text;
     let table: toml::Table = text.parse().unwrap_or_default();
-    let listed = table
-        .get("exclude")
-        .and_then(toml::Value::as_array)
-        .into_iter()
-        .flatten();
-    let valid = listed
-        .filter_map(toml::Value::as_str)
-        .filter(|glob| globs::compile(glob).is_ok());
-    let is_spelled_out = |glob: &&str| {
-        table.is_empty()
-            && text
-                .split(['"', '\'', '\r', '\n'])
-                .any(|word| word == *glob)
-    };
-    Layer {
-        model: table
-            .get("model")
-            .and_then(toml::Value::as_str)
-            .map(String::from),
-        exclude: valid
-            .chain(
-                mended
-                    .exclude
-                    .iter()
-                    .map(String::as_str)
-                    .filter(is_spelled_out),
-            )
-            .map(String::from)
-            .collect(),
-        ..Layer::default()
+    let mut layer = Layer::default();
+    if let Some(toml::Value::String(model)) = table.get("model") {
+        layer.model = Some(model.clone());
     }
-}
-
-fn parse(text: &str, name: &str) -> Result<Layer> {
-    let at_line = |line: usize, cause: &str| {
-        Error::new(format!("{name}:{line}: {cause}")).with_hint("Mend that line.")
-    };
-    let layer: Layer = toml::from_str(text).map_err(|error| {
-        at_line(
-            line_at(text, error.span().map_or(0, |span| span.start)),
-            error.message(),
-        )
-    })?;
-    for (key, patterns) in [("exclude", &layer.exclude), ("include", &layer.include)] {
-        if let Some(error) = patterns
-            .iter()
-            .find_map(|pattern| globs::compile(pattern).err())
-        {
-            return Err(at_line(line_of_key(text, key).unwrap_or(1), &error.cause()));
+    if let Some(toml::Value::Array(patterns)) = table.get("exclude") {
+        for pattern in patterns.iter().filter_map(toml::Value::as_str) {
+            if globs::compile(pattern).is_ok() {
+                layer.exclude.push(pattern.into());
+            }
         }
     }
-    Ok(layer)
+    if table.is_empty() {
+        let quoted: Vec<_> = text.split(['"', '\'', '\r', '\n']).collect();
+        for pattern in &mended.exclude {
+            if quoted.contains(&pattern.as_str()) {
+                layer.exclude.push(pattern.clone());
+            }
+        }
+    }
+    layer
 }
 
-fn line_of_key(text: &str, key: &str) -> Option<usize> {
-    let keys: BTreeMap<Spanned<String>, IgnoredAny> = toml::from_str(text).ok()?;
-    keys.keys()
-        .find(|found| found.get_ref() == key)
-        .map(|found| line_at(text, found.span().start))
+/// The text of a settings file, with the name by which errors call it.
+struct SettingsFile<'a> {
+    name: &'a str,
+    text: &'a str,
 }
 
-fn line_at(text: &str, offset: usize) -> usize {
-    text.bytes()
-        .take(offset)
-        .filter(|&byte| byte == b'\n')
-        .count()
-        + 1
+impl<'a> SettingsFile<'a> {
+    fn new(name: &'a str, text: &'a str) -> Self {
+        Self { name, text }
+    }
+
+    fn parse(&self) -> Result<Layer> {
+        let layer: Layer = toml::from_str(self.text).map_err(|error| {
+            let offset = error.span().map_or(0, |span| span.start);
+            self.error_at(offset, error.message())
+        })?;
+        self.refuse_unknown_keys()?;
+        for (key, patterns) in [
+            ("exclude", &layer.exclude),
+            ("include", &layer.include),
+            ("allow-credentials", &layer.allow_credentials),
+        ] {
+            for pattern in patterns {
+                globs::compile(pattern).map_err(|error| self.locate(key, error))?;
+            }
+        }
+        guideline_paths(&layer.guidelines).map_err(|error| self.locate("guidelines", error))?;
+        Ok(layer)
+    }
+
+    fn refuse_unknown_keys(&self) -> Result<()> {
+        let known: Vec<_> = DECLARATIONS.iter().map(Declaration::key).collect();
+        for key in self.keys() {
+            if !known.contains(key.get_ref()) {
+                let cause = format!("unknown field `{}`", key.get_ref());
+                let error = self.error_at(key.span().start, &cause);
+                return Err(error.with_hint(format!("The settings are {}.", known.join(", "))));
+            }
+        }
+        Ok(())
+    }
+
+    /// The top-level keys, in the order in which they are written.
+    fn keys(&self) -> Vec<Spanned<String>> {
+        let table: BTreeMap<Spanned<String>, IgnoredAny> =
+            toml::from_str(self.text).unwrap_or_default();
+        let mut keys: Vec<_> = table.into_keys().collect();
+        keys.sort_by_key(|key| key.span().start);
+        keys
+    }
+
+    /// Adds the file and line to an error about a key's value.
+    fn locate(&self, key: &str, error: Error) -> Error {
+        let located = self.error_at_key(key, &error.cause());
+        match error.hint {
+            Some(hint) => located.with_hint(hint),
+            None => located,
+        }
+    }
+
+    fn error_at_key(&self, key: &str, cause: &str) -> Error {
+        let found = self.keys().into_iter().find(|found| found.get_ref() == key);
+        self.error_at(found.map_or(0, |found| found.span().start), cause)
+    }
+
+    fn error_at(&self, offset: usize, cause: &str) -> Error {
+        let before = self.text.bytes().take(offset);
+        let line = before.filter(|&byte| byte == b'\n').count() + 1;
+        Error::new(format!("{}:{line}: {cause}", self.name)).with_hint("Mend that line.")
+    }
 }
 
-/// The prompt that replaces the built-in one. An empty one replaces nothing.
-pub fn system_prompt(layer: &Layer) -> Result<Option<String>> {
-    let prompt = match &layer.system_prompt_file {
-        Some(path) => Some(files::read_text(path, TEXT_LIMIT)?),
-        None => layer.system_prompt.clone(),
+/// The prompt that replaces the built-in one. The file wins, and an empty prompt replaces nothing.
+pub fn system_prompt(file: Option<PathBuf>, text: Option<String>) -> Result<Option<String>> {
+    let prompt = match file {
+        Some(path) => files::read_text(&path, TEXT_LIMIT)?,
+        None => text.unwrap_or_default(),
     };
-    Ok(prompt
-        .map(|prompt| prompt.trim().to_string())
-        .filter(|prompt| !prompt.is_empty()))
+    if prompt.trim().is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(prompt.trim().to_string()))
+}
+
+/// The files of the `guidelines` setting, as git names them.
+pub fn guideline_paths(written: &[String]) -> Result<Vec<String>> {
+    let mut paths = Vec::new();
+    for name in written {
+        let mut parts: Vec<_> = name.split(std::path::is_separator).collect();
+        parts.retain(|part| !matches!(*part, "" | "."));
+        if parts.is_empty() || !is_inside_repository(Path::new(name)) {
+            let cause = format!("`guidelines` names `{name}`, which is no file of the repository");
+            return Err(Error::new(cause).with_hint(NAME_A_COMMITTED_FILE));
+        }
+        let path = parts.join("/");
+        if !paths.contains(&path) {
+            paths.push(path);
+        }
+    }
+    Ok(paths)
 }

@@ -11,55 +11,69 @@ pub enum Choice {
     Exclude,
 }
 
+/// A list of patterns, any of which may match.
+#[derive(Debug, Clone, Default)]
+pub struct PatternSet(GlobSet);
+
+impl PatternSet {
+    pub fn new(patterns: &[String]) -> Result<Self> {
+        let mut globs = Vec::new();
+        for pattern in patterns {
+            globs.extend(compile(pattern)?);
+        }
+        let set = GlobSet::new(globs).context("cannot use these patterns")?;
+        Ok(Self(set))
+    }
+
+    pub fn matches(&self, path: &str) -> bool {
+        self.0.is_match(path)
+    }
+}
+
 /// Every layer's patterns, strongest first.
 #[derive(Debug, Clone, Default)]
-pub struct Globs(Vec<Patterns>);
+pub struct Globs(Vec<LayerPatterns>);
 
 #[derive(Debug, Clone)]
-struct Patterns {
-    include: GlobSet,
-    exclude: GlobSet,
+struct LayerPatterns {
+    include: PatternSet,
+    exclude: PatternSet,
     of_repository: bool,
+}
+
+impl LayerPatterns {
+    fn choice(&self, path: &str) -> Option<Choice> {
+        if self.include.matches(path) {
+            Some(Choice::Include)
+        } else if self.exclude.matches(path) {
+            Some(Choice::Exclude)
+        } else {
+            None
+        }
+    }
 }
 
 impl Globs {
     pub fn new(sources: &[Source]) -> Result<Self> {
-        let set = |patterns: &[String]| {
-            let globs = patterns
-                .iter()
-                .map(|pattern| compile(pattern))
-                .collect::<Result<Vec<_>>>()?;
-            GlobSet::new(globs.concat()).context("cannot use these patterns")
-        };
-        let patterns = |Source { name, layer }: &Source| {
-            Ok(Patterns {
-                include: set(&layer.include)?,
-                exclude: set(&layer.exclude)?,
-                of_repository: name == REPO_FILE,
-            })
-        };
-        sources
-            .iter()
-            .map(patterns)
-            .collect::<Result<_>>()
-            .map(Self)
+        let mut layers = Vec::new();
+        for source in sources {
+            layers.push(LayerPatterns {
+                include: PatternSet::new(&source.layer.include)?,
+                exclude: PatternSet::new(&source.layer.exclude)?,
+                of_repository: source.name == REPO_FILE,
+            });
+        }
+        Ok(Self(layers))
     }
 
     /// The strongest layer that matches decides, and within it `include` wins. But a repository
     /// cannot have a file sent that the user keeps back.
     pub fn choice(&self, path: &str) -> Option<Choice> {
-        let choice = |patterns: &Patterns| match patterns.include.is_match(path) {
-            true => Some(Choice::Include),
-            false => patterns.exclude.is_match(path).then_some(Choice::Exclude),
-        };
-        let users = self
-            .0
-            .iter()
-            .filter(|patterns| !patterns.of_repository)
-            .find_map(choice);
-        users
-            .filter(|choice| *choice == Choice::Exclude)
-            .or_else(|| self.0.iter().find_map(choice))
+        let mut users_layers = self.0.iter().filter(|layer| !layer.of_repository);
+        if users_layers.find_map(|layer| layer.choice(path)) == Some(Choice::Exclude) {
+            return Some(Choice::Exclude);
+        }
+        self.0.iter().find_map(|layer| layer.choice(path))
     }
 
     pub fn excludes(&self, path: &str) -> bool {
@@ -105,9 +119,11 @@ mod tests {
     use super::*;
     use crate::config::Layer;
 
+    fn owned(patterns: &[&str]) -> Vec<String> {
+        patterns.iter().map(ToString::to_string).collect()
+    }
+
     fn source(exclude: &[&str], include: &[&str]) -> Source {
-        let owned =
-            |patterns: &[&str]| patterns.iter().map(|pattern| pattern.to_string()).collect();
         Source {
             name: String::new(),
             layer: Layer {

@@ -1,127 +1,33 @@
-//! The options, declared once for flags, variables and files.
+//! How layers combine.
 
-use std::num::{NonZeroU16, NonZeroU32, NonZeroU64, NonZeroUsize};
-use std::path::PathBuf;
+use std::path::Path;
 
-use clap::builder::BoolishValueParser;
-use clap::{Args, ValueEnum};
-use serde::{Deserialize, Serialize};
-
-#[derive(Debug, Clone, Default, PartialEq, Args, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-#[command(next_help_heading = "Settings", about = None, long_about = None)]
-pub struct Layer {
-    /// The model, as pi names it [default: pi's own]
-    #[arg(long)]
-    pub model: Option<String>,
-
-    /// The pi program, or a wrapper around it [default: pi]
-    #[arg(long, value_name = "PROGRAM")]
-    pub pi_binary: Option<String>,
-
-    /// Text that replaces the built-in reviewer prompt
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    pub system_prompt: Option<String>,
-
-    /// A file that replaces the built-in reviewer prompt; wins over --system-prompt
-    #[arg(long, value_name = "FILE")]
-    pub system_prompt_file: Option<PathBuf>,
-
-    /// Where pi keeps sessions [default: .git/pi-reviewer/sessions]
-    #[arg(long, value_name = "FOLDER")]
-    pub session_dir: Option<PathBuf>,
-
-    /// Keep a gzip of the session of each approval
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
-    pub archive_sessions: Option<bool>,
-
-    /// Do not send REVIEW_GUIDELINES.md
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
-    pub no_review_guidelines: Option<bool>,
-
-    /// How long a whole AI review may take [default: 600]
-    #[arg(long, value_name = "SECONDS")]
-    pub timeout: Option<NonZeroU32>,
-
-    /// What happens when pi gives no verdict [default: block]
-    #[arg(long, value_name = "ACTION")]
-    pub on_error: Option<OnError>,
-
-    /// Block on findings at least this grave, whatever the model decides
-    #[arg(long, value_name = "SEVERITY")]
-    pub fail_on: Option<FailOn>,
-
-    /// Who reviews: the AI, a person in the browser, or one after the other [default: ai]
-    #[arg(long, value_name = "WHO")]
-    pub reviewer: Option<Reviewer>,
-
-    /// Never send files that match; can be repeated
-    #[arg(long, value_name = "GLOB")]
-    pub exclude: Vec<String>,
-
-    /// Review files that match, even if they would be left out; can be repeated
-    #[arg(long, value_name = "GLOB")]
-    pub include: Vec<String>,
-
-    /// Refuse a reviewable diff larger than this [default: 2097152]
-    #[arg(long, value_name = "N")]
-    pub max_bytes: Option<NonZeroU64>,
-
-    /// How many parts of a large change are reviewed at once [default: 4]
-    #[arg(long, value_name = "N")]
-    pub jobs: Option<NonZeroUsize>,
-
-    /// A fixed port for the review page, to forward over SSH
-    #[arg(long, value_name = "N")]
-    pub port: Option<NonZeroU16>,
-
-    /// How the result is printed [default: text]
-    #[arg(long)]
-    pub format: Option<Format>,
-
-    /// Short for --format json
-    #[arg(long, conflicts_with = "format")]
-    #[serde(skip)]
-    pub json: bool,
-}
+use super::{Format, Layer, Source};
 
 impl Layer {
-    /// This layer's values, with its gaps filled from `below`. Globs add up.
+    /// This layer's values, with its gaps filled from `below`. Lists add up.
     #[must_use]
-    pub fn over(self, below: Self) -> Self {
-        let sets_prompt = self.system_prompt.is_some() || self.system_prompt_file.is_some();
-        Self {
-            format: self.format().or(below.format()),
-            json: false,
-            model: self.model.or(below.model),
-            pi_binary: self.pi_binary.or(below.pi_binary),
-            system_prompt: if sets_prompt {
-                self.system_prompt
-            } else {
-                below.system_prompt
-            },
-            system_prompt_file: if sets_prompt {
-                self.system_prompt_file
-            } else {
-                below.system_prompt_file
-            },
-            session_dir: self.session_dir.or(below.session_dir),
-            archive_sessions: self.archive_sessions.or(below.archive_sessions),
-            no_review_guidelines: self.no_review_guidelines.or(below.no_review_guidelines),
-            timeout: self.timeout.or(below.timeout),
-            on_error: self.on_error.or(below.on_error),
-            fail_on: self.fail_on.or(below.fail_on),
-            reviewer: self.reviewer.or(below.reviewer),
-            exclude: [self.exclude, below.exclude].concat(),
-            include: [self.include, below.include].concat(),
-            max_bytes: self.max_bytes.or(below.max_bytes),
-            jobs: self.jobs.or(below.jobs),
-            port: self.port.or(below.port),
+    pub fn over(mut self, mut below: Self) -> Self {
+        // The prompt's text and its file are one choice, so a weaker file must not beat this text.
+        if self.system_prompt.is_some() || self.system_prompt_file.is_some() {
+            below.system_prompt = None;
+            below.system_prompt_file = None;
         }
+        self.format = self.format();
+        below.format = below.format();
+        self.merge_fields(below)
     }
 
+    /// All of these layers as one. They come strongest first.
+    pub(super) fn merge(sources: &[Source]) -> Self {
+        let mut merged = Self::default();
+        for source in sources {
+            merged = merged.over(source.layer.clone());
+        }
+        merged
+    }
+
+    /// The format, whether it was given as `--format` or as `--json`.
     pub fn format(&self) -> Option<Format> {
         if self.json {
             Some(Format::Json)
@@ -132,56 +38,96 @@ impl Layer {
 
     /// Makes relative paths mean the same from any other folder.
     #[must_use]
-    pub fn anchored(mut self, folder: &std::path::Path) -> Self {
-        self.system_prompt_file = self.system_prompt_file.map(|file| folder.join(file));
-        let anchor = |program: String| match program.contains(std::path::is_separator) {
-            true => folder.join(program).to_string_lossy().into_owned(),
-            false => program,
-        };
-        self.pi_binary = self.pi_binary.map(anchor);
+    pub fn anchored(mut self, folder: &Path) -> Self {
+        if let Some(file) = &mut self.system_prompt_file {
+            *file = folder.join(&file);
+        }
+        // A bare name is looked up in PATH, so it means the same everywhere already.
+        if let Some(program) = &mut self.pi_binary
+            && program.contains(std::path::is_separator)
+        {
+            *program = folder.join(&program).to_string_lossy().into_owned();
+        }
         self
     }
-}
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum OnError {
-    Block,
-    Allow,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum FailOn {
-    Critical,
-    Major,
-    Minor,
-    Never,
-}
-
-impl std::fmt::Display for FailOn {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(
-            self.to_possible_value()
-                .expect("no value is hidden")
-                .get_name(),
-        )
+    /// The settings that this layer sets, by key.
+    pub fn values(&self) -> serde_json::Map<String, serde_json::Value> {
+        let mut layer = self.clone();
+        layer.format = self.format();
+        match serde_json::to_value(layer) {
+            Ok(serde_json::Value::Object(values)) => values,
+            // Only a path that is not UTF-8 has no JSON form.
+            _ => serde_json::Map::new(),
+        }
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Reviewer {
-    Ai,
-    Human,
-    Both,
-}
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+    use serde_json::json;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Format {
-    Text,
-    Json,
-    Sarif,
-    Github,
+    use crate::config::{BlockAt, DECLARATIONS, FailOn, Layer, Settings, Source, parse_repo_file};
+
+    #[derive(Parser)]
+    struct FlagsOnly {
+        #[command(flatten)]
+        layer: Layer,
+    }
+
+    fn resolve(layer: Layer) -> Settings {
+        let name = String::new();
+        let mut settings = Settings::resolve(vec![Source { name, layer }]).unwrap();
+        settings.sources.clear();
+        settings
+    }
+
+    #[test]
+    fn each_default_that_is_shown_is_the_one_that_applies() {
+        let described = ["model", "system-prompt", "session-dir", "fail-on", "port"];
+        let unset = format!("{:?}", resolve(Layer::default()));
+        for declaration in DECLARATIONS {
+            let key = declaration.key();
+            if let Some(default) = declaration.default
+                && !described.contains(&key.as_str())
+            {
+                let flags = FlagsOnly::try_parse_from(["", &format!("--{key}={default}")]);
+                assert_eq!(format!("{:?}", resolve(flags.unwrap().layer)), unset);
+            }
+        }
+    }
+
+    #[test]
+    fn a_stored_layer_ignores_unknown_keys_and_omits_unset_ones() {
+        let stored = json!({"jobs": 2, "model": null, "exclude": [], "from-the-future": [1]});
+        let layer: Layer = serde_json::from_value(stored).unwrap();
+        assert_eq!(json!(layer), json!({"jobs": 2}));
+    }
+
+    #[test]
+    fn a_file_refuses_an_unknown_key_by_its_line() {
+        let error = parse_repo_file(b"jobs = 2\n\njson = true\n").unwrap_err();
+        assert_eq!(error.cause(), ".pi-review.toml:3: unknown field `json`");
+    }
+
+    #[test]
+    fn choices_are_read_in_any_case() {
+        let file = parse_repo_file(b"fail-on = 'Major'\nblock-at = 'PUSH'").unwrap();
+        assert_eq!(file.fail_on, Some(FailOn::Major));
+        assert_eq!(file.block_at, Some(BlockAt::Push));
+        let flags = FlagsOnly::try_parse_from(["", "--fail-on=MAJOR", "--block-at=Push"]);
+        assert_eq!(flags.unwrap().layer, file);
+    }
+
+    #[test]
+    fn guidelines_and_allowed_credentials_name_files_of_the_repository() {
+        let file = b"guidelines = ['./A.md', 'A.md', 'b//C.md']\nallow-credentials = ['keys/']";
+        let settings = resolve(parse_repo_file(file).unwrap());
+        assert_eq!(settings.guideline_files, ["A.md", "b/C.md"]);
+        assert!(settings.allows_credentials("tests/keys/a.pem"));
+        assert!(!settings.allows_credentials("keys.rs"));
+        let outside = parse_repo_file(b"\nguidelines = ['../A.md']").unwrap_err();
+        assert!(outside.cause().starts_with(".pi-review.toml:2: "));
+    }
 }
