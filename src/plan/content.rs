@@ -168,6 +168,7 @@ impl<'e> Pair<'e> {
             status,
             remarks: self.remarks(&old, &new),
             hunks,
+            ..FileDiff::default()
         }
     }
 

@@ -29,6 +29,8 @@ pub struct Plan {
     /// Where each of `files` came from.
     pub entries: Vec<Entry>,
     pub unreviewed: Vec<Unreviewed>,
+    /// The files, or whole folders, of which a model gets a summary in place of some lines.
+    pub summarised: Vec<Unreviewed>,
     /// The credentials that the change adds, in files left out too.
     pub credentials: Vec<Finding>,
     pub notices: Vec<Masked>,

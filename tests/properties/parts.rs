@@ -45,6 +45,7 @@ fn file(at: usize, old: &[String], new: &[String]) -> FileDiff {
         status: FileStatus::Modified,
         remarks: Vec::new(),
         hunks,
+        ..FileDiff::default()
     }
 }
 

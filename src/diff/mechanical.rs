@@ -1,0 +1,44 @@
+//! Changed lines that need less reading than others. The prompt and the page both use these marks.
+
+use serde::Serialize;
+
+use crate::masked::Masked;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum DiffSide {
+    Old,
+    New,
+}
+
+/// Neighbouring lines of one side that changed in the same mechanical way.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct MechanicalRun {
+    pub side: DiffSide,
+    /// The numbers of its first and last lines. Unchanged lines can lie between them.
+    pub first: u32,
+    pub last: u32,
+    #[serde(flatten)]
+    pub kind: Mechanical,
+    /// A model gets a summary in place of these lines. A short run is cheaper to show.
+    pub summarised: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Mechanical {
+    /// Only indentation, trailing space or the line end changed, where that has no meaning.
+    Whitespace,
+    /// The same lines start at `line` of `path`, on the other side of the change.
+    Moved { path: Masked, line: u32 },
+    /// A long stretch of a deleted file.
+    Deleted,
+    /// What running a notebook stored in it.
+    Output,
+}
+
+impl MechanicalRun {
+    pub fn line_count(&self) -> u32 {
+        self.last - self.first + 1
+    }
+}
