@@ -1,98 +1,145 @@
 //! Finds the credentials that a change adds: those whose value the file did not hold before.
 
 use std::collections::HashSet;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
+use super::content;
 use crate::base::error::{Context, Result};
 use crate::base::ids::FindingId;
 use crate::base::{ids, text};
 use crate::change::{Change, Entry, FileVersion};
+use crate::config::Settings;
 use crate::masked;
 use crate::masked::Masked;
 use crate::secrets;
 use crate::verdict::{Author, Finding, Severity};
 
-/// A file that is left out can have any size, so it is scanned in blocks of about this size.
+/// A file can have any size, so it is scanned in blocks of about this size.
 const BLOCK_BYTES: u64 = 16 << 20;
+/// The start of a file, which tells whether it is binary.
+const START_BYTES: u64 = 8000;
 
-struct Hit {
+/// A credential in one version of a file.
+struct FoundCredential {
     kind: &'static str,
     line: u32,
-    /// A digest of the value, blind to how it is wrapped or indented.
-    value: String,
+    /// A digest of the value, which ignores how the value is wrapped or indented.
+    digest: String,
     blocks: bool,
 }
 
-pub fn added(entry: &Entry, old: &str, new: &str) -> Vec<Finding> {
-    let hits = scan(entry.path(), new, 0);
-    let known = if hits.iter().any(|hit| hit.blocks) {
-        scan(entry.path(), old, 0)
-    } else {
-        Vec::new()
-    };
-    findings(entry, hits, &known)
+/// The blocking credentials that a change adds, whether their files are reviewed or left out.
+///
+/// This makes no diff and has no size limit, so it serves where no review is planned.
+pub fn added_by(change: &Change, settings: &Settings) -> Result<Vec<Finding>> {
+    let mut findings = Vec::new();
+    for entry in &change.entries {
+        if !settings.allows_credentials(entry.path()) {
+            findings.extend(added_to_stored(change, entry)?);
+        }
+    }
+    Ok(findings)
+}
+
+/// The blocking credentials that one file gains, given its text before and after.
+pub(super) fn added(entry: &Entry, old: &str, new: &str) -> Vec<Finding> {
+    let found = scan(entry.path(), new, 0);
+    if !any_blocks(&found) {
+        return Vec::new();
+    }
+    findings(entry, &found, &scan(entry.path(), old, 0))
 }
 
 /// Like [`added`], for a file that has not been read.
-pub fn added_to_stored(change: &Change, entry: &Entry) -> Result<Vec<Finding>> {
-    let scan_side = |side: &Option<FileVersion>| {
-        side.as_ref()
-            .map_or(Ok(Vec::new()), |side| scan_stored(change, side))
+pub(super) fn added_to_stored(change: &Change, entry: &Entry) -> Result<Vec<Finding>> {
+    let Some(new) = &entry.new else {
+        return Ok(Vec::new());
     };
-    let hits = scan_side(&entry.new)?;
-    let known = if hits.iter().any(|hit| hit.blocks) {
-        scan_side(&entry.old)?
-    } else {
-        Vec::new()
+    if entry.old.as_ref().is_some_and(|old| old.id == new.id) {
+        return Ok(Vec::new());
+    }
+    let found = scan_stored(change, new)?;
+    if !any_blocks(&found) {
+        return Ok(Vec::new());
+    }
+    let known = match &entry.old {
+        Some(old) => scan_stored(change, old)?,
+        None => Vec::new(),
     };
-    Ok(findings(entry, hits, &known))
+    Ok(findings(entry, &found, &known))
 }
 
-fn scan_stored(change: &Change, side: &FileVersion) -> Result<Vec<Hit>> {
-    change.stream(side, |_, body| {
-        let mut body = BufReader::new(body);
-        let (mut hits, mut lines_before) = (Vec::new(), 0);
-        loop {
-            let mut block = Vec::new();
-            (&mut body)
-                .take(BLOCK_BYTES)
-                .read_to_end(&mut block)
-                .and_then(|_| (&mut body).take(BLOCK_BYTES).read_until(b'\n', &mut block))
-                .context(format_args!("cannot read {}", side.path))?;
-            if block.is_empty() {
-                return Ok(hits);
-            }
-            let text = text::decode(&block).text;
-            hits.extend(scan(&side.path, &text, lines_before));
-            lines_before += text.matches('\n').count() as u32;
-        }
+fn any_blocks(found: &[FoundCredential]) -> bool {
+    found.iter().any(|credential| credential.blocks)
+}
+
+fn scan_stored(change: &Change, version: &FileVersion) -> Result<Vec<FoundCredential>> {
+    change.stream(version, |_, body| {
+        scan_stream(&version.path, body).context(format_args!("cannot read {}", version.path))
     })
 }
 
-fn scan(path: &str, text: &str, lines_before: u32) -> Vec<Hit> {
-    let hit = |secret: secrets::Secret| Hit {
-        kind: secret.kind,
-        line: lines_before + secret.line,
-        value: ids::digest(text[secret.range].split_whitespace()),
-        blocks: secret.blocks,
-    };
-    secrets::find(path, text).into_iter().map(hit).collect()
+/// Scans a text file block by block. Of a binary file, only the start is read.
+fn scan_stream(path: &str, body: &mut dyn Read) -> io::Result<Vec<FoundCredential>> {
+    let mut body = BufReader::new(body);
+    let mut found = Vec::new();
+    let mut block = Vec::new();
+    body.by_ref().take(START_BYTES).read_to_end(&mut block)?;
+    if content::is_binary(&block) {
+        return Ok(found);
+    }
+    let mut lines_before = 0;
+    loop {
+        body.by_ref().take(BLOCK_BYTES).read_to_end(&mut block)?;
+        // A block ends with a whole line, so that no token is cut in two.
+        let mut rest_of_line = body.by_ref().take(BLOCK_BYTES);
+        rest_of_line.read_until(b'\n', &mut block)?;
+        if block.is_empty() {
+            return Ok(found);
+        }
+        let text = text::decode(&block).text;
+        found.extend(scan(path, &text, lines_before));
+        lines_before += text.matches('\n').count() as u32;
+        block.clear();
+    }
 }
 
-fn findings(entry: &Entry, hits: Vec<Hit>, known: &[Hit]) -> Vec<Finding> {
-    let mut seen: HashSet<String> = known.iter().map(|hit| hit.value.clone()).collect();
-    let finding = |hit: Hit| Finding {
-        id: FindingId::new(ids::short(&ids::digest([entry.path(), &hit.value]), 6)),
+fn scan(path: &str, text: &str, lines_before: u32) -> Vec<FoundCredential> {
+    let mut found = Vec::new();
+    for secret in secrets::find(path, text) {
+        found.push(FoundCredential {
+            kind: secret.kind,
+            line: lines_before + secret.line,
+            digest: ids::digest(text[secret.range].split_whitespace()),
+            blocks: secret.blocks,
+        });
+    }
+    found
+}
+
+/// One finding for each blocking value that is not among the `known` ones.
+fn findings(entry: &Entry, found: &[FoundCredential], known: &[FoundCredential]) -> Vec<Finding> {
+    let mut seen: HashSet<&str> = known.iter().map(|old| old.digest.as_str()).collect();
+    let mut findings = Vec::new();
+    for credential in found.iter().filter(|credential| credential.blocks) {
+        let is_new = seen.insert(&credential.digest);
+        if is_new {
+            findings.push(finding(entry.path(), credential));
+        }
+    }
+    findings
+}
+
+fn finding(path: &str, credential: &FoundCredential) -> Finding {
+    let digest = ids::digest([path, &credential.digest]);
+    Finding {
+        id: FindingId::new(ids::short(&digest, 6)),
         author: Author::Scanner,
         severity: Severity::Critical,
-        description: masked!("This line adds a credential ({}).", hit.kind),
-        file: Some(Masked::line(entry.path())),
-        line: Some(hit.line),
+        description: masked!("This line adds a credential ({}).", credential.kind),
+        file: Some(Masked::line(path)),
+        line: Some(credential.line),
         rejects: true,
         ..Finding::default()
-    };
-    hits.into_iter()
-        .filter(|hit| hit.blocks && seen.insert(hit.value.clone()))
-        .map(finding)
-        .collect()
+    }
 }

@@ -2,7 +2,7 @@
 
 mod attributes;
 mod content;
-mod credentials;
+pub mod credentials;
 mod limit;
 pub mod rules;
 pub mod same_lines;
@@ -66,6 +66,7 @@ impl Plan {
                 entry,
                 content::worth_comparing(entry, old, new),
                 room,
+                settings,
             )?;
             measured.push((bytes, entry));
             if bytes > room {
@@ -79,6 +80,7 @@ impl Plan {
             }
             room -= bytes;
         }
+        left_out.retain(|entry| !settings.allows_credentials(entry.path()));
         for entry in left_out {
             plan.credentials
                 .extend(credentials::added_to_stored(change, entry)?);
@@ -87,7 +89,14 @@ impl Plan {
     }
 
     /// Adds a reviewable file, and returns the size of its diff. It stops as soon as that must exceed `room`.
-    fn add(&mut self, change: &Change, entry: &Entry, (old, new): Heads, room: u64) -> Result<u64> {
+    fn add(
+        &mut self,
+        change: &Change,
+        entry: &Entry,
+        (old, new): Heads,
+        room: u64,
+        settings: &Settings,
+    ) -> Result<u64> {
         let [old_size, new_size] =
             [&old, &new].map(|content| content.as_ref().map_or(0, |content| content.size));
         if old_size.abs_diff(new_size) > room {
@@ -113,7 +122,7 @@ impl Plan {
         }
         let file = pair.diff();
         // An added credential is masked on an added line, so most files need no second scan.
-        if adds_masked_text(&file) {
+        if adds_masked_text(&file) && !settings.allows_credentials(entry.path()) {
             self.credentials.extend(pair.added_credentials());
         }
         let bytes = file.bytes();
@@ -155,7 +164,7 @@ pub fn contents(change: &Change, entry: &Entry) -> Result<(Masked, Masked)> {
 
 pub fn adds_masked_text(file: &FileDiff) -> bool {
     file.lines()
-        .any(|line| line.sign == '+' && line.text.contains(secrets::MASK))
+        .any(|line| line.sign == '+' && secrets::has_mark(&line.text))
 }
 
 /// Exclusion and masking go by name, so a patch must not show a staged file under a name that has less of either.

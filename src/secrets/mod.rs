@@ -2,6 +2,7 @@
 //!
 //! Each detector is one pass over the bytes with nothing to compile first, since every review pays for it.
 
+mod file_kinds;
 mod key_blocks;
 mod named_values;
 mod shape;
@@ -14,9 +15,12 @@ mod value_files;
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub use file_kinds::can_hold_comment;
 pub use value_files::holds_values;
 
 pub const MASK: &str = "[masked]";
+/// How messages refer to the mark that stands in place of a value.
+pub const MARK: &str = "[masked:…]";
 /// Stands for each line that a patch does not show.
 const UNKNOWN_LINE: &str = "…";
 const ALLOW_MARKERS: [&str; 2] = ["pi-review:allow", "gitleaks:allow"];
@@ -111,6 +115,11 @@ pub fn mask<'a>(path: &str, text: &'a str) -> Cow<'a, str> {
     }
     masked.push_str(&text[done..]);
     Cow::Owned(masked)
+}
+
+/// Whether a value in the text was masked.
+pub fn has_mark(text: &str) -> bool {
+    text.contains("[masked")
 }
 
 /// The most specific detectors come first, since the first of two equal hits gives the name.
