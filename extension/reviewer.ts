@@ -6,30 +6,15 @@ import type { ExtensionAPI, ExtensionContext, ToolDefinition } from "@earendil-w
 
 type Fields = Record<string, unknown>;
 type Answer = { ok: boolean; text: string };
-type Relay = { maxTurns: number; ask(name: string, args: unknown): Promise<Answer> };
+type Lookup = Pick<ToolDefinition, "name" | "description" | "parameters">;
+type Relay = { maxTurns: number; tools: Lookup[]; ask(name: string, args: unknown): Promise<Answer> };
 
 const DECIDE = "submit_review_decision";
 const SEVERITIES = ["critical", "major", "minor"];
 
 const text = { type: "string" };
-const number = { type: "number" };
-const flag = { type: "boolean" };
 const object = (properties: Fields, ...required: string[]): ToolDefinition["parameters"] =>
   ({ type: "object", properties, required }) as ToolDefinition["parameters"];
-
-const TREE_TOOLS: [name: string, description: string, parameters: ToolDefinition["parameters"]][] = [
-  ["read", "Read a file, from line `offset`.", object({ path: text, offset: number, limit: number }, "path")],
-  [
-    "grep",
-    "Search file contents by regular expression.",
-    object(
-      { pattern: text, path: text, glob: text, ignoreCase: flag, literal: flag, context: number, limit: number },
-      "pattern",
-    ),
-  ],
-  ["find", "Find files by glob.", object({ pattern: text, path: text, limit: number }, "pattern")],
-  ["ls", "List a folder.", object({ path: text, limit: number })],
-];
 
 const DECISION = object(
   {
@@ -44,10 +29,12 @@ const DECISION = object(
           file: text,
           line: { type: "integer", description: "In the new file." },
           quote: { ...text, description: "The faulty line, verbatim." },
+          id: { ...text, description: "Of the open or dismissed finding that this is, if any." },
         },
         "description",
       ),
     },
+    fixed: { type: "array", items: text, description: "Ids of open findings that the change fixes." },
     suggestions: { type: "array", items: text },
   },
   "decision",
@@ -57,7 +44,7 @@ const DECISION = object(
 function openRelay(sessionId: string): Relay | undefined {
   const file = `tmp/relay-${sessionId}.json`;
   if (!existsSync(file)) return undefined;
-  const { port, token, maxTurns } = JSON.parse(readFileSync(file, "utf8"));
+  const { port, token, maxTurns, tools } = JSON.parse(readFileSync(file, "utf8"));
   const socket = connect({ port, host: "127.0.0.1", noDelay: true }).setEncoding("utf8").unref();
   const waiting: ((answer: Answer) => void)[] = [];
   let received = "";
@@ -76,7 +63,7 @@ function openRelay(sessionId: string): Relay | undefined {
       waiting.push(resolve);
       socket.ref().write(`${JSON.stringify({ name, args })}\n`);
     });
-  return { maxTurns, ask };
+  return { maxTurns, tools, ask };
 }
 
 const fieldsOf = (value: unknown): Fields => (typeof value === "object" && value !== null ? (value as Fields) : {});
@@ -93,11 +80,17 @@ function listOf(value: unknown): unknown[] {
   }
 }
 
+function severityOf(word: string): string {
+  if (["critical", "blocker", "fatal"].includes(word)) return "critical";
+  return ["minor", "low", "nit", "info", "warning"].includes(word) ? "minor" : "major";
+}
+
 function repairIssue(raw: unknown): Fields {
-  const { severity, description, file, line, quote } = fieldsOf(raw);
+  const { severity, description, file, line, quote, id } = fieldsOf(raw);
   const firstLine = /\d{1,9}/.exec(String(line))?.[0];
   return present({
-    severity: SEVERITIES.find((name) => name === String(severity).trim().toLowerCase()),
+    severity: severityOf(String(severity).trim().toLowerCase()),
+    id: id == null ? undefined : String(id),
     description: prose(description ?? raw),
     file: typeof file === "string" ? file : undefined,
     line: firstLine && Number(firstLine),
@@ -107,7 +100,7 @@ function repairIssue(raw: unknown): Fields {
 
 /** Mends the slips that models make, each of which would otherwise cost a request. */
 function repairDecision(raw: unknown): Fields {
-  const { decision, summary, issues, suggestions } = fieldsOf(raw);
+  const { decision, summary, issues, fixed, suggestions } = fieldsOf(raw);
   return present({
     decision:
       typeof decision === "string"
@@ -118,6 +111,7 @@ function repairDecision(raw: unknown): Fields {
         : decision,
     summary: summary == null ? undefined : prose(summary),
     issues: listOf(issues).map(repairIssue),
+    fixed: listOf(fixed).map(String),
     suggestions: listOf(suggestions).map(prose),
   });
 }
@@ -139,7 +133,7 @@ export default function reviewer(pi: ExtensionAPI): void {
   // Registered this late, the tools replace a user's own overrides instead of clashing with them.
   pi.on("session_start", (_event, ctx) => {
     relay = openRelay(ctx.sessionManager.getSessionId());
-    for (const [name, description, parameters] of TREE_TOOLS) {
+    for (const { name, description, parameters } of relay?.tools ?? []) {
       pi.registerTool({
         name,
         label: name,

@@ -1,10 +1,10 @@
 //! `pi-review ahead`: the post-index-change hook. It never makes git wait, speak or fail.
 
 use std::env;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use super::hook::is_skipped;
-use crate::base::process::in_own_group;
+use crate::base::process;
 use crate::git::Repo;
 use crate::git::invocation::{self, Invocation};
 use crate::review::ahead;
@@ -38,12 +38,5 @@ fn detach() -> std::io::Result<()> {
     command
         .args(["ahead", "--background"])
         .env_remove("GIT_INDEX_FILE");
-    in_own_group(
-        command
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null()),
-    )
-    .spawn()
-    .map(drop)
+    process::detach(command)
 }

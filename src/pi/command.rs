@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use super::lookups;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::{files, ids};
 use crate::config::Settings;
@@ -98,9 +99,7 @@ impl Pi {
             .arg(self.prompt_file())
             .args(["--append-system-prompt", ""]);
         command.arg("--extension").arg(self.extension_file());
-        command
-            .args(["--tools", "read,grep,find,ls,submit_review_decision"])
-            .args(ISOLATION);
+        command.args(["--tools", &tool_names()]).args(ISOLATION);
         for (name, _) in
             std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"GIT_"))
         {
@@ -124,4 +123,13 @@ impl Pi {
             ids::short(&ids::digest([content]), 12)
         ))
     }
+}
+
+fn tool_names() -> String {
+    let mut names = String::new();
+    for tool in lookups::declarations() {
+        names += tool["name"].as_str().unwrap_or_default();
+        names += ",";
+    }
+    names + "submit_review_decision"
 }

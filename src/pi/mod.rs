@@ -2,6 +2,7 @@
 
 pub mod command;
 mod failure;
+mod lookups;
 mod relay;
 pub mod session;
 pub mod stream;
@@ -100,7 +101,7 @@ impl Job<'_> {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
-        let mut group = Group::spawn(&mut command).map_err(|error| {
+        let mut group = Group::spawn(command).map_err(|error| {
             Error::of(ErrorKind::Reviewer, format!("cannot start pi: {error}"))
                 .with_hint("Run `pi-review doctor`.")
         })?;
@@ -164,9 +165,7 @@ impl Ending {
 /// Serves the three pipes at once, since pi echoes the prompt while it is still being written.
 fn attach(group: &mut Group, prompt: String) -> (Receiver<Event>, Receiver<Vec<u8>>) {
     const STDERR_TAIL: usize = 16 << 10;
-    let child = &mut group.leader;
-    let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-    let (Some(mut stdin), Some(stdout), Some(mut stderr)) = pipes else {
+    let Some((mut stdin, stdout, mut stderr)) = group.take_pipes() else {
         unreachable!("all three are piped")
     };
     let (event_sender, events) = mpsc::channel();

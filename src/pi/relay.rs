@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{BYTES_PER_TOKEN, fits, tools};
+use super::{BYTES_PER_TOKEN, fits, lookups, tools};
 use crate::base::error::{Context, Error, Result};
 use crate::base::{files, ids};
 use crate::plan::view::View;
@@ -45,7 +45,7 @@ impl Relay {
         );
         files::write_atomic(
             &address_file,
-            json!({"port": port, "token": token, "maxTurns": max_turns}).to_string(),
+            json!({"port": port, "token": token, "maxTurns": max_turns, "tools": lookups::declarations()}).to_string(),
         )?;
         Ok(Self {
             listener,

@@ -3,7 +3,8 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::base::text;
+use super::lookups;
+use crate::base::ids::FindingId;
 use crate::masked::Masked;
 use crate::verdict::{Decision, Finding, Severity, Usage, Verdict};
 
@@ -73,7 +74,7 @@ impl Transcript {
     pub fn take(&mut self, event: Event) -> Option<String> {
         match (event.r#type.as_str(), event.tool_name.as_str()) {
             ("tool_execution_start", DECIDE) => self.calls.push((event.tool_call_id, event.args)),
-            ("tool_execution_start", tool) => return Some(activity(tool, &event.args)),
+            ("tool_execution_start", tool) => return Some(lookups::activity(tool, &event.args)),
             ("tool_execution_end", DECIDE) => self.end_call(event),
             ("message_end", _) if event.message.role == "assistant" => self.count(event.message),
             ("turn_end", _) => self.turns += 1,
@@ -162,6 +163,7 @@ fn verdict(args: &Value) -> Option<Verdict> {
     };
     let list = |name: &str| args[name].as_array().into_iter().flatten();
     let finding = |issue: &Value| Finding {
+        id: FindingId::new(issue["id"].as_str().unwrap_or_default().trim()),
         severity: Severity::deserialize(&issue["severity"]).unwrap_or_default(),
         description: prose(&issue["description"])
             .or_else(|| prose(issue))
@@ -185,13 +187,4 @@ fn verdict(args: &Value) -> Option<Verdict> {
         }
         .with_grounds(),
     )
-}
-
-fn activity(tool: &str, args: &Value) -> String {
-    let argument = |name: &str| text::shorten(args[name].as_str().unwrap_or("."), 200);
-    match tool {
-        "read" => format!("reading {}", argument("path")),
-        "ls" => format!("listing {}", argument("path")),
-        _ => format!("searching for {}", argument("pattern")),
-    }
 }

@@ -103,7 +103,7 @@ pub fn ask(program: &Path, args: &[&str], input: &str) -> Result<String> {
         .stdin(stdin)
         .stdout(stdout)
         .stderr(stderr);
-    let status = Group::spawn(&mut command).context(&attempt)?.wait(PATIENCE);
+    let status = Group::spawn(command).context(&attempt)?.wait(PATIENCE);
 
     let read = |mut file: std::fs::File| {
         file.rewind().context(&attempt)?;
