@@ -1,9 +1,11 @@
-//! Where the page is served. A token belongs to one port, so that it is worthless on any other.
+//! Where the page is served. An address's secrets belong to its port, and are worthless on another.
 
 use std::fs;
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::PathBuf;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
@@ -12,16 +14,26 @@ use crate::base::error::{Context, Error, Result};
 use crate::base::files::{self, Lock};
 use crate::base::ids;
 
-const LAST: &str = "last-address.json";
+/// How long we keep trying a fixed port that something else holds.
+const PORT_FREES_WITHIN: Duration = Duration::from_secs(3);
+const POLL: Duration = Duration::from_millis(100);
+const CANNOT_SERVE: &str = "cannot serve the review page";
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Address {
     pub port: u16,
+    /// Whether the user chose the port.
+    pub is_fixed: bool,
+    /// The secret part of the URL.
     pub token: String,
+    /// Lets a waiting tab find the next review. No request carries it, so it can outlive a token
+    /// that may have been sent to a stranger.
+    pub tab_secret: String,
 }
 
+/// What one review leaves for the next.
 #[derive(Serialize, Deserialize)]
-struct Record {
+struct LastPage {
     address: Address,
     tab_open: bool,
 }
@@ -35,77 +47,109 @@ impl Address {
         format!("http://127.0.0.1:{}/{}/", self.port, self.token)
     }
 
-    /// A free port with a new token.
-    pub fn claim_any() -> Result<(TcpListener, Self)> {
-        let listener = listen(0).context("cannot serve the review page")?;
-        let port = listener
-            .local_addr()
-            .context("cannot serve the review page")?
-            .port();
-        Ok((
-            listener,
-            Self {
-                port,
-                token: ids::random(),
-            },
-        ))
+    /// Listens on a free port, with new secrets.
+    pub fn bind_any() -> Result<(TcpListener, Self)> {
+        let listener = listen(0).context(CANNOT_SERVE)?;
+        let address = Self {
+            port: listener.local_addr().context(CANNOT_SERVE)?.port(),
+            is_fixed: false,
+            token: ids::random(),
+            tab_secret: ids::random(),
+        };
+        Ok((listener, address))
     }
 
-    pub fn claim_fixed(port: u16) -> Result<(TcpListener, Self)> {
-        match listen(port) {
-            Ok(listener) => Ok((listener, Self::fixed(port)?)),
-            Err(error) => {
-                // Whoever has the port may have been sent the token, from a bookmark.
-                let _ = fs::remove_file(token_path(port)?);
-                Err(Error::new(format!("cannot serve the review page on port {port}: {error}")).with_hint(
-                    "Free that port or choose another with --port. `pi-review gate status` prints the new address.",
-                ))
+    /// Listens on the port that the user chose.
+    pub fn bind_fixed(port: u16) -> Result<(TcpListener, Self)> {
+        let started = Instant::now();
+        loop {
+            let error = match listen(port) {
+                Ok(listener) => return Ok((listener, Self::fixed(port)?)),
+                Err(error) => error,
+            };
+            if started.elapsed() < PORT_FREES_WITHIN {
+                thread::sleep(POLL);
+                continue;
             }
+            // A bookmark may have sent the token to whoever has the port.
+            let mut renewed = Self::fixed(port)?;
+            renewed.token = ids::random();
+            renewed.save_secrets()?;
+            return Err(
+                Error::new(format!("{CANNOT_SERVE} on port {port}: {error}")).with_hint(
+                    "Free that port or choose another with --port. `pi-review gate status` prints \
+                     the new address.",
+                ),
+            );
         }
     }
 
     /// The lasting address of a port that the user chose.
     pub fn fixed(port: u16) -> Result<Self> {
         let _lock = Lock::wait(&folder()?.join("tokens.lock"))?;
-        let path = token_path(port)?;
-        let mut token = fs::read_to_string(&path).unwrap_or_default();
-        if token.len() != 32 || !token.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-            token = ids::random();
-            files::write_atomic(&path, &token)?;
+        let stored = fs::read_to_string(secrets_file(port)?).unwrap_or_default();
+        let mut lines = stored.lines();
+        let address = Self {
+            port,
+            is_fixed: true,
+            token: valid_or_new(lines.next()),
+            tab_secret: valid_or_new(lines.next()),
+        };
+        if address.secrets() != stored {
+            address.save_secrets()?;
         }
-        Ok(Self { port, token })
+        Ok(address)
     }
 
-    /// Of the review that is running, or else of the one before.
+    /// The address of the review that is running, or else of the one before.
     pub fn last() -> Option<Self> {
-        Record::read().map(|record| record.address)
+        Some(LastPage::read()?.address)
     }
 
     /// Where a tab was left waiting. It may have been closed since.
     pub fn of_open_tab() -> Option<Self> {
-        Record::read()
-            .filter(|record| record.tab_open)
-            .map(|record| record.address)
+        let last = LastPage::read()?;
+        last.tab_open.then_some(last.address)
     }
 
+    /// Tells the next review where this one was served, and whether a tab is waiting there.
     pub fn record(&self, tab_open: bool) -> Result<()> {
-        let record = serde_json::to_vec(&Record {
+        let last = LastPage {
             address: self.clone(),
             tab_open,
-        });
-        files::write_atomic(
-            &folder()?.join(LAST),
-            record.context("cannot record the page's address")?,
-        )
+        };
+        let json = serde_json::to_vec(&last).context("cannot record the page's address")?;
+        files::write_atomic(&LastPage::file()?, json)
+    }
+
+    fn secrets(&self) -> String {
+        format!("{}\n{}\n", self.token, self.tab_secret)
+    }
+
+    fn save_secrets(&self) -> Result<()> {
+        files::write_atomic(&secrets_file(self.port)?, self.secrets())
     }
 }
 
-impl Record {
+impl LastPage {
+    fn file() -> Result<PathBuf> {
+        Ok(folder()?.join("last-address.json"))
+    }
+
     fn read() -> Option<Self> {
-        serde_json::from_slice(&fs::read(folder().ok()?.join(LAST)).ok()?).ok()
+        let json = fs::read(Self::file().ok()?).ok()?;
+        serde_json::from_slice(&json).ok()
     }
 }
 
-fn token_path(port: u16) -> Result<PathBuf> {
+fn secrets_file(port: u16) -> Result<PathBuf> {
     Ok(folder()?.join(format!("token-{port}")))
+}
+
+fn valid_or_new(stored: Option<&str>) -> String {
+    let stored = stored.unwrap_or_default();
+    if stored.len() == 32 && stored.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return stored.to_owned();
+    }
+    ids::random()
 }

@@ -2,6 +2,10 @@
 
 use std::sync::LazyLock;
 
+pub const JAVASCRIPT: &str = "text/javascript; charset=utf-8";
+/// The service worker, which is served without a key.
+pub const KEEP_TAB: &str = include_str!("assets/keep-tab.js");
+
 macro_rules! embed {
     ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("assets/", $name)))),*] };
 }
@@ -52,7 +56,7 @@ pub fn find(name: &str) -> Option<(&'static str, &'static str)> {
         if name.ends_with(".css") {
             "text/css; charset=utf-8"
         } else {
-            "text/javascript; charset=utf-8"
+            JAVASCRIPT
         },
         text,
     ))

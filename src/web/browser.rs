@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use super::presence::Presence;
+use super::tabs::Tabs;
 use crate::base::dirs::variable;
 use crate::base::error::{Error, Result};
 use crate::base::process::in_own_group;
@@ -55,10 +55,10 @@ impl Browser {
     }
 
     /// Returns once a tab shows the page.
-    pub fn open(&self, url: &str, presence: &Presence) -> Result<()> {
+    pub fn open(&self, url: &str, tabs: &Tabs) -> Result<()> {
         let mut failures = Vec::new();
         for words in &self.0 {
-            match failure_of(command(words, url), presence)? {
+            match failure_of(command(words, url), tabs)? {
                 None => return Ok(()),
                 Some(failure) => failures.push(format!("`{}` {failure}", words[0])),
             }
@@ -71,13 +71,13 @@ impl Browser {
     }
 }
 
-fn failure_of(mut command: Command, presence: &Presence) -> Result<Option<String>> {
+fn failure_of(mut command: Command, tabs: &Tabs) -> Result<Option<String>> {
     let mut child = match command.spawn() {
         Ok(child) => child,
         Err(error) => return Ok(Some(format!("did not start: {error}"))),
     };
     let started = Instant::now();
-    while !presence.tab_arrives(Duration::from_millis(50))? {
+    while !tabs.tab_arrives(Duration::from_millis(50))? {
         if let Ok(Some(status)) = child.try_wait()
             && !status.success()
         {

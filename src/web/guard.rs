@@ -1,8 +1,9 @@
 //! Who may see the page.
 //!
-//! The port is free between reviews, so whatever a waiting tab sends may reach a stranger. The token therefore only
-//! leads to a key that dies with this process, and the key is what a tab has in its address bar. A waiting tab keeps
-//! the token in memory, has the next server prove that it knows it too, and works out the new key itself.
+//! The port is free between reviews, so whatever a waiting tab sends may reach a stranger. The
+//! token in the address therefore only leads to a key that dies with this process, and the key is
+//! what a tab has in its address bar. A waiting tab keeps a second secret in memory, has the next
+//! server prove that it knows it too, and works out the new key itself.
 
 use serde_json::{Value, json};
 
@@ -10,17 +11,17 @@ use super::http::{Refusal, Request};
 use crate::base::ids;
 
 pub struct Keys {
-    pub token: String,
+    tab_secret: String,
     salt: String,
     pub key: String,
 }
 
 impl Keys {
-    pub fn new(token: &str) -> Self {
+    pub fn new(tab_secret: &str) -> Self {
         let salt = ids::random();
-        let key = ids::short(&ids::digest(["key", token, &salt]), 32).to_owned();
+        let key = ids::short(&ids::digest(["key", tab_secret, &salt]), 32).to_owned();
         Self {
-            token: token.to_owned(),
+            tab_secret: tab_secret.to_owned(),
             salt,
             key,
         }
@@ -28,7 +29,8 @@ impl Keys {
 
     /// The reply to a waiting tab's challenge. `link.js` holds the other half.
     pub fn greeting(&self, challenge: &str) -> Value {
-        json!({ "salt": self.salt, "proof": ids::digest(["proof", &self.token, &self.salt, challenge]) })
+        let proof = ids::digest(["proof", &self.tab_secret, &self.salt, challenge]);
+        json!({ "salt": self.salt, "proof": proof })
     }
 }
 

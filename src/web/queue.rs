@@ -1,22 +1,91 @@
-//! One review at a time has the page; the others wait in the order in which they came.
+//! One review at a time has the page. The others wait in the order in which they came.
 //!
-//! A lock decides who has it. Tickets, each a file that its owner keeps locked, only give the order and the count.
+//! A lock decides who goes on. Each waiting process also keeps a ticket, which is a locked file
+//! named after the time of its arrival. Tickets give the order, and the count that the page shows.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::thread;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
+
+use jiff::Timestamp;
 
 use super::folder;
 use crate::base::error::{Error, Result};
 use crate::base::files::Lock;
-use crate::base::interrupt;
+use crate::base::{ids, interrupt, paths};
 
 const POLL: Duration = Duration::from_millis(50);
+/// Other versions of the program wait for a lock of the same name.
+const PAGE: &str = "turn";
 
-/// The right to the page, until dropped.
-pub struct Turn {
+/// The right to go on, until it is dropped.
+pub struct Slot {
+    /// Whether another review was in the way.
+    pub had_to_wait: bool,
     _lock: Lock,
+}
+
+/// Waits until the page is free.
+pub(super) fn wait_for_page() -> Result<Slot> {
+    wait_for(PAGE)
+}
+
+/// Waits until earlier edits of this file are decided, since each changes what the next would do.
+/// Meanwhile the page counts the caller among the waiting reviews.
+pub fn wait_for_file(file: &Path) -> Result<Slot> {
+    // Files share 256 locks, so that lock files do not pile up.
+    let digest = ids::digest([paths::with_slashes(file)]);
+    wait_for(&format!("files-{}", ids::short(&digest, 2)))
+}
+
+pub(super) fn is_page_taken() -> Result<bool> {
+    Ok(try_lock(PAGE)?.is_none())
+}
+
+/// How many reviews are waiting.
+pub(super) fn length() -> Result<usize> {
+    Ok(live_tickets()?.len())
+}
+
+/// When this process first joined the queue.
+pub(super) fn joined_at() -> Timestamp {
+    static JOINED_AT: OnceLock<Timestamp> = OnceLock::new();
+    *JOINED_AT.get_or_init(Timestamp::now)
+}
+
+fn wait_for(resource: &str) -> Result<Slot> {
+    interrupt::catch();
+    let arrival = joined_at().as_nanosecond();
+    let name = format!("{arrival:024}-{}.{resource}", std::process::id());
+    let path = tickets_folder()?.join(name);
+    let mut ticket = None;
+    loop {
+        let tickets = live_tickets()?;
+        let is_first = !tickets
+            .iter()
+            .any(|other| other.extension() == path.extension() && *other < path);
+        if is_first && let Some(lock) = try_lock(resource)? {
+            return Ok(Slot {
+                had_to_wait: ticket.is_some(),
+                _lock: lock,
+            });
+        }
+        // Another process can take a new ticket for a dead one, and delete it before it is locked.
+        if !tickets.contains(&path) {
+            drop(ticket.take());
+            ticket = Some(Ticket::take(&path)?);
+        }
+        thread::sleep(POLL);
+        if interrupt::received().is_some() {
+            return Err(Error::interrupted());
+        }
+    }
+}
+
+fn try_lock(resource: &str) -> Result<Option<Lock>> {
+    Lock::attempt(&folder()?.join(format!("{resource}.lock")))
 }
 
 struct Ticket {
@@ -24,50 +93,12 @@ struct Ticket {
     _lock: Lock,
 }
 
-impl Turn {
-    pub fn wait() -> Result<Self> {
-        interrupt::catch();
-        let now = SystemTime::UNIX_EPOCH
-            .elapsed()
-            .unwrap_or_default()
-            .as_nanos();
-        let place = folder()?
-            .join("queue")
-            .join(format!("{now:024}-{}", std::process::id()));
-        let mut ticket = None;
-        loop {
-            let tickets = live_tickets();
-            if tickets.iter().all(|other| *other >= place)
-                && let Some(turn) = Self::attempt()?
-            {
-                return Ok(turn);
-            }
-            // Between its making and its locking, a ticket can be cleared away as a killed process's.
-            if !tickets.contains(&place) {
-                drop(ticket.take());
-                ticket = Some(Ticket {
-                    _lock: Lock::wait(&place)?,
-                    path: place.clone(),
-                });
-            }
-            thread::sleep(POLL);
-            if interrupt::received().is_some() {
-                return Err(Error::interrupted());
-            }
-        }
-    }
-
-    pub fn is_taken() -> Result<bool> {
-        Ok(Self::attempt()?.is_none())
-    }
-
-    /// How many reviews wait behind this one.
-    pub fn waiting(&self) -> usize {
-        live_tickets().len()
-    }
-
-    fn attempt() -> Result<Option<Self>> {
-        Ok(Lock::attempt(&folder()?.join("turn.lock"))?.map(|lock| Self { _lock: lock }))
+impl Ticket {
+    fn take(path: &Path) -> Result<Self> {
+        Ok(Self {
+            _lock: Lock::wait(path)?,
+            path: path.to_owned(),
+        })
     }
 }
 
@@ -77,24 +108,23 @@ impl Drop for Ticket {
     }
 }
 
-/// Also clears away the tickets of killed processes.
-fn live_tickets() -> Vec<PathBuf> {
-    let Some(entries) = folder()
-        .ok()
-        .and_then(|folder| fs::read_dir(folder.join("queue")).ok())
-    else {
-        return Vec::new();
+fn tickets_folder() -> Result<PathBuf> {
+    Ok(folder()?.join("queue"))
+}
+
+/// The tickets that somebody holds. Those of killed processes are deleted on the way.
+fn live_tickets() -> Result<Vec<PathBuf>> {
+    let mut live = Vec::new();
+    let Ok(entries) = fs::read_dir(tickets_folder()?) else {
+        return Ok(live);
     };
-    let is_held = |path: &PathBuf| {
-        let held = matches!(Lock::attempt(path), Ok(None));
-        if !held {
+    for entry in entries.flatten() {
+        let path = entry.path();
+        if matches!(Lock::attempt(&path), Ok(None)) {
+            live.push(path);
+        } else {
             let _ = fs::remove_file(path);
         }
-        held
-    };
-    entries
-        .flatten()
-        .map(|entry| entry.path())
-        .filter(is_held)
-        .collect()
+    }
+    Ok(live)
 }

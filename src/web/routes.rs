@@ -7,13 +7,14 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::address::Address;
 use super::guard::{self, Keys};
 use super::http::{Connection, Refusal, Request};
-use super::presence::Presence;
 use super::saved::Saved;
 use super::sources::{Side, Sources};
 use super::submission::Submission;
-use super::{Answer, Review, assets, colour, peer, view};
+use super::tabs::Tabs;
+use super::{Answer, Review, assets, colour, socket_owner, view};
 use crate::base::error::Result;
 
 type Served = Result<(), Refusal>;
@@ -22,7 +23,8 @@ const TEXT: &str = "text/plain; charset=utf-8";
 
 pub struct Routes<'a> {
     review: &'a Review<'a>,
-    presence: &'a Presence,
+    tabs: &'a Tabs,
+    address: &'a Address,
     keys: Keys,
     sources: Sources<'a>,
     draft: Saved,
@@ -30,12 +32,13 @@ pub struct Routes<'a> {
 }
 
 impl<'a> Routes<'a> {
-    pub fn new(review: &'a Review<'a>, presence: &'a Presence, token: &str) -> Result<Self> {
+    pub fn new(review: &'a Review<'a>, tabs: &'a Tabs, address: &'a Address) -> Result<Self> {
         let (draft, preferences) = (Saved::draft(&review.subject)?, Saved::preferences()?);
         Ok(Self {
             review,
-            presence,
-            keys: Keys::new(token),
+            tabs,
+            keys: Keys::new(&address.tab_secret),
+            address,
             sources: Sources::new(review),
             draft,
             preferences,
@@ -43,7 +46,7 @@ impl<'a> Routes<'a> {
     }
 
     pub fn serve(&self, stream: TcpStream) {
-        let must_stop = || self.presence.is_over();
+        let must_stop = || self.tabs.is_over();
         let Ok(mut connection) = Connection::new(stream, &must_stop) else {
             return;
         };
@@ -65,7 +68,11 @@ impl<'a> Routes<'a> {
             .collect();
         match (request.method.as_str(), &path[..]) {
             ("GET", ["hello", challenge]) => send_json(connection, &self.keys.greeting(challenge)),
-            ("GET", [token]) if guard::is_secret(token, &self.keys.token) => {
+            // A service worker governs only the paths below its own.
+            ("GET", ["keep-tab.js"]) => {
+                Ok(connection.send(200, assets::JAVASCRIPT, assets::KEEP_TAB.as_bytes())?)
+            }
+            ("GET", [token]) if guard::is_secret(token, &self.address.token) => {
                 Ok(connection.redirect(&format!("/{}/", self.keys.key))?)
             }
             (_, [key, rest @ ..]) if guard::is_secret(key, &self.keys.key) => {
@@ -73,11 +80,11 @@ impl<'a> Routes<'a> {
                     && let Some((media_type, text)) = assets::find(&rest.join("/"))
                 {
                     if rest.is_empty() {
-                        self.presence.page_requested();
+                        self.tabs.page_requested();
                     }
                     return Ok(connection.send(200, media_type, text.as_bytes())?);
                 }
-                if !peer::is_this_user(&connection.stream) {
+                if !socket_owner::is_this_user(&connection.stream) {
                     return Err(Refusal::new(
                         403,
                         "This review belongs to another user of this machine.",
@@ -97,7 +104,7 @@ impl<'a> Routes<'a> {
         match (request.method.as_str(), path) {
             ("GET", ["review"]) => send_json(
                 connection,
-                &view::of(self.review, &self.keys.token, self.preferences.read()),
+                &view::of(self.review, self.address, self.preferences.read()),
             ),
             ("GET", ["events"]) => self.hold_tab(connection),
             ("GET", ["draft"]) => send_json(
@@ -123,9 +130,9 @@ impl<'a> Routes<'a> {
             }
             ("PUT", ["draft", tab]) if writable => {
                 let draft = read_json(connection, request)?;
-                if !self.presence.is_answered() {
+                if !self.tabs.is_answered() {
                     save(&self.draft, &draft)?;
-                    self.presence.draft_saved(tab);
+                    self.tabs.draft_saved(tab);
                 }
                 send_json(connection, &json!({}))
             }
@@ -138,6 +145,10 @@ impl<'a> Routes<'a> {
                 self.draft.discard();
                 send_json(connection, &json!({}))
             }
+            ("POST", ["goodbye"]) => {
+                self.tabs.tab_said_goodbye();
+                send_json(connection, &json!({}))
+            }
             ("POST", ["close"]) => {
                 self.answer(Answer::Closed)?;
                 send_json(connection, &json!({}))
@@ -147,19 +158,19 @@ impl<'a> Routes<'a> {
     }
 
     fn answer(&self, answer: Answer) -> Served {
-        self.presence
-            .answer(answer)
+        self.tabs
+            .set_answer(answer)
             .then_some(())
             .ok_or_else(|| Refusal::new(409, "This review has ended already."))
     }
 
     /// A tab keeps this connection open, which is how we know that it is there.
     fn hold_tab(&self, connection: &mut Connection) -> Served {
-        let _tab = self.presence.tab_connected();
+        let _tab = self.tabs.tab_connected();
         let mut events = connection.begin("text/event-stream")?;
         let mut told = None;
-        while !self.presence.is_over() {
-            let news = Some(self.presence.news());
+        while !self.tabs.is_over() {
+            let news = Some(self.tabs.news());
             if news != told {
                 write!(events, "data: {}\n\n", json!(news))?;
                 events.flush()?;
@@ -169,7 +180,7 @@ impl<'a> Routes<'a> {
                 return Ok(());
             }
         }
-        if self.presence.is_answered() || self.review.read_only {
+        if self.tabs.is_answered() || self.review.read_only {
             write!(events, "event: ended\ndata:\n\n")?;
         }
         Ok(events.flush()?)
@@ -189,7 +200,7 @@ impl<'a> Routes<'a> {
         for ((number, _), runs) in lines
             .iter()
             .zip(colours)
-            .take_while(|_| !self.presence.is_over())
+            .take_while(|_| !self.tabs.is_over())
         {
             writeln!(out, "{}", json!([number, runs]))?;
         }

@@ -1,53 +1,64 @@
 //! Serves one review, with a thread for each connection, for as long as someone waits on it.
 
+use std::io;
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
-use std::thread;
+use std::thread::{self, Scope};
 use std::time::Duration;
 
 use super::Review;
 use super::address::Address;
-use super::presence::Presence;
 use super::routes::Routes;
+use super::tabs::Tabs;
 use crate::base::error::Result;
 
-/// The port is free again, and every connection closed, when this returns.
+/// Serves the page until `wait` returns. By then the port is free, and every connection closed.
 pub fn run<T>(
     review: &Review,
     listener: TcpListener,
     address: &Address,
-    wait: impl FnOnce(&Presence) -> Result<T>,
+    wait: impl FnOnce(&Tabs) -> Result<T>,
 ) -> Result<T> {
-    let presence = &Presence::default();
-    let routes = &Routes::new(review, presence, &address.token)?;
+    let tabs = &Tabs::new(address.is_fixed);
+    let routes = &Routes::new(review, tabs, address)?;
     thread::scope(|scope| {
         scope.spawn(move || {
-            for stream in listener.incoming().take_while(|_| !presence.is_over()) {
-                let serve = |stream| {
-                    thread::Builder::new().spawn_scoped(scope, move || routes.serve(stream))
-                };
-                if stream.and_then(serve).is_err() {
-                    // Out of threads or descriptors, until some connection ends.
+            for stream in listener.incoming() {
+                if tabs.is_over() {
+                    break;
+                }
+                if serve_in_thread(scope, routes, stream).is_err() {
+                    // We are out of threads or descriptors, until some connection ends.
                     thread::sleep(Duration::from_millis(10));
                 }
             }
         });
-        let _stop = Stop {
-            presence,
+        let _shutdown = ShutdownOnDrop {
+            tabs,
             port: address.port,
         };
-        wait(presence)
+        wait(tabs)
     })
 }
 
+fn serve_in_thread<'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    routes: &'scope Routes,
+    stream: io::Result<TcpStream>,
+) -> io::Result<()> {
+    let stream = stream?;
+    thread::Builder::new().spawn_scoped(scope, move || routes.serve(stream))?;
+    Ok(())
+}
+
 /// Ends the threads when dropped, so that even a panic cannot leave the review waiting for them.
-struct Stop<'a> {
-    presence: &'a Presence,
+struct ShutdownOnDrop<'a> {
+    tabs: &'a Tabs,
     port: u16,
 }
 
-impl Drop for Stop<'_> {
+impl Drop for ShutdownOnDrop<'_> {
     fn drop(&mut self) {
-        self.presence.end();
+        self.tabs.end();
         // Nothing but a connection wakes the thread that accepts them.
         let _ = TcpStream::connect((Ipv4Addr::LOCALHOST, self.port));
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::address::Address;
 use super::{Review, words};
 use crate::diff::{FileDiff, Unreviewed};
 use crate::verdict::{Finding, Verdict};
@@ -13,7 +14,8 @@ use crate::verdict::{Finding, Verdict};
 pub struct View<'a> {
     /// A tab that outlives an upgrade must load the new script.
     version: &'static str,
-    token: &'a str,
+    tab_secret: &'a str,
+    has_fixed_port: bool,
     title: &'a str,
     subject: &'a str,
     files: Vec<File<'a>>,
@@ -33,14 +35,15 @@ struct File<'a> {
     marks: Vec<BTreeMap<usize, words::Marks>>,
 }
 
-pub fn of<'a>(review: &'a Review, token: &'a str, preferences: Value) -> View<'a> {
+pub fn of<'a>(review: &'a Review, address: &'a Address, preferences: Value) -> View<'a> {
     let file = |diff: &'a FileDiff| File {
         diff,
         marks: diff.hunks.iter().map(words::in_hunk).collect(),
     };
     View {
         version: env!("CARGO_PKG_VERSION"),
-        token,
+        tab_secret: &address.tab_secret,
+        has_fixed_port: address.is_fixed,
         title: &review.title,
         subject: &review.subject,
         files: review.files.iter().map(file).collect(),

@@ -143,3 +143,13 @@ scenario("two tabs share one draft, and closing one of them decides nothing", as
   assert.equal((await decide(two, run, "Request changes")).findings.length, 2);
   await shows(three.locator("h1"), ["This review has ended"]);
 });
+
+scenario("closing the tab closes the queued reviews too, and opens no other tab", async (box) => {
+  const runs = [box.propose(CHANGE)];
+  const tab = await box.open(runs[0]);
+  for (const name of ["second.py", "third.py"]) runs.push(box.propose({ ...OTHER, name }));
+  await shows(tab.locator(".queue"), ["2 more waiting"]);
+  await tab.close();
+  for (const run of runs) assert.equal((await run.json()).decision, "dismissed");
+  assert.equal(box.opened().length, 1);
+});

@@ -3,6 +3,7 @@
 /** @import { News } from "./types.js" */
 
 const SEARCH_INTERVAL_MS = 250;
+const GREETING_TIMEOUT_MS = 3000;
 
 const ticker = new Worker("ticker.js");
 
@@ -24,17 +25,18 @@ export class Link {
 
   /** @param {string} path */
   async get(path) {
-    return (await this.fetch(path)).json();
+    const response = await this.fetch(path);
+    return response.json();
   }
 
   /**
    * @param {"PUT" | "POST"} method
    * @param {string} path
    * @param {unknown} value
+   * @param {boolean} [keepalive] lets the request outlive the tab
    */
   async send(method, path, value, keepalive = false) {
-    const body = JSON.stringify(value, (_, part) => (typeof part === "string" ? part.toWellFormed() : part));
-    await this.fetch(path, { method, body, keepalive });
+    await this.fetch(path, { method, body: JSON.stringify(value, wellFormed), keepalive });
   }
 
   /**
@@ -42,24 +44,39 @@ export class Link {
    * @param {(news: News) => void} onNews
    * @returns {Promise<"ended" | "lost">}
    */
-  hold(onNews) {
+  async hold(onNews) {
     const events = new EventSource(`${this.base}events`);
     const listening = new AbortController();
     events.onmessage = (event) => onNews(JSON.parse(event.data));
-    return new Promise((resolve) => {
-      /** @param {"ended" | "lost"} how */
-      const finish = (how) => {
-        events.close();
-        listening.abort();
-        resolve(how);
-      };
-      events.addEventListener("ended", () => finish("ended"));
-      events.onerror = () => finish("lost");
-      addEventListener("pagehide", () => finish("lost"), { signal: listening.signal });
+    addEventListener("pagehide", () => this.#sayGoodbye(), { signal: listening.signal });
+
+    /** @type {"ended" | "lost"} */
+    const ending = await new Promise((resolve) => {
+      events.addEventListener("ended", () => resolve("ended"));
+      events.onerror = () => resolve("lost");
+      addEventListener("pagehide", () => resolve("lost"), { signal: listening.signal });
     });
+    events.close();
+    listening.abort();
+    return ending;
+  }
+
+  /** Without this, the process cannot tell a closed tab from a cut in an SSH tunnel. */
+  #sayGoodbye() {
+    this.send("POST", "goodbye", {}, true).catch(() => {});
   }
 }
 
+/**
+ * Replaces half of a surrogate pair, which the process would refuse as JSON.
+ * @param {string} _key
+ * @param {unknown} value
+ */
+function wellFormed(_key, value) {
+  return typeof value === "string" ? value.toWellFormed() : value;
+}
+
+/** Waits between two attempts to reach a process, also in a hidden tab. */
 export function pause() {
   return new Promise((resolve) => {
     ticker.onmessage = resolve;
@@ -69,32 +86,39 @@ export function pause() {
 }
 
 /**
- * Waits until a process that knows the token serves this port. The token itself is never sent.
- * @param {string} token
+ * Waits until a process that knows the secret serves this port. The secret itself is never sent.
+ * @param {string} secret
  */
-export async function findReview(token) {
+export async function findReview(secret) {
   for (;;) {
-    const link = await greet(token).catch(() => null);
+    const link = await greet(secret).catch(() => null);
     if (link) return link;
     await pause();
   }
 }
 
-/** @param {string} token */
-async function greet(token) {
+/** Makes a reload between two reviews harmless, where the browser allows service workers. */
+export function keepTabThroughReloads() {
+  navigator.serviceWorker?.register("/keep-tab.js").catch(() => {});
+}
+
+/** @param {string} secret */
+async function greet(secret) {
   const challenge = crypto.randomUUID();
-  const response = await fetch(`/hello/${challenge}`, { redirect: "error", signal: AbortSignal.timeout(3000) });
+  const signal = AbortSignal.timeout(GREETING_TIMEOUT_MS);
+  const response = await fetch(`/hello/${challenge}`, { redirect: "error", signal });
   const { salt, proof } = await response.json();
-  if (proof !== (await digest("proof", token, salt, challenge))) return null;
-  return new Link(`/${(await digest("key", token, salt)).slice(0, 32)}/`);
+  if (proof !== (await digest("proof", secret, salt, challenge))) return null;
+  const key = await digest("key", secret, salt);
+  return new Link(`/${key.slice(0, 32)}/`);
 }
 
 /**
- * As `ids::digest`, for ASCII fields.
+ * The same digest as `ids::digest` gives, for ASCII fields.
  * @param {...string} fields
  */
 async function digest(...fields) {
-  const framed = new Blob(fields.flatMap((field) => [new BigUint64Array([BigInt(field.length)]), field]));
-  const bytes = new Uint8Array(await crypto.subtle.digest("SHA-256", await framed.arrayBuffer()));
-  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+  const parts = fields.flatMap((field) => [new BigUint64Array([BigInt(field.length)]), field]);
+  const hash = await crypto.subtle.digest("SHA-256", await new Blob(parts).arrayBuffer());
+  return Array.from(new Uint8Array(hash), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }

@@ -3,7 +3,7 @@
 /** @import { DraftData, News, Review } from "./types.js" */
 import { button, fill, h, icon } from "./dom.js";
 import { Draft } from "./draft.js";
-import { findReview, Link, pause } from "./link.js";
+import { findReview, keepTabThroughReloads, Link, pause } from "./link.js";
 import { Page } from "./page.js";
 
 const OUTCOMES = /** @type {const} */ ({
@@ -37,7 +37,7 @@ async function run() {
     await pause();
     if (!page) return;
     page.setConnected(false);
-    link = await findReview(page.review.token);
+    link = await findReview(page.review.tab_secret);
   }
 }
 
@@ -69,6 +69,7 @@ async function open(link) {
   if (previous && previous.review.version !== review.version) location.reload();
   if (previous?.draft.isUnsent && !previous.isDecided) unsent.set(previous.review.subject, previous.draft.data);
   previous?.dispose();
+  if (review.has_fixed_port) keepTabThroughReloads();
 
   const rescued = review.read_only ? undefined : unsent.get(review.subject);
   const draft = new Draft(link, rescued ?? stored);

@@ -2,7 +2,8 @@
 
 export interface Review {
   version: string;
-  token: string;
+  tab_secret: string;
+  has_fixed_port: boolean;
   title: string;
   subject: string;
   files: FileDiff[];
