@@ -2,6 +2,7 @@
 //! `settings.rs` lists them all.
 
 mod choices;
+mod claude_settings;
 mod declare;
 mod environment;
 mod file;
@@ -9,12 +10,15 @@ pub mod globs;
 mod layer;
 mod origins;
 mod settings;
+mod switch;
 
 pub use choices::{BlockAt, FailOn, Format, OnError, Reviewer};
+pub use claude_settings::ClaudeSettings;
 pub use declare::Declaration;
 pub use file::{REPO_FILE, TEXT_LIMIT, parse_repo_file, salvage_repo_file, user_file};
 pub use origins::SettingRow;
 pub use settings::{DECLARATIONS, Layer, Settings};
+pub use switch::{Per, Switch};
 
 use crate::base::error::Result;
 use crate::secrets;

@@ -1,5 +1,6 @@
 //! Checks everything that a review depends on, without asking the model anything.
 
+mod gate;
 mod hooks;
 mod model;
 mod programs;
@@ -107,6 +108,7 @@ pub fn examine(flags: Layer, skipped: bool) -> Examination {
             Error::new("SKIP turns the review off").with_hint("Run `unset SKIP`."),
         ));
     }
+    checks.extend(gate::check());
     checks.extend(settings_checks);
     Examination { checks, settings }
 }

@@ -142,7 +142,9 @@ fn the_plugin_is_valid_and_has_the_installers_hook() {
     ]
     .map(|file| {
         let mut settings: Value = serde_json::from_str(&sandbox.read(file)).unwrap();
-        settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"].take();
+        for event in ["PreToolUse", "UserPromptSubmit", "Stop"] {
+            settings["hooks"][event][0]["hooks"][0]["command"].take();
+        }
         settings
     });
     assert_eq!(installed, shipped);
