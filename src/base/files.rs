@@ -1,11 +1,17 @@
 //! Bounded reads, atomic writes and locks.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{Read, Write};
+use std::io::{self, Read, Write};
 use std::path::Path;
+use std::thread;
+use std::time::Duration;
 
-use super::error::{Context, Error, Result};
+use super::error::{Context, Error, ErrorKind, Result};
 use super::text;
+
+/// Windows refuses to replace a file while another process, such as a virus scanner, has it open.
+const REPLACE_RETRIES: u32 = if cfg!(windows) { 100 } else { 0 };
+const REPLACE_PAUSE: Duration = Duration::from_millis(20);
 
 /// Reads all of `source`, but refuses as soon as it passes `limit` bytes.
 pub fn read_bounded(source: impl Read, name: &str, limit: u64) -> Result<Vec<u8>> {
@@ -21,20 +27,14 @@ pub fn read_bounded(source: impl Read, name: &str, limit: u64) -> Result<Vec<u8>
 }
 
 pub fn too_large(name: &str, limit: u64) -> Error {
-    Error::new(format!(
-        "{name} is larger than the limit of {}",
-        text::size(limit)
-    ))
-    .with_hint("Make it smaller.")
+    let cause = format!("{name} is larger than the limit of {}", text::size(limit));
+    Error::of(ErrorKind::TooLarge, cause).with_hint("Make it smaller.")
 }
 
 pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let name = path.display().to_string();
-    read_bounded(
-        File::open(path).context(format_args!("cannot read {name}"))?,
-        &name,
-        limit,
-    )
+    let file = File::open(path).context(format_args!("cannot read {name}"))?;
+    read_bounded(file, &name, limit)
 }
 
 /// Text that a person wrote, with LF line ends. It must be UTF-8, or UTF-16 behind its mark.
@@ -70,14 +70,37 @@ pub fn create_private_dir(path: &Path) -> Result<()> {
 pub fn write_atomic(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     create_private_dir(folder)?;
-    tempfile::NamedTempFile::new_in(folder)
-        .and_then(|mut file| {
-            file.write_all(bytes.as_ref())?;
-            file.persist(path)
-                .map(drop)
-                .map_err(|failure| failure.error)
-        })
+    write_and_replace(folder, path, bytes.as_ref())
         .context(format_args!("cannot write {}", path.display()))
+}
+
+fn write_and_replace(folder: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(bytes)?;
+    replace(file.into_temp_path(), path)
+}
+
+/// Renames a temporary file over `path`.
+pub fn replace(mut temporary: tempfile::TempPath, path: &Path) -> io::Result<()> {
+    let mut retries = 0;
+    loop {
+        let Err(failure) = temporary.persist(path) else {
+            return Ok(());
+        };
+        if retries == REPLACE_RETRIES || !is_in_use(&failure.error) {
+            return Err(failure.error);
+        }
+        retries += 1;
+        temporary = failure.path;
+        thread::sleep(REPLACE_PAUSE);
+    }
+}
+
+/// Windows reports an open file as "access denied" or as a sharing violation.
+fn is_in_use(error: &io::Error) -> bool {
+    const SHARING_VIOLATION: i32 = 32;
+    error.kind() == io::ErrorKind::PermissionDenied
+        || error.raw_os_error() == Some(SHARING_VIOLATION)
 }
 
 /// Held until dropped. The system frees it when the process dies, so none goes stale.

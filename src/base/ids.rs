@@ -1,7 +1,5 @@
 //! Identifiers: digests of content, and random names.
 
-use std::fmt::Write;
-
 use sha2::{Digest, Sha256};
 
 pub use super::id_types::{CommitId, FindingId, TreeId};
@@ -28,9 +26,12 @@ pub fn short(id: &str, length: usize) -> &str {
     id.get(..length).unwrap_or(id)
 }
 
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().fold(String::new(), |mut text, byte| {
-        let _ = write!(text, "{byte:02x}");
-        text
-    })
+pub fn hex(bytes: &[u8]) -> String {
+    const DIGITS: &[u8; 16] = b"0123456789abcdef";
+    let mut text = String::with_capacity(2 * bytes.len());
+    for byte in bytes {
+        text.push(char::from(DIGITS[usize::from(byte >> 4)]));
+        text.push(char::from(DIGITS[usize::from(byte & 15)]));
+    }
+    text
 }

@@ -1,4 +1,5 @@
-//! Every source of a change becomes one [`Change`]: files before and after, and the tree around them.
+//! Every source of a change becomes one [`Change`]: the files before and after, and the tree
+//! around them.
 
 pub mod commits;
 pub mod patch;
@@ -39,12 +40,13 @@ pub enum ChangeSource {
     Staged(Staging),
     Worktree,
     Commits,
-    /// Laid over the index, if there is one.
+    /// A patch, laid over the index if there is one.
     Patch,
-    /// Likewise.
+    /// One file that is not written yet, laid over the index if there is one.
     Proposal,
 }
 
+/// The commit that a staged change is about to become.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Staging {
     pub branch: String,
@@ -53,9 +55,12 @@ pub struct Staging {
     pub amend: bool,
     /// Only the author's part in a merge is shown.
     pub resolution: bool,
+    /// The commits that the change builds on. A merge has several.
+    pub parents: Vec<CommitId>,
     stamp: Stamp,
 }
 
+/// One changed file. An added file has no `old` version, and a deleted one no `new`.
 #[derive(Debug, Clone)]
 pub struct Entry {
     pub old: Option<FileVersion>,
@@ -72,13 +77,17 @@ pub struct FileVersion {
     pub mode: u32,
     /// git's id of the content, or a digest of `bytes`.
     pub id: String,
+    /// The content, unless git holds it.
     bytes: Option<Arc<[u8]>>,
 }
 
 impl From<TreeFile> for FileVersion {
     fn from(TreeFile { path, mode, id }: TreeFile) -> Self {
-        let bytes = (mode == trees::SUBMODULE)
-            .then(|| format!("Subproject commit {id}\n").into_bytes().into());
+        // A submodule has no blob, so it gets the line that git's diffs show for one.
+        let mut bytes = None;
+        if mode == trees::SUBMODULE {
+            bytes = Some(format!("Subproject commit {id}\n").into_bytes().into());
+        }
         Self {
             path,
             mode,
@@ -106,16 +115,21 @@ impl FileVersion {
 
 impl From<Difference> for Entry {
     fn from((old, new): Difference) -> Self {
-        Self {
-            old: old.map(FileVersion::from),
-            new: new.map(FileVersion::from),
-            fragment: false,
-            filled_from: None,
-        }
+        Self::whole(old.map(FileVersion::from), new.map(FileVersion::from))
     }
 }
 
 impl Entry {
+    /// An entry whose versions are known in full.
+    fn whole(old: Option<FileVersion>, new: Option<FileVersion>) -> Self {
+        Self {
+            old,
+            new,
+            fragment: false,
+            filled_from: None,
+        }
+    }
+
     pub fn sides(&self) -> impl Iterator<Item = &FileVersion> {
         self.old.iter().chain(&self.new)
     }
@@ -127,14 +141,19 @@ impl Entry {
 
     /// Equal for two entries only if they make the same change to the same file.
     pub fn digest(&self) -> String {
-        let describe = |side: &FileVersion| format!("{:o} {} {}", side.mode, side.id, side.path);
-        ids::digest(
-            [&self.old, &self.new].map(|side| side.as_ref().map(describe).unwrap_or_default()),
-        )
+        ids::digest([describe(self.old.as_ref()), describe(self.new.as_ref())])
+    }
+}
+
+fn describe(version: Option<&FileVersion>) -> String {
+    match version {
+        Some(version) => format!("{:o} {} {}", version.mode, version.id, version.path),
+        None => String::new(),
     }
 }
 
 impl<'r> Change<'r> {
+    /// The change from one of git's trees to another.
     pub fn between(
         repo: &'r Repo,
         source: ChangeSource,
@@ -159,20 +178,25 @@ impl<'r> Change<'r> {
         })
     }
 
+    /// A change that is held in memory and laid over the index.
     fn overlay(
         repo: Option<&'r Repo>,
         source: ChangeSource,
-        index: TreeId,
         title: String,
         entries: Vec<Entry>,
     ) -> Result<Self> {
-        let onto = repo.map(staged::head_tree).transpose()?.unwrap_or_default();
+        let (mut onto, mut base) = (TreeId::default(), TreeId::default());
+        if let Some(repo) = repo {
+            onto = staged::head_tree(repo)?;
+            // An index with conflicts has no tree, and a bare repository has no index.
+            base = repo.staged_tree().unwrap_or_else(|_| onto.clone());
+        }
         let tree = TreeId::new(ids::digest(entries.iter().map(Entry::digest)));
         Ok(Self {
             repo,
             source,
             title,
-            base: index,
+            base,
             tree,
             onto,
             entries,
@@ -190,14 +214,11 @@ impl<'r> Change<'r> {
 
     /// The git tree that holds the files which the change does not touch.
     pub fn surroundings(&self) -> Option<(&'r Repo, &TreeId)> {
-        Some((
-            self.repo?,
-            if self.is_overlay() {
-                &self.base
-            } else {
-                &self.tree
-            },
-        ))
+        let repo = self.repo?;
+        if self.is_overlay() {
+            return Some((repo, &self.base));
+        }
+        Some((repo, &self.tree))
     }
 
     /// Whether the new content is in memory and not in git.
@@ -205,29 +226,38 @@ impl<'r> Change<'r> {
         matches!(self.source, ChangeSource::Patch | ChangeSource::Proposal)
     }
 
+    /// In a partial clone, fetches the changed files in one request. Otherwise git would start a
+    /// fetch for each as it is read. Uncommitted work is compared with files that are checked out.
+    pub fn fetch_missing_content(&self) -> Result<()> {
+        match (self.repo, &self.source) {
+            (Some(repo), ChangeSource::Commits) => repo.fetch_differences(&self.base, &self.tree),
+            _ => Ok(()),
+        }
+    }
+
     /// The sizes of many files, none of which is read. A missing one has size 0.
     pub fn sizes<'s>(
         &self,
-        sides: impl Iterator<Item = Option<&'s FileVersion>> + Clone,
+        versions: impl Iterator<Item = Option<&'s FileVersion>>,
     ) -> Result<Vec<u64>> {
-        let ids: Vec<&str> = sides
-            .clone()
-            .flatten()
-            .filter(|side| side.bytes.is_none())
-            .map(|side| &*side.id)
-            .collect();
-        let mut stored = self
-            .repo
-            .map_or(Ok(Vec::new()), |repo| repo.sizes(&ids))?
-            .into_iter();
-        let mut size = |side: &FileVersion| {
-            side.bytes()
-                .map(|bytes| bytes.len() as u64)
-                .or_else(|| stored.next())
-        };
-        Ok(sides
-            .map(|side| side.and_then(&mut size).unwrap_or(0))
-            .collect())
+        let mut sizes = Vec::new();
+        let (mut stored_ids, mut stored_positions) = (Vec::new(), Vec::new());
+        for version in versions {
+            if let Some(version) = version
+                && version.bytes.is_none()
+            {
+                stored_ids.push(version.id.as_str());
+                stored_positions.push(sizes.len());
+            }
+            let in_memory = version.and_then(FileVersion::bytes).unwrap_or_default();
+            sizes.push(in_memory.len() as u64);
+        }
+        if let Some(repo) = self.repo {
+            for (at, size) in stored_positions.into_iter().zip(repo.sizes(&stored_ids)?) {
+                sizes[at] = size;
+            }
+        }
+        Ok(sizes)
     }
 
     /// Lets `use_it` read as much of a file as it needs, knowing its size.

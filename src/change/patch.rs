@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use diffy::patch_set::{FileMode, FileOperation, FilePatch, ParseOptions, PatchSet};
 use diffy::{Line, Patch};
 
-use super::proposed::index_tree;
 use super::{Change, ChangeSource, Entry, FILE_LIMIT, FileVersion};
 use crate::base::error::{Error, Result};
 use crate::base::text;
@@ -17,7 +16,6 @@ const UNKNOWN_LINE: &str = "…\n";
 const MAX_UNKNOWN_LINES: usize = 2_000_000;
 
 pub fn patch<'r>(repo: Option<&'r Repo>, name: &str, bytes: &[u8]) -> Result<Change<'r>> {
-    let index = index_tree(repo)?;
     let staged = |path: &str| repo?.staged_file(path, FILE_LIMIT).ok().flatten();
     let entries = entries(&text::decode(bytes).text, &staged).map_err(|cause| {
         Error::new(format!("{name} is not a whole patch: {cause}"))
@@ -26,7 +24,6 @@ pub fn patch<'r>(repo: Option<&'r Repo>, name: &str, bytes: &[u8]) -> Result<Cha
     Change::overlay(
         repo,
         ChangeSource::Patch,
-        index,
         format!("the patch from {name}"),
         entries,
     )

@@ -6,15 +6,15 @@ use std::thread;
 use super::{Change, ChangeSource, Entry, FILE_LIMIT, Staging};
 use crate::base::error::Result;
 use crate::base::ids::{CommitId, TreeId};
-use crate::git::Repo;
 use crate::git::index::Stamp;
 use crate::git::objects::Commit;
 use crate::git::trees::Renames;
+use crate::git::{Repo, invocation};
 
 /// What is about to be committed. `is_amend` is asked with HEAD, if there is one.
 pub fn staged(repo: &Repo, is_amend: impl FnOnce(Option<&Commit>) -> bool) -> Result<Change<'_>> {
     let stamp = repo.index_stamp();
-    // Each starts a git process, and on a remembered verdict those are most of the wait.
+    // Each of these starts a git process, and with a remembered verdict that is most of the wait.
     let (tree, head) = thread::scope(|scope| {
         let tree = scope.spawn(|| repo.staged_tree());
         let head = repo.commit("HEAD");
@@ -22,18 +22,15 @@ pub fn staged(repo: &Repo, is_amend: impl FnOnce(Option<&Commit>) -> bool) -> Re
     });
     let (tree, head) = (tree?, head?);
     let amend = is_amend(head.as_ref()) && head.is_some();
-    on_head(repo, head, tree, amend, stamp)
+    let mut change = on_head(repo, head, tree, amend, stamp)?;
+    change.intent.extend(invocation::commit_message(repo));
+    Ok(change)
 }
 
-/// An earlier staging. Under `git commit -a` it was never in the real index.
+/// A tree that was staged earlier. Under `git commit -a` it was never in the real index.
 pub fn earlier<'r>(repo: &'r Repo, tree: &TreeId, amend: bool) -> Result<Change<'r>> {
-    on_head(
-        repo,
-        repo.commit("HEAD")?,
-        tree.clone(),
-        amend,
-        repo.index_stamp(),
-    )
+    let head = repo.commit("HEAD")?;
+    on_head(repo, head, tree.clone(), amend, repo.index_stamp())
 }
 
 fn on_head(
@@ -43,84 +40,79 @@ fn on_head(
     amend: bool,
     stamp: Stamp,
 ) -> Result<Change<'_>> {
-    // An amend that leaves the tree alone changes only the message.
-    let replaced = head.as_ref().filter(|head| amend && head.tree != tree);
-    let (onto, merged) = match (replaced, &head) {
-        (Some(old), _) => (
-            repo.parent_tree(old)?,
-            (old.parents.len() > 1).then_some(["HEAD^1", "HEAD^2"]),
-        ),
-        (None, Some(head)) => (
-            head.tree.clone(),
-            repo.git_dir
-                .join("MERGE_HEAD")
-                .exists()
-                .then_some(["HEAD", "MERGE_HEAD"]),
-        ),
-        (None, None) => (repo.empty_tree.clone(), None),
+    let (onto, parents) = match &head {
+        None => (repo.empty_tree.clone(), Vec::new()),
+        // An amend that leaves the tree alone changes only the message, and so is an empty change.
+        Some(head) if amend && head.tree != tree => (repo.parent_tree(head)?, head.parents.clone()),
+        Some(head) => {
+            let mut parents = vec![head.id.clone()];
+            parents.extend(repo.merge_heads());
+            (head.tree.clone(), parents)
+        }
     };
-    let merge = merged
-        .map(|[ours, theirs]| repo.merge(ours, theirs))
-        .transpose()?
-        .flatten();
+    let merge = repo.merge_all(&parents)?;
     let branch = repo.branch()?;
-    let title = match (&merge, amend) {
-        (Some(_), _) => format!("the resolution of a merge into {branch}"),
-        (None, true) => format!("the amended commit on {branch}"),
-        (None, false) => format!("the staged change on {branch}"),
+    let (title, base) = match &merge {
+        Some(merge) => (
+            format!("the resolution of a merge into {branch}"),
+            &merge.tree,
+        ),
+        None if amend => (format!("the amended commit on {branch}"), &onto),
+        None => (format!("the staged change on {branch}"), &onto),
     };
-    let staging = Staging {
+    let source = ChangeSource::Staged(Staging {
         branch,
         head: head.map(|head| head.id),
         amend,
         resolution: merge.is_some(),
+        parents: parents.clone(),
         stamp,
-    };
-    let base = merge.as_ref().map_or(&onto, |merge| &merge.tree).clone();
-    let mut change = Change {
-        onto,
-        ..Change::between(repo, ChangeSource::Staged(staging), title, base, tree)?
-    };
-    if let Some((merge, parents)) = merge.zip(merged) {
-        add_conflicts_left_alone(repo, &mut change, merge.conflicts, parents)?;
+    });
+    let mut change = Change::between(repo, source, title, base.clone(), tree)?;
+    change.onto = onto;
+    if let Some(merge) = merge {
+        add_conflicts_left_alone(repo, &mut change, merge.conflicts, &parents)?;
     }
     Ok(change)
 }
 
-/// To stage a conflict just as git left it is a choice too. It is shown against the side that it overrules.
+/// To stage a conflict just as git left it is a choice too, though it does not differ from git's
+/// merge. Such a file is compared with the first parent from which it does differ.
 fn add_conflicts_left_alone(
     repo: &Repo,
     change: &mut Change,
     mut conflicts: BTreeSet<String>,
-    parents: [&str; 2],
+    parents: &[CommitId],
 ) -> Result<()> {
-    // Markers that are left in differ from ours in their labels, which alone would show next to nothing.
-    let is_marked = |path: &str| {
-        let bytes = repo
-            .file(&change.tree, path, FILE_LIMIT)
-            .ok()
-            .flatten()
-            .unwrap_or_default();
-        bytes
-            .split(|&byte| byte == b'\n')
-            .any(|line| line.starts_with(b"<<<<<<< "))
-    };
-    change
-        .entries
-        .retain(|entry| !(conflicts.contains(entry.path()) && is_marked(entry.path())));
-    for side in change.entries.iter().flat_map(Entry::sides) {
-        conflicts.remove(&side.path);
+    // Markers that were left in differ from our merge only in their labels, which shows nothing.
+    change.entries.retain(|entry| {
+        !(conflicts.contains(entry.path()) && has_markers(repo, &change.tree, entry.path()))
+    });
+    for version in change.entries.iter().flat_map(Entry::sides) {
+        conflicts.remove(&version.path);
     }
     for parent in parents {
-        let entries = repo
-            .compare(parent, &change.tree, Renames::Ignore)?
-            .into_iter()
-            .map(Entry::from);
-        change
-            .entries
-            .extend(entries.filter(|entry| conflicts.remove(entry.path())));
+        if conflicts.is_empty() {
+            break;
+        }
+        for difference in repo.compare(parent, &change.tree, Renames::Ignore)? {
+            let entry = Entry::from(difference);
+            let was_conflict = conflicts.remove(entry.path());
+            if was_conflict {
+                change.entries.push(entry);
+            }
+        }
     }
     Ok(())
+}
+
+fn has_markers(repo: &Repo, tree: &TreeId, path: &str) -> bool {
+    let Ok(Some(bytes)) = repo.file(tree, path, FILE_LIMIT) else {
+        return false;
+    };
+    bytes
+        .split(|&byte| byte == b'\n')
+        .any(|line| line.starts_with(b"<<<<<<< "))
 }
 
 /// Everything that differs from HEAD, with new files that are not ignored.
@@ -134,19 +126,21 @@ pub fn worktree(repo: &Repo) -> Result<Change<'_>> {
     )
 }
 
+/// HEAD's tree, which is the empty one before the first commit.
 pub fn head_tree(repo: &Repo) -> Result<TreeId> {
-    Ok(repo
-        .commit("HEAD")?
-        .map_or_else(|| repo.empty_tree.clone(), |head| head.tree))
+    match repo.commit("HEAD")? {
+        Some(head) => Ok(head.tree),
+        None => Ok(repo.empty_tree.clone()),
+    }
 }
 
 impl Change<'_> {
     /// The commit that this change will replace.
     pub fn amends(&self) -> Option<&CommitId> {
-        self.staging()
-            .filter(|staging| staging.amend)?
-            .head
-            .as_ref()
+        match self.staging() {
+            Some(staging) if staging.amend => staging.head.as_ref(),
+            _ => None,
+        }
     }
 
     /// Whether the index still holds this change. Other sources cannot change under a review.

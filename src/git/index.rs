@@ -1,44 +1,48 @@
 //! Turns the index or the working tree into a tree id, without changing either.
 
-use std::fs;
-use std::io::ErrorKind;
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
 use std::time::SystemTime;
 
+use tempfile::TempPath;
+
+use super::trees::{self, SUBMODULE};
 use super::{Repo, checked, finish, line};
 use crate::base::error::{Context, Error, Result};
 use crate::base::ids::{self, TreeId};
+use crate::base::paths;
 
-/// Starts the name of each passing copy of the index, in the git directory.
+/// Starts the name of each temporary copy of the index, in the git directory.
 pub const COPY_PREFIX: &str = "pi-review-index-";
 
-/// Differs whenever the index has been rewritten.
+/// The index file's inode, size and time, which differ whenever it has been rewritten.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Stamp(Option<(u64, u64, SystemTime)>);
 
 impl Repo {
     pub fn index_stamp(&self) -> Stamp {
-        Stamp(fs::metadata(&self.index).ok().and_then(|about| {
-            #[cfg(unix)]
-            let inode = std::os::unix::fs::MetadataExt::ino(&about);
-            #[cfg(not(unix))]
-            let inode = 0;
-            Some((inode, about.len(), about.modified().ok()?))
-        }))
+        Stamp(identify(&self.index).ok())
     }
 
     pub fn staged_tree(&self) -> Result<TreeId> {
-        self.on_index_copy(&[&["write-tree"]]).map_err(|error| {
-            if !error.cause().contains("unmerged") {
-                return error;
-            }
-            Error::new("some files still have conflicts")
-                .with_hint("Resolve them and `git add` them.")
-        })
+        let copy = IndexCopy::of(self)?;
+        let tree = copy.write_tree();
+        if tree.is_err() && !copy.run(&["ls-files", "--unmerged"], None)?.is_empty() {
+            return Err(Error::new("some files still have conflicts")
+                .with_hint("Resolve them and `git add` them."));
+        }
+        tree
     }
 
-    /// The tree that `git add --all` would stage.
+    /// The tree that `git add --all` would stage. A submodule that has uncommitted work points at
+    /// a made-up commit in it, so that this work counts as a change.
     pub fn working_tree(&self) -> Result<TreeId> {
-        self.on_index_copy(&[&["add", "--all"], &["write-tree"]])
+        let copy = IndexCopy::of(self)?;
+        // Without `--sparse`, git refuses a new file outside a sparse checkout's folders.
+        copy.run(&["add", "--all", "--sparse"], None)?;
+        copy.mark_dirty_submodules()?;
+        copy.write_tree()
     }
 
     /// The unstaged edits, as a patch that `git apply` restores byte for byte.
@@ -52,28 +56,77 @@ impl Repo {
             "--ignore-submodules",
         ])
     }
+}
 
-    /// Runs commands that lock and rewrite an index, and returns the tree that the last one printed.
-    fn on_index_copy(&self, commands: &[&[&str]]) -> Result<TreeId> {
-        let copy = tempfile::TempPath::try_from_path(
-            self.git_dir.join(format!("{COPY_PREFIX}{}", ids::random())),
-        )
-        .context("cannot copy the index")?;
-        // git replaces an index and never writes into it, so a link is a copy that costs nothing.
-        match fs::hard_link(&self.index, &copy).or_else(|_| fs::copy(&self.index, &copy).map(drop))
-        {
-            Err(error) if error.kind() != ErrorKind::NotFound => {
-                return Err(error).context("cannot copy the index");
-            }
-            _ => {}
+/// A private index for commands that lock and rewrite one. It is deleted when dropped.
+struct IndexCopy<'r> {
+    repo: &'r Repo,
+    path: TempPath,
+}
+
+impl<'r> IndexCopy<'r> {
+    fn of(repo: &'r Repo) -> Result<Self> {
+        repo.require_worktree()?;
+        let name = format!("{COPY_PREFIX}{}", ids::random());
+        let path =
+            TempPath::try_from_path(repo.git_dir.join(name)).context("cannot copy the index")?;
+        // A repository has no index until something is staged.
+        if repo.index.exists() {
+            copy_index(&repo.index, &path).context("cannot copy the index")?;
         }
-        let mut printed = Vec::new();
-        for args in commands {
-            printed = checked(
-                args[0],
-                finish(self.command(args).env("GIT_INDEX_FILE", &copy), None)?,
-            )?;
-        }
-        Ok(TreeId::new(line(&printed)))
+        Ok(Self { repo, path })
     }
+
+    fn run(&self, args: &[&str], input: Option<&[u8]>) -> Result<Vec<u8>> {
+        let mut command = self.repo.command(args);
+        command.env("GIT_INDEX_FILE", &self.path);
+        checked(args[0], finish(&mut command, input)?)
+    }
+
+    fn write_tree(&self) -> Result<TreeId> {
+        Ok(TreeId::new(line(&self.run(&["write-tree"], None)?)))
+    }
+
+    /// After `git add --all`, a submodule still differs from the index only if it is dirty.
+    fn mark_dirty_submodules(&self) -> Result<()> {
+        let compare = ["diff-files", "--raw", "-z", "--ignore-submodules=none"];
+        let made_up_commit = "d".repeat(self.repo.empty_tree.len());
+        let mut records = Vec::new();
+        for (_, on_disk) in trees::parse_raw_diff(&self.run(&compare, None)?) {
+            if let Some(file) = on_disk
+                && file.mode == SUBMODULE
+            {
+                records.extend(format!("{SUBMODULE:o} {made_up_commit}\t").bytes());
+                records.extend(paths::name_to_bytes(&file.path));
+                records.push(0);
+            }
+        }
+        if !records.is_empty() {
+            self.run(&["update-index", "-z", "--index-info"], Some(&records))?;
+        }
+        Ok(())
+    }
+}
+
+fn copy_index(index: &Path, copy: &Path) -> io::Result<()> {
+    // git replaces an index and never writes into it, so a link is a copy that costs nothing.
+    if fs::hard_link(index, copy).is_ok() {
+        return Ok(());
+    }
+    // git trusts the recorded state of files that are older than the index, so its time must stay.
+    let modified = fs::metadata(index)?.modified()?;
+    fs::copy(index, copy)?;
+    File::options()
+        .write(true)
+        .open(copy)?
+        .set_modified(modified)
+}
+
+fn identify(file: &Path) -> io::Result<(u64, u64, SystemTime)> {
+    let metadata = fs::metadata(file)?;
+    #[cfg(unix)]
+    let inode = std::os::unix::fs::MetadataExt::ino(&metadata);
+    #[cfg(not(unix))]
+    let inode = 0;
+    Ok((inode, metadata.len(), metadata.modified()?))
 }

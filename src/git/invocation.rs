@@ -1,10 +1,22 @@
-//! Tells whether we run under `git commit`, and whether that is an amend. git tells its hooks neither.
+//! Finds out whether we run under `git commit`, whether that is an amend, and with which message.
+//! git tells its hooks none of these, so they are read from the arguments of the git above us.
 
-use std::path::Path;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
+use super::Repo;
+use super::commit_arguments::{self, CommitArguments};
 use super::objects::Commit;
 use crate::base::ancestors::ancestors;
 use crate::base::dirs::variable;
+use crate::base::text;
+
+/// No more than this is read of a file that `-F` names.
+const MESSAGE_BYTES: u64 = 64 << 10;
+/// `git commit --verbose` puts the diff below this line, and drops it from the message.
+const SCISSORS: &str = "------------------------ >8 ------------------------";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Invocation {
@@ -14,144 +26,82 @@ pub enum Invocation {
     Other,
 }
 
-/// The nearest git process above this one, if one can be read.
+/// What the nearest git process above this one does, if one can be read.
 pub fn ancestor() -> Option<Invocation> {
-    let is_git = |argv: &Vec<String>| {
-        matches!(
-            argv.first().map(|path| program(path)),
-            Some("git" | "git-commit")
-        )
+    let invocation = match commit_arguments::parse(nearest_git()?) {
+        Some(arguments) if arguments.amend => Invocation::Amend,
+        Some(_) => Invocation::Commit,
+        None => Invocation::Other,
     };
-    ancestors().find(is_git).map(|argv| parse(&argv))
+    Some(invocation)
 }
 
 /// Like [`ancestor`], but where none can be read, an amend is known by the author that it keeps.
 pub fn detect(head: Option<&Commit>) -> Invocation {
-    ancestor().unwrap_or_else(|| {
-        let names = [
-            "GIT_AUTHOR_NAME",
-            "GIT_AUTHOR_EMAIL",
-            "GIT_AUTHOR_DATE",
-            "GIT_INDEX_FILE",
-        ];
-        let [Some(name), Some(email), Some(date), Some(_)] = names.map(variable) else {
-            return Invocation::Other;
-        };
-        let author = format!("{name} <{email}> {}", date.trim_start_matches('@'));
-        if head.is_some_and(|head| head.author == author) {
-            Invocation::Amend
-        } else {
-            Invocation::Commit
-        }
-    })
+    if let Some(invocation) = ancestor() {
+        return invocation;
+    }
+    match (author_of_new_commit(), head) {
+        (None, _) => Invocation::Other,
+        (Some(author), Some(head)) if head.author == author => Invocation::Amend,
+        (Some(_), _) => Invocation::Commit,
+    }
 }
 
-fn program(path: &str) -> &str {
-    Path::new(path)
-        .file_stem()
-        .and_then(|stem| stem.to_str())
-        .unwrap_or_default()
+/// The message that `-m` or `-F` gives to the commit that is being made. One that will be typed
+/// into an editor does not exist yet.
+pub fn commit_message(repo: &Repo) -> Option<String> {
+    let CommitArguments {
+        paragraphs,
+        message_file,
+        ..
+    } = commit_arguments::parse(nearest_git()?)?;
+    let message = match message_file {
+        Some(name) => read_message_file(repo, &name)?,
+        None => paragraphs.join("\n\n"),
+    };
+    let lines: Vec<&str> = message
+        .lines()
+        .take_while(|line| !line.ends_with(SCISSORS))
+        .collect();
+    let message = lines.join("\n").trim().to_string();
+    if message.is_empty() {
+        return None;
+    }
+    Some(message)
 }
 
-const GIT_OPTIONS_WITH_VALUE: [&str; 8] = [
-    "-c",
-    "-C",
-    "--git-dir",
-    "--work-tree",
-    "--namespace",
-    "--config-env",
-    "--attr-source",
-    "--super-prefix",
-];
-
-const COMMIT_OPTIONS_WITH_VALUE: [&str; 14] = [
-    "author",
-    "cleanup",
-    "date",
-    "file",
-    "fixup",
-    "inter-hunk-context",
-    "message",
-    "pathspec-from-file",
-    "reedit-message",
-    "reuse-message",
-    "squash",
-    "template",
-    "trailer",
-    "unified",
-];
-
-/// Reads a command line by git's rules. git has accepted it, so no abbreviation in it is ambiguous.
-fn parse(argv: &[String]) -> Invocation {
-    let mut args = argv[1..].iter().map(String::as_str);
-    if program(&argv[0]) == "git" {
-        loop {
-            match args.next() {
-                Some("commit") => break,
-                Some("merge") if argv.iter().any(|arg| arg == "--continue") => {
-                    return Invocation::Commit;
-                }
-                Some(option) if GIT_OPTIONS_WITH_VALUE.contains(&option) => drop(args.next()),
-                Some(option) if option.starts_with('-') => {}
-                _ => return Invocation::Other,
-            }
-        }
+fn read_message_file(repo: &Repo, name: &str) -> Option<String> {
+    // Standard input and other streams are git's to read, and can be read only once.
+    if name == "-" || Path::new(name).starts_with("/dev") {
+        return None;
     }
-    let mut invocation = Invocation::Commit;
-    while let Some(arg) = args
-        .next()
-        .filter(|arg| !matches!(*arg, "--" | "--end-of-options"))
-    {
-        let value_follows = if let Some(long) = arg.strip_prefix("--") {
-            if "amend".starts_with(long) {
-                invocation = Invocation::Amend;
-            } else if "no-amend".starts_with(long) {
-                invocation = Invocation::Commit;
-            }
-            COMMIT_OPTIONS_WITH_VALUE
-                .iter()
-                .any(|option| option.starts_with(long))
-        } else if let Some(shorts) = arg.strip_prefix('-') {
-            // The first letter that can take a value takes the rest. -S and -u never take the next word.
-            let taker = shorts.find(['m', 'F', 'C', 'c', 't', 'U', 'S', 'u']);
-            taker.is_some_and(|at| at + 1 == shorts.len() && !shorts.ends_with(['S', 'u']))
-        } else {
-            false
-        };
-        if value_follows {
-            args.next();
-        }
+    // Hooks run at the root, and this variable holds the folder in which the user stands.
+    let prefix = PathBuf::from(std::env::var_os("GIT_PREFIX").unwrap_or_default());
+    let path = repo.root.join(prefix).join(name);
+    if !path.is_file() {
+        return None;
     }
-    invocation
+    let mut bytes = Vec::new();
+    let file = File::open(path).ok()?;
+    file.take(MESSAGE_BYTES).read_to_end(&mut bytes).ok()?;
+    Some(text::decode(&bytes).text.into_owned())
 }
 
-#[cfg(test)]
-mod tests {
-    use super::Invocation::*;
+/// The command line of the nearest git process above this one.
+fn nearest_git() -> Option<&'static [String]> {
+    static FOUND: OnceLock<Option<Vec<String>>> = OnceLock::new();
+    FOUND
+        .get_or_init(|| ancestors().find(|argv| commit_arguments::is_git(argv)))
+        .as_deref()
+}
 
-    #[test]
-    fn reads_command_lines_as_git_does() {
-        for (line, expected) in [
-            ("git commit --amend", Amend),
-            ("git commit --am", Amend),
-            ("/usr/bin/git -c a=b -C commit commit -a --amen", Amend),
-            ("git.exe --no-pager commit -mfix --amend", Amend),
-            ("git commit -S --amend", Amend),
-            ("git commit -Sm --amend", Amend),
-            ("git commit --message=x --amend", Amend),
-            ("git-commit --amend", Amend),
-            ("git commit -m --amend", Commit),
-            ("git commit -am --amend", Commit),
-            ("git commit --mess --amend", Commit),
-            ("git commit --amend --no-am", Commit),
-            ("git commit -- --amend", Commit),
-            ("git commit -C HEAD", Commit),
-            ("git merge --continue", Commit),
-            ("git rebase --exec commit --amend", Other),
-            ("git", Other),
-        ] {
-            let argv: Vec<String> = line.split(' ').map(String::from).collect();
-            assert_eq!(super::parse(&argv), expected, "{line}");
-        }
-    }
+/// The author that `git commit` hands to its hooks, in the form that a commit stores.
+fn author_of_new_commit() -> Option<String> {
+    // Users set the other three themselves, but only a hook gets this one.
+    variable("GIT_INDEX_FILE")?;
+    let name = variable("GIT_AUTHOR_NAME")?;
+    let email = variable("GIT_AUTHOR_EMAIL")?;
+    let date = variable("GIT_AUTHOR_DATE")?;
+    Some(format!("{name} <{email}> {}", date.trim_start_matches('@')))
 }

@@ -1,7 +1,7 @@
 //! Reads and writes `refs/notes/pi-review`, and reads the history around it.
 
 use super::objects::Commit;
-use super::{Repo, checked, fields, finish};
+use super::{Repo, fields};
 use crate::base::error::Result;
 use crate::base::files::Lock;
 use crate::base::ids::CommitId;
@@ -24,10 +24,11 @@ impl Repo {
     pub fn write_note(&self, commit: &str, note: &str) -> Result<()> {
         // Of two worktrees that write at once, git would keep only one's note.
         let _lock = Lock::wait(&self.common_dir.join("pi-reviewer/notes.lock"))?;
-        let mut command = self.command(&[
+        let args = [
             "notes", "--ref", NOTES_REF, "add", "--force", "--file=-", commit,
-        ]);
-        checked("notes", finish(&mut command, Some(note.as_bytes()))?).map(drop)
+        ];
+        self.run_with_input(&args, note.as_bytes())?;
+        Ok(())
     }
 
     /// The commits of a range, newest first.
@@ -42,10 +43,8 @@ impl Repo {
 
     /// The commits on any branch that have this one's author and author date.
     pub fn authored_like(&self, commit: &Commit) -> Result<Vec<Logged>> {
-        let since = format!(
-            "--max-age={}",
-            commit.author.rsplit(' ').nth(1).unwrap_or("0")
-        );
+        let seconds = commit.author.rsplit(' ').nth(1).unwrap_or("0");
+        let since = format!("--max-age={seconds}");
         let mut recent = self.logged(
             "%an <%ae> %ad",
             &["--date=raw", "--branches", "--remotes", &since],
@@ -62,10 +61,8 @@ impl Repo {
     }
 
     fn logged(&self, subject: &str, selection: &[&str]) -> Result<Vec<Logged>> {
-        let (format, notes) = (
-            format!("--format=%H%x00{subject}%x00%N"),
-            format!("--notes={NOTES_REF}"),
-        );
+        let format = format!("--format=%H%x00{subject}%x00%N");
+        let notes = format!("--notes={NOTES_REF}");
         let options = [
             "log",
             "-z",
@@ -76,14 +73,15 @@ impl Repo {
             &format,
         ];
         let output = self.run(&[&options[..], selection, &["--"]].concat())?;
-        let mut fields = fields(&output);
-        let next = || {
-            Some(Logged {
-                id: CommitId::new(fields.next()?),
-                subject: fields.next()?,
-                note: fields.next()?,
-            })
-        };
-        Ok(std::iter::from_fn(next).collect())
+        let fields: Vec<String> = fields(&output).collect();
+        let mut commits = Vec::new();
+        for [id, subject, note] in fields.as_chunks().0 {
+            commits.push(Logged {
+                id: CommitId::new(id),
+                subject: subject.clone(),
+                note: note.clone(),
+            });
+        }
+        Ok(commits)
     }
 }

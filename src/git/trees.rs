@@ -1,12 +1,19 @@
-//! Lists and compares trees by id. No attribute or diff setting has a say in that.
+//! Lists, compares and looks into trees by id. No attribute or diff setting has a say in that.
 
-use super::{Repo, fields};
-use crate::base::error::Result;
+use std::collections::HashMap;
+use std::io::Read;
+use std::sync::{Arc, Mutex};
+
+use super::objects::Header;
+use super::{Repo, names};
+use crate::base::error::{Context, Result};
+use crate::base::{ids, paths};
 
 pub const REGULAR: u32 = 0o100644;
 pub const EXECUTABLE: u32 = 0o100755;
 pub const SYMLINK: u32 = 0o120000;
 pub const SUBMODULE: u32 = 0o160000;
+const FOLDER: u32 = 0o040000;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct TreeFile {
@@ -24,64 +31,153 @@ pub enum Renames {
     Ignore,
 }
 
+/// The mode and id of each name in one tree object.
+type Listing = HashMap<String, (u32, String)>;
+
+/// The tree objects that were read so far, by id. git would read a folder again for each name
+/// that is looked up under it, which takes quadratic time for a folder of many folders.
+#[derive(Default)]
+pub(super) struct FolderCache(Mutex<HashMap<String, Arc<Listing>>>);
+
 impl Repo {
     pub fn compare(&self, old: &str, new: &str, renames: Renames) -> Result<Vec<Difference>> {
         if old == new {
             return Ok(Vec::new());
         }
-        let renames = if renames == Renames::Find {
-            "-M"
-        } else {
-            "--no-renames"
-        };
-        let options = [
-            "-r",
-            "-z",
-            "--raw",
-            "--no-abbrev",
-            "--ignore-submodules=none",
-            renames,
-        ];
-        let output = self.run(&[&["diff-tree"], &options[..], &[old, new]].concat())?;
-        let mut fields = fields(&output);
-        let mut differences = Vec::new();
-        while let (Some(record), Some(old_path)) = (fields.next(), fields.next()) {
-            let words: Vec<&str> = record.trim_start_matches(':').split(' ').collect();
-            let [old_mode, new_mode, old_id, new_id, status] = words[..] else {
-                unreachable!("git's raw format has five fields: {record}")
-            };
-            let new_path = if status.starts_with('R') {
-                fields.next().unwrap_or_default()
-            } else {
-                old_path.clone()
-            };
-            differences.push((
-                tree_file(old_path, old_mode, old_id),
-                tree_file(new_path, new_mode, new_id),
-            ));
+        let mut args = vec!["diff-tree", "-r", "-z", "--raw", "--no-abbrev"];
+        args.push("--ignore-submodules=none");
+        match renames {
+            // Pairing edited files is quadratic, so git's default limit holds whatever is set.
+            Renames::Find => args.extend(["-M", "-l1000"]),
+            Renames::Ignore => args.push("--no-renames"),
         }
-        Ok(differences)
+        args.extend([old, new, "--"]);
+        Ok(parse_raw_diff(&self.run(&args)?))
     }
 
     /// Every file of a tree.
     pub fn list(&self, tree: &str) -> Result<Vec<TreeFile>> {
         let output = self.run(&["ls-tree", "-r", "-z", "--full-tree", tree])?;
-        let parse = |record: String| {
-            let (about, path) = record.split_once('\t')?;
-            let mut words = about.split(' ');
-            tree_file(path.into(), words.next()?, words.nth(1)?)
+        Ok(names(&output).filter_map(parse_listed_file).collect())
+    }
+
+    /// The file, symlink or submodule at exactly this path. No link is followed.
+    pub fn entry(&self, tree: &str, path: &str) -> Result<Option<TreeFile>> {
+        let found = self.first_file_on(tree, path)?;
+        Ok(found.filter(|file| file.path == path))
+    }
+
+    /// A file's content, refused if it is larger than `limit`. Symlinks are followed within the
+    /// tree.
+    pub fn file(&self, tree: &str, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
+        let Some(found) = self.first_file_on(tree, path)? else {
+            return Ok(None);
         };
-        Ok(fields(&output).filter_map(parse).collect())
+        if found.mode == SYMLINK {
+            return self.blob(&format!("{tree}:{path}"), path, limit);
+        }
+        if found.mode == SUBMODULE || found.path != path {
+            return Ok(None);
+        }
+        self.blob(&found.id, path, limit)
+    }
+
+    /// Walks down `path`, and stops at the first name that is not a folder.
+    fn first_file_on(&self, tree: &str, path: &str) -> Result<Option<TreeFile>> {
+        let mut folder = self.listing(tree)?;
+        let mut walked = 0;
+        for name in path.split('/') {
+            let Some((mode, id)) = folder.get(name).cloned() else {
+                return Ok(None);
+            };
+            walked += name.len();
+            if mode != FOLDER {
+                let path = path[..walked].to_string();
+                return Ok(Some(TreeFile { path, mode, id }));
+            }
+            walked += 1;
+            folder = self.listing(&id)?;
+        }
+        Ok(None)
+    }
+
+    fn listing(&self, tree: &str) -> Result<Arc<Listing>> {
+        let mut cache = self.folders.0.lock().expect("no reader panics");
+        if let Some(listing) = cache.get(tree) {
+            return Ok(Arc::clone(listing));
+        }
+        let Some((id, listing)) = self.stream(&format!("{tree}^{{tree}}"), read_listing)? else {
+            return Ok(Arc::default());
+        };
+        let listing = Arc::new(listing);
+        cache.insert(id, Arc::clone(&listing));
+        Ok(listing)
     }
 }
 
+/// Reads a tree object, in which each record is an octal mode, a space, a name, a NUL and a raw id.
+fn read_listing(header: &Header, body: &mut dyn Read) -> Result<(String, Listing)> {
+    let mut bytes = Vec::new();
+    body.read_to_end(&mut bytes)
+        .context("git cannot read a tree")?;
+    let id_bytes = header.id.len() / 2;
+    let mut listing = Listing::new();
+    let mut rest = bytes.as_slice();
+    while let Some(nul) = rest.iter().position(|&byte| byte == 0) {
+        let Some((id, after)) = rest[nul + 1..].split_at_checked(id_bytes) else {
+            break;
+        };
+        let label = paths::name_from_bytes(&rest[..nul]);
+        if let Some((mode, name)) = label.split_once(' ') {
+            listing.insert(name.into(), (parse_mode(mode), ids::hex(id)));
+        }
+        rest = after;
+    }
+    Ok((header.id.clone(), listing))
+}
+
+/// Reads what `--raw -z` prints: a record of modes, ids and a status, and then one or two names.
+pub(super) fn parse_raw_diff(output: &[u8]) -> Vec<Difference> {
+    let mut fields = names(output);
+    let mut differences = Vec::new();
+    while let Some(record) = fields.next() {
+        let words: Vec<&str> = record.trim_start_matches(':').split(' ').collect();
+        let [old_mode, new_mode, old_id, new_id, status] = words[..] else {
+            // This is the empty field after the last NUL.
+            break;
+        };
+        let old_path = fields.next().unwrap_or_default();
+        let new_path = if status.starts_with('R') {
+            fields.next().unwrap_or_default()
+        } else {
+            old_path.clone()
+        };
+        differences.push((
+            tree_file(old_path, old_mode, old_id),
+            tree_file(new_path, new_mode, new_id),
+        ));
+    }
+    differences
+}
+
+fn parse_listed_file(record: String) -> Option<TreeFile> {
+    let (about, path) = record.split_once('\t')?;
+    let [mode, _kind, id] = about.split(' ').collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    tree_file(path.into(), mode, id)
+}
+
+/// git gives mode 0 to the side of a difference on which the file does not exist.
 fn tree_file(path: String, mode: &str, id: &str) -> Option<TreeFile> {
-    let mode = u32::from_str_radix(mode, 8)
-        .ok()
-        .filter(|&mode| mode != 0)?;
-    Some(TreeFile {
-        path,
-        mode,
-        id: id.into(),
-    })
+    let mode = parse_mode(mode);
+    if mode == 0 {
+        return None;
+    }
+    let id = id.into();
+    Some(TreeFile { path, mode, id })
+}
+
+fn parse_mode(octal: &str) -> u32 {
+    u32::from_str_radix(octal, 8).unwrap_or(0)
 }
