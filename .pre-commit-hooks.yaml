@@ -21,3 +21,15 @@
   pass_filenames: false
   require_serial: true
   minimum_pre_commit_version: "3.2.0"
+
+- id: pi-review-push
+  name: pi-review-push
+  description: Reviews what a push would publish unreviewed, and blocks it while a finding is open.
+  entry: pi-review push
+  language: rust
+  stages: [pre-push]
+  always_run: true
+  pass_filenames: false
+  require_serial: true
+  verbose: true
+  minimum_pre_commit_version: "3.2.0"

@@ -10,11 +10,11 @@ use crate::report;
 /// Print completions for a shell
 #[derive(clap::Args)]
 #[command(after_help = "Example, for ~/.bashrc:\n  eval \"$(pi-review completions bash)\"")]
-pub struct Args {
+pub struct CompletionsArgs {
     shell: Shell,
 }
 
-pub fn run(args: &Args) -> u8 {
+pub fn run(args: &CompletionsArgs) -> u8 {
     let whole = Cli::command();
     // The generator would offer hidden commands too.
     let mut offered = clap::Command::new("pi-review")

@@ -9,77 +9,73 @@ use crate::report::say;
 use crate::report::style::{BAD, FAINT, GOOD, NOTICE, STRONG, paint};
 use crate::setup::doctor::{self, Check, Health};
 
+/// A prompt is the only value that runs longer.
+const LONGEST_VALUE: usize = 120;
+
 /// Check git, Node, pi, the model, the hooks and the settings
 ///
-/// Gives the fix for each fault, and exits with 1 if there is one. Nothing is sent to the model. Pass the flags that
-/// your hook passes.
+/// Gives the fix for each fault, and exits with 1 if there is one. Nothing is sent to the model.
+/// Pass the flags that your hook passes.
 #[derive(clap::Args)]
-pub struct Args {
+pub struct DoctorArgs {
     #[command(flatten)]
     flags: Layer,
 }
 
-pub fn run(args: Args) -> u8 {
+pub fn run(args: DoctorArgs) -> u8 {
     let examination = doctor::examine(args.flags, is_skipped("pi-review"));
     let checks = &examination.checks;
-    let width = checks
-        .iter()
-        .map(|check| check.subject.len())
-        .max()
-        .unwrap_or(0);
-    checks
-        .iter()
-        .for_each(|check| say(&check_lines(check, width)));
+    print_checks(checks);
     if let Some(settings) = &examination.settings {
-        say(&format!(
-            "\n{}\n{}",
-            paint(STRONG, "Settings"),
-            table(settings)
-        ));
+        print_settings(settings);
     }
 
-    let count = |health| checks.iter().filter(|check| check.health == health).count();
-    let (faults, warnings) = (count(Health::Fault), count(Health::Warning));
-    let conclusion = match (faults, warnings) {
-        (0, 0) => paint(GOOD, "All is well."),
-        (0, _) => paint(
-            NOTICE,
-            format!("No faults, and {}.", text::count(warnings, "warning")),
-        ),
-        _ => paint(BAD, format!("{} to mend.", text::count(faults, "fault"))),
+    let faults = count(checks, Health::Fault);
+    let warnings = count(checks, Health::Warning);
+    let conclusion = if faults > 0 {
+        paint(BAD, format!("{} to mend.", text::count(faults, "fault")))
+    } else if warnings > 0 {
+        let warnings = text::count(warnings, "warning");
+        paint(NOTICE, format!("No faults, and {warnings}."))
+    } else {
+        paint(GOOD, "All is well.")
     };
     say(&format!("\n{conclusion}"));
     if faults == 0 { 0 } else { REFUSED }
 }
 
-fn check_lines(check: &Check, width: usize) -> String {
-    let mark = match check.health {
-        Health::Good => paint(GOOD, "✓"),
-        Health::Warning => paint(NOTICE, "!"),
-        Health::Fault => paint(BAD, "✗"),
-    };
-    let fix = check.fix.iter().map(|fix| format!("\n→ {fix}"));
-    let words = Masked::prose(&(check.finding.clone() + &fix.collect::<String>()));
-    format!(
-        "{mark} {:width$}  {}",
-        check.subject,
-        words.replace('\n', &format!("\n{:1$}", "", width + 4))
-    )
+fn count(checks: &[Check], health: Health) -> usize {
+    checks.iter().filter(|check| check.health == health).count()
 }
 
-fn table(settings: &Settings) -> String {
-    let rows = doctor::values(settings).into_iter().map(|row| {
-        let line = format!(
-            "  {:<20}  {:<20}  {}",
-            row.key,
-            Masked::line(&row.value),
-            Masked::line(&row.origin)
-        );
-        if row.origin == doctor::DEFAULT {
-            paint(FAINT, line)
-        } else {
-            line
+pub(super) fn print_checks(checks: &[Check]) {
+    let widths = checks.iter().map(|check| check.subject.len());
+    let width = widths.max().unwrap_or(0);
+    let margin = " ".repeat(width + 4);
+    for check in checks {
+        let mark = match check.health {
+            Health::Good => paint(GOOD, "✓"),
+            Health::Warning => paint(NOTICE, "!"),
+            Health::Fault => paint(BAD, "✗"),
+        };
+        let mut message = check.finding.clone();
+        if let Some(fix) = &check.fix {
+            message += &format!("\n→ {fix}");
         }
-    });
-    rows.collect::<Vec<_>>().join("\n")
+        let message = Masked::prose(&message).replace('\n', &format!("\n{margin}"));
+        say(&format!("{mark} {:width$}  {message}", check.subject));
+    }
+}
+
+fn print_settings(settings: &Settings) {
+    say(&format!("\n{}", paint(STRONG, "Settings")));
+    for row in settings.rows() {
+        let value = Masked::prose(&row.value).on_one_line();
+        let value = text::shorten(value.as_str(), LONGEST_VALUE);
+        let start = format!("  {:<20}  {value:<25}", row.key);
+        match row.origin {
+            Some(origin) => say(&format!("{start}  {}", Masked::line(&origin))),
+            None => say(&paint(FAINT, format!("{start}  default"))),
+        }
+    }
 }

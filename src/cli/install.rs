@@ -1,10 +1,10 @@
 //! `pi-review install` and `uninstall`.
 
-use std::path::Path;
-
 use super::REFUSED;
+use super::doctor::print_checks;
 use crate::base::error::Result;
 use crate::base::text;
+use crate::config;
 use crate::gate::Switch;
 use crate::git::Repo;
 use crate::report::say;
@@ -12,20 +12,29 @@ use crate::report::style::{COMMAND, GOOD, NOTICE, paint};
 use crate::setup::agents::{self, Agent};
 use crate::setup::folder::HookFolder;
 use crate::setup::hook::Hook;
-use crate::setup::install::{self, Installed, Removed};
-use crate::setup::recipes;
+use crate::setup::install::Installed;
+use crate::setup::uninstall::Removed;
+use crate::setup::{self, doctor, recipes, worktrees};
+
+const BACKGROUND_ENDED: &str = "this clone no longer sets `block-at` to push";
 
 /// Have every commit in this repository reviewed
 ///
-/// Writes plain git hooks; a hook that is already there still runs, first. Where a hook manager owns the hooks, or they
-/// are tracked or shared, it prints the lines to add and exits with 1.
+/// Writes plain git hooks; a hook that is already there still runs, first. Where a hook manager
+/// owns the hooks, or they are tracked or shared, it prints the lines to add and exits with 1.
 #[derive(clap::Args)]
 pub struct InstallArgs {
-    /// Also start each review in the background after `git add`, at a cost even if you never commit
+    /// Also check each push, so that nothing unreviewed leaves this clone
+    #[arg(long)]
+    push: bool,
+    /// Like --push, and commits in this clone no longer wait for their review
+    #[arg(long)]
+    background: bool,
+    /// Also start each review after `git add`, at a cost even if you never commit
     #[arg(long)]
     ahead: bool,
     /// Register the edit gate with this coding agent instead, for all your projects
-    #[arg(long, value_name = "NAME", conflicts_with = "ahead")]
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["push", "background", "ahead"])]
     agent: Option<Agent>,
 }
 
@@ -34,150 +43,238 @@ pub struct InstallArgs {
 /// That is this repository's hooks or, where there are none, the edit gate of every agent.
 #[derive(clap::Args)]
 pub struct UninstallArgs {
+    /// Remove only the push gate, and with it background reviews
+    #[arg(long)]
+    push: bool,
+    /// Only have commits wait for their review again
+    #[arg(long)]
+    background: bool,
     /// Remove only review-ahead
     #[arg(long)]
     ahead: bool,
     /// Remove only this coding agent's edit gate
-    #[arg(long, value_name = "NAME", conflicts_with = "ahead")]
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["push", "background", "ahead"])]
     agent: Option<Agent>,
+}
+
+impl InstallArgs {
+    fn hooks(&self) -> Vec<Hook> {
+        let mut hooks = Hook::STANDARD.to_vec();
+        if self.ahead {
+            hooks.push(Hook::PostIndexChange);
+        }
+        if self.push || self.background {
+            hooks.push(Hook::PrePush);
+        }
+        hooks
+    }
+}
+
+impl UninstallArgs {
+    fn removes_everything(&self) -> bool {
+        !(self.push || self.background || self.ahead)
+    }
+
+    fn hooks(&self) -> Vec<Hook> {
+        let mut hooks = Hook::ALL.to_vec();
+        hooks.retain(|hook| match hook {
+            _ if self.removes_everything() => true,
+            Hook::PrePush => self.push,
+            Hook::PostIndexChange => self.ahead,
+            _ => false,
+        });
+        hooks
+    }
 }
 
 pub fn install(args: &InstallArgs) -> Result<u8> {
     if let Some(agent) = args.agent {
-        agents::install(agent)?.iter().for_each(|line| done(line));
-        if !Switch::read().is_ok_and(|switch| switch.on) {
-            say(&format!(
-                "\nThe gate is off until you run {}.",
-                paint(COMMAND, "pi-review gate on")
-            ));
-        }
-        return Ok(0);
+        return install_gate(agent);
     }
-    let folder = HookFolder::of(&Repo::require()?)?;
-    let results = install::install(
-        &folder,
-        if args.ahead {
-            &Hook::ALL
-        } else {
-            &Hook::STANDARD
-        },
-    )?;
-    let shown = |path: &Path| folder.shown(path);
+    let repo = Repo::require()?;
+    let shared_folder = worktrees::share_hooks(&repo)?;
+    let folder = HookFolder::of(&repo)?;
+    let hooks = args.hooks();
     let mut missing = Vec::new();
-    for (hook, result) in results {
-        let (file, purpose) = (shown(&folder.file(hook)), hook.purpose());
-        match result {
-            Installed::Written { earlier: None } => done(&format!("{file} {purpose}")),
-            Installed::Written {
-                earlier: Some(earlier),
-            } => {
-                done(&format!(
-                    "{file} {purpose}, after running your earlier hook, now {}",
-                    shown(&earlier)
-                ));
-            }
-            Installed::Already(caller) => done(&format!("{} already {purpose}", shown(&caller))),
-            Installed::LeftToUser => missing.push(hook),
+    for (hook, result) in setup::install::install(&folder, &hooks)? {
+        print_installed(&folder, hook, &result);
+        if result == Installed::LeftToUser {
+            missing.push(hook);
         }
     }
-    if missing.is_empty() {
-        say(&format!(
-            "\nCheck the rest of the set-up with {}.",
-            paint(COMMAND, "pi-review doctor")
+    if missing.len() < hooks.len() {
+        setup::uninstall::remember_folder(&repo, &folder)?;
+    }
+    if let Some(path) = shared_folder {
+        print_done(&format!(
+            "linked worktrees use the hooks in {} too",
+            path.display()
         ));
-        return Ok(0);
     }
-    open(&format!(
-        "{}, so the rest is for you to add.",
-        recipes::reason(&folder)
-    ));
-    for step in recipes::steps(&folder, &missing) {
-        say(&text::visible_lines(&format!(
-            "\n{}\n\n{}",
-            step.instruction, step.lines
-        )));
+    choose_when_to_block(&repo, args)?;
+    print_checks(&doctor::hook_warnings(&repo, &folder)?);
+    print_next_steps(&folder, &missing)?;
+
+    // Missing notes alone do not keep commits from being reviewed.
+    let lacks_review = missing
+        .iter()
+        .any(|hook| hook.subcommand() != Some("notes"));
+    let lacks_push_gate = hooks.contains(&Hook::PrePush) && !setup::pre_push_calls_us(&repo);
+    Ok(if lacks_review || lacks_push_gate {
+        REFUSED
+    } else {
+        0
+    })
+}
+
+fn choose_when_to_block(repo: &Repo, args: &InstallArgs) -> Result<()> {
+    if args.background {
+        config::start_background_reviews(&repo.common_dir)?;
+        print_done("in this clone, commits are reviewed in the background and only a push waits");
+        return Ok(());
     }
-    let lacks_only_notes =
-        !missing.contains(&Hook::PreCommit) && !missing.contains(&Hook::PostIndexChange);
-    Ok(if lacks_only_notes { 0 } else { REFUSED })
+    let only_adds_review_ahead = args.ahead && !args.push;
+    if !only_adds_review_ahead && config::stop_background_reviews(&repo.common_dir)? {
+        print_done(&format!("{BACKGROUND_ENDED}; --background sets it again"));
+    }
+    Ok(())
+}
+
+fn print_installed(folder: &HookFolder, hook: Hook, result: &Installed) {
+    let purpose = hook.purpose();
+    match result {
+        Installed::Written { file, earlier } => {
+            let mut line = format!("{} {purpose}", folder.shown(file));
+            if let Some(earlier) = earlier {
+                let earlier = folder.shown(earlier);
+                line += &format!(", after running your earlier hook, now {earlier}");
+            }
+            print_done(&line);
+        }
+        Installed::Already(file) => {
+            print_done(&format!("{} already {purpose}", folder.shown(file)));
+        }
+        Installed::LeftToUser => {}
+    }
+}
+
+fn print_next_steps(folder: &HookFolder, missing: &[Hook]) -> Result<()> {
+    if missing.is_empty() {
+        let doctor = paint(COMMAND, "pi-review doctor");
+        say(&format!("\nCheck the rest of the set-up with {doctor}."));
+        return Ok(());
+    }
+    let reason = recipes::reason(folder)?;
+    print_left_to_user(&format!("{reason}, so the rest is for you to add."));
+    for instruction in recipes::instructions(folder, missing) {
+        let paragraphs = format!("\n{}\n\n{}", instruction.text, instruction.lines);
+        say(&text::visible_lines(&paragraphs));
+    }
+    Ok(())
+}
+
+fn install_gate(agent: Agent) -> Result<u8> {
+    for line in agents::install(agent)? {
+        print_done(&line);
+    }
+    if !Switch::read().is_ok_and(|switch| switch.on) {
+        let command = paint(COMMAND, "pi-review gate on");
+        say(&format!("\nThe gate is off until you run {command}."));
+    }
+    Ok(0)
 }
 
 pub fn uninstall(args: &UninstallArgs) -> Result<u8> {
     if let Some(agent) = args.agent {
         return uninstall_gates(&[agent]);
     }
-    let gated: Vec<_> = Agent::ALL
-        .into_iter()
-        .filter(|&agent| !args.ahead && agents::is_installed(agent))
-        .collect();
+    let mut gated = Vec::new();
+    if args.removes_everything() {
+        gated.extend(Agent::ALL);
+        gated.retain(|&agent| agents::is_installed(agent));
+    }
     if !gated.is_empty() && Repo::discover()?.is_none() {
         return uninstall_gates(&gated);
     }
-    let folder = HookFolder::of(&Repo::require()?)?;
-    let results = install::uninstall(
-        &folder,
-        if args.ahead {
-            &[Hook::PostIndexChange]
-        } else {
-            &Hook::ALL
-        },
-    )?;
-    if results.is_empty() && !gated.is_empty() {
+    let removed_anything = uninstall_hooks(&Repo::require()?, args)?;
+    if !removed_anything && !gated.is_empty() {
         return uninstall_gates(&gated);
     }
-    if results.is_empty() {
+    if !removed_anything {
         say("There are no hooks of pi-review's to remove.");
     }
-    for (hook, result) in results {
-        let (name, file) = (hook.name(), folder.shown(&folder.file(hook)));
-        match result {
-            Removed::Deleted => done(&format!("removed our {name} hook")),
-            Removed::Restored => done(&format!("restored your earlier {name} hook")),
-            Removed::SetAside(path) => open(&format!(
-                "{file} had your edits, and is now {}",
-                folder.shown(&path)
-            )),
-            Removed::Displaced(path) => {
-                open(&format!(
-                    "{file} is no longer ours, so your earlier hook stays in {}",
-                    folder.shown(&path)
-                ));
-            }
-            Removed::StillCalledBy(path) => {
-                open(&format!(
-                    "{} still calls pi-review in {name}; remove that by hand",
-                    folder.shown(&path)
-                ));
-            }
-        }
-    }
     for agent in gated {
-        open(&format!(
-            "the edit gate for {} serves all your projects; remove it with --agent",
-            agent.name()
+        let name = agent.name();
+        print_left_to_user(&format!(
+            "the edit gate for {name} serves all your projects; remove it with --agent"
         ));
     }
     Ok(0)
 }
 
+/// Returns whether there was anything to tell the user.
+fn uninstall_hooks(repo: &Repo, args: &UninstallArgs) -> Result<bool> {
+    let mut ended_background = false;
+    if args.removes_everything() || args.push || args.background {
+        ended_background = config::stop_background_reviews(&repo.common_dir)?;
+    }
+    if ended_background {
+        print_done(BACKGROUND_ENDED);
+    }
+    let results = setup::uninstall::uninstall(repo, &args.hooks())?;
+    let folder = HookFolder::default_of(repo);
+    for (hook, result) in &results {
+        print_removed(&folder, *hook, result);
+    }
+    Ok(ended_background || !results.is_empty())
+}
+
+fn print_removed(folder: &HookFolder, hook: Hook, result: &Removed) {
+    let name = hook.name();
+    match result {
+        Removed::Deleted => print_done(&format!("removed our {name} hook")),
+        Removed::Restored => print_done(&format!("restored your earlier {name} hook")),
+        Removed::SetAside(file) => {
+            let file = folder.shown(file);
+            print_left_to_user(&format!(
+                "our {name} hook had your edits, and is now {file}"
+            ));
+        }
+        Removed::Displaced(file) => {
+            let file = folder.shown(file);
+            print_left_to_user(&format!(
+                "the {name} hook is no longer ours, so your earlier one stays in {file}"
+            ));
+        }
+        Removed::StillCalledBy(file) => {
+            let file = folder.shown(file);
+            print_left_to_user(&format!(
+                "{file} still calls pi-review in {name}; remove that by hand"
+            ));
+        }
+    }
+}
+
 fn uninstall_gates(gated: &[Agent]) -> Result<u8> {
     for &agent in gated {
-        match &agents::uninstall(agent)?[..] {
-            [] => say(&format!(
+        let lines = agents::uninstall(agent)?;
+        if lines.is_empty() {
+            say(&format!(
                 "There is no edit gate for {} to remove.",
                 agent.name()
-            )),
-            lines => lines.iter().for_each(|line| done(line)),
+            ));
+        }
+        for line in lines {
+            print_done(&line);
         }
     }
     Ok(0)
 }
 
-fn done(what: &str) {
-    say(&format!("{} {}", paint(GOOD, "✓"), text::visible(what)));
+fn print_done(line: &str) {
+    say(&format!("{} {}", paint(GOOD, "✓"), text::visible(line)));
 }
 
-/// Something that is left to the user.
-fn open(what: &str) {
-    say(&format!("{} {}", paint(NOTICE, "!"), text::visible(what)));
+fn print_left_to_user(line: &str) {
+    say(&format!("{} {}", paint(NOTICE, "!"), text::visible(line)));
 }

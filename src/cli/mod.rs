@@ -59,8 +59,8 @@ enum Command {
     Notes(notes::Args),
     Install(install::InstallArgs),
     Uninstall(install::UninstallArgs),
-    Doctor(Box<doctor::Args>),
-    Completions(completions::Args),
+    Doctor(Box<doctor::DoctorArgs>),
+    Completions(completions::CompletionsArgs),
     #[command(hide = true)]
     Ahead(ahead::Args),
 }

@@ -24,8 +24,7 @@ pub fn read_user_file() -> Result<Source> {
         return Ok(Source::new("config.toml", Layer::default()));
     };
     let name = path.display().to_string();
-    let text = files::read_text(&path, TEXT_LIMIT)?;
-    let mut layer = SettingsFile::new(&name, &text).parse()?;
+    let mut layer = read(&path)?;
     if let Some(program) = &mut layer.pi_binary {
         let expanded = expand_tilde(PathBuf::from(&program));
         *program = expanded.to_string_lossy().into_owned();
@@ -33,6 +32,11 @@ pub fn read_user_file() -> Result<Source> {
     layer.system_prompt_file = layer.system_prompt_file.map(expand_tilde);
     layer.session_dir = layer.session_dir.map(expand_tilde);
     Ok(Source::new(&name, layer.anchored(&dirs::config()?)))
+}
+
+pub fn read(path: &Path) -> Result<Layer> {
+    let text = files::read_text(path, TEXT_LIMIT)?;
+    SettingsFile::new(&path.display().to_string(), &text).parse()
 }
 
 fn expand_tilde(path: PathBuf) -> PathBuf {

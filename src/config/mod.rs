@@ -3,6 +3,7 @@
 
 mod choices;
 mod claude_settings;
+mod clone;
 mod declare;
 mod environment;
 mod file;
@@ -14,11 +15,14 @@ mod switch;
 
 pub use choices::{BlockAt, FailOn, Format, OnError, Reviewer};
 pub use claude_settings::ClaudeSettings;
+pub use clone::{CLONE_FILE, start_background_reviews, stop_background_reviews};
 pub use declare::Declaration;
 pub use file::{REPO_FILE, TEXT_LIMIT, parse_repo_file, salvage_repo_file, user_file};
 pub use origins::SettingRow;
 pub use settings::{DECLARATIONS, Layer, Settings};
 pub use switch::{Per, Switch};
+
+use std::path::Path;
 
 use crate::base::error::Result;
 use crate::secrets;
@@ -72,6 +76,16 @@ impl UserLayers {
             Source::new(REPO_FILE, repo),
             self.file.clone(),
         ]
+    }
+
+    /// Like [`Self::stack`], with the clone's own layer just above the repository's file.
+    pub fn stack_in_clone(&self, common_dir: &Path, repo: Layer) -> Result<Vec<Source>> {
+        let mut sources = self.stack(repo);
+        if let Some(clone) = clone::read(common_dir)? {
+            let above = sources.iter().take_while(|source| source.name != REPO_FILE);
+            sources.insert(above.count(), clone);
+        }
+        Ok(sources)
     }
 
     /// The settings that apply where no repository has a say.

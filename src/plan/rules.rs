@@ -37,7 +37,7 @@ pub fn folders_of(path: &str) -> impl Iterator<Item = &str> {
 impl Rules {
     pub fn load(change: &Change, user: &UserLayers) -> Result<Self> {
         let Some(repo) = change.repo.filter(|_| !change.entries.is_empty()) else {
-            let settings = Settings::resolve(user.stack(Layer::default()))?;
+            let settings = user.settings()?;
             return Ok(Self {
                 settings,
                 guidelines: Vec::new(),
@@ -50,10 +50,11 @@ impl Rules {
             notices: Vec::new(),
         };
         let (committed, new) = reader.configuration()?;
-        let mut sources = user.stack(Layer {
+        let repo_layer = Layer {
             model: new.model.or(committed.model.clone()),
             ..committed
-        });
+        };
+        let mut sources = user.stack_in_clone(&repo.common_dir, repo_layer)?;
         // Below every other layer, so that a new file brings back nothing that was excluded.
         let layer = Layer {
             include: new.include,

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::bytes::Regex;
 
 use super::hook::Hook;
 use crate::base::{files, text};
@@ -11,81 +11,113 @@ use crate::base::{files, text};
 /// No hook or hook configuration is longer. A larger file is a compiled program.
 const LIMIT: u64 = 1_000_000;
 
+/// Matches pi-review where a command can start. Unicode is off, which makes it quick to compile.
 static CALL: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r#"(?x)
-        (?: ^ | [;&|(\[] | \b(?:exec|then|else|do|if|env|command|time)\s | \b(?:run|entry|id)"?\s*[:=] )
+    let pattern = r#"(?x-u)
+        # What can come before a command: nothing, an operator, a keyword or a manager's key.
+        (?: ^ | [;&|(\[] | \b(?:exec|then|else|do|if|env|command|time)\s
+            | \b(?:run|entry|id)"?\s*[:=] )
+        # Variables that are set for it.
         [\s!]* (?: \w+=\S*\s+ )*
+        # Its folder, and its name.
         (?: "[^"]*/ | '[^']*/ | ["']?(?:[^\s"'=]*/)? ) (?: pi-review(?:\.exe)? | \$pi_review )
-        (?: (?:-|["']?\s+) (?<verb>[a-z]+) | ["'\s;&|),}] | $ )"#;
+        # The subcommand, which in a hook's id follows a dash.
+        (?: (?:-|["']?\s+) (?<subcommand>[a-z]+) | ["'\s;&|),}] | $ )"#;
     Regex::new(pattern).expect("the pattern is valid")
 });
 
 /// The file's text, or nothing if it cannot be read.
 pub fn read(path: &Path) -> String {
-    let bytes = path
-        .is_file()
-        .then(|| files::read(path, LIMIT).ok())
-        .flatten()
-        .unwrap_or_default();
+    if !path.is_file() {
+        return String::new();
+    }
+    let bytes = files::read(path, LIMIT).unwrap_or_default();
     text::decode(&bytes).text.into_owned()
 }
 
-fn code_lines(text: &str) -> impl Iterator<Item = &str> {
+/// The lines of a script, without comments.
+pub fn code_lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines()
         .filter(|line| !line.trim_start().starts_with('#'))
         .filter_map(|line| line.split(" #").next())
 }
 
+/// Whether this text runs pi-review in the way that the hook needs.
 pub fn in_text(text: &str, hook: Hook) -> bool {
-    let wanted = hook.arguments().first().copied();
-    code_lines(text)
-        .filter(|line| !line.contains("--dry-run"))
-        .any(|line| {
-            CALL.captures_iter(line)
-                .any(|call| match call.name("verb").map(|verb| verb.as_str()) {
-                    Some("review") => {
-                        wanted.is_none() && !names_a_target(&line[call.get_match().end()..])
-                    }
-                    verb => verb == wanted,
-                })
-        })
+    code_lines(text).any(|line| in_line(line, hook))
 }
 
-/// With no target, `review` takes what is staged, as the hook does.
+fn in_line(line: &str, hook: Hook) -> bool {
+    if !(line.contains("pi-review") || line.contains("$pi_review")) || line.contains("--dry-run") {
+        return false;
+    }
+    for call in CALL.captures_iter(line.as_bytes()) {
+        let subcommand = call.name("subcommand").map(|name| &line[name.range()]);
+        let arguments = &line[call.get_match().end()..];
+        // With no target, `review` takes what is staged, as the commit hook does.
+        let reviews_staged = subcommand == Some("review") && !names_a_target(arguments);
+        if subcommand == hook.subcommand() || (hook == Hook::PreCommit && reviews_staged) {
+            return true;
+        }
+    }
+    false
+}
+
 fn names_a_target(arguments: &str) -> bool {
-    let starts_with_one = arguments
+    let starts_with_revision = arguments
         .trim_start()
         .starts_with(|c: char| c.is_alphanumeric() || "$@".contains(c));
-    starts_with_one
-        || ["..", "--worktree", "--patch", "--proposed"]
-            .iter()
-            .any(|target| arguments.contains(target))
+    let targets = ["..", "--worktree", "--patch", "--proposed"];
+    starts_with_revision || targets.iter().any(|target| arguments.contains(target))
 }
 
 /// Whether it runs the bare name, and not a path or a copy that a hook manager builds.
 pub fn needs_path(text: &str) -> bool {
-    let mut calls = code_lines(text)
-        .flat_map(|line| CALL.find_iter(line))
-        .map(|call| call.as_str());
-    calls.any(|call| !call.contains('/') && !call.starts_with("id"))
+    for line in code_lines(text) {
+        for call in CALL.find_iter(line.as_bytes()) {
+            let call = call.as_bytes();
+            if !call.contains(&b'/') && !call.starts_with(b"id") {
+                return true;
+            }
+        }
+    }
+    false
 }
 
-/// Also looks into the scripts that this one names, from the repository's root or beside itself.
+/// Like [`in_text`], but also looks into the scripts that this one names, from the repository's
+/// root or beside itself.
 pub fn in_script(path: &Path, root: &Path, hook: Hook) -> bool {
     let text = read(path);
-    let words = code_lines(&text).flat_map(|line| line.split([' ', '\t', '"', '\'', ';', ')']));
-    let mut named = words
-        .filter(|word| word.contains('/'))
-        .map(|word| word.trim_start_matches('/'));
-    let runs_ours = |file: &Path| {
-        let text = read(file);
-        (text.starts_with("#!") || file.extension().is_some_and(|end| end == "sh"))
-            && in_text(&text, hook)
-    };
-    in_text(&text, hook)
-        || named.any(|name| {
-            runs_ours(&root.join(name)) || runs_ours(&path.with_file_name("").join(name))
-        })
+    if in_text(&text, hook) {
+        return true;
+    }
+    let folder = path.parent().unwrap_or(root);
+    for line in code_lines(&text) {
+        let tokens = line.split([' ', '\t', '"', '\'', ';', ')']);
+        for token in tokens.filter(|token| token.contains('/')) {
+            let name = token.trim_start_matches('/');
+            if is_calling_script(&root.join(name), hook)
+                || is_calling_script(&folder.join(name), hook)
+            {
+                return true;
+            }
+        }
+    }
+    false
+}
+
+fn is_calling_script(file: &Path, hook: Hook) -> bool {
+    let text = read(file);
+    let is_script = text.starts_with("#!") || file.extension().is_some_and(|end| end == "sh");
+    is_script && in_text(&text, hook)
+}
+
+/// Whether this `pre-push` hook audits or reviews ranges by itself, which `pi-review push` does
+/// better: after a rebase, such a script blames the user for other people's commits.
+pub fn reviews_ranges(script: &Path) -> bool {
+    let text = read(script);
+    code_lines(&text)
+        .any(|line| line.contains("pi-review audit") || line.contains("pi-review review"))
 }
 
 #[cfg(test)]

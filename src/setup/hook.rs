@@ -7,22 +7,24 @@ pub enum Hook {
     PostMerge,
     PostRewrite,
     PostIndexChange,
+    PrePush,
 }
 
 impl Hook {
-    /// All but review-ahead's, which is opt-in.
+    /// What a plain `install` writes. Review-ahead and the push gate are opt-in.
     pub const STANDARD: [Self; 4] = [
         Self::PreCommit,
         Self::PostCommit,
         Self::PostMerge,
         Self::PostRewrite,
     ];
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
         Self::PreCommit,
         Self::PostCommit,
         Self::PostMerge,
         Self::PostRewrite,
         Self::PostIndexChange,
+        Self::PrePush,
     ];
 
     pub fn name(self) -> &'static str {
@@ -32,21 +34,44 @@ impl Hook {
             Self::PostMerge => "post-merge",
             Self::PostRewrite => "post-rewrite",
             Self::PostIndexChange => "post-index-change",
+            Self::PrePush => "pre-push",
         }
     }
 
-    pub fn arguments(self) -> &'static [&'static str] {
+    /// The command of pi-review that does this hook's work. The commit hook needs none.
+    pub fn subcommand(self) -> Option<&'static str> {
         match self {
-            Self::PreCommit => &[],
-            Self::PostCommit | Self::PostMerge => &["notes"],
-            Self::PostRewrite => &["notes", "--rewritten"],
-            Self::PostIndexChange => &["ahead"],
+            Self::PreCommit => None,
+            Self::PostCommit | Self::PostMerge | Self::PostRewrite => Some("notes"),
+            Self::PostIndexChange => Some("ahead"),
+            Self::PrePush => Some("push"),
         }
     }
 
-    /// The shell command that does this hook's work.
+    /// The line of a shell script that does this hook's work.
     pub fn command(self, program: &str) -> String {
-        [&[program], self.arguments()].concat().join(" ")
+        let mut parts = vec![program];
+        parts.extend(self.subcommand());
+        match self {
+            Self::PostRewrite => parts.push("--rewritten"),
+            Self::PrePush => parts.push("\"$@\""),
+            _ => {}
+        }
+        parts.join(" ")
+    }
+
+    /// The git command that this hook can stop, if any.
+    pub fn blocks(self) -> Option<&'static str> {
+        match self {
+            Self::PreCommit => Some("commit"),
+            Self::PrePush => Some("push"),
+            _ => None,
+        }
+    }
+
+    /// Whether git writes to this hook's standard input.
+    pub fn has_input(self) -> bool {
+        matches!(self, Self::PostRewrite | Self::PrePush)
     }
 
     pub fn purpose(self) -> &'static str {
@@ -56,6 +81,7 @@ impl Hook {
             Self::PostMerge => "notes clean merges",
             Self::PostRewrite => "carries notes through amends and rebases",
             Self::PostIndexChange => "starts the review after `git add`",
+            Self::PrePush => "checks each push",
         }
     }
 }

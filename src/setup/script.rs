@@ -1,7 +1,13 @@
 //! The text of the hooks that we write, and how we know them again.
 
+use std::path::Path;
+
+use super::calls;
 use super::hook::Hook;
 use crate::base::ids;
+use crate::base::text::shell_word;
+
+const SHEBANG: &str = "#!/bin/sh\n";
 
 const MARK: &str =
     "# Written by `pi-review install` and undone by `pi-review uninstall`. Checksum: ";
@@ -17,7 +23,11 @@ pub enum Authorship {
     Foreign,
 }
 
-pub fn authorship(text: &str) -> Authorship {
+pub fn author_of(file: &Path) -> Authorship {
+    authorship(&calls::read(file))
+}
+
+fn authorship(text: &str) -> Authorship {
     let Some((head, rest)) = text.split_once(MARK) else {
         return Authorship::Foreign;
     };
@@ -27,78 +37,81 @@ pub fn authorship(text: &str) -> Authorship {
     }
 }
 
-const SHEBANG: &str = "#!/bin/sh\n";
-
 fn checksum(body: &str) -> String {
     ids::short(&ids::digest([body]), 12).into()
 }
 
 /// `program` is tried when PATH has no pi-review, as under some editors and git clients.
 pub fn text(hook: Hook, program: &str, follows_another: bool) -> String {
-    let body = [
-        find_program(program),
-        if follows_another {
-            run_earlier(hook)
-        } else {
-            String::new()
-        },
-        run_ours(hook),
-    ];
-    let body = body.concat();
+    let mut body = find_program(program);
+    if follows_another {
+        body += &link_neighbours();
+        body += &run_earlier(hook);
+    }
+    body += &run_ours(hook);
     format!("{SHEBANG}{MARK}{}\n{body}", checksum(&body))
 }
 
 fn find_program(program: &str) -> String {
-    let quoted = program.replace('\'', r"'\''");
-    format!("\npi_review=pi-review\ncommand -v pi-review >/dev/null || pi_review='{quoted}'\n")
+    let program = shell_word(program);
+    format!("\npi_review=pi-review\ncommand -v pi-review >/dev/null || pi_review={program}\n")
 }
 
-fn run_earlier(hook: Hook) -> String {
-    let name = hook.name();
-    let not_linked = Hook::ALL.map(Hook::name).join(" | ");
-    let run = match hook {
-        Hook::PreCommit => format!(r#"[ ! -x "$kept/{name}" ] || "$kept/{name}" "$@" || exit"#),
-        Hook::PostRewrite => format!(
-            r#"pairs=$(cat)
-[ ! -x "$kept/{name}" ] || printf '%s\n' "$pairs" | "$kept/{name}" "$@"
-exec <<END
-$pairs
-END"#
-        ),
-        _ => format!(r#"[ ! -x "$kept/{name}" ] || "$kept/{name}" "$@""#),
-    };
+fn link_neighbours() -> String {
+    let not_linked = Hook::STANDARD.map(Hook::name).join(" | ");
     format!(
         r#"
-# The hook that was here runs first. It keeps its name, in a folder beside this one that links to its neighbours.
+# The hook that was here runs first. It keeps its name, in a folder beside this one
+# that links to its former neighbours.
 here=$(CDPATH='' cd -P -- "${{0%/*}}" && pwd) || exit
 kept=$here{KEPT_SUFFIX}
 for file in "$here"/* "$here"/.[!.]*; do
-    case ${{file##*/}} in *.sample | {not_linked}) continue ;; esac
-    link=$kept/${{file##*/}}
+    name=${{file##*/}}
+    case $name in *.sample | {not_linked}) continue ;; esac
+    link=$kept/$name
     if [ ! -d "$kept" ] || [ ! -e "$file" ] || [ -e "$link" ] || [ -L "$link" ]; then continue; fi
-    if [ -L "$file" ]; then cp -P "$file" "$link"; else ln -s "../${{here##*/}}/${{file##*/}}" "$link"; fi
+    if [ -L "$file" ]; then cp -P "$file" "$link"; else ln -s "../${{here##*/}}/$name" "$link"; fi
 done
 # Another hook that is a link to this file means the earlier hook alone.
 if [ -L "$0" ]; then exec "$kept/${{0##*/}}" "$@"; fi
-{run}
+"#
+    )
+}
+
+fn run_earlier(hook: Hook) -> String {
+    let earlier = format!("\"$kept/{}\"", hook.name());
+    let on_failure = if hook.blocks().is_some() {
+        " || exit"
+    } else {
+        ""
+    };
+    if !hook.has_input() {
+        return format!("[ ! -x {earlier} ] || {earlier} \"$@\"{on_failure}\n");
+    }
+    format!(
+        r#"# Both hooks need git's input, which can be read only once.
+input=$(cat)
+print_input() {{ [ -z "$input" ] || printf '%s\n' "$input"; }}
+[ ! -x {earlier} ] || print_input | {earlier} "$@"{on_failure}
+[ -z "$input" ] || exec <<END
+$input
+END
 "#
     )
 }
 
 fn run_ours(hook: Hook) -> String {
-    let when_missing = match hook {
-        Hook::PreCommit => {
-            r#"{
-    echo "pi-review is not on PATH. Install it again, or commit with --no-verify." >&2
+    let when_missing = match hook.blocks() {
+        Some(action) => format!(
+            r#"{{
+    echo "pi-review is not on PATH. Install it again, or {action} with --no-verify." >&2
     exit 1
-}"#
-        }
-        _ => "exit 0",
+}}"#
+        ),
+        None => "exit 0".into(),
     };
-    format!(
-        "\ncommand -v \"$pi_review\" >/dev/null || {when_missing}\nexec {}\n",
-        hook.command("\"$pi_review\"")
-    )
+    let command = hook.command("\"$pi_review\"");
+    format!("\ncommand -v \"$pi_review\" >/dev/null || {when_missing}\nexec {command}\n")
 }
 
 #[cfg(test)]

@@ -6,10 +6,10 @@ mod model;
 mod programs;
 mod settings;
 
-pub use settings::{DEFAULT, Value, values};
+pub use hooks::warnings as hook_warnings;
 
 use crate::base::error::{Error, Result};
-use crate::config::{Layer, Reviewer, Settings, Source};
+use crate::config::{BlockAt, Layer, Reviewer, Settings, Source};
 use crate::git::Repo;
 use crate::pi::command::locate;
 
@@ -58,10 +58,10 @@ impl Check {
     }
 
     fn of(subject: &'static str, result: Result<String>) -> Self {
-        result.map_or_else(
-            |error| Self::fault(subject, error),
-            |finding| Self::good(subject, finding),
-        )
+        match result {
+            Ok(finding) => Self::good(subject, finding),
+            Err(error) => Self::fault(subject, error),
+        }
     }
 }
 
@@ -74,43 +74,43 @@ pub struct Examination {
 /// `skipped` tells that `SKIP` lists the review.
 pub fn examine(flags: Layer, skipped: bool) -> Examination {
     let repo = Repo::discover();
-    let (settings, settings_checks) =
-        settings::load(repo.as_ref().ok().and_then(Option::as_ref), flags.clone());
+    let found_repo = repo.as_ref().ok().and_then(Option::as_ref);
+    let (settings, settings_checks) = settings::load(found_repo, flags.clone());
     let mut checks = vec![Check::of("git", programs::git())];
-    // A broken file must not hide the other faults.
-    let without_files = || {
-        Settings::resolve(vec![Source {
-            name: String::new(),
-            layer: flags,
-        }])
-        .ok()
+
+    // A broken file must not hide the other faults, so the flags alone stand in for it.
+    let usable_settings = match &settings {
+        Some(settings) => Ok(settings.clone()),
+        None => Settings::resolve(vec![Source::new("flag", flags)]),
     };
-    checks.extend(
-        settings
-            .clone()
-            .or_else(without_files)
-            .iter()
-            .flat_map(check_reviewer),
-    );
-    match repo {
-        Ok(Some(repo)) => checks
-            .extend(hooks::check(&repo).unwrap_or_else(|error| vec![Check::fault("hooks", error)])),
-        Ok(None) => checks.push(Check::warning(
-            "hooks",
-            "this is not a git repository",
-            "Run this inside one.",
-        )),
+    let mut block_at = BlockAt::Commit;
+    if let Ok(settings) = &usable_settings {
+        checks.extend(check_reviewer(settings));
+        block_at = settings.block_at;
+    }
+    match check_hooks(repo, block_at) {
+        Ok(hook_checks) => checks.extend(hook_checks),
         Err(error) => checks.push(Check::fault("hooks", error)),
     }
     if skipped {
-        checks.push(Check::fault(
-            "hooks",
-            Error::new("SKIP turns the review off").with_hint("Run `unset SKIP`."),
-        ));
+        let error = Error::new("SKIP turns the review off").with_hint("Run `unset SKIP`.");
+        checks.push(Check::fault("hooks", error));
     }
     checks.extend(gate::check());
     checks.extend(settings_checks);
     Examination { checks, settings }
+}
+
+fn check_hooks(repo: Result<Option<Repo>>, block_at: BlockAt) -> Result<Vec<Check>> {
+    let Some(repo) = repo? else {
+        let finding = "this is not a git repository";
+        return Ok(vec![Check::warning(
+            "hooks",
+            finding,
+            "Run this inside one.",
+        )]);
+    };
+    hooks::check(&repo, block_at)
 }
 
 /// Node, pi, the model and its credentials. Each is checked only if those before it work.

@@ -2,7 +2,9 @@ pre-commit:
   piped: true
   follow: true
   jobs:
-    - run: pi-review
+    - name: pi-review
+      run: "pi-review # {files}"
+      files: echo lefthook.yml
 post-commit:
   jobs:
     - run: pi-review notes

@@ -2,178 +2,171 @@
 
 use std::path::{Path, PathBuf};
 
-use super::calls;
-use super::folder::{HookFolder, Manager, Reach};
+use super::folder::{Caller, HookFolder, Ownership};
 use super::hook::Hook;
+use super::manager::Manager;
+use super::{calls, gaps};
+use crate::base::error::Result;
 
-/// An instruction, and the lines to copy for it.
-pub struct Step {
-    pub instruction: String,
+/// Something for the user to do, and the lines to copy for it.
+pub struct Instruction {
+    pub text: String,
     pub lines: String,
 }
 
-fn step(instruction: impl Into<String>, lines: impl Into<String>) -> Step {
-    Step {
-        instruction: instruction.into(),
-        lines: lines.into(),
+impl Instruction {
+    fn new(text: impl Into<String>, lines: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            lines: lines.into(),
+        }
     }
 }
 
 /// Why we write no hook in this folder.
-pub fn reason(folder: &HookFolder) -> String {
-    let place = folder.shown(&folder.path);
-    match (folder.manager, folder.reach) {
+pub fn reason(folder: &HookFolder) -> Result<String> {
+    let name = folder.shown(&folder.path);
+    Ok(match (folder.manager, folder.ownership()?) {
         (Some(manager), _) => format!("{} manages this repository's hooks", manager.name()),
-        (None, Reach::Tracked) => format!("The hooks in {place} are under version control"),
-        (None, _) => format!("The hooks in {place} are shared with other repositories"),
+        (None, Ownership::Tracked) => format!("The hooks in {name} are under version control"),
+        (None, Ownership::Shared) => {
+            format!("The hooks in {name} are shared with other repositories")
+        }
+        (None, Ownership::Private) => format!("A hook manager wrote some of the hooks in {name}"),
+    })
+}
+
+/// What makes each of the `missing` hooks reach pi-review.
+pub fn instructions(folder: &HookFolder, missing: &[Hook]) -> Vec<Instruction> {
+    let mut scripts = Vec::new();
+    let mut configured = Vec::new();
+    let mut configuring_manager = None;
+    for &hook in missing {
+        let file = folder.file(hook);
+        match Manager::that_wrote(&file).or(folder.manager) {
+            None => scripts.push((hook, file)),
+            Some(_) if hook == Hook::PostIndexChange => scripts.push((hook, file)),
+            Some(Manager::Husky) => {
+                scripts.push((hook, folder.configuration(Manager::Husky, hook)));
+            }
+            // These hand all of git's input only to a plain script.
+            Some(manager) if hook == Hook::PrePush && manager.runs_legacy_hooks() => {
+                scripts.push((hook, folder.legacy_file(hook).unwrap_or(file)));
+            }
+            Some(manager) => {
+                configuring_manager = Some(manager);
+                configured.push(hook);
+            }
+        }
     }
-}
-
-/// The steps that make each of the `missing` hooks reach pi-review.
-pub fn steps(folder: &HookFolder, missing: &[Hook]) -> Vec<Step> {
-    let (managed, plain): (Vec<Hook>, Vec<Hook>) = missing
-        .iter()
-        .partition(|&&hook| folder.manager.is_some() && hook != Hook::PostIndexChange);
-    let mut steps = match folder.manager.filter(|_| !managed.is_empty()) {
-        Some(Manager::Husky) => for_husky(folder, &managed),
-        Some(manager) => for_configured_manager(folder, manager, &managed),
-        None => Vec::new(),
-    };
-    if !plain.is_empty() {
-        let lines = plain
-            .iter()
-            .map(|&hook| script_line(folder, &folder.file(hook), hook));
-        let instruction =
-            "Add each command at the end of its file. A new file needs `#!/bin/sh` and `chmod +x`:";
-        steps.push(step(instruction, lines.collect::<String>()));
+    let mut instructions = Vec::new();
+    if let Some(manager) = configuring_manager {
+        instructions.extend(for_configuration(folder, manager, &configured));
+        instructions.push(install_command(manager));
     }
-    steps
+    instructions.extend(for_scripts(folder, &scripts));
+    instructions
 }
 
-fn script_line(folder: &HookFolder, file: &Path, hook: Hook) -> String {
-    format!(
-        "{:<24} {}\n",
-        format!("{}:", folder.shown(file)),
-        hook.command("pi-review")
-    )
+fn for_scripts(folder: &HookFolder, scripts: &[(Hook, PathBuf)]) -> Vec<Instruction> {
+    let mut instructions = Vec::new();
+    let mut last_lines = String::new();
+    for (hook, file) in scripts {
+        if *hook == Hook::PrePush && file.exists() {
+            instructions.push(for_existing_pre_push(folder, file));
+        } else {
+            let label = format!("{}:", folder.shown(file));
+            last_lines += &format!("{label:<24} {}\n", hook.command("pi-review"));
+        }
+    }
+    if !last_lines.is_empty() {
+        let text = if folder.manager == Some(Manager::Husky) {
+            "Add each command as the last line of its file, after any formatter:"
+        } else {
+            "Add each command at the end of its file. A new file needs `#!/bin/sh` and `chmod +x`:"
+        };
+        instructions.insert(0, Instruction::new(text, last_lines));
+    }
+    instructions
 }
 
-fn for_husky(folder: &HookFolder, missing: &[Hook]) -> Vec<Step> {
-    let lines = missing
-        .iter()
-        .map(|&hook| script_line(folder, &configuration(folder, Manager::Husky, hook), hook));
-    vec![step(
-        "Add each command as the last line of its file, after any formatter:",
-        lines.collect::<String>(),
-    )]
+/// git's list of refs can be read only once, and the script may need it too, as git lfs does.
+fn for_existing_pre_push(folder: &HookFolder, file: &Path) -> Instruction {
+    let name = folder.shown(file);
+    let text = format!("Add this above the first command of {name}, which still gets git's input:");
+    Instruction::new(text, include_str!("pre-push.sh"))
 }
 
-fn for_configured_manager(folder: &HookFolder, manager: Manager, missing: &[Hook]) -> Vec<Step> {
-    let file = configuration(folder, manager, Hook::PreCommit);
-    let (name, text) = (folder.shown(&file), calls::read(&file));
-    let is_configured = |hook: Hook| folder.configuration_calling(manager, hook).is_some();
-    let mut steps = Vec::new();
-    if !missing.iter().all(|&hook| is_configured(hook)) {
-        let verb = if Hook::STANDARD.into_iter().any(is_configured) {
+fn for_configuration(folder: &HookFolder, manager: Manager, missing: &[Hook]) -> Vec<Instruction> {
+    let file = folder.configuration(manager, Hook::PreCommit);
+    let name = folder.shown(&file);
+    let mut unnamed = missing.to_vec();
+    unnamed.retain(|&hook| folder.configuration_calling(manager, hook).is_none());
+    let lacks_push = unnamed.contains(&Hook::PrePush);
+    unnamed.retain(|&hook| hook != Hook::PrePush);
+
+    let mut instructions = Vec::new();
+    if !unnamed.is_empty() {
+        let verb = if unnamed.len() < Hook::STANDARD.len() {
             "Add what it lacks of this"
         } else {
             "Add this"
         };
-        let lines = match manager {
-            Manager::Lefthook => include_str!("lefthook.yml").into(),
-            _ if name.ends_with(".toml") => include_str!("prek.toml").into(),
-            _ => indented_like(&text, include_str!("pre-commit.yaml")),
-        };
-        steps.push(step(
-            format!("{verb} to {name}, with pi-review last, after any formatter:"),
-            lines,
+        let text = format!("{verb} to {name}, with pi-review last, after any formatter:");
+        instructions.push(Instruction::new(
+            text,
+            standard_lines(manager, &file, &name),
         ));
-        steps.extend(
-            order_faults(manager, &text)
-                .into_iter()
-                .map(|advice| step(advice, "")),
-        );
     }
-    let hook_types = match manager {
-        Manager::Lefthook => String::new(),
-        _ => Hook::STANDARD
-            .map(|hook| format!(" -t {}", hook.name()))
-            .concat(),
-    };
-    steps.push(step(
-        "Install the hooks:",
-        format!("{} install{hook_types}\n", manager.name()),
-    ));
-    steps
+    if lacks_push {
+        let lines = include_str!("lefthook-push.yml").replace("lefthook.yml", &name);
+        instructions.push(Instruction::new(format!("Add this to {name}:"), lines));
+    }
+    if unnamed.contains(&Hook::PreCommit) {
+        let manager = Some(manager);
+        for gap in gaps::find(folder, &Caller { file, manager }, Hook::PreCommit) {
+            instructions.push(Instruction::new(gap.fix, ""));
+        }
+    }
+    instructions
 }
 
-/// The configuration file that exists, or else the usual one.
-pub fn configuration(folder: &HookFolder, manager: Manager, hook: Hook) -> PathBuf {
-    let files = folder.configurations(manager, hook);
-    files
-        .iter()
-        .find(|file| file.exists())
-        .unwrap_or(&files[0])
-        .clone()
+fn standard_lines(manager: Manager, file: &Path, name: &str) -> String {
+    if manager == Manager::Lefthook {
+        include_str!("lefthook.yml").replace("lefthook.yml", name)
+    } else if name.ends_with(".toml") {
+        include_str!("prek.toml").into()
+    } else {
+        indented_like(&calls::read(file), include_str!("pre-commit.yaml"))
+    }
 }
 
-/// Advice on the settings under which a formatter's changes would enter the commit after the review.
-pub fn order_faults(manager: Manager, configuration: &str) -> Vec<&'static str> {
-    const LEFTHOOK: [(&str, &str); 3] = [
-        (
-            "stage_fixed: true",
-            "Replace `stage_fixed` with `&& git add {staged_files}`: it stages after the review.",
-        ),
-        (
-            "parallel: true",
-            "Move `parallel` into a `group` of the other jobs, so that they end before the review.",
-        ),
-        (
-            "commands:",
-            "Turn formatters under `commands` into `jobs`: commands run after jobs.",
-        ),
-    ];
-    // Only the pre-commit section counts, and it ends with the next line that is not indented.
-    let section = configuration
-        .lines()
-        .skip_while(|line| line.trim_end() != "pre-commit:")
-        .skip(1);
-    let section: Vec<_> = section
-        .take_while(|line| !line.starts_with(char::is_alphabetic))
-        .collect();
-    let own_indent = section
-        .iter()
-        .find(|line| !line.trim().is_empty())
-        .map(|line| indent(line));
-    let is_set = |setting: &str| {
-        let at_its_level =
-            |line: &str| setting.starts_with("stage_fixed") || Some(indent(line)) == own_indent;
-        section
-            .iter()
-            .any(|line| line.trim_start().starts_with(setting) && at_its_level(line))
-    };
-    let reviews_among_commands = calls::in_text(configuration, Hook::PreCommit) && !is_set("jobs:");
-    let applies =
-        |setting: &str| is_set(setting) && !(setting == "commands:" && reviews_among_commands);
-    let found = LEFTHOOK
-        .into_iter()
-        .filter(|(setting, _)| manager == Manager::Lefthook && applies(setting));
-    found.map(|(_, advice)| advice).collect()
-}
-
-fn indent(line: &str) -> &str {
-    &line[..line.len() - line.trim_start().len()]
+fn install_command(manager: Manager) -> Instruction {
+    let mut command = format!("{} install", manager.name());
+    if manager != Manager::Lefthook {
+        for hook in Hook::STANDARD {
+            command += &format!(" -t {}", hook.name());
+        }
+    }
+    Instruction::new("Install the hooks:", command + "\n")
 }
 
 /// Items of one YAML list must start in the same column.
 fn indented_like(configuration: &str, item: &str) -> String {
-    let is_repo = |line: &&str| {
-        line.trim_start()
-            .strip_prefix('-')
-            .is_some_and(|rest| rest.trim().starts_with("repo:"))
-    };
-    let margin = configuration.lines().find(is_repo).map_or("  ", indent);
-    item.lines()
-        .map(|line| format!("{margin}{line}\n"))
-        .collect()
+    let margin = configuration.lines().find_map(margin_of_repository);
+    let mut indented = String::new();
+    for line in item.lines() {
+        indented += &format!("{}{line}\n", margin.unwrap_or("  "));
+    }
+    indented
+}
+
+/// The indentation of this line, if it starts an item of `repos`.
+fn margin_of_repository(line: &str) -> Option<&str> {
+    let (margin, item) = line.split_once('-')?;
+    if margin.trim().is_empty() && item.trim().starts_with("repo:") {
+        Some(margin)
+    } else {
+        None
+    }
 }

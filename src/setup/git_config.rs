@@ -1,0 +1,32 @@
+//! Asking git about hooks. Unlike every other git call of ours, these obey the user's
+//! `core.hooksPath`, because that setting is what they ask about.
+
+use std::path::Path;
+use std::process::Output;
+
+use crate::base::error::{Context, Error, Result};
+use crate::base::text;
+use crate::git;
+
+/// What git answers in a folder. A refusal is an empty answer.
+pub fn ask(folder: &Path, args: &[&str]) -> Result<String> {
+    let output = run(folder, args)?;
+    let answer = text::decode(&output.stdout).text;
+    Ok(answer.trim_end_matches(['\r', '\n']).into())
+}
+
+/// Runs `git config` with arguments that change a setting.
+pub fn change(folder: &Path, args: &[&str]) -> Result<()> {
+    let output = run(folder, &[&["config"], args].concat())?;
+    if output.status.success() {
+        return Ok(());
+    }
+    let cause = text::one_line(&text::decode(&output.stderr).text);
+    Err(Error::new(cause).context("cannot change git's configuration"))
+}
+
+fn run(folder: &Path, args: &[&str]) -> Result<Output> {
+    let mut command = git::bare_command();
+    command.current_dir(folder).args(args);
+    command.output().context("cannot run git")
+}

@@ -1,0 +1,5 @@
+refs=$(cat)
+printf '%s\n' "$refs" | pi-review push "$@" || exit
+[ -z "$refs" ] || exec <<END
+$refs
+END
