@@ -16,35 +16,34 @@ const FILES: &[(&str, &str)] = embed![
     "diff.css",
     "cards.css",
     "bar.js",
-    "cards.js",
+    "card.js",
     "code.js",
+    "comment-card.js",
+    "content.js",
     "cursor.js",
     "dom.js",
     "draft.js",
     "file.js",
+    "finding-card.js",
+    "finding.js",
+    "help.js",
     "keys.js",
     "link.js",
     "main.js",
     "overview.js",
     "page.js",
+    "preferences.js",
     "rows.js",
     "segments.js",
+    "shortcuts.js",
     "sidebar.js",
-    "source.js",
     "threads.js",
     "ticker.js",
+    "typing.js",
+    "viewport.js",
 ];
 
-/// Naming every module up front saves the browser a round of requests for each level of imports.
-static PAGE: LazyLock<String> = LazyLock::new(|| {
-    let modules = FILES
-        .iter()
-        .filter(|(name, _)| name.ends_with(".js") && *name != "ticker.js");
-    let links: String = modules
-        .map(|(name, _)| format!(r#"<link rel="modulepreload" href="{name}">"#))
-        .collect();
-    include_str!("assets/index.html").replace("<!-- modules -->", &links)
-});
+static PAGE: LazyLock<String> = LazyLock::new(page_with_preloads);
 
 /// The media type and text of the file with this name. No name means the page itself.
 pub fn find(name: &str) -> Option<(&'static str, &'static str)> {
@@ -52,12 +51,20 @@ pub fn find(name: &str) -> Option<(&'static str, &'static str)> {
         return Some(("text/html; charset=utf-8", &PAGE));
     }
     let (_, text) = FILES.iter().find(|(known, _)| *known == name)?;
-    Some((
-        if name.ends_with(".css") {
-            "text/css; charset=utf-8"
-        } else {
-            JAVASCRIPT
-        },
-        text,
-    ))
+    if name.ends_with(".css") {
+        return Some(("text/css; charset=utf-8", text));
+    }
+    Some((JAVASCRIPT, text))
+}
+
+/// Naming every module up front saves the browser a round of requests for each level of imports.
+fn page_with_preloads() -> String {
+    let mut links = Vec::new();
+    for (name, _) in FILES {
+        // The ticker runs as a worker, and no module imports it.
+        if name.ends_with(".js") && *name != "ticker.js" {
+            links.push(format!(r#"<link rel="modulepreload" href="{name}">"#));
+        }
+    }
+    include_str!("assets/index.html").replace("<!-- modules -->", &links.concat())
 }

@@ -6,98 +6,115 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use super::tabs::Tabs;
+use super::ticket;
 use crate::base::dirs::variable;
 use crate::base::error::{Error, Result};
 use crate::base::process::in_own_group;
 
-pub const NEXT_STEP: &str = "Set BROWSER to a command that opens an address. Over SSH, set PI_REVIEW_PORT, forward that \
-                             port, and open the address that `pi-review gate status` prints.";
+pub const NEXT_STEP: &str = "Set BROWSER to a command that opens an address. Over SSH, set \
+    PI_REVIEW_PORT, forward that port, and open the address that `pi-review gate status` prints.";
 
 /// Long enough for a browser's cold start.
 const TAB_OPENS_WITHIN: Duration = Duration::from_secs(30);
+const POLL: Duration = Duration::from_millis(50);
 
-/// Commands to try in turn, each as its words.
-pub struct Browser(Vec<Vec<String>>);
+pub struct Browser {
+    /// The commands to try in turn, each as its program and arguments.
+    commands: Vec<Vec<String>>,
+}
 
 impl Browser {
     /// `$BROWSER`, or else the desktop's opener. `None` when there is no desktop.
     pub fn find() -> Result<Option<Self>> {
-        match variable("BROWSER") {
-            Some(list) => Self::parse(&list).map(Some),
-            None => Ok(desktop_opener()
-                .map(|words| Self(vec![words.iter().map(ToString::to_string).collect()]))),
+        if let Some(list) = variable("BROWSER") {
+            return Self::parse(&list).map(Some);
         }
+        let Some(opener) = desktop_opener() else {
+            return Ok(None);
+        };
+        let commands = vec![opener.iter().map(ToString::to_string).collect()];
+        Ok(Some(Self { commands }))
     }
 
     /// By convention the variable is a list like `PATH`, and `%s` stands for the address.
     fn parse(list: &str) -> Result<Self> {
-        let words = |entry: &str| {
-            if Path::new(entry).is_file() {
-                Some(vec![entry.to_owned()])
-            } else {
-                shlex::split(entry)
-            }
-        };
-        // A command such as `sh -c 'curl http://…'` holds the list's separator inside its quotes.
-        let commands: Option<Vec<_>> = env::split_paths(list)
-            .map(|entry| words(&entry.to_string_lossy()))
+        let entries: Option<Vec<_>> = env::split_paths(list)
+            .map(|entry| split_command(&entry.to_string_lossy()))
             .collect();
-        let mut commands = commands
-            .or_else(|| Some(vec![words(list)?]))
-            .unwrap_or_default();
-        commands.retain(|words| !words.is_empty());
+        let mut commands = match entries {
+            Some(commands) => commands,
+            // A command such as `sh -c 'curl http://…'` holds the separator inside its quotes.
+            None => split_command(list).into_iter().collect(),
+        };
+        commands.retain(|command| !command.is_empty());
         if commands.is_empty() {
-            return Err(
-                Error::new(format!("BROWSER is not a command: {list}")).with_hint(NEXT_STEP)
-            );
+            let error = Error::new(format!("BROWSER is not a command: {list}"));
+            return Err(error.with_hint(NEXT_STEP));
         }
-        Ok(Self(commands))
+        Ok(Self { commands })
     }
 
-    /// Returns once a tab shows the page.
-    pub fn open(&self, url: &str, tabs: &Tabs) -> Result<()> {
+    /// Returns once a tab shows the page that is served on `port`.
+    pub fn open(&self, port: u16, tabs: &Tabs) -> Result<()> {
+        let url = tabs.ticket.url(port);
+        // Over SSH the browser is on another machine, which does not have our files.
+        if cfg!(any(target_os = "macos", windows)) && !is_remote() {
+            let page = ticket::write_redirect_page(&url)?;
+            return self.open_target(&page.to_string_lossy(), tabs);
+        }
+        self.open_target(&url, tabs)
+    }
+
+    fn open_target(&self, target: &str, tabs: &Tabs) -> Result<()> {
         let mut failures = Vec::new();
-        for words in &self.0 {
-            match failure_of(command(words, url), tabs)? {
+        for words in &self.commands {
+            match failure_of(command(words, target), tabs)? {
                 None => return Ok(()),
                 Some(failure) => failures.push(format!("`{}` {failure}", words[0])),
             }
         }
-        Err(Error::new(format!(
-            "the review page cannot be shown: {}",
-            failures.join("; ")
-        ))
-        .with_hint(NEXT_STEP))
+        let failures = failures.join("; ");
+        let error = Error::new(format!("the review page cannot be shown: {failures}"));
+        Err(error.with_hint(NEXT_STEP))
     }
 }
 
+/// The path of a program may hold spaces without being quoted.
+fn split_command(entry: &str) -> Option<Vec<String>> {
+    if Path::new(entry).is_file() {
+        return Some(vec![entry.to_owned()]);
+    }
+    shlex::split(entry)
+}
+
+/// Runs the command, and says what went wrong if no tab came of it.
 fn failure_of(mut command: Command, tabs: &Tabs) -> Result<Option<String>> {
     let mut child = match command.spawn() {
         Ok(child) => child,
         Err(error) => return Ok(Some(format!("did not start: {error}"))),
     };
     let started = Instant::now();
-    while !tabs.tab_arrives(Duration::from_millis(50))? {
-        if let Ok(Some(status)) = child.try_wait()
+    while !tabs.tab_arrives(POLL)? {
+        let exit = child.try_wait();
+        if let Ok(Some(status)) = exit
             && !status.success()
         {
             return Ok(Some(format!("failed ({status})")));
         }
         if started.elapsed() > TAB_OPENS_WITHIN {
-            return Ok(Some(format!(
-                "opened no tab within {} seconds",
-                TAB_OPENS_WITHIN.as_secs()
-            )));
+            let seconds = TAB_OPENS_WITHIN.as_secs();
+            return Ok(Some(format!("opened no tab within {seconds} seconds")));
         }
     }
     Ok(None)
 }
 
-fn command(words: &[String], url: &str) -> Command {
+fn command(words: &[String], target: &str) -> Command {
+    let arguments = &words[1..];
     let mut command = Command::new(&words[0]);
-    command.args(words[1..].iter().map(|word| word.replace("%s", url)));
-    if !words[1..].iter().any(|word| word.contains("%s")) {
-        command.arg(url);
+    command.args(arguments.iter().map(|word| word.replace("%s", target)));
+    if !arguments.iter().any(|word| word.contains("%s")) {
+        command.arg(target);
     }
     // An agent waits for every holder of its hook's pipes.
     command
@@ -110,16 +127,22 @@ fn command(words: &[String], url: &str) -> Command {
 }
 
 fn desktop_opener() -> Option<&'static [&'static str]> {
-    let is_local = variable("SSH_CONNECTION").is_none();
-    if cfg!(target_os = "macos") {
-        is_local.then_some(&["/usr/bin/open"])
-    } else if cfg!(windows) || variable("WSL_DISTRO_NAME").is_some() {
-        is_local.then_some(&["rundll32.exe", "url.dll,FileProtocolHandler"])
-    } else {
-        variable("DISPLAY")
-            .or_else(|| variable("WAYLAND_DISPLAY"))
-            .and(Some(&["xdg-open"]))
+    let opens_on_windows = cfg!(windows) || variable("WSL_DISTRO_NAME").is_some();
+    if !opens_on_windows && !cfg!(target_os = "macos") {
+        let has_display = variable("DISPLAY").is_some() || variable("WAYLAND_DISPLAY").is_some();
+        return has_display.then_some(&["xdg-open"]);
     }
+    if is_remote() {
+        None
+    } else if opens_on_windows {
+        Some(&["rundll32.exe", "url.dll,FileProtocolHandler"])
+    } else {
+        Some(&["/usr/bin/open"])
+    }
+}
+
+fn is_remote() -> bool {
+    variable("SSH_CONNECTION").is_some()
 }
 
 #[cfg(all(test, unix))]
@@ -127,13 +150,13 @@ mod tests {
     use super::*;
 
     fn arguments(list: &str) -> Vec<Vec<String>> {
-        let of = |words: &Vec<String>| {
-            command(words, "URL")
-                .get_args()
-                .map(|a| a.display().to_string())
-                .collect()
-        };
-        Browser::parse(list).unwrap().0.iter().map(of).collect()
+        let mut all = Vec::new();
+        for words in Browser::parse(list).unwrap().commands {
+            let command = command(&words, "URL");
+            let arguments = command.get_args().map(|word| word.display().to_string());
+            all.push(arguments.collect());
+        }
+        all
     }
 
     #[test]

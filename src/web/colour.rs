@@ -1,4 +1,4 @@
-//! Syntax colour. Nothing here is loaded until a page asks for it, which is after its first paint.
+//! Syntax colour. The grammars are loaded only when a page asks for it, after its first paint.
 
 use std::sync::LazyLock;
 
@@ -7,10 +7,13 @@ use two_face::re_exports::syntect::parsing::{
     ParseState, Scope, ScopeStack, SyntaxReference, SyntaxSet,
 };
 
+use crate::base::text;
+
 /// Grammars can take seconds over one minified line.
 const LONGEST_LINE: usize = 2000;
 
-/// The stylesheet's class for each scope. The innermost scope that is listed decides, by its first match.
+/// The stylesheet's class for each scope. The innermost scope that is listed decides, by the first
+/// entry that matches it.
 const CLASSES: &[(&str, &str)] = &[
     ("comment", "comment"),
     ("meta.mapping.key string", "tag"),
@@ -46,86 +49,96 @@ const CLASSES: &[(&str, &str)] = &[
 
 static SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(two_face::syntax::extra_newlines);
 
-/// Each rule is its scopes, from the outermost, and its class.
-static RULES: LazyLock<Vec<(Vec<Scope>, &str)>> = LazyLock::new(|| {
-    let scopes = |selector: &str| {
-        selector
-            .split(' ')
-            .filter_map(|name| Scope::new(name).ok())
-            .collect()
-    };
-    CLASSES
-        .iter()
-        .map(|&(selector, class)| (scopes(selector), class))
-        .collect()
-});
+static RULES: LazyLock<Vec<ColourRule>> =
+    LazyLock::new(|| CLASSES.iter().map(ColourRule::parse).collect());
 
 /// A line in pieces: each one's length in UTF-16 units, and its class.
 pub type Runs = Vec<(usize, &'static str)>;
 
-/// The runs of each line in turn; nothing for a language that is not known.
-pub fn lines<'a>(path: &str, lines: impl Iterator<Item = &'a str>) -> impl Iterator<Item = Runs> {
-    let mut lines = lines.peekable();
-    let mut parser = lines
-        .peek()
-        .and_then(|first| syntax(path, first))
-        .map(ParseState::new);
-    let mut stack = ScopeStack::new();
-    lines.map_while(move |line| runs(parser.as_mut()?, &mut stack, line))
+struct ColourRule {
+    /// From the outermost to the innermost.
+    scopes: Vec<Scope>,
+    class: &'static str,
 }
 
-fn syntax(path: &str, first_line: &str) -> Option<&'static SyntaxReference> {
-    let name = path.rsplit(['/', '\\']).next()?;
-    // `Makefile` is known by its whole name, `a.test.ts` by its end, and a script by its first line.
-    let mut endings = [name]
-        .into_iter()
-        .chain(name.match_indices('.').map(|(dot, _)| &name[dot + 1..]));
-    endings
-        .find_map(|ending| SYNTAXES.find_syntax_by_extension(ending))
-        .or_else(|| {
-            SYNTAXES.find_syntax_by_first_line(crate::base::text::prefix(first_line, LONGEST_LINE))
-        })
-}
-
-fn runs(parser: &mut ParseState, stack: &mut ScopeStack, line: &str) -> Option<Runs> {
-    let mut runs = Runs::new();
-    if line.len() > LONGEST_LINE {
-        return Some(runs);
+impl ColourRule {
+    fn parse(&(selector, class): &(&str, &'static str)) -> Self {
+        let names = selector.split(' ');
+        let scopes = names.filter_map(|name| Scope::new(name).ok()).collect();
+        Self { scopes, class }
     }
-    let line = format!("{line}\n");
-    let operations = parser.parse_line(&line, &SYNTAXES).ok()?;
-    for (text, operation) in ScopeRegionIterator::new(&operations, &line) {
-        stack.apply(operation).ok()?;
-        let length = text.trim_end_matches('\n').encode_utf16().count();
-        if length > 0 {
-            let class = class(stack.as_slice());
+
+    fn matches_end_of(&self, stack: &[Scope]) -> bool {
+        let Some(start) = stack.len().checked_sub(self.scopes.len()) else {
+            return false;
+        };
+        let mut pairs = self.scopes.iter().zip(&stack[start..]);
+        pairs.all(|(wanted, scope)| wanted.is_prefix_of(*scope))
+    }
+}
+
+/// Colours one file, from the top. A line's colour depends on the lines above it.
+pub struct Highlighter {
+    parser: ParseState,
+    stack: ScopeStack,
+}
+
+impl Highlighter {
+    /// `None` for a language that is not known.
+    pub fn for_file(path: &str, first_line: &str) -> Option<Self> {
+        Some(Self {
+            parser: ParseState::new(syntax(path, first_line)?),
+            stack: ScopeStack::new(),
+        })
+    }
+
+    /// `None` when the grammar fails, after which the rest of the file stays plain.
+    pub fn next_line(&mut self, line: &str) -> Option<Runs> {
+        let mut runs = Runs::new();
+        if line.len() > LONGEST_LINE {
+            return Some(runs);
+        }
+        let line = format!("{line}\n");
+        let operations = self.parser.parse_line(&line, &SYNTAXES).ok()?;
+        for (piece, operation) in ScopeRegionIterator::new(&operations, &line) {
+            self.stack.apply(operation).ok()?;
+            let length = piece.trim_end_matches('\n').encode_utf16().count();
+            if length == 0 {
+                continue;
+            }
+            let class = class_of(self.stack.as_slice());
             match runs.last_mut() {
-                Some(last) if last.1 == class => last.0 += length,
+                Some((last_length, last_class)) if *last_class == class => *last_length += length,
                 _ => runs.push((length, class)),
             }
         }
+        Some(runs)
     }
-    Some(runs)
 }
 
-fn class(stack: &[Scope]) -> &'static str {
-    let ends_with = |scopes: &[Scope], rule: &[Scope]| {
-        rule.len() <= scopes.len()
-            && rule
-                .iter()
-                .rev()
-                .zip(scopes.iter().rev())
-                .all(|(a, b)| a.is_prefix_of(*b))
-    };
-    let matching = |depth: usize| {
-        RULES
-            .iter()
-            .find(|(rule, _)| ends_with(&stack[..depth], rule))
-    };
-    (1..=stack.len())
-        .rev()
-        .find_map(matching)
-        .map_or("", |&(_, class)| class)
+/// `Makefile` is known by its whole name, `a.test.ts` by its end, and a script by its first line.
+fn syntax(path: &str, first_line: &str) -> Option<&'static SyntaxReference> {
+    let mut ending = path.rsplit(['/', '\\']).next()?;
+    loop {
+        if let Some(syntax) = SYNTAXES.find_syntax_by_extension(ending) {
+            return Some(syntax);
+        }
+        match ending.split_once('.') {
+            Some((_, rest)) => ending = rest,
+            None => break,
+        }
+    }
+    SYNTAXES.find_syntax_by_first_line(text::prefix(first_line, LONGEST_LINE))
+}
+
+fn class_of(stack: &[Scope]) -> &'static str {
+    for depth in (1..=stack.len()).rev() {
+        let scopes = &stack[..depth];
+        if let Some(rule) = RULES.iter().find(|rule| rule.matches_end_of(scopes)) {
+            return rule.class;
+        }
+    }
+    ""
 }
 
 #[cfg(test)]
@@ -134,9 +147,9 @@ mod tests {
 
     #[test]
     fn common_languages_are_known_by_file_name() {
-        let names = "a.ts a.test.tsx a.mts a.js a.mjs a.cjs a.jsx a.rs a.py a.go a.java a.kt a.swift a.c a.h a.cpp a.cs \
-                     a.rb a.php a.sh a.sql a.css a.scss a.html a.vue a.json a.yml a.toml a.md a.tf A.PY \
-                     dir.d/Makefile Dockerfile .gitignore CMakeLists.txt";
+        let names = "a.ts a.test.tsx a.mts a.js a.mjs a.cjs a.jsx a.rs a.py a.go a.java a.kt \
+            a.swift a.c a.h a.cpp a.cs a.rb a.php a.sh a.sql a.css a.scss a.html a.vue a.json \
+            a.yml a.toml a.md a.tf A.PY dir.d/Makefile Dockerfile .gitignore CMakeLists.txt";
         let unknown: Vec<_> = names
             .split_whitespace()
             .filter(|name| syntax(name, "").is_none())
@@ -150,10 +163,10 @@ mod tests {
 
     #[test]
     fn colour_carries_over_from_line_to_line() {
-        let coloured: Vec<_> = lines("a.ts", ["/* 😀", "*/ return 'é'"].into_iter()).collect();
-        assert_eq!(coloured[0], [(5, "comment")]);
+        let mut highlighter = Highlighter::for_file("a.ts", "").unwrap();
+        assert_eq!(highlighter.next_line("/* 😀").unwrap(), [(5, "comment")]);
         assert_eq!(
-            coloured[1],
+            highlighter.next_line("*/ return 'é'").unwrap(),
             [
                 (2, "comment"),
                 (1, ""),
@@ -166,9 +179,6 @@ mod tests {
 
     #[test]
     fn an_unknown_language_gets_no_colour() {
-        assert_eq!(
-            lines("notes.unheard-of", ["return 1"].into_iter()).count(),
-            0
-        );
+        assert!(Highlighter::for_file("notes.unheard-of", "return 1").is_none());
     }
 }

@@ -7,7 +7,7 @@
 
 use serde_json::{Value, json};
 
-use super::http::{Refusal, Request};
+use super::http::{HttpRequest, Refusal};
 use crate::base::ids;
 
 pub struct Keys {
@@ -40,12 +40,12 @@ pub fn is_secret(offered: &str, secret: &str) -> bool {
 }
 
 /// Refuses other sites' pages. Any port will do, since SSH may forward from a different one.
-pub fn check_site(request: &Request) -> Result<(), Refusal> {
+pub fn check_site(request: &HttpRequest) -> Result<(), Refusal> {
     let host = request.host.as_deref().unwrap_or_default();
-    let name = host
-        .rsplit_once(':')
-        .filter(|(_, port)| port.parse::<u16>().is_ok())
-        .map_or(host, |(name, _)| name);
+    let name = match host.rsplit_once(':') {
+        Some((name, port)) if port.parse::<u16>().is_ok() => name,
+        _ => host,
+    };
     if !matches!(name, "127.0.0.1" | "localhost") {
         return Err(Refusal::new(
             403,
@@ -67,9 +67,10 @@ mod tests {
     use super::*;
 
     fn passes(method: &str, host: &str, origin: Option<&str>) -> bool {
-        let mut request = Request::default();
-        (request.method, request.host, request.origin) =
-            (method.into(), Some(host.into()), origin.map(Into::into));
+        let mut request = HttpRequest::default();
+        request.method = method.into();
+        request.host = Some(host.into());
+        request.origin = origin.map(Into::into);
         check_site(&request).is_ok()
     }
 

@@ -1,18 +1,22 @@
-//! HTTP with one request a connection. Having the socket lets us see a tab close, and stop at once.
+//! A small HTTP server side, with one request for each connection. It is our own because the page
+//! needs the socket itself, to see a tab close and to stop at once.
 
 use std::io::{self, BufWriter, ErrorKind, Read, Write};
 use std::net::{Shutdown, TcpStream};
 use std::time::{Duration, Instant};
 
+use crate::base::error::Error;
+
 const HEAD_LIMIT: usize = 64 * 1024;
 const BODY_LIMIT: usize = 8_000_000;
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 /// How long a silent connection can delay the end of a review.
 const POLL: Duration = Duration::from_millis(25);
 
 const SAFETY_HEADERS: &str = "\
-    Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; \
-    img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'\r\n\
+    Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; \
+    connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; \
+    frame-ancestors 'none'\r\n\
     Cross-Origin-Opener-Policy: same-origin\r\n\
     Cross-Origin-Resource-Policy: same-origin\r\n\
     Referrer-Policy: same-origin\r\n\
@@ -21,7 +25,7 @@ const SAFETY_HEADERS: &str = "\
     Connection: close\r\n";
 
 #[derive(Debug, Default)]
-pub struct Request {
+pub struct HttpRequest {
     pub method: String,
     pub path: String,
     pub host: Option<String>,
@@ -31,17 +35,27 @@ pub struct Request {
 
 /// Why a request gets no answer, in words for the person at the page.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Refusal(pub u16, pub String);
+pub struct Refusal {
+    pub status: u16,
+    pub reason: String,
+}
 
 impl Refusal {
-    pub fn new(status: u16, reason: &str) -> Self {
-        Self(status, reason.to_owned())
+    pub fn new(status: u16, reason: impl Into<String>) -> Self {
+        let reason = reason.into();
+        Self { status, reason }
+    }
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        Self::new(500, error.to_string())
     }
 }
 
 impl From<io::Error> for Refusal {
     fn from(error: io::Error) -> Self {
-        Self(400, format!("The connection failed: {error}"))
+        Self::new(400, format!("The connection failed: {error}"))
     }
 }
 
@@ -54,7 +68,7 @@ pub struct Connection<'a> {
 impl<'a> Connection<'a> {
     pub fn new(stream: TcpStream, must_stop: &'a dyn Fn() -> bool) -> io::Result<Self> {
         stream.set_read_timeout(Some(POLL))?;
-        stream.set_write_timeout(Some(PATIENCE))?;
+        stream.set_write_timeout(Some(TIMEOUT))?;
         stream.set_nodelay(true)?;
         Ok(Self {
             stream,
@@ -64,7 +78,7 @@ impl<'a> Connection<'a> {
     }
 
     /// `None` when nothing was asked, as with a connection that a browser opened just in case.
-    pub fn request(&mut self) -> Result<Option<Request>, Refusal> {
+    pub fn request(&mut self) -> Result<Option<HttpRequest>, Refusal> {
         let started = Instant::now();
         while self.unread.len() <= HEAD_LIMIT {
             if self.read_more(started).is_err() {
@@ -78,7 +92,7 @@ impl<'a> Connection<'a> {
         Err(Refusal::new(431, "The request's headers are too large."))
     }
 
-    pub fn body(&mut self, request: &Request) -> Result<Vec<u8>, Refusal> {
+    pub fn body(&mut self, request: &HttpRequest) -> Result<Vec<u8>, Refusal> {
         if request.body_length > BODY_LIMIT {
             return Err(Refusal::new(
                 413,
@@ -94,13 +108,15 @@ impl<'a> Connection<'a> {
 
     /// Waits a moment to see whether the other end hangs up.
     pub fn is_closed(&mut self) -> bool {
-        self.stream
-            .read(&mut [0; 64])
-            .map_or_else(|error| !is_silence(&error), |count| count == 0)
+        match self.stream.read(&mut [0; 64]) {
+            Ok(count) => count == 0,
+            Err(error) => !is_timeout(&error),
+        }
     }
 
-    /// Closing with part of a request unread would reset the connection, and lose the response.
-    pub fn linger(&mut self) {
+    /// Reads and drops the rest of the request. Closing with part of it unread would reset the
+    /// connection, and the browser would lose the response.
+    pub fn drain(&mut self) {
         let _ = self.stream.shutdown(Shutdown::Write);
         let started = Instant::now();
         while self.read_more(started).is_ok() {
@@ -109,13 +125,9 @@ impl<'a> Connection<'a> {
     }
 
     pub fn send(&mut self, status: u16, media_type: &str, body: &[u8]) -> io::Result<()> {
-        let mut writer = self.head(
-            status,
-            &format!(
-                "Content-Type: {media_type}\r\nContent-Length: {}",
-                body.len()
-            ),
-        )?;
+        let length = body.len();
+        let headers = format!("Content-Type: {media_type}\r\nContent-Length: {length}");
+        let mut writer = self.head(status, &headers)?;
         writer.write_all(body)?;
         writer.flush()
     }
@@ -141,11 +153,11 @@ impl<'a> Connection<'a> {
 
     fn read_more(&mut self, started: Instant) -> io::Result<()> {
         let mut chunk = [0; 16 * 1024];
-        while started.elapsed() < PATIENCE && !(self.must_stop)() {
+        while started.elapsed() < TIMEOUT && !(self.must_stop)() {
             match self.stream.read(&mut chunk) {
                 Ok(0) => return Err(ErrorKind::UnexpectedEof.into()),
                 Ok(count) => return self.unread.write_all(&chunk[..count]),
-                Err(error) if is_silence(&error) => {}
+                Err(error) if is_timeout(&error) => {}
                 Err(error) => return Err(error),
             }
         }
@@ -153,7 +165,7 @@ impl<'a> Connection<'a> {
     }
 }
 
-fn is_silence(error: &io::Error) -> bool {
+fn is_timeout(error: &io::Error) -> bool {
     matches!(
         error.kind(),
         ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted
@@ -161,32 +173,34 @@ fn is_silence(error: &io::Error) -> bool {
 }
 
 /// The head's length and meaning, once all of it is there.
-fn parse(bytes: &[u8]) -> Result<Option<(usize, Request)>, Refusal> {
-    let malformed = || Refusal::new(400, "This is not an HTTP request.");
+fn parse(bytes: &[u8]) -> Result<Option<(usize, HttpRequest)>, Refusal> {
     let mut headers = [httparse::EMPTY_HEADER; 64];
     let mut head = httparse::Request::new(&mut headers);
     let httparse::Status::Complete(length) = head.parse(bytes).map_err(|_| malformed())? else {
         return Ok(None);
     };
-    let header = |name: &str| {
-        let found = head
-            .headers
-            .iter()
-            .find(|header| header.name.eq_ignore_ascii_case(name));
-        found.map(|header| String::from_utf8_lossy(header.value).into_owned())
+    let target = head.path.unwrap_or_default();
+    let (path, _query) = target.split_once('?').unwrap_or((target, ""));
+    let body_length = match header(&head, "content-length") {
+        Some(length) => length.parse().map_err(|_| malformed())?,
+        None => 0,
     };
-    let request = Request {
+    let request = HttpRequest {
         method: head.method.unwrap_or_default().to_owned(),
-        path: head
-            .path
-            .and_then(|target| target.split('?').next())
-            .unwrap_or_default()
-            .to_owned(),
-        host: header("host"),
-        origin: header("origin"),
-        body_length: header("content-length")
-            .map_or(Ok(0), |length| length.parse())
-            .map_err(|_| malformed())?,
+        path: path.to_owned(),
+        host: header(&head, "host"),
+        origin: header(&head, "origin"),
+        body_length,
     };
     Ok(Some((length, request)))
+}
+
+fn header(head: &httparse::Request, name: &str) -> Option<String> {
+    let mut headers = head.headers.iter();
+    let found = headers.find(|header| header.name.eq_ignore_ascii_case(name))?;
+    Some(String::from_utf8_lossy(found.value).into_owned())
+}
+
+fn malformed() -> Refusal {
+    Refusal::new(400, "This is not an HTTP request.")
 }

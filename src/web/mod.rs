@@ -3,20 +3,23 @@
 mod address;
 mod assets;
 mod browser;
+mod carry_over;
+mod changed_words;
 mod colour;
+mod draft;
+mod file_lines;
 mod guard;
 mod http;
+mod preferences;
 mod queue;
 mod routes;
-mod saved;
 mod server;
 mod socket_owner;
-mod sources;
 mod submission;
 mod tabs;
+mod ticket;
 mod view;
 mod waiting;
-mod words;
 
 use std::path::PathBuf;
 

@@ -1,47 +1,48 @@
-//! What each request gets.
+//! Answers the browser's requests: who may ask, and what each path gives or does.
 
 use std::io::Write;
 use std::net::TcpStream;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::address::Address;
+use super::colour::Highlighter;
+use super::draft::{self, Draft};
+use super::file_lines::FileLines;
 use super::guard::{self, Keys};
-use super::http::{Connection, Refusal, Request};
-use super::saved::Saved;
-use super::sources::{Side, Sources};
+use super::http::{Connection, HttpRequest, Refusal};
 use super::submission::Submission;
 use super::tabs::Tabs;
-use super::{Answer, Review, assets, colour, socket_owner, view};
+use super::view::PageView;
+use super::{Answer, Review, assets, preferences, socket_owner};
 use crate::base::error::Result;
+use crate::diff::DiffSide;
 
 type Served = Result<(), Refusal>;
 
 const TEXT: &str = "text/plain; charset=utf-8";
+const WRONG_ADDRESS: &str = "This address is not that of the open review. \
+    `pi-review gate status` prints the current one.";
 
 pub struct Routes<'a> {
     review: &'a Review<'a>,
     tabs: &'a Tabs,
     address: &'a Address,
     keys: Keys,
-    sources: Sources<'a>,
-    draft: Saved,
-    preferences: Saved,
+    lines: FileLines<'a>,
 }
 
 impl<'a> Routes<'a> {
     pub fn new(review: &'a Review<'a>, tabs: &'a Tabs, address: &'a Address) -> Result<Self> {
-        let (draft, preferences) = (Saved::draft(&review.subject)?, Saved::preferences()?);
+        draft::delete_expired()?;
         Ok(Self {
             review,
             tabs,
             keys: Keys::new(&address.tab_secret),
             address,
-            sources: Sources::new(review),
-            draft,
-            preferences,
+            lines: FileLines::new(review),
         })
     }
 
@@ -50,22 +51,21 @@ impl<'a> Routes<'a> {
         let Ok(mut connection) = Connection::new(stream, &must_stop) else {
             return;
         };
-        if let Err(Refusal(status, reason)) = self.admit(&mut connection) {
-            let _ = connection.send(status, TEXT, reason.as_bytes());
-            connection.linger();
+        if let Err(refusal) = self.admit(&mut connection) {
+            // If the browser has gone, there is nobody left to tell.
+            let _ = connection.send(refusal.status, TEXT, refusal.reason.as_bytes());
+            connection.drain();
         }
     }
 
+    /// Checks who is asking, and serves what needs no key.
     fn admit(&self, connection: &mut Connection) -> Served {
         let Some(request) = connection.request()? else {
             return Ok(());
         };
         guard::check_site(&request)?;
-        let path: Vec<_> = request
-            .path
-            .split('/')
-            .filter(|part| !part.is_empty())
-            .collect();
+        let parts = request.path.split('/');
+        let path: Vec<&str> = parts.filter(|part| !part.is_empty()).collect();
         match (request.method.as_str(), &path[..]) {
             ("GET", ["hello", challenge]) => send_json(connection, &self.keys.greeting(challenge)),
             // A service worker governs only the paths below its own.
@@ -73,95 +73,104 @@ impl<'a> Routes<'a> {
                 Ok(connection.send(200, assets::JAVASCRIPT, assets::KEEP_TAB.as_bytes())?)
             }
             ("GET", [token]) if guard::is_secret(token, &self.address.token) => {
-                Ok(connection.redirect(&format!("/{}/", self.keys.key))?)
+                self.redirect_to_page(connection)
+            }
+            ("GET", [ticket]) if self.tabs.ticket.matches(ticket) => {
+                require_this_user(connection)?;
+                if !self.tabs.ticket.spend() {
+                    return Err(Refusal::new(403, WRONG_ADDRESS));
+                }
+                self.redirect_to_page(connection)
             }
             (_, [key, rest @ ..]) if guard::is_secret(key, &self.keys.key) => {
-                if request.method == "GET"
-                    && let Some((media_type, text)) = assets::find(&rest.join("/"))
-                {
-                    if rest.is_empty() {
-                        self.tabs.page_requested();
-                    }
-                    return Ok(connection.send(200, media_type, text.as_bytes())?);
-                }
-                if !socket_owner::is_this_user(&connection.stream) {
-                    return Err(Refusal::new(
-                        403,
-                        "This review belongs to another user of this machine.",
-                    ));
-                }
-                self.route(connection, &request, rest)
+                self.serve_with_key(connection, &request, rest)
             }
-            _ => Err(Refusal::new(
-                403,
-                "This address is not that of the open review. `pi-review gate status` prints the current one.",
-            )),
+            _ => Err(Refusal::new(403, WRONG_ADDRESS)),
         }
     }
 
-    fn route(&self, connection: &mut Connection, request: &Request, path: &[&str]) -> Served {
-        let writable = !self.review.read_only;
-        match (request.method.as_str(), path) {
-            ("GET", ["review"]) => send_json(
-                connection,
-                &view::of(self.review, self.address, self.preferences.read()),
-            ),
-            ("GET", ["events"]) => self.hold_tab(connection),
-            ("GET", ["draft"]) => send_json(
-                connection,
-                &if writable {
-                    self.draft.read()
-                } else {
-                    Value::Null
-                },
-            ),
-            ("GET", ["files", file, "text"]) => {
-                send_json(connection, &self.sources.whole_after(self.file(file)?))
-            }
-            ("GET", ["files", file, "colour", "old"]) => {
-                self.send_colour(connection, self.file(file)?, Side::Old)
-            }
-            ("GET", ["files", file, "colour", "new"]) => {
-                self.send_colour(connection, self.file(file)?, Side::New)
-            }
-            ("PUT", ["preferences"]) => {
-                save(&self.preferences, &read_json(connection, request)?)?;
-                send_json(connection, &json!({}))
-            }
-            ("PUT", ["draft", tab]) if writable => {
-                let draft = read_json(connection, request)?;
-                if !self.tabs.is_answered() {
-                    save(&self.draft, &draft)?;
-                    self.tabs.draft_saved(tab);
-                }
-                send_json(connection, &json!({}))
-            }
-            ("POST", ["decision"]) if writable => {
-                let submission: Submission = read_json(connection, request)?;
-                let verdict = submission
-                    .into_verdict(self.review, &self.sources)
-                    .map_err(|why| Refusal(400, why))?;
-                self.answer(Answer::Decided(verdict))?;
-                self.draft.discard();
-                send_json(connection, &json!({}))
-            }
-            ("POST", ["goodbye"]) => {
-                self.tabs.tab_said_goodbye();
-                send_json(connection, &json!({}))
-            }
-            ("POST", ["close"]) => {
-                self.answer(Answer::Closed)?;
-                send_json(connection, &json!({}))
-            }
-            _ => Err(Refusal::new(404, "There is no such page.")),
+    fn redirect_to_page(&self, connection: &mut Connection) -> Served {
+        Ok(connection.redirect(&format!("/{}/", self.keys.key))?)
+    }
+
+    fn serve_with_key(
+        &self,
+        connection: &mut Connection,
+        request: &HttpRequest,
+        path: &[&str],
+    ) -> Served {
+        if request.method != "GET" {
+            require_this_user(connection)?;
+            return self.accept(connection, request, path);
         }
+        // The page's own files are the same for everybody, and checking the user takes time.
+        if let Some((media_type, text)) = assets::find(&path.join("/")) {
+            if path.is_empty() {
+                self.tabs.page_requested();
+            }
+            return Ok(connection.send(200, media_type, text.as_bytes())?);
+        }
+        require_this_user(connection)?;
+        self.get(connection, path)
+    }
+
+    /// Serves the requests that only read.
+    fn get(&self, connection: &mut Connection, path: &[&str]) -> Served {
+        match path {
+            ["review"] => {
+                let view = PageView::new(self.review, self.address, preferences::read()?);
+                send_json(connection, &view)
+            }
+            ["events"] => self.hold_tab(connection),
+            ["draft"] if self.review.read_only => send_json(connection, &Draft::empty(self.review)),
+            ["draft"] => send_json(connection, &Draft::load(self.review, &self.lines)?),
+            ["files", file, "text"] => {
+                send_json(connection, &self.lines.all_after(self.file_index(file)?))
+            }
+            ["files", file, "colour", "old"] => self.send_colour(connection, file, DiffSide::Old),
+            ["files", file, "colour", "new"] => self.send_colour(connection, file, DiffSide::New),
+            _ => Err(no_such_page()),
+        }
+    }
+
+    /// Serves the requests that change something.
+    fn accept(&self, connection: &mut Connection, request: &HttpRequest, path: &[&str]) -> Served {
+        let body = connection.body(request)?;
+        let is_writable = !self.review.read_only;
+        match (request.method.as_str(), path) {
+            ("PUT", ["preferences"]) => preferences::write(&parse(&body)?)?,
+            ("PUT", ["draft", tab]) if is_writable => self.save_draft(&parse(&body)?, tab)?,
+            // A tab brings what was written for the last review after that one's process ended.
+            ("PUT", ["earlier-draft"]) => parse::<Draft>(&body)?.save()?,
+            ("POST", ["decision"]) if is_writable => self.decide(parse(&body)?)?,
+            ("POST", ["goodbye"]) => self.tabs.tab_said_goodbye(),
+            ("POST", ["close"]) => self.answer(Answer::Closed)?,
+            _ => return Err(no_such_page()),
+        }
+        send_json(connection, &json!({}))
+    }
+
+    fn save_draft(&self, draft: &Draft, tab: &str) -> Served {
+        // A save that arrives after the decision would bring back a draft that has been sent.
+        if !self.tabs.is_answered() {
+            draft.save()?;
+            self.tabs.draft_saved(tab);
+        }
+        Ok(())
+    }
+
+    fn decide(&self, submission: Submission) -> Served {
+        let verdict = submission.into_verdict(self.review, &self.lines)?;
+        self.answer(Answer::Decided(verdict))?;
+        draft::discard(self.review);
+        Ok(())
     }
 
     fn answer(&self, answer: Answer) -> Served {
-        self.tabs
-            .set_answer(answer)
-            .then_some(())
-            .ok_or_else(|| Refusal::new(409, "This review has ended already."))
+        if !self.tabs.set_answer(answer) {
+            return Err(Refusal::new(409, "This review has ended already."));
+        }
+        Ok(())
     }
 
     /// A tab keeps this connection open, which is how we know that it is there.
@@ -186,51 +195,57 @@ impl<'a> Routes<'a> {
         Ok(events.flush()?)
     }
 
-    /// A line of JSON for each line of code, so that the top of a long file need not wait for the rest.
-    fn send_colour(&self, connection: &mut Connection, file: usize, side: Side) -> Served {
-        let diff = &self.review.files[file];
-        let path = diff
-            .old_path
-            .as_ref()
-            .filter(|_| side == Side::Old)
-            .unwrap_or(&diff.path);
-        let lines = self.sources.lines(file, side);
+    /// Sends a line of JSON for each line of code, so that the top of a long file need not wait
+    /// for the rest.
+    fn send_colour(&self, connection: &mut Connection, file: &str, side: DiffSide) -> Served {
+        let index = self.file_index(file)?;
+        let diff = &self.review.files[index];
+        let path = match (side, &diff.old_path) {
+            (DiffSide::Old, Some(old_path)) => old_path,
+            _ => &diff.path,
+        };
+        let lines = self.lines.numbered(index, side);
+        let first_line = lines.first().map_or("", |(_, text)| text);
         let mut out = connection.begin(TEXT)?;
-        let colours = colour::lines(path, lines.iter().map(|&(_, text)| text));
-        for ((number, _), runs) in lines
-            .iter()
-            .zip(colours)
-            .take_while(|_| !self.tabs.is_over())
-        {
-            writeln!(out, "{}", json!([number, runs]))?;
+        if let Some(mut highlighter) = Highlighter::for_file(path, first_line) {
+            for (number, text) in lines {
+                match highlighter.next_line(text) {
+                    Some(runs) if !self.tabs.is_over() => {
+                        writeln!(out, "{}", json!([number, runs]))?;
+                    }
+                    _ => break,
+                }
+            }
         }
         Ok(out.flush()?)
     }
 
-    fn file(&self, index: &str) -> Result<usize, Refusal> {
-        let index = index
-            .parse()
-            .ok()
-            .filter(|&index| index < self.review.files.len());
-        index.ok_or_else(|| Refusal::new(404, "There is no such file in this change."))
+    fn file_index(&self, file: &str) -> Result<usize, Refusal> {
+        match file.parse() {
+            Ok(index) if index < self.review.files.len() => Ok(index),
+            _ => Err(Refusal::new(404, "There is no such file in this change.")),
+        }
     }
 }
 
-fn save(place: &Saved, value: &Value) -> Served {
-    place
-        .write(value)
-        .map_err(|error| Refusal(500, error.to_string()))
+fn require_this_user(connection: &Connection) -> Served {
+    if !socket_owner::is_this_user(&connection.stream) {
+        let reason = "This review belongs to another user of this machine.";
+        return Err(Refusal::new(403, reason));
+    }
+    Ok(())
 }
 
-fn read_json<T: DeserializeOwned>(
-    connection: &mut Connection,
-    request: &Request,
-) -> Result<T, Refusal> {
-    serde_json::from_slice(&connection.body(request)?)
-        .map_err(|error| Refusal(400, format!("Bad request: {error}.")))
+fn no_such_page() -> Refusal {
+    Refusal::new(404, "There is no such page.")
+}
+
+fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Refusal> {
+    serde_json::from_slice(body)
+        .map_err(|error| Refusal::new(400, format!("Bad request: {error}.")))
 }
 
 fn send_json(connection: &mut Connection, value: &impl Serialize) -> Served {
-    let body = serde_json::to_vec(value).map_err(|error| Refusal(500, error.to_string()))?;
+    let body = serde_json::to_vec(value).map_err(|error| Refusal::new(500, error.to_string()))?;
     Ok(connection.send(200, "application/json", &body)?)
 }

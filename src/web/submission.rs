@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::Review;
-use super::sources::{Side, Sources};
+use super::file_lines::FileLines;
+use super::http::Refusal;
+use crate::diff::DiffSide;
 use crate::masked::Masked;
 use crate::verdict::{Author, Decision, Finding, Severity, Verdict};
 
@@ -15,9 +17,11 @@ pub struct Submission {
     decision: Decision,
     #[serde(default)]
     comments: Vec<Comment>,
-    /// Reasons, by the finding's position in the AI's verdict.
+    /// Reasons, by the finding's id.
     #[serde(default)]
-    dismissed: BTreeMap<usize, String>,
+    dismissed: BTreeMap<String, String>,
+    #[serde(default)]
+    reopened: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -33,15 +37,18 @@ struct Comment {
 }
 
 impl Submission {
-    pub fn into_verdict(self, review: &Review, sources: &Sources) -> Result<Verdict, String> {
+    pub fn into_verdict(self, review: &Review, sources: &FileLines) -> Result<Verdict, Refusal> {
         let rejects = self.decision == Decision::NoGo;
         let mut findings = review
             .verdict
             .map(|verdict| verdict.findings.clone())
             .unwrap_or_default();
-        for (index, finding) in findings.iter_mut().enumerate() {
+        for finding in &mut findings {
             finding.rejects = rejects;
-            if let Some(reason) = self.dismissed.get(&index) {
+            if self.reopened.contains(&finding.id.to_string()) {
+                finding.dismissed = None;
+            }
+            if let Some(reason) = self.dismissed.get(finding.id.as_str()) {
                 finding.dismissed = Some(or_else(reason, "Dismissed on the review page."));
             }
         }
@@ -54,7 +61,9 @@ impl Submission {
             findings.push(Finding {
                 severity,
                 rejects,
-                ..comment.into_finding(review, sources)?
+                ..comment
+                    .into_finding(review, sources)
+                    .map_err(|why| Refusal::new(400, why))?
             });
         }
         Ok(Verdict {
@@ -75,7 +84,7 @@ impl Submission {
 }
 
 impl Comment {
-    fn into_finding(self, review: &Review, sources: &Sources) -> Result<Finding, String> {
+    fn into_finding(self, review: &Review, sources: &FileLines) -> Result<Finding, String> {
         let description = match self.replacement.as_deref() {
             Some("") => or_else(&self.text, "Remove these lines."),
             Some(_) => or_else(&self.text, "Use the suggested code."),
@@ -100,7 +109,14 @@ impl Comment {
             return Ok(finding);
         };
 
-        let lines = sources.lines(file, if self.old_side { Side::Old } else { Side::New });
+        let lines = sources.numbered(
+            file,
+            if self.old_side {
+                DiffSide::Old
+            } else {
+                DiffSide::New
+            },
+        );
         let quoted = lines
             .iter()
             .filter(|(number, _)| (first..=last).contains(number));

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 use super::Answer;
+use super::ticket::Ticket;
 use crate::base::error::{Error, Result};
 use crate::base::interrupt;
 
@@ -18,6 +19,8 @@ const TUNNEL_RETURNS_WITHIN: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(100);
 
 pub struct Tabs {
+    /// Admits the tab that we have the browser open.
+    pub ticket: Ticket,
     state: Mutex<TabsState>,
     changed: Condvar,
 }
@@ -53,6 +56,7 @@ pub struct ConnectedTab<'a>(&'a Tabs);
 impl Tabs {
     pub fn new(may_be_tunnelled: bool) -> Self {
         Self {
+            ticket: Ticket::new(),
             state: Mutex::new(TabsState {
                 may_be_tunnelled,
                 ..TabsState::default()

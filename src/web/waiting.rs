@@ -48,7 +48,7 @@ pub fn ask(review: &Review, port: Option<u16>, announce: &dyn Fn(&str)) -> Resul
         announce(&address.url());
         let tab_returned = tab_may_return && tabs.tab_arrives(TAB_RETURNS_WITHIN)?;
         if !tab_returned && let Some(browser) = browser {
-            browser.open(&address.url(), tabs)?;
+            browser.open(address.port, tabs)?;
         }
         wait_for_answer(review, tabs, &address)
     })

@@ -1,5 +1,16 @@
 import assert from "node:assert/strict";
-import { button, CHANGE, comment, decide, fields, number, OTHER, press, scenario, shows } from "./scenario.mjs";
+import {
+  button,
+  CHANGE,
+  comment,
+  decide,
+  fields,
+  number,
+  OTHER,
+  press,
+  scenario,
+  shows,
+} from "./scenario.mjs";
 
 function stageWithHooks(box, reviewer) {
   box.stage(CHANGE);
@@ -20,23 +31,26 @@ const FINDINGS = {
   ],
 };
 
-scenario("a comment blocks the commit, and the next round shows it in the same tab", async (box) => {
-  stageWithHooks(box, "human");
-  const first = commit(box);
-  const tab = await box.open(first);
-  await comment(tab, "new", 50, "Add, do not multiply.");
-  await button(tab, "Request changes").click();
-  assert.deepEqual([await first.exit(), head(box)], [1, "Start"]);
-  assert.match(first.stdout + first.stderr, /Add, do not multiply\./);
+scenario(
+  "a comment blocks the commit, and the next round shows it in the same tab",
+  async (box) => {
+    stageWithHooks(box, "human");
+    const first = commit(box);
+    const tab = await box.open(first);
+    await comment(tab, "new", 50, "Add, do not multiply.");
+    await button(tab, "Request changes").click();
+    assert.deepEqual([await first.exit(), head(box)], [1, "Start"]);
+    assert.match(first.stdout + first.stderr, /Add, do not multiply\./);
 
-  box.write(`repo/${CHANGE.name}`, CHANGE.after.replace("*", "+"));
-  const second = commit(box);
-  await shows(tab.locator(".answer .prose"), ["Add, do not multiply."]);
-  await shows(tab.locator(".answer .code"), ["let total = price * tax;"]);
-  await button(tab, "Approve").click();
-  assert.deepEqual([await second.exit(), head(box)], [0, "Total"]);
-  assert.equal(box.opened().length, 1);
-});
+    box.write(`repo/${CHANGE.name}`, CHANGE.after.replace("*", "+"));
+    const second = commit(box);
+    await shows(tab.locator(".answer .prose"), ["Add, do not multiply."]);
+    await shows(tab.locator(".answer .code"), ["let total = price * tax;"]);
+    await button(tab, "Approve").click();
+    assert.deepEqual([await second.exit(), head(box)], [0, "Total"]);
+    assert.equal(box.opened().length, 1);
+  },
+);
 
 scenario("closing the tab blocks the commit", async (box) => {
   stageWithHooks(box, "human");
@@ -63,7 +77,10 @@ scenario("the AI's findings stand at their lines, to keep or dismiss", async (bo
   await tab.reload();
   await shows(tab.locator(".dismissed .prose"), ["Far from the change."]);
   const result = await decide(tab, run, "Request changes");
-  assert.deepEqual(fields(result, "description"), [{ description: "It multiplies." }, { description: "No test." }]);
+  assert.deepEqual(fields(result, "description"), [
+    { description: "It multiplies." },
+    { description: "No test." },
+  ]);
 });
 
 scenario("a stored review is shown read-only, and gives way to a live one", async (box) => {

@@ -9,7 +9,7 @@ import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
 
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60_000);
 
 export function required(variable) {
   if (!process.env[variable]) throw new Error(`${variable} is not set; scripts/test sets it`);
@@ -17,7 +17,9 @@ export function required(variable) {
 }
 
 export function launchChromium() {
-  const candidates = process.env.PATH.split(path.delimiter).map((folder) => path.join(folder, "chromium"));
+  const candidates = process.env.PATH.split(path.delimiter).map((folder) =>
+    path.join(folder, "chromium"),
+  );
   const executablePath = candidates.find((file) => fs.existsSync(file));
   if (!executablePath) throw new Error("chromium is not on PATH; run scripts/setup browser");
   return chromium.launch({ executablePath });
@@ -63,8 +65,10 @@ class Run {
 
   address() {
     return until(() => {
-      const [address] = (this.stdout + this.stderr).match(/http:\/\/127\.0\.0\.1:\d+\/\w{32}\//) ?? [];
-      if (!address && !this.isRunning) throw new Error(`it ended with no address:\n${this.stdout}${this.stderr}`);
+      const [address] =
+        (this.stdout + this.stderr).match(/http:\/\/127\.0\.0\.1:\d+\/\w{32}\//) ?? [];
+      if (!address && !this.isRunning)
+        throw new Error(`it ended with no address:\n${this.stdout}${this.stderr}`);
       return address;
     });
   }
@@ -80,7 +84,8 @@ class Run {
   }
 
   stop() {
-    if (this.child.exitCode === null && this.child.signalCode === null) process.kill(-this.child.pid, "SIGKILL");
+    if (this.child.exitCode === null && this.child.signalCode === null)
+      process.kill(-this.child.pid, "SIGKILL");
   }
 }
 
@@ -119,13 +124,18 @@ export class Sandbox {
 
   /** The addresses that `$BROWSER` was started with. */
   opened() {
-    return fs.readFileSync(path.join(this.root, "opened"), { encoding: "utf8", flag: "a+" }).split("\n").slice(0, -1);
+    return fs
+      .readFileSync(path.join(this.root, "opened"), { encoding: "utf8", flag: "a+" })
+      .split("\n")
+      .slice(0, -1);
   }
 
   /** All that is stored of unsent comments. */
   drafts() {
     const folder = path.join(this.env.HOME, ".local/state/pi-review/page/drafts");
-    const names = fs.existsSync(folder) ? fs.readdirSync(folder).filter((name) => name.endsWith(".json")) : [];
+    const names = fs.existsSync(folder)
+      ? fs.readdirSync(folder).filter((name) => name.endsWith(".json"))
+      : [];
     return names.map((name) => fs.readFileSync(path.join(folder, name), "utf8")).join("");
   }
 
@@ -141,8 +151,13 @@ export class Sandbox {
   }
 
   propose({ name, before, after }, env) {
-    const [from, to] = [before, after].map((text, side) => this.write(`proposals/${this.#runs.length}-${side}`, text));
-    return this.review(["--reviewer", "human", "--proposed", "--path", name, "--before", from, "--after", to], env);
+    const [from, to] = [before, after].map((text, side) =>
+      this.write(`proposals/${this.#runs.length}-${side}`, text),
+    );
+    return this.review(
+      ["--reviewer", "human", "--proposed", "--path", name, "--before", from, "--after", to],
+      env,
+    );
   }
 
   git(...args) {
@@ -155,7 +170,8 @@ export class Sandbox {
     this.git("init", "--quiet", "--initial-branch=main");
     for (const side of ["before", "after"]) {
       for (const change of changes) {
-        if (change[side] === undefined) fs.rmSync(path.join(this.repo, change.name), { force: true });
+        if (change[side] === undefined)
+          fs.rmSync(path.join(this.repo, change.name), { force: true });
         else this.write(path.join(this.repo, change.name), change[side]);
       }
       this.git("add", "--all");
@@ -171,15 +187,23 @@ export class Sandbox {
   }
 
   async newTab(options) {
-    const context = await this.browser.newContext({ viewport: { width: 1280, height: 800 }, ...options });
+    const context = await this.browser.newContext({
+      viewport: { width: 1280, height: 800 },
+      ...options,
+    });
     this.#contexts.push(context);
     context.setDefaultTimeout(PATIENCE_MS);
     const tab = await context.newPage();
     tab.on("pageerror", (error) => this.faults.push(error.stack));
-    tab.on("console", (message) => /Content.Security.Policy/i.test(message.text()) && this.faults.push(message.text()));
+    tab.on(
+      "console",
+      (message) =>
+        /Content.Security.Policy/i.test(message.text()) && this.faults.push(message.text()),
+    );
     tab.on(
       "request",
-      (request) => /^(data:|http:\/\/127\.0\.0\.1:)/.test(request.url()) || this.faults.push(request.url()),
+      (request) =>
+        /^(data:|http:\/\/127\.0\.0\.1:)/.test(request.url()) || this.faults.push(request.url()),
     );
     return tab;
   }

@@ -15,8 +15,14 @@ scenario("with no display it fails and names the way out", async (box) => {
 });
 
 scenario("a browser that is missing or fails is an error", async (box) => {
-  await assertCannotShow(box.propose(CHANGE, { BROWSER: `${box.root}/missing` }), /missing` did not start/);
-  await assertCannotShow(box.propose(CHANGE, { BROWSER: box.script("broken", "exit 3") }), /broken` failed/);
+  await assertCannotShow(
+    box.propose(CHANGE, { BROWSER: `${box.root}/missing` }),
+    /missing` did not start/,
+  );
+  await assertCannotShow(
+    box.propose(CHANGE, { BROWSER: box.script("broken", "exit 3") }),
+    /broken` failed/,
+  );
 });
 
 scenario("a browser that opens no tab is not waited for without end", async (box) => {
@@ -24,9 +30,14 @@ scenario("a browser that opens no tab is not waited for without end", async (box
 });
 
 scenario("BROWSER is a list of commands, which get none of the caller's pipes", async (box) => {
-  const script = box.script("my browser", `echo noise; echo noise >&2; echo "$1" >> '${box.root}/opened'`);
-  const run = box.propose(CHANGE, { BROWSER: `${box.script("broken", "exit 1")}:'${script}' --app=%s` });
-  assert.deepEqual(await until(() => box.opened()[0]), `--app=${await run.address()}`);
+  const script = box.script(
+    "my browser",
+    `echo noise; echo noise >&2; echo "$1" >> '${box.root}/opened'`,
+  );
+  const run = box.propose(CHANGE, {
+    BROWSER: `${box.script("broken", "exit 1")}:'${script}' --app=%s`,
+  });
+  assert.match(await until(() => box.opened()[0]), /^--app=http:\/\/127\.0\.0\.1:\d+\/\w+\/$/);
   await decide(await box.open(run), run, "Approve");
   assert.doesNotMatch(run.stdout + run.stderr, /noise/);
 });
@@ -34,8 +45,13 @@ scenario("BROWSER is a list of commands, which get none of the caller's pipes", 
 if (process.platform === "linux") {
   scenario("a desktop's own opener is used when BROWSER is unset", async (box) => {
     box.script("bin/xdg-open", `exec '${box.env.BROWSER}' "$1"`);
-    const run = box.propose(CHANGE, { BROWSER: "", DISPLAY: "unused", PATH: `${box.root}/bin:${box.env.PATH}` });
-    assert.equal(await until(() => box.opened()[0]), await run.address());
+    const run = box.propose(CHANGE, {
+      BROWSER: "",
+      DISPLAY: "unused",
+      PATH: `${box.root}/bin:${box.env.PATH}`,
+    });
+    const opened = new URL(await until(() => box.opened()[0]));
+    assert.equal(opened.origin, new URL(await run.address()).origin);
   });
 }
 
@@ -66,17 +82,28 @@ scenario("a fixed port that is taken is an error, and its token is retired", asy
   assert.notEqual(await box.propose(CHANGE, env).address(), address);
 });
 
-scenario("an agent's edit waits at the address that the gate's status gave beforehand", async (box) => {
-  const env = { ...NO_DISPLAY, PI_REVIEW_PORT: String(await freePort()) };
-  await box.start(box.binary, ["gate", "on"], env).exit();
-  const address = await box.start(box.binary, ["gate", "status"], env).address();
-  const gate = box.start(box.binary, ["gate"], env);
-  const edit = { file_path: box.write("a.ts", CHANGE.before), content: CHANGE.after };
-  gate.child.stdin.end(
-    JSON.stringify({ cwd: box.root, hook_event_name: "PreToolUse", tool_name: "Write", tool_input: edit }),
-  );
-  await until(() => fetch(address).catch(() => null));
-  const tab = await box.newTab();
-  await tab.goto(address);
-  assert.equal((await decide(tab, gate, "Approve")).hookSpecificOutput.permissionDecision, "allow");
-});
+scenario(
+  "an agent's edit waits at the address that the gate's status gave beforehand",
+  async (box) => {
+    const env = { ...NO_DISPLAY, PI_REVIEW_PORT: String(await freePort()) };
+    await box.start(box.binary, ["gate", "on"], env).exit();
+    const address = await box.start(box.binary, ["gate", "status"], env).address();
+    const gate = box.start(box.binary, ["gate"], env);
+    const edit = { file_path: box.write("a.ts", CHANGE.before), content: CHANGE.after };
+    gate.child.stdin.end(
+      JSON.stringify({
+        cwd: box.root,
+        hook_event_name: "PreToolUse",
+        tool_name: "Write",
+        tool_input: edit,
+      }),
+    );
+    await until(() => fetch(address).catch(() => null));
+    const tab = await box.newTab();
+    await tab.goto(address);
+    assert.equal(
+      (await decide(tab, gate, "Approve")).hookSpecificOutput.permissionDecision,
+      "allow",
+    );
+  },
+);

@@ -1,31 +1,49 @@
 import assert from "node:assert/strict";
 import { until } from "./harness.mjs";
-import { button, CHANGE, comment, decide, number, OTHER, points, press, scenario, shows } from "./scenario.mjs";
+import {
+  button,
+  CHANGE,
+  comment,
+  decide,
+  number,
+  OTHER,
+  points,
+  press,
+  scenario,
+  shows,
+} from "./scenario.mjs";
 
 const changedRows = (tab) =>
   tab
     .locator(".row:has(.add, .del)")
-    .evaluateAll((rows) => rows.map((row) => [...row.children].map((cell) => cell.dataset.line ?? cell.textContent)));
+    .evaluateAll((rows) =>
+      rows.map((row) => [...row.children].map((cell) => cell.dataset.line ?? cell.textContent)),
+    );
 
-scenario("the split and the unified view show the same lines, with changed words marked", async (box) => {
-  const tab = await box.open(box.propose(CHANGE));
-  await shows(tab.locator("mark"), ["+", "*"]);
-  assert.deepEqual(await changedRows(tab), [
-    ["50", "let total = price + tax;", "50", "let total = price * tax;"],
-    ["", "", "51", 'log("total");'],
-  ]);
-  await button(tab, "Unified").click();
-  await shows(tab.locator("mark"), ["+", "*"]);
-  assert.deepEqual(await changedRows(tab), [
-    ["50", "", "let total = price + tax;"],
-    ["", "50", "let total = price * tax;"],
-    ["", "51", 'log("total");'],
-  ]);
-});
+scenario(
+  "the split and the unified view show the same lines, with changed words marked",
+  async (box) => {
+    const tab = await box.open(box.propose(CHANGE));
+    await shows(tab.locator("mark"), ["+", "*"]);
+    assert.deepEqual(await changedRows(tab), [
+      ["50", "let total = price + tax;", "50", "let total = price * tax;"],
+      ["", "", "51", 'log("total");'],
+    ]);
+    await button(tab, "Unified").click();
+    await shows(tab.locator("mark"), ["+", "*"]);
+    assert.deepEqual(await changedRows(tab), [
+      ["50", "", "let total = price + tax;"],
+      ["", "50", "let total = price * tax;"],
+      ["", "51", 'log("total");'],
+    ]);
+  },
+);
 
 scenario("colour follows the real file name and what lies above the hunk", async (box) => {
   const text = (word) => `'''\n${"words\n".repeat(9)}return ${word}\n'''\nreturn 1\n`;
-  const tab = await box.open(box.propose({ name: "doc.py", before: text("this"), after: text("that") }));
+  const tab = await box.open(
+    box.propose({ name: "doc.py", before: text("this"), after: text("that") }),
+  );
   await shows(tab.locator(".code.new .syntax-keyword"), ["return"]);
   assert.equal(await tab.locator(".code.add .syntax-keyword").count(), 0);
 });
@@ -48,21 +66,29 @@ scenario("context opens in steps, keeps its numbers, and takes comments", async 
 });
 
 scenario("a patch, whose files are not at hand, is still coloured and quoted", async (box) => {
-  const patch = "--- a/a.rs\n+++ b/a.rs\n@@ -70,2 +70,2 @@\n fn main() {\n-    old();\n+    new();\n";
+  const patch =
+    "--- a/a.rs\n+++ b/a.rs\n@@ -70,2 +70,2 @@\n fn main() {\n-    old();\n+    new();\n";
   const run = box.review(["--reviewer", "human", "--patch", box.write("a.patch", patch)]);
   const tab = await box.open(run);
   await shows(tab.locator(".code.new .syntax-keyword"), ["fn"]);
   await comment(tab, "new", 71, "Why?");
-  assert.deepEqual(points(await decide(tab, run, "Request changes")), [["a.rs:71", "    new();", "Why?"]]);
+  assert.deepEqual(points(await decide(tab, run, "Request changes")), [
+    ["a.rs:71", "    new();", "Why?"],
+  ]);
 });
 
 scenario("the file list filters, jumps and counts, and what is left out is named", async (box) => {
   const added = { name: "lib/new.txt", after: "fresh\n".repeat(200) };
-  box.stage(CHANGE, OTHER, added, { name: "gone.txt", before: "stale\n" }, { name: "Cargo.lock", after: "# lock\n" });
+  box.stage(
+    CHANGE,
+    OTHER,
+    added,
+    { name: "gone.txt", before: "stale\n" },
+    { name: "Cargo.lock", after: "# lock\n" },
+  );
   const tab = await box.open(box.review(["--reviewer", "human"]));
   await shows(tab.locator(".entry .name"), ["gone.txt", "greet.py", "new.txt", "total.ts"]);
   await shows(tab.locator(".file > header .pill"), ["deleted", "added"]);
-  await shows(tab.locator(".unreviewed code"), ["Cargo.lock"]);
   await press(tab, "f", "t", "o", "t");
   await shows(tab.locator(".entry .name"), ["total.ts"]);
   await press(tab, "Enter", "n", "c", "!", "Control+Enter");
@@ -99,7 +125,8 @@ scenario("a narrow window needs no sideways scrolling", async (box) => {
 });
 
 scenario("a 10,000-line diff can be read to its end before any colour arrives", async (box) => {
-  const text = (word) => Array.from({ length: 5000 }, (_, at) => `const a${at} = "${word}";\n`).join("");
+  const text = (word) =>
+    Array.from({ length: 5000 }, (_, at) => `const a${at} = "${word}";\n`).join("");
   const run = box.propose({ name: "big.ts", before: text("old"), after: text("new") });
   const tab = await box.newTab();
   const colour = Promise.withResolvers();
@@ -114,7 +141,10 @@ scenario("a 10,000-line diff can be read to its end before any colour arrives", 
     .locator(".row", { hasText: "a4999" })
     .locator(".new .syntax-string mark, .new mark .syntax-string")
     .waitFor();
-  await until(async () => (await tab.locator(".row").count()) === 5000, "every row, for the browser's search");
+  await until(
+    async () => (await tab.locator(".row").count()) === 5000,
+    "every row, for the browser's search",
+  );
   assert.deepEqual(points(await decide(tab, run, "Request changes")), [
     ["big.ts:5000", 'const a4999 = "new";', "The end."],
   ]);

@@ -38,8 +38,10 @@ scenario("a request without the token, or from another site, is refused", async 
 scenario("a malformed or oversized decision is refused and the review goes on", async (box) => {
   const run = box.propose(CHANGE);
   const tab = await box.open(run);
-  const post = (body) => send(`${tab.url()}decision`, { ...approval({ origin: new URL(tab.url()).origin }), body });
-  const commented = (place) => JSON.stringify({ decision: "go", comments: [{ text: "Hm.", ...place }] });
+  const post = (body) =>
+    send(`${tab.url()}decision`, { ...approval({ origin: new URL(tab.url()).origin }), body });
+  const commented = (place) =>
+    JSON.stringify({ decision: "go", comments: [{ text: "Hm.", ...place }] });
   for (const body of [
     "",
     "{}",
@@ -73,46 +75,53 @@ scenario("file names, code and comments stay text, and hidden characters show", 
   await tab.locator(".syntax-tag").first().waitFor();
   await comment(tab, "new", 3, `${markup} \`${markup}\``);
   await shows(tab.locator(".file h2"), [name]);
-  await shows(tab.locator(".row .code.add"), ["end", `</script>${markup}`, "if \\u{202e} evU+200Bil"]);
+  await shows(tab.locator(".row .code.add"), [
+    "end",
+    `</script>${markup}`,
+    "if \\u{202e} evU+200Bil",
+  ]);
   await shows(tab.locator(".invisible"), ["U+200B"]);
   await shows(tab.locator(".card .prose"), [`${markup} ${markup}`]);
   assert.equal(await tab.locator("body img, body script").count(), 0);
   assert.deepEqual(fields(await decide(tab, run, "Request changes"), "file"), [{ file: name }]);
 });
 
-scenario("a server that takes the freed port learns nothing that opens the next review", async (box) => {
-  const first = box.propose(CHANGE);
-  const tab = await box.open(first);
-  const { port, origin, pathname } = new URL(await first.address());
-  const [token, oldPage] = [pathname.replaceAll("/", ""), tab.url()];
-  await decide(tab, first, "Approve");
+scenario(
+  "a server that takes the freed port learns nothing that opens the next review",
+  async (box) => {
+    const first = box.propose(CHANGE);
+    const tab = await box.open(first);
+    const { port, origin, pathname } = new URL(await first.address());
+    const [token, oldPage] = [pathname.replaceAll("/", ""), tab.url()];
+    await decide(tab, first, "Approve");
 
-  const heard = [];
-  const stranger = createServer((request, response) => {
-    heard.push(`${request.url} ${request.rawHeaders}`);
-    response
-      .setHeader("connection", "close")
-      .end(request.url.startsWith("/hello/") ? '{"salt": "0", "proof": "0"}' : "");
-  });
-  stranger.listen(port, "127.0.0.1").unref();
-  await until(() => heard.length >= 3);
-  assert.deepEqual(
-    heard.filter((line) => !line.startsWith("/hello/")),
-    [],
-  );
-  // After a reload the stranger's page runs in the tab, and can read all that the tab stored.
-  await tab.reload();
-  const readable = await tab.evaluate(() =>
-    JSON.stringify([location, history.state, localStorage, sessionStorage, document.cookie]),
-  );
-  assert.ok(!`${heard}${readable}`.includes(token));
-  stranger.closeAllConnections();
-  await once(stranger.close(), "close");
+    const heard = [];
+    const stranger = createServer((request, response) => {
+      heard.push(`${request.url} ${request.rawHeaders}`);
+      response
+        .setHeader("connection", "close")
+        .end(request.url.startsWith("/hello/") ? '{"salt": "0", "proof": "0"}' : "");
+    });
+    stranger.listen(port, "127.0.0.1").unref();
+    await until(() => heard.length >= 3);
+    assert.deepEqual(
+      heard.filter((line) => !line.startsWith("/hello/")),
+      [],
+    );
+    // After a reload the stranger's page runs in the tab, and can read all that the tab stored.
+    await tab.reload();
+    const readable = await tab.evaluate(() =>
+      JSON.stringify([location, history.state, localStorage, sessionStorage, document.cookie]),
+    );
+    assert.ok(!`${heard}${readable}`.includes(token));
+    stranger.closeAllConnections();
+    await once(stranger.close(), "close");
 
-  const second = box.propose(OTHER, { PI_REVIEW_PORT: port });
-  await second.address();
-  assert.equal((await send(`${oldPage}decision`, approval({ origin }))).status, 403);
-});
+    const second = box.propose(OTHER, { PI_REVIEW_PORT: port });
+    await second.address();
+    assert.equal((await send(`${oldPage}decision`, approval({ origin }))).status, 403);
+  },
+);
 
 scenario("the token and the drafts are readable by their owner alone", async (box) => {
   const tab = await box.open(box.propose(CHANGE));
@@ -122,4 +131,16 @@ scenario("the token and the drafts are readable by their owner alone", async (bo
   for (const name of [".", ...fs.readdirSync(folder, { recursive: true })]) {
     assert.equal(fs.statSync(`${folder}/${name}`).mode & 0o077, 0, name);
   }
+});
+
+scenario("the browser's command line holds only a ticket, which works once", async (box) => {
+  const run = box.propose(CHANGE);
+  const ticket = await until(() => box.opened()[0]);
+  assert.equal((await send(`${ticket}review`)).status, 403);
+  const tab = await box.newTab();
+  await tab.goto(ticket);
+  await shows(tab.locator(".file h2"), [CHANGE.name]);
+  assert.equal(new Set([ticket, tab.url(), await run.address()]).size, 3);
+  assert.equal((await send(ticket)).status, 403);
+  assert.equal((await decide(tab, run, "Approve")).decision, "approved");
 });

@@ -19,7 +19,10 @@ export function scenario(name, body) {
 }
 
 const constants = (first, last) =>
-  Array.from({ length: last - first + 1 }, (_, at) => `const line${first + at} = ${first + at};\n`).join("");
+  Array.from(
+    { length: last - first + 1 },
+    (_, at) => `const line${first + at} = ${first + at};\n`,
+  ).join("");
 
 /** Old line 50 becomes new lines 50 and 51, among 100. */
 export const CHANGE = {
@@ -28,7 +31,11 @@ export const CHANGE = {
   after: `${constants(1, 49)}let total = price * tax;\nlog("total");\n${constants(51, 100)}`,
 };
 
-export const OTHER = { name: "lib/greet.py", before: "print('hello')\n", after: "print('goodbye')\n" };
+export const OTHER = {
+  name: "lib/greet.py",
+  before: "print('hello')\n",
+  after: "print('goodbye')\n",
+};
 
 export const NO_DISPLAY = { BROWSER: "", SSH_CONNECTION: "remote" };
 
@@ -58,8 +65,11 @@ export async function decide(tab, run, name) {
 
 /** Waits for the elements' texts to be these. */
 export async function shows(locator, expected) {
-  const matches = async () => JSON.stringify(await locator.allTextContents()) === JSON.stringify(expected);
-  await until(matches).catch(async () => assert.deepEqual(await locator.allTextContents(), expected));
+  const matches = async () =>
+    JSON.stringify(await locator.allTextContents()) === JSON.stringify(expected);
+  await until(matches).catch(async () =>
+    assert.deepEqual(await locator.allTextContents(), expected),
+  );
 }
 
 /** These fields of each finding. Those that are null are left out. */

@@ -1,60 +1,53 @@
 // The bar that stays at the top: what is under review, how to view it, and the decision.
 
+/** @import { Child } from "./dom.js" */
 /** @import { Page } from "./page.js" */
-import { button, count, h, icon, iconButton, tally, visible } from "./dom.js";
-import { showHelp } from "./keys.js";
+import { button, count, fill, h, icon, iconButton, tally, visible } from "./dom.js";
+import { showHelp } from "./help.js";
+import { SHORTCUTS } from "./shortcuts.js";
 
 export class Bar {
   #queue = h("span", "pill queue");
-  #alert = Object.assign(h("div", "alert"), { role: "alert" });
   #counter = h("span", "badge");
+  #alert = h("div", "alert");
+  #hint = h("div", "hint");
 
   /** @param {Page} page */
   constructor(page) {
-    const { review, files } = page;
+    const isDeciding = page.review.mode === "decide";
     this.approve = button("primary", () => page.decide("go"), icon("check"), "Approve");
     this.reject = button("reject", () => page.decide("no-go"), "Request changes", this.#counter);
-    this.close = review.read_only
-      ? button("", () => page.decide("closed"), "Done")
-      : iconButton("cross", "Close without deciding", () => page.decide("closed"));
-    this.views = {
-      unified: button("", () => page.setView("unified"), "Unified"),
-      split: button("", () => page.setView("split"), "Split"),
-    };
+    this.close = isDeciding
+      ? iconButton("cross", "Close without deciding", () => page.decide("closed"))
+      : button("", () => page.decide("closed"), "Done");
+    this.unified = button("", () => page.setView("unified"), "Unified");
+    this.split = button("", () => page.setView("split"), "Split");
 
-    const sum = (/** @type {"added" | "removed"} */ kind) => files.reduce((total, file) => total + file[kind], 0);
-    const heading = Object.assign(h("h1", "", visible(review.title)), { title: review.title });
-    const size = h("span", "size", count(files.length, "file"), tally(sum("added"), sum("removed")));
-    const comment = button("", () => page.commentOn(undefined), icon("comment"), h("span", "widest", "Comment"));
-    comment.title = comment.ariaLabel = "Comment on the whole change";
     const controls = h(
       "div",
       "controls",
-      h("div", "switch wide", this.views.unified, this.views.split),
-      iconButton("theme", "Light or dark", () => page.toggleTheme()),
-      iconButton("help", "Keyboard shortcuts", showHelp),
+      h("div", "switch wide", this.unified, this.split),
+      iconButton("theme", "Light or dark", () => page.preferences.toggleTheme()),
+      iconButton("help", "Keyboard shortcuts", () => showHelp(SHORTCUTS)),
     );
-    const list = iconButton("panel", "Show or hide the file list", () => page.toggleSidebar());
-    const decision = h(
-      "div",
-      "decision",
-      ...(review.read_only ? [] : [comment, this.reject, this.approve]),
-      this.close,
-    );
-    const subject = h("div", "subject", list, heading, size, this.#queue);
-    this.element = h("header", "bar", subject, controls, decision, this.#alert);
+    const decision = h("div", "decision", this.close);
+    if (isDeciding) decision.prepend(commentButton(page), this.reject, this.approve);
+    this.#alert.role = "alert";
+    this.#hint.role = "status";
+    const subject = this.#subject(page);
+    this.element = h("header", "bar", subject, controls, decision, this.#alert, this.#hint);
   }
 
   /** @param {boolean} isSplit */
   showView(isSplit) {
-    this.views.split.ariaPressed = String(isSplit);
-    this.views.unified.ariaPressed = String(!isSplit);
+    this.split.ariaPressed = String(isSplit);
+    this.unified.ariaPressed = String(!isSplit);
   }
 
   /** @param {number} comments */
   showCount(comments) {
     this.#counter.textContent = comments > 0 ? String(comments) : "";
-    // Not in the label: a button that grew would come to lie where "Request changes" was.
+    // This is not in the label, because a button that grew would lie where "Request changes" was.
     this.approve.title = comments > 0 ? `Approve with ${count(comments, "note")}` : "";
   }
 
@@ -63,13 +56,40 @@ export class Bar {
     this.#queue.textContent = waiting > 0 ? `${waiting} more waiting` : "";
   }
 
-  /** @param {string} text */
-  showAlert(text) {
-    this.#alert.textContent = text;
+  /** @param {...Child} content none hides the alert */
+  showAlert(...content) {
+    fill(this.#alert, ...content);
+  }
+
+  /** @param {string} text says what the next key does, or why the last did nothing */
+  showHint(text) {
+    this.#hint.textContent = text;
   }
 
   /** @param {boolean} isEnabled */
   enable(isEnabled) {
     for (const control of [this.approve, this.reject, this.close]) control.disabled = !isEnabled;
   }
+
+  /** @param {Page} page */
+  #subject(page) {
+    const { review, files } = page;
+    const heading = h("h1", "", visible(review.title));
+    heading.title = review.title;
+    const context = review.context && h("span", "context", visible(review.context));
+    const added = files.reduce((total, file) => total + file.added, 0);
+    const removed = files.reduce((total, file) => total + file.removed, 0);
+    const size = h("span", "size", count(files.length, "file"), tally(added, removed));
+    const list = iconButton("panel", "Show or hide the file list", () => page.toggleSidebar());
+    return h("div", "subject", list, h("div", "titles", heading, context), size, this.#queue);
+  }
+}
+
+/** @param {Page} page */
+function commentButton(page) {
+  const label = h("span", "widest", "Comment");
+  const element = button("", () => page.commentOn(undefined), icon("comment"), label);
+  element.title = "Comment on the whole change";
+  element.ariaLabel = element.title;
+  return element;
 }

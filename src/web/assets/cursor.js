@@ -1,20 +1,24 @@
-// The selected lines, moved by keys or by dragging over line numbers.
+// The chosen file and the selected lines, moved by keys or by dragging over line numbers.
 
 /** @import { FileView } from "./file.js" */
 /** @import { Row } from "./rows.js" */
-/** @import { Line, Place, Side } from "./types.js" */
+/** @import { Anchor, Direction, Line, Side } from "./types.js" */
 import { rowAt } from "./rows.js";
+import { isInView, isRowBelowTop, topFile } from "./viewport.js";
 
 export class Cursor {
+  onChange = () => {};
   /**
-   * Lines, not rows, since those are replaced when the view changes.
-   * @type {{ anchor: Line, head: Line } | null}
+   * Lines are kept instead of rows, because rows are replaced when the view changes.
+   * @type {{ start: Line, head: Line } | null}
    */
   #range = null;
+  /** @type {FileView | undefined} */
+  #chosenFile;
   /** @type {Side} */
   #side = "new";
-  /** @type {HTMLElement[]} */
-  #lit = [];
+  /** @type {Element[]} */
+  #highlighted = [];
 
   /** @param {FileView[]} files */
   constructor(files) {
@@ -25,28 +29,38 @@ export class Cursor {
     return this.#range?.head.row;
   }
 
-  /** The file that has the cursor, or else the first in view. */
+  /**
+   * The file that keys act on. It is the chosen one until the person scrolls away from what they
+   * chose, and then the one at the top of the window.
+   */
   get file() {
-    const inView = () => this.files.find((file) => file.element.getBoundingClientRect().bottom > topOfView());
-    return this.row ? fileOf(this.row) : inView();
+    const chosen = this.#chosenFile;
+    if (!chosen) return topFile(this.files);
+    const marker = this.row && !chosen.isFolded ? this.row : chosen;
+    return isInView(marker.element) ? chosen : topFile(this.files);
   }
 
   /**
    * @param {Row} row
-   * @param {boolean} extend a range stops at hidden lines and at the end of its file
+   * @param {boolean} extend a range may cross hidden lines, but stays within its file
    */
   select(row, extend = false) {
-    const anchor = extend ? this.#range?.anchor : undefined;
-    if (anchor?.row && !stretchOf(anchor.row).includes(row)) return;
+    const start = extend ? this.#range?.start : undefined;
+    if (start && start.row?.file !== row.file) return;
     const head = row[this.#side] ?? row.line;
-    this.#range = { anchor: anchor ?? head, head };
+    this.#range = { start: start ?? head, head };
+    this.#chosenFile = row.file;
     this.draw();
   }
 
-  /** @param {Line[]} lines */
-  selectLines(lines) {
-    const [anchor, head] = [lines[0], lines.at(-1)];
-    this.#range = head ? { anchor, head } : null;
+  /**
+   * @param {FileView | undefined} file
+   * @param {Line[]} [lines]
+   */
+  choose(file, lines = []) {
+    const head = lines.at(-1);
+    this.#chosenFile = file;
+    this.#range = head ? { start: lines[0], head } : null;
     this.#side = lines.some((line) => !line.new) ? "old" : "new";
     this.draw();
   }
@@ -58,78 +72,85 @@ export class Cursor {
   }
 
   /**
-   * Goes to the next row in this direction that passes the test.
-   * @param {1 | -1} direction
-   * @param {{ extend?: boolean, stopsAt?: (row: Row, above: Row | undefined) => boolean }} [options]
+   * @param {Direction} direction
+   * @param {boolean} [extend]
    */
-  move(direction, { extend = false, stopsAt = () => true } = {}) {
-    const rows = this.files.flatMap((file) => (file.isFolded ? [] : file.stretches().flat()));
-    const current = this.row ? rows.indexOf(this.row) : -1;
-    let at = current < 0 ? rows.findIndex(isBelowTop) : current + direction;
-    while (rows[at] && !stopsAt(rows[at], rows[at - 1])) at += direction;
-    if (!rows[at]) return;
-    this.select(rows[at], extend);
-    this.scrollTo("nearest");
+  move(direction, extend = false) {
+    const rows = this.files.flatMap((file) => file.rows());
+    const row = rows[this.#nextPosition(rows, direction)];
+    if (!row) return;
+    this.select(row, extend);
+    this.#scrollToRow("nearest");
   }
 
-  /** @param {1 | -1} direction */
+  /** @param {Direction} direction */
   moveToChange(direction) {
-    this.move(direction, { stopsAt: (row, above) => row.isChanged && !(above?.isChanged && isSameFile(row, above)) });
-    this.scrollTo("center");
+    const rows = this.files.flatMap((file) => file.rows());
+    let position = this.#nextPosition(rows, direction);
+    while (rows[position] && !startsChange(rows[position], rows[position - 1])) {
+      position += direction;
+    }
+    if (rows[position]) this.select(rows[position]);
+    this.#scrollToRow("center");
   }
 
   /** @param {FileView | undefined} file */
   moveToFile(file) {
     if (!file) return;
     file.setFolded(false);
-    const [first] = file.stretches().flat();
-    if (first) this.select(first);
-    else this.selectLines([]);
     file.element.scrollIntoView({ block: "start" });
+    // The keys that scroll go to whatever has the focus, which must not stay in the file list.
+    file.element.focus({ preventScroll: true });
+    const [first] = file.rows();
+    this.choose(file, first && isInView(first.element) ? [first.line] : []);
+    this.#side = "new";
+    this.draw();
   }
 
-  /** @param {ScrollLogicalPosition} block */
-  scrollTo(block) {
-    // Keys that follow must act on the line, not on a button that was pressed earlier.
-    if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
-    this.row?.element.scrollIntoView({ block });
-  }
-
-  /** @returns {Place | null} */
-  place() {
-    const rows = this.#rows();
+  /** @returns {Anchor | null} */
+  anchor() {
+    const rows = this.#selectedRows();
     if (rows.length === 0) return null;
     const side = this.#sideOf(rows);
     const numbers = rows.flatMap((row) => row[side]?.[side] ?? []);
-    return { file: fileOf(rows[0]).index, lines: [numbers[0], numbers[numbers.length - 1]], oldSide: side === "old" };
+    return {
+      file: rows[0].file.index,
+      lines: [numbers[0], numbers[numbers.length - 1]],
+      oldSide: side === "old",
+    };
   }
 
   draw() {
-    for (const cell of this.#lit) cell.classList.remove("picked");
-    const rows = this.#rows();
+    for (const cell of this.#highlighted) cell.classList.remove("picked");
+    const rows = this.#selectedRows();
     const side = this.#sideOf(rows);
-    const cellsOf = (/** @type {Row} */ row) =>
-      row.element.querySelectorAll(fileOf(row).isSplit && row.isChanged ? `:scope > .${side}` : ":scope > *");
-    this.#lit = rows.flatMap((row) => /** @type {HTMLElement[]} */ ([...cellsOf(row)]));
-    for (const cell of this.#lit) cell.classList.add("picked");
+    this.#highlighted = rows.flatMap((row) => cellsOn(row, side));
+    for (const cell of this.#highlighted) cell.classList.add("picked");
+    this.onChange();
   }
 
   /**
    * @param {HTMLElement} area
-   * @param {() => void} onPicked
+   * @param {() => void} onPicked is called when the button is released
    */
   followPointer(area, onPicked) {
     area.addEventListener("mousedown", (event) => {
-      const cell = /** @type {Element} */ (event.target).closest(".number, .code");
+      if (event.button !== 0) return;
+      const target = /** @type {Element} */ (event.target);
+      const file = this.files.find(({ element }) => element.contains(target));
+      if (file && file !== this.#chosenFile) this.choose(file);
+
+      const cell = target.closest(".number, .code");
       const row = cell && rowAt(cell);
-      if (!row || event.button !== 0) return;
+      if (!row) return;
       const side = cell.matches(".old") ? "old" : "new";
       // The stylesheet keeps a text selection to the side on which it began.
       area.dataset.selecting = side;
       if (!cell.matches(".number:not(.none)")) return;
       event.preventDefault();
-      if (!event.shiftKey) this.#side = fileOf(row).isSplit || !row.new ? side : "new";
-      this.select(row, event.shiftKey && this.row !== undefined && stretchOf(this.row).includes(row));
+      const extend = event.shiftKey && this.row !== undefined;
+      if (!extend) this.#side = row.file.isSplit || !row.new ? side : "new";
+      this.select(row, extend);
       this.#drag(area, onPicked);
     });
   }
@@ -139,25 +160,44 @@ export class Cursor {
    * @param {() => void} onPicked
    */
   #drag(area, onPicked) {
-    /** @param {MouseEvent} event */
-    const extend = (event) => {
-      const row = rowAt(/** @type {Element} */ (event.target));
-      if (row) this.select(row, true);
-    };
-    const drop = () => {
-      area.removeEventListener("mouseover", extend);
-      onPicked();
-    };
-    area.addEventListener("mouseover", extend);
-    addEventListener("mouseup", drop, { once: true });
+    const dragging = new AbortController();
+    const options = { signal: dragging.signal };
+    area.addEventListener("mouseover", (event) => this.#extendTo(event.target), options);
+    addEventListener("mouseup", () => dragging.abort(), options);
+    dragging.signal.addEventListener("abort", onPicked);
   }
 
-  #rows() {
-    const [anchor, head] = [this.#range?.anchor.row, this.row];
-    if (!anchor || !head) return [];
-    const stretch = stretchOf(anchor);
-    const [from, to] = [stretch.indexOf(anchor), stretch.indexOf(head)];
-    return to < 0 ? [head] : stretch.slice(Math.min(from, to), Math.max(from, to) + 1);
+  /** @param {EventTarget | null} target */
+  #extendTo(target) {
+    const row = target instanceof Element && rowAt(target);
+    if (row) this.select(row, true);
+  }
+
+  /**
+   * With no line selected, a move starts at the top of the window.
+   * @param {Row[]} rows
+   * @param {Direction} direction
+   */
+  #nextPosition(rows, direction) {
+    const current = this.row ? rows.indexOf(this.row) : -1;
+    return current < 0 ? rows.findIndex(isRowBelowTop) : current + direction;
+  }
+
+  /** @param {ScrollLogicalPosition} block */
+  #scrollToRow(block) {
+    // Keys that follow must act on the line, not on a button that was pressed earlier.
+    this.row?.file.element.focus({ preventScroll: true });
+    this.row?.element.scrollIntoView({ block });
+    this.onChange();
+  }
+
+  #selectedRows() {
+    const start = this.#range?.start.row;
+    const head = this.row;
+    if (!start || !head) return [];
+    const rows = head.file.rows();
+    const ends = [rows.indexOf(start), rows.indexOf(head)];
+    return rows.slice(Math.min(...ends), Math.max(...ends) + 1);
   }
 
   /**
@@ -167,37 +207,27 @@ export class Cursor {
    */
   #sideOf(rows) {
     if (!rows.some((row) => row.old?.sign === "-")) return "new";
-    if (fileOf(rows[0]).isSplit) return rows.some((row) => row.new) ? this.#side : "old";
+    if (rows[0].file.isSplit) return rows.some((row) => row.new) ? this.#side : "old";
     return rows.some((row) => row.new?.sign === "+") ? "new" : "old";
   }
 }
 
-/** Where the sticky bars end. */
-export function topOfView() {
-  return (document.querySelector(".bar")?.getBoundingClientRect().bottom ?? 0) + 44;
-}
-
-/** @param {Row} row */
-export function isBelowTop(row) {
-  const isBelow = (/** @type {Element} */ element) => element.getBoundingClientRect().bottom > topOfView();
-  return isBelow(row.block.element) && isBelow(row.element);
-}
-
-/** @param {Row} row */
-function fileOf(row) {
-  return /** @type {FileView} */ (row.block.host);
+/**
+ * @param {Row} row
+ * @param {Row | undefined} above
+ */
+function startsChange(row, above) {
+  const continuesChange = above?.isChanged && above.file === row.file;
+  return row.isChanged && !continuesChange;
 }
 
 /**
- * @param {Row} one
- * @param {Row} other
+ * Only a changed row of the split view has two sides to tell apart.
+ * @param {Row} row
+ * @param {Side} side
  */
-function isSameFile(one, other) {
-  return fileOf(one) === fileOf(other);
-}
-
-/** @param {Row} row */
-function stretchOf(row) {
-  const stretches = fileOf(row).stretches();
-  return stretches.find((rows) => rows.includes(row)) ?? [];
+function cellsOn(row, side) {
+  const cells = [...row.element.children];
+  if (!row.file.isSplit || !row.isChanged) return cells;
+  return cells.filter((cell) => cell.classList.contains(side));
 }

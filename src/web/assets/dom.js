@@ -14,6 +14,7 @@ const ICONS = {
   up: "M8 10V3M5 5.5l3-3 3 3M2.5 13.5h1M7.5 13.5h1M12.5 13.5h1",
   unfold: "M8 1.5V6M6 3.5l2-2 2 2M8 14.5V10M6 12.5l2 2 2-2M2 8h2M7 8h2M12 8h2",
   folder: "M1.5 3h4.5l1.5 2h7v8h-13z",
+  history: "M2.5 8a5.5 5.5 0 1 0 1.7-4M2.5 2v2.8h2.8M8 5v3.2l2 1.3",
   help: "M5.5 5.7a2.5 2.5 0 1 1 3.7 2.2C8.4 8.3 8 8.8 8 9.8M8 12.7v.1",
   panel: "M1.5 2.5h13v11h-13zM6 2.5v11",
   spark: "M8 1.5l1.7 4.8 4.8 1.7-4.8 1.7L8 14.5 6.3 9.7 1.5 8l4.8-1.7z",
@@ -29,6 +30,7 @@ const ICONS = {
 /** @typedef {keyof typeof ICONS} Icon */
 
 /**
+ * Creates an element. A child that is false, null or empty is left out.
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
  * @param {string} className
@@ -46,7 +48,10 @@ export function h(tag, className, ...children) {
  * @param {...Child} children
  */
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flatMap((child) => child || []));
+  element.replaceChildren();
+  for (const child of children) {
+    if (child) element.append(child);
+  }
 }
 
 /** @param {Icon} name */
@@ -56,7 +61,9 @@ export function icon(name) {
   svg.setAttribute("viewBox", "0 0 16 16");
   svg.setAttribute("class", `icon icon-${name}`);
   svg.ariaHidden = "true";
-  svg.appendChild(document.createElementNS(namespace, "path")).setAttribute("d", ICONS[name]);
+  const path = document.createElementNS(namespace, "path");
+  path.setAttribute("d", ICONS[name]);
+  svg.append(path);
   return svg;
 }
 
@@ -66,7 +73,10 @@ export function icon(name) {
  * @param {...Child} children
  */
 export function button(className, action, ...children) {
-  return Object.assign(h("button", className, ...children), { type: "button", onclick: () => action() });
+  const element = h("button", className, ...children);
+  element.type = "button";
+  element.onclick = () => action();
+  return element;
 }
 
 /**
@@ -75,7 +85,10 @@ export function button(className, action, ...children) {
  * @param {() => unknown} action
  */
 export function iconButton(name, label, action) {
-  return Object.assign(button("quiet square", action, icon(name)), { title: label, ariaLabel: label });
+  const element = button("quiet square", action, icon(name));
+  element.title = label;
+  element.ariaLabel = label;
+  return element;
 }
 
 /**
@@ -86,11 +99,17 @@ export function iconButton(name, label, action) {
 export function visible(text) {
   if (!INVISIBLE.test(text)) return text;
   const shown = new DocumentFragment();
+  // Splitting on a group puts what it matched at the odd positions.
   for (const [index, part] of text.split(INVISIBLE).entries()) {
-    const code = () => `U+${part.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}`;
-    shown.append(index % 2 ? h("span", "invisible", code()) : part);
+    shown.append(index % 2 === 1 ? h("span", "invisible", codePointName(part)) : part);
   }
   return shown;
+}
+
+/** @param {string} character */
+function codePointName(character) {
+  const hex = character.charCodeAt(0).toString(16).toUpperCase();
+  return `U+${hex.padStart(4, "0")}`;
 }
 
 /**
@@ -100,8 +119,9 @@ export function visible(text) {
 export function prose(text) {
   const paragraph = h("p", "prose");
   const parts = text.split(/(?<!`)`([^`\n]+)`(?!`)/);
-  for (const [index, part] of parts.entries())
-    paragraph.append(index % 2 ? h("code", "", visible(part)) : visible(part));
+  for (const [index, part] of parts.entries()) {
+    paragraph.append(index % 2 === 1 ? h("code", "", visible(part)) : visible(part));
+  }
   return paragraph;
 }
 
@@ -118,5 +138,20 @@ export function count(number, noun) {
  * @param {number} removed
  */
 export function tally(added, removed) {
-  return h("span", "tally", added > 0 && h("b", "plus", `+${added}`), removed > 0 && h("b", "minus", `−${removed}`));
+  return h(
+    "span",
+    "tally",
+    added > 0 && h("b", "plus", `+${added}`),
+    removed > 0 && h("b", "minus", `−${removed}`),
+  );
+}
+
+/**
+ * Names a range of lines, as in "line 7" or "old lines 7–9".
+ * @param {import("./types.js").LineRange} range
+ * @param {boolean} isOldSide
+ */
+export function describeLines([first, last], isOldSide) {
+  const lines = first === last ? `line ${first}` : `lines ${first}–${last}`;
+  return isOldSide ? `old ${lines}` : lines;
 }

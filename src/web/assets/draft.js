@@ -1,50 +1,60 @@
 // What the person has written so far. Every change is sent to the process, which keeps it on disk.
 
 /** @import { Link } from "./link.js" */
-/** @import { Comment, DraftData, Finding, News, Wording } from "./types.js" */
+/** @import { Comment, DraftData, News, Wording } from "./types.js" */
 
 const THIS_TAB = crypto.randomUUID();
 
 export class Draft {
   /** The process has not confirmed the latest change. */
   isUnsent = false;
-  /** @type {(failure: Error | null) => void} */
-  onSaved = () => {};
+  /**
+   * Why the last attempt to save failed, if it did.
+   * @type {Error | null}
+   */
+  failure = null;
+  onSaveEnded = () => {};
   #isSending = false;
   #edits = 0;
   #revision = 0;
 
   /**
    * @param {Link} link
-   * @param {DraftData | null} data
+   * @param {DraftData} data
    */
   constructor(link, data) {
     this.link = link;
-    this.data = complete(data);
+    this.data = data;
   }
 
-  /** One request at a time, so that an older draft cannot overtake a newer one. */
+  /** Sends one request at a time, so that an older draft cannot overtake a newer one. */
   async save() {
     this.isUnsent = true;
     this.#edits += 1;
     if (this.#isSending) return;
     this.#isSending = true;
     try {
-      while (this.isUnsent) {
-        const sent = this.#edits;
-        await this.link.send("PUT", `draft/${THIS_TAB}`, this.data);
-        this.isUnsent = this.#edits !== sent;
-      }
-      this.onSaved(null);
+      await this.#sendUntilCurrent(this.link, `draft/${THIS_TAB}`);
+      this.failure = null;
     } catch (error) {
-      this.onSaved(/** @type {Error} */ (error));
-    } finally {
-      this.#isSending = false;
+      this.failure = /** @type {Error} */ (error);
     }
+    this.#isSending = false;
+    this.onSaveEnded();
   }
 
   saveOnLeaving() {
-    if (this.isUnsent) this.link.send("PUT", `draft/${THIS_TAB}`, this.data, true).catch(() => {});
+    if (!this.isUnsent) return;
+    // The tab is going, so there is nobody to tell of a failure.
+    this.link.send("PUT", `draft/${THIS_TAB}`, this.data, true).catch(() => {});
+  }
+
+  /**
+   * Has the next review's process store what was written after this review's process ended.
+   * @param {Link} link
+   */
+  handOver(link) {
+    return this.#sendUntilCurrent(link, "earlier-draft");
   }
 
   /**
@@ -56,60 +66,50 @@ export class Draft {
     this.#revision = draftRevision;
     if (!isNew) return false;
     const edits = this.#edits;
-    const data = complete(await this.link.get("draft"));
-    const isOvertaken = this.isUnsent || edits !== this.#edits || draftRevision !== this.#revision;
-    if (isOvertaken || JSON.stringify(data) === JSON.stringify(this.data)) return false;
+    const data = await this.link.get("draft");
+    const isOutdated = this.isUnsent || edits !== this.#edits || draftRevision !== this.#revision;
+    if (isOutdated || JSON.stringify(data) === JSON.stringify(this.data)) return false;
     this.data = data;
     return true;
   }
 
-  /** Comments as they would be sent. Text in an open editor counts, so that none is lost. */
+  /** The comments as they would be sent. An open editor counts as it stands, even when blank. */
   comments() {
-    return this.data.comments.flatMap((comment) => {
-      const wording = meaning(comment, comment.editing) ?? comment.saved;
-      return wording ? [{ file: comment.file, lines: comment.lines, oldSide: comment.oldSide, ...wording }] : [];
-    });
-  }
-
-  /**
-   * The reasons for dismissed findings, by position.
-   * @param {Finding[]} findings
-   */
-  dismissals(findings) {
-    const reasons = findings.map((finding, index) => [index, this.data.dismissed[findingKey(finding, index)]]);
-    return Object.fromEntries(reasons.filter(([, reason]) => reason !== undefined));
+    const comments = [];
+    for (const comment of this.data.comments) {
+      const wording = effectiveWording(comment);
+      const { file, lines, oldSide } = comment;
+      if (wording) comments.push({ file, lines, oldSide, ...wording });
+    }
+    return comments;
   }
 
   /** @param {Comment} comment */
   remove(comment) {
     this.data.comments = this.data.comments.filter((other) => other !== comment);
   }
+
+  /**
+   * @param {Link} link
+   * @param {string} path
+   */
+  async #sendUntilCurrent(link, path) {
+    while (this.isUnsent) {
+      const sent = this.#edits;
+      await link.send("PUT", path, this.data);
+      this.isUnsent = this.#edits !== sent;
+    }
+  }
 }
 
 /**
- * What an editor's content amounts to. Code that was left as it is suggests nothing.
+ * What a comment says at present, or null if nothing. Code that was left as it is suggests nothing.
  * @param {Comment} comment
- * @param {Wording | null} wording
  * @returns {Wording | null}
  */
-export function meaning({ code }, wording) {
-  if (!wording) return null;
-  const replacement = wording.replacement === code ? null : wording.replacement;
-  return wording.text.trim() === "" && replacement === null ? null : { text: wording.text, replacement };
-}
-
-/**
- * @param {Finding} finding
- * @param {number} index
- */
-export function findingKey(finding, index) {
-  return finding.id || `#${index}`;
-}
-
-/**
- * @param {DraftData | null} data
- * @returns {DraftData}
- */
-function complete(data) {
-  return { comments: [], dismissed: {}, viewed: [], ...data };
+export function effectiveWording({ code, saved, editing }) {
+  if (!editing) return saved;
+  const replacement = editing.replacement === code ? null : editing.replacement;
+  if (editing.text.trim() === "" && replacement === null) return null;
+  return { text: editing.text, replacement };
 }

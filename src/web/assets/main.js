@@ -10,16 +10,11 @@ const OUTCOMES = /** @type {const} */ ({
   go: ["check", "Approved"],
   "no-go": ["comment", "Changes requested"],
   closed: ["cross", "Closed without a decision"],
+  done: ["check", "Done"],
   ended: ["check", "This review has ended"],
 });
 
 /** @typedef {keyof typeof OUTCOMES} Outcome */
-
-/**
- * Comments written after their process died, by subject.
- * @type {Map<string, DraftData>}
- */
-const unsent = new Map();
 
 /** @type {Page | undefined} */
 let page;
@@ -32,7 +27,12 @@ async function run() {
     try {
       await attend(link);
     } catch (error) {
-      if (!page) return showMessage("warning", "The review cannot be shown", /** @type {Error} */ (error).message);
+      if (!page)
+        return showMessage(
+          "warning",
+          "The review cannot be shown",
+          /** @type {Error} */ (error).message,
+        );
     }
     await pause();
     if (!page) return;
@@ -62,23 +62,30 @@ async function attend(link) {
 
 /** @param {Link} link */
 async function open(link) {
-  /** @type {[Review, DraftData | null]} */
-  const [review, stored] = await Promise.all([link.get("review"), link.get("draft")]);
   const previous = page;
+  /** @type {Review} */
+  const review = await link.get("review");
+  // The same change comes back with its editor open, so nobody has to stop writing for it.
+  if (review.subject !== previous?.review.subject) await previous?.whenFree();
+  if (previous && !previous.isDecided) await previous.draft.handOver(link);
+  /** @type {DraftData} */
+  const stored = await link.get("draft");
   history.replaceState(null, "", link.base);
   if (previous && previous.review.version !== review.version) location.reload();
-  if (previous?.draft.isUnsent && !previous.isDecided) unsent.set(previous.review.subject, previous.draft.data);
   previous?.dispose();
   if (review.has_fixed_port) keepTabThroughReloads();
 
-  const rescued = review.read_only ? undefined : unsent.get(review.subject);
-  const draft = new Draft(link, rescued ?? stored);
+  // Keys may have arrived while the draft was being fetched.
+  const isNewer = previous?.draft.isUnsent && !previous.isDecided;
+  const keepsDraft = isNewer && previous.review.subject === review.subject;
+  const draft = new Draft(link, keepsDraft ? previous.draft.data : stored);
+  if (keepsDraft) draft.save();
   page = new Page(review, link, draft, showOutcome);
   page.show(previous !== undefined);
-  if (rescued && unsent.delete(review.subject)) draft.save();
   setTab(`● ${review.title}`, "#1f883d");
   if (previous && document.hidden && window.Notification?.permission === "granted") {
-    new Notification("A review is waiting", { body: review.title, tag: "review" }).onclick = () => focus();
+    new Notification("A review is waiting", { body: review.title, tag: "review" }).onclick = () =>
+      focus();
   }
   return page;
 }
@@ -86,10 +93,18 @@ async function open(link) {
 /** @param {Outcome} outcome */
 function showOutcome(outcome) {
   const [symbol, heading] = OUTCOMES[outcome];
-  const box = showMessage(symbol, heading, "The next review opens in this tab. You can also close it.");
+  const box = showMessage(
+    symbol,
+    heading,
+    "The next review opens in this tab. You can also close it.",
+  );
   box.classList.add(outcome);
   if (window.Notification?.permission === "default") {
-    const offer = button("", () => Notification.requestPermission().then(() => offer.remove()), "Notify me of reviews");
+    const offer = button(
+      "",
+      () => Notification.requestPermission().then(() => offer.remove()),
+      "Notify me of reviews",
+    );
     box.append(offer);
   }
 }
@@ -100,7 +115,13 @@ function showOutcome(outcome) {
  * @param {string} text
  */
 function showMessage(symbol, heading, text) {
-  const box = h("main", "message", h("div", "seal", icon(symbol)), h("h1", "", heading), h("p", "", text));
+  const box = h(
+    "main",
+    "message",
+    h("div", "seal", icon(symbol)),
+    h("h1", "", heading),
+    h("p", "", text),
+  );
   fill(document.body, box);
   setTab(heading, "#818b98");
   return box;
@@ -114,7 +135,9 @@ function setTab(title, colour) {
   document.title = `${title} · pi-review`;
   const picture = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><rect width="16" height="16" rx="4"
     fill="${colour}"/><path d="M3.5 5h9M6 5v7M10 5v7" stroke="#fff" stroke-width="1.7" stroke-linecap="round"/></svg>`;
-  document.querySelector("link[rel=icon]")?.setAttribute("href", `data:image/svg+xml,${encodeURIComponent(picture)}`);
+  document
+    .querySelector("link[rel=icon]")
+    ?.setAttribute("href", `data:image/svg+xml,${encodeURIComponent(picture)}`);
 }
 
 run();

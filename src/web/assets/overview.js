@@ -1,63 +1,103 @@
-// What stands above the files: notices, the verdict, the comments that this change answers, and what is left out.
+// What stands above the files: notices, the verdict, and what became of earlier findings.
 
-/** @import { Finding, Review, Verdict } from "./types.js" */
-import { findingBody } from "./cards.js";
+/** @import { Child } from "./dom.js" */
+/** @import { EarlierComment, Finding, Review, Verdict } from "./types.js" */
+import { avatar, NAME_OF_AUTHOR } from "./card.js";
 import { count, h, icon, prose, visible } from "./dom.js";
+import { findingBody, findingHeader, locationOf } from "./finding.js";
+
+const STATES = ["open", "fixed", "withdrawn", "dismissed"];
 
 /** @param {Review} review */
-export function overview({ notices, verdict, answers, unreviewed, read_only }) {
-  return [
-    ...notices.map((notice) => h("div", "notice", icon("warning"), prose(notice))),
-    verdict && verdictPanel(verdict, read_only ? "Review" : "AI reviewer"),
-    answers.length > 0 && answersPanel(answers),
-    unreviewed.length > 0 && unreviewedPanel(unreviewed),
-  ];
+export function overview({ notices, verdict, findings, earlier_comments }) {
+  const answered = earlier_comments.filter((comment) => comment.is_answered);
+  const unanswered = earlier_comments.filter((comment) => !comment.is_answered);
+  const settled = findings.filter(({ state }) => state === "fixed" || state === "withdrawn");
+
+  /** @type {HTMLElement[]} */
+  const parts = notices.map(notice);
+  if (verdict) parts.push(verdictPanel(verdict, findings));
+  if (unanswered.length > 0) {
+    const heading = `${count(unanswered.length, "earlier comment")} on code that has not changed`;
+    parts.push(commentsPanel("unanswered", heading, unanswered));
+  }
+  if (answered.length > 0) {
+    const heading = `The code has changed under ${count(answered.length, "earlier comment")}`;
+    parts.push(commentsPanel("answers", heading, answered));
+  }
+  if (settled.length > 0) parts.push(historyPanel(settled));
+  return parts;
+}
+
+/** @param {string} text */
+export function notice(text) {
+  return h("div", "notice", icon("warning"), prose(text));
 }
 
 /**
  * @param {Verdict} verdict
- * @param {string} name
+ * @param {Finding[]} findings
  */
-function verdictPanel({ decision, summary, suggestions, findings }, name) {
+function verdictPanel({ author, decision, summary, suggestions, details }, findings) {
   const heading = [
-    h("span", "avatar model", icon("spark")),
-    h("b", "", name),
+    avatar(author),
+    h("b", "", NAME_OF_AUTHOR[author]),
     h("span", `pill ${decision}`, decision),
-    h("span", "muted", count(findings.length, "finding")),
+    h("span", "muted", visible([countByState(findings), ...details].join(" · "))),
   ];
-  const list = suggestions.length > 0 && h("ul", "", ...suggestions.map((text) => h("li", "", prose(text))));
-  return panel("verdict", true, heading, summary && prose(summary), list);
+  const items = suggestions.map((text) => h("li", "", prose(text)));
+  const list = items.length > 0 && h("ul", "", ...items);
+  return panel("verdict", heading, [summary && prose(summary), list]);
 }
 
-/** @param {Finding[]} answers */
-function answersPanel(answers) {
-  const item = (/** @type {Finding} */ finding) => {
-    const where = finding.file ? [finding.file, finding.line].filter(Boolean).join(":") : "The whole change";
-    return h("div", "answer", h("div", "where", visible(where)), ...findingBody(finding, true));
-  };
-  const heading = [
-    h("span", "avatar", icon("comment")),
-    h("b", "", `This change answers ${count(answers.length, "comment")}`),
-  ];
-  return panel("answers", true, heading, ...answers.map(item));
-}
-
-/** @param {Review["unreviewed"]} files */
-function unreviewedPanel(files) {
-  const items = files.map(({ file, reason }) => h("li", "", h("code", "", visible(file)), " ", visible(reason)));
-  const heading = [
-    h("span", "avatar left-out", icon("warning")),
-    h("b", "", `${count(files.length, "file")} not shown`),
-  ];
-  return panel("unreviewed", files.length <= 5, heading, h("ul", "", ...items));
+/**
+ * Such as "3 findings: 1 open, 2 fixed".
+ * @param {Finding[]} findings
+ */
+function countByState(findings) {
+  const total = count(findings.length, "finding");
+  if (findings.every(({ state }) => state === "open")) return total;
+  const counts = [];
+  for (const state of STATES) {
+    const number = findings.filter((finding) => finding.state === state).length;
+    if (number > 0) counts.push(`${number} ${state}`);
+  }
+  return `${total}: ${counts.join(", ")}`;
 }
 
 /**
  * @param {string} kind
- * @param {boolean} open
- * @param {Node[]} heading
- * @param {...import("./dom.js").Child} body
+ * @param {string} heading
+ * @param {EarlierComment[]} comments
  */
-function panel(kind, open, heading, ...body) {
-  return Object.assign(h("details", `panel ${kind}`, h("summary", "", ...heading, icon("chevron")), ...body), { open });
+function commentsPanel(kind, heading, comments) {
+  const items = comments.map((comment) => {
+    const location = h("div", "where", visible(locationOf(comment)));
+    return h("div", "answer", location, ...findingBody(comment, false));
+  });
+  return panel(kind, [avatar("person"), h("b", "", heading)], items);
+}
+
+/** @param {Finding[]} findings */
+function historyPanel(findings) {
+  const items = findings.map((finding) =>
+    h("div", "settled", findingHeader(finding, false), ...findingBody(finding, false)),
+  );
+  const heading = [
+    h("span", "avatar history", icon("history")),
+    h("b", "", `${count(findings.length, "finding")} settled in earlier rounds`),
+  ];
+  return panel("history", heading, items);
+}
+
+/**
+ * @param {string} kind
+ * @param {Node[]} heading
+ * @param {Child[]} body
+ */
+function panel(kind, heading, body) {
+  const summary = h("summary", "", ...heading, icon("chevron"));
+  const details = h("details", `panel ${kind}`, summary, ...body);
+  details.open = true;
+  return details;
 }

@@ -3,19 +3,29 @@
 /** @import { Draft } from "./draft.js" */
 /** @import { Link } from "./link.js" */
 /** @import { Outcome } from "./main.js" */
-/** @import { Decision, News, Preferences, Review } from "./types.js" */
+/** @import { Decision, Direction, News, Review } from "./types.js" */
 import { Bar } from "./bar.js";
-import { Cursor, isBelowTop, topOfView } from "./cursor.js";
-import { fill, h, iconButton } from "./dom.js";
+import { Cursor } from "./cursor.js";
+import { button, fill, h, iconButton } from "./dom.js";
 import { FileView } from "./file.js";
-import { handleKey } from "./keys.js";
-import { overview } from "./overview.js";
+import { Keyboard } from "./keys.js";
+import { notice, overview } from "./overview.js";
+import { PreferenceStore } from "./preferences.js";
 import { Sidebar } from "./sidebar.js";
 import { Threads } from "./threads.js";
+import { isTextField } from "./typing.js";
+import { positionBeforeReload, readingPosition, rememberPosition, returnTo } from "./viewport.js";
 
 /** A second click that was meant for the last review must not decide the one that replaces it. */
 const SETTLING_MS = 600;
-const LOST = "This review is no longer waiting for you. Your comments come back if the same change is reviewed again.";
+const SCROLL_REST_MS = 100;
+
+const DISCONNECTED = "This review is no longer waiting for you.";
+const SAVED_SO_FAR = "What you wrote so far comes back when the change is reviewed again.";
+const NOT_SAVED =
+  "What you have written since is not saved. Keep this tab open, and the next review saves it.";
+const CARRIED_OVER =
+  "Your draft was begun on an earlier version of this change. Check that it still applies.";
 
 const narrow = matchMedia("(width < 900px)");
 
@@ -23,11 +33,21 @@ export class Page {
   isDecided = false;
   isSplit = false;
   #isOver = false;
-  #isConnected = true;
   #isSettled = true;
+  /**
+   * Why the process no longer answers. Null while it does.
+   * @type {string | null}
+   */
+  #disconnection = null;
+  /**
+   * Leads on to the review that waits for the person to stop writing.
+   * @type {HTMLElement | null}
+   */
+  #nextButton = null;
   /** @type {Promise<void> | undefined} */
   #deciding;
   #listening = new AbortController();
+  #scrollTimer = 0;
   /** @type {HTMLInputElement[]} */
   #viewedBoxes = [];
 
@@ -42,89 +62,99 @@ export class Page {
     this.link = link;
     this.draft = draft;
     this.onOver = onOver;
-    /** @type {Preferences} */
-    this.preferences = review.preferences ?? {};
+    this.preferences = new PreferenceStore(link, review.preferences);
     this.files = review.files.map((diff, index) => new FileView(diff, index, link));
     this.cursor = new Cursor(this.files);
     this.threads = new Threads(review, draft, this.cursor);
+    /** @type {Keyboard} */
+    this.keyboard = new Keyboard(this);
     /** @type {Bar} */
     this.bar = new Bar(this);
     this.sidebar = new Sidebar(this.files, (file) => {
       if (narrow.matches) this.toggleSidebar(false);
       this.cursor.moveToFile(file);
-      this.cursor.scrollTo("nearest");
     });
-    this.main = h("main", "", ...overview(review), this.threads.general, ...this.files.map((file) => file.element));
-    if (!review.read_only) for (const file of this.files) this.#addTools(file);
+    const carried = draft.data.carried && notice(CARRIED_OVER);
+    this.main = h("main", "", carried, ...overview(review), this.threads.general);
+    for (const file of this.files) {
+      this.main.append(file.element);
+      if (review.mode === "decide") this.#addTools(file);
+    }
   }
 
   /** @param {boolean} replacesAnother */
-  show(replacesAnother) {
-    this.#applyTheme();
+  async show(replacesAnother) {
+    this.preferences.applyTheme();
     this.#layOut();
-    this.toggleSidebar(this.files.length > 1 && !narrow.matches);
-    const columns = h("div", this.review.read_only ? "columns" : "columns writable", this.sidebar.element, this.main);
+    this.#fitSidebar();
+    const columns = h("div", "columns", this.sidebar.element, this.main);
+    columns.classList.toggle("writable", this.review.mode === "decide");
     fill(document.body, this.bar.element, columns);
     if (replacesAnother) {
       scrollTo(0, 0);
-      this.#isSettled = false;
-      setTimeout(() => {
-        this.#isSettled = true;
-        this.#enable();
-      }, SETTLING_MS);
+      this.#settle();
     }
-    this.files[0]?.stretches().flat()[0]?.block.build();
-    this.#drawDraft().then(() => this.threads.resume());
+    this.files[0]?.rows()[0]?.block.build();
     this.#listen();
+
+    await this.#drawDraft();
+    if (positionBeforeReload && !replacesAnother) {
+      await returnTo(this.files, positionBeforeReload);
+      this.threads.lastEditor()?.takeFocus();
+    } else {
+      this.threads.lastEditor()?.focus();
+    }
   }
 
   dispose() {
     this.#listening.abort();
+    clearTimeout(this.#scrollTimer);
     for (const file of this.files) file.dispose();
   }
 
-  /** @param {boolean} isConnected */
-  setConnected(isConnected) {
-    this.#isConnected = isConnected;
-    this.bar.showAlert(isConnected || this.review.read_only ? "" : LOST);
-    this.#enable();
+  /**
+   * @param {boolean} isConnected
+   * @param {string} [why] a sentence that says why not
+   */
+  setConnected(isConnected, why = DISCONNECTED) {
+    this.#disconnection = isConnected ? null : why;
+    this.#showState();
     if (isConnected && this.draft.isUnsent) this.draft.save();
+  }
+
+  /** Resolves when the page may be replaced: at once, or on a click if the person is writing. */
+  async whenFree() {
+    const field = document.activeElement;
+    if (this.#isOver || !isTextField(field) || !this.main.contains(field)) return;
+    const { promise, resolve } = Promise.withResolvers();
+    this.#nextButton = button("", () => resolve(undefined), "Show the next review");
+    this.#showState();
+    await promise;
   }
 
   /** @param {News} news */
   async hear(news) {
     this.bar.showQueue(news.waiting);
-    if (await this.draft.follow(news).catch(() => false)) this.#drawDraft();
+    const hasChanged = await this.draft.follow(news).catch(() => false);
+    if (hasChanged) this.#drawDraft();
   }
 
   /** @param {Decision | "closed"} decision */
   decide(decision) {
-    const dismissed = this.draft.dismissals(this.threads.findings);
-    const sending =
-      decision === "closed"
-        ? this.link.send("POST", "close", {})
-        : this.link.send("POST", "decision", { decision, comments: this.draft.comments(), dismissed });
-    this.#deciding = sending.then(
-      () => this.#finish(decision),
-      (error) => {
-        this.#deciding = undefined;
-        this.#enable();
-        this.bar.showAlert(`Nothing was sent. ${error.message}`);
-      },
-    );
-    this.#enable();
+    this.#deciding = this.#send(decision);
+    this.#showState();
   }
 
-  /** The process says that the review is over, perhaps before its reply to our own decision arrives. */
+  /** The process says that the review is over, perhaps before it replies to our own decision. */
   async end() {
     await this.#deciding;
     this.#finish("ended");
   }
 
-  /** @param {boolean} suggesting */
-  commentAtCursor(suggesting) {
-    if (!this.cursor.row) this.cursor.moveToChange(1);
-    this.threads.start(this.cursor.place(), suggesting);
+  /** @param {boolean} isSuggestion */
+  commentAtCursor(isSuggestion) {
+    if (!this.cursor.anchor()) this.cursor.moveToChange(1);
+    this.threads.start(this.cursor.anchor(), isSuggestion);
   }
 
   /** @param {FileView | undefined} file none for the whole change */
@@ -132,9 +162,15 @@ export class Page {
     this.threads.start({ file: file?.index ?? null, lines: null, oldSide: false });
   }
 
-  /** @param {1 | -1} direction */
+  showMoreContext() {
+    const { row } = this.cursor;
+    row?.file.revealAround(row);
+  }
+
+  /** @param {Direction} direction */
   stepFile(direction) {
-    this.cursor.moveToFile(this.files[(this.cursor.file?.index ?? 0) + direction]);
+    const current = this.cursor.file?.index ?? 0;
+    this.cursor.moveToFile(this.files[current + direction]);
   }
 
   findFile() {
@@ -146,112 +182,152 @@ export class Page {
   /** @param {FileView | undefined} file */
   toggleViewed(file) {
     if (!file) return;
-    const isViewed = !this.draft.data.viewed.includes(file.index);
-    const others = this.draft.data.viewed.filter((index) => index !== file.index);
-    this.draft.data.viewed = isViewed ? [...others, file.index] : others;
-    file.setFolded(isViewed);
-    if (!this.review.read_only) this.draft.save();
-    this.#count();
+    const { data } = this.draft;
+    const wasViewed = data.viewed.includes(file.index);
+    data.viewed = data.viewed.filter((index) => index !== file.index);
+    if (!wasViewed) data.viewed.push(file.index);
+    file.setFolded(!wasViewed);
+    this.cursor.choose(file);
+    if (this.review.mode !== "read") this.draft.save();
+    this.#showCounts();
   }
 
   /** @param {boolean} [isShown] */
   toggleSidebar(isShown = Boolean(this.sidebar.element.hidden)) {
     this.sidebar.element.hidden = !isShown;
+    this.sidebar.scrollToCurrent();
   }
 
   /** @param {"split" | "unified"} view */
   setView(view) {
-    this.#prefer({ view });
+    this.preferences.set({ view });
     this.#layOutInPlace();
   }
 
-  toggleTheme() {
-    const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-    const theme = (this.preferences.theme ?? system) === "dark" ? "light" : "dark";
-    // Back at the system's theme, the page follows the system again.
-    this.#prefer({ theme: theme === system ? undefined : theme });
-    this.#applyTheme();
+  /** @param {Decision | "closed"} decision */
+  async #send(decision) {
+    const { dismissed, reopened } = this.draft.data;
+    const submission = { decision, comments: this.draft.comments(), dismissed, reopened };
+    try {
+      if (decision === "closed") await this.link.send("POST", "close", {});
+      else await this.link.send("POST", "decision", submission);
+    } catch (error) {
+      this.#deciding = undefined;
+      this.#showState();
+      this.bar.showAlert(`Nothing was sent. ${/** @type {Error} */ (error).message}`);
+      return;
+    }
+    this.#finish(this.review.mode === "decide" ? decision : "done");
   }
 
   #listen() {
     const { signal } = this.#listening;
-    const point = () =>
-      this.sidebar.point(this.files.find((file) => file.element.getBoundingClientRect().bottom > topOfView()));
-    const adapt = () => {
-      this.toggleSidebar(this.files.length > 1 && !narrow.matches);
-      this.#layOutInPlace();
-    };
-    addEventListener("keydown", (event) => handleKey(this, event), { signal });
-    addEventListener("scroll", point, { signal, passive: true });
+    addEventListener("keydown", (event) => this.keyboard.handle(event), { signal });
+    addEventListener("scroll", () => this.#onScroll(), { signal, passive: true });
+    addEventListener("beforeunload", (event) => this.#onLeaving(event), { signal });
     addEventListener("pagehide", () => this.draft.saveOnLeaving(), { signal });
-    narrow.addEventListener("change", adapt, { signal });
-    this.sidebar.point(this.files[0]);
-    this.cursor.followPointer(this.main, () => this.threads.start(this.cursor.place()));
-    this.threads.onChange = () => this.#count();
-    this.draft.onSaved = (failure) => {
-      if (this.#isConnected) this.bar.showAlert(failure ? `Your comments are not saved yet. ${failure.message}` : "");
-    };
+    narrow.addEventListener("change", () => this.#onWidthChanged(), { signal });
+    this.cursor.followPointer(this.main, () => this.threads.start(this.cursor.anchor()));
+    this.cursor.onChange = () => this.sidebar.setCurrent(this.cursor.file);
+    this.threads.onChange = () => this.#showCounts();
+    this.draft.onSaveEnded = () => this.#showState();
+    this.sidebar.setCurrent(this.files[0]);
 
-    const bar = new ResizeObserver(() => {
+    // The stylesheet needs the bar's height to stick things below it.
+    const observer = new ResizeObserver(() => {
       document.documentElement.style.setProperty("--bar", `${this.bar.element.offsetHeight}px`);
     });
-    bar.observe(this.bar.element);
-    signal.addEventListener("abort", () => bar.disconnect());
+    observer.observe(this.bar.element);
+    signal.addEventListener("abort", () => observer.disconnect());
+  }
+
+  #onScroll() {
+    this.sidebar.setCurrent(this.cursor.file);
+    clearTimeout(this.#scrollTimer);
+    this.#scrollTimer = setTimeout(() => rememberPosition(this.files), SCROLL_REST_MS);
+  }
+
+  /** @param {BeforeUnloadEvent} event */
+  #onLeaving(event) {
+    rememberPosition(this.files);
+    // Preventing the default makes the browser ask before it closes the tab.
+    if (this.#hasUnsavedText()) event.preventDefault();
+  }
+
+  #onWidthChanged() {
+    this.#fitSidebar();
+    this.#layOutInPlace();
+  }
+
+  #hasUnsavedText() {
+    return this.draft.isUnsent && (this.#disconnection !== null || this.draft.failure !== null);
+  }
+
+  #showState() {
+    this.bar.enable(this.#disconnection === null && this.#isSettled && !this.#deciding);
+    this.bar.showAlert(this.#alertText(), this.#nextButton);
+  }
+
+  #alertText() {
+    if (this.review.mode === "read") return "";
+    if (this.#nextButton) return `${this.#disconnection ?? DISCONNECTED} Another one is.`;
+    if (this.#disconnection !== null) {
+      return `${this.#disconnection} ${this.#hasUnsavedText() ? NOT_SAVED : SAVED_SO_FAR}`;
+    }
+    const { failure } = this.draft;
+    return failure ? `Your comments are not saved yet. ${failure.message}` : "";
+  }
+
+  #settle() {
+    this.#isSettled = false;
+    this.#showState();
+    setTimeout(() => {
+      this.#isSettled = true;
+      this.#showState();
+    }, SETTLING_MS);
   }
 
   /** @param {FileView} file */
   #addTools(file) {
-    const box = Object.assign(h("input", ""), { type: "checkbox", onchange: () => this.toggleViewed(file) });
+    const box = h("input", "");
+    box.type = "checkbox";
+    box.ariaLabel = "Viewed";
+    box.onchange = () => this.toggleViewed(file);
     this.#viewedBoxes.push(box);
     const comment = iconButton("comment", "Comment on this file", () => this.commentOn(file));
-    file.tools.append(comment, h("label", "viewed", box, "Viewed"));
+    file.tools.append(comment, h("label", "viewed", box, h("span", "", "Viewed")));
   }
 
   #drawDraft() {
-    for (const file of this.files) if (this.draft.data.viewed.includes(file.index)) file.setFolded(true);
-    this.#count();
+    for (const index of this.draft.data.viewed) this.files[index]?.setFolded(true);
+    this.#showCounts();
     return this.threads.draw();
   }
 
-  #count() {
+  #showCounts() {
+    const { viewed } = this.draft.data;
     const standing = this.threads.standing();
     this.bar.showCount(standing.length);
-    this.sidebar.update(standing, this.draft.data.viewed);
-    for (const [index, box] of this.#viewedBoxes.entries()) box.checked = this.draft.data.viewed.includes(index);
+    this.sidebar.update(standing, viewed);
+    for (const [index, box] of this.#viewedBoxes.entries()) box.checked = viewed.includes(index);
+  }
+
+  #fitSidebar() {
+    this.toggleSidebar(this.files.length > 1 && !narrow.matches);
   }
 
   #layOut() {
-    this.isSplit = this.preferences.view !== "unified" && !narrow.matches;
+    this.isSplit = this.preferences.values.view !== "unified" && !narrow.matches;
     for (const file of this.files) file.draw(this.isSplit);
     this.bar.showView(this.isSplit);
   }
 
   /** Keeps the top line where it is. */
   #layOutInPlace() {
-    const rows = scrollY > 0 ? this.files.flatMap((file) => (file.isFolded ? [] : file.stretches().flat())) : [];
-    const top = rows.find(isBelowTop);
-    const before = top?.element.getBoundingClientRect().top;
+    const position = readingPosition(this.files);
     this.#layOut();
     this.cursor.draw();
-    const element = top?.line.row?.element;
-    if (!element || before === undefined) return;
-    element.scrollIntoView();
-    scrollBy(0, element.getBoundingClientRect().top - before);
-  }
-
-  /** @param {Preferences} choice */
-  #prefer(choice) {
-    Object.assign(this.preferences, choice);
-    // The choice holds for this review even if it cannot be kept.
-    this.link.send("PUT", "preferences", this.preferences).catch(() => {});
-  }
-
-  #applyTheme() {
-    document.documentElement.style.colorScheme = this.preferences.theme ?? "";
-  }
-
-  #enable() {
-    this.bar.enable(this.#isConnected && this.#isSettled && !this.#deciding);
+    if (position) returnTo(this.files, position);
   }
 
   /** @param {Outcome} outcome */

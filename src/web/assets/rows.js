@@ -1,43 +1,39 @@
-// Lines laid out as rows. Rows are built a block at a time, those in view first, so a long diff shows at once.
+// Lays lines out as rows. Rows are built a block at a time, those in view first, so that a long
+// diff shows at once.
 
-/** @import { Source } from "./source.js" */
+/** @import { FileView } from "./file.js" */
 /** @import { Line, Side } from "./types.js" */
 import { paint } from "./code.js";
 import { h } from "./dom.js";
 
+/** @typedef {{ old?: Line, new?: Line }} LinePair */
+
 const BLOCK_ROWS = 50;
 const ROW_PIXELS = 20;
+const BUILD_SLICE_MS = 6;
 /** @type {Record<string, string>} */
-const KINDS = { "+": "add", "-": "del", " ": "same" };
-
-/**
- * @typedef {object} Host the file that rows belong to
- * @property {boolean} isSplit
- * @property {Source} source
- * @property {Set<Block>} blocksInView
- * @property {() => void} wake
- */
+const CLASS_OF_SIGN = { "+": "add", "-": "del", " ": "same" };
 
 /** @type {WeakMap<Element, Block>} */
-const blocks = new WeakMap();
+const blockOfElement = new WeakMap();
 /** @type {WeakMap<Element, Row>} */
-const rows = new WeakMap();
+const rowOfElement = new WeakMap();
 /** @type {Set<Block>} */
 const unbuilt = new Set();
 
-const viewport = new IntersectionObserver(
+const observer = new IntersectionObserver(
   (entries) => {
-    for (const entry of entries) blocks.get(entry.target)?.setInView(entry.isIntersecting);
+    for (const entry of entries) blockOfElement.get(entry.target)?.setInView(entry.isIntersecting);
   },
   { rootMargin: "800px 0px" },
 );
 
 /** Builds the other rows a little at a time, so that the browser's search finds every line. */
 function buildRest() {
-  const until = performance.now() + 6;
+  const deadline = performance.now() + BUILD_SLICE_MS;
   for (const block of unbuilt) {
     block.build();
-    if (performance.now() > until) break;
+    if (performance.now() > deadline) break;
   }
   if (unbuilt.size > 0) setTimeout(buildRest, 20);
 }
@@ -45,7 +41,7 @@ function buildRest() {
 /** @param {Element} element */
 export function rowAt(element) {
   const row = element.closest(".row");
-  return row ? rows.get(row) : undefined;
+  return row ? rowOfElement.get(row) : undefined;
 }
 
 export class Row {
@@ -56,14 +52,16 @@ export class Row {
 
   /**
    * @param {Block} block
-   * @param {[Line | undefined, Line | undefined]} pair
+   * @param {LinePair} pair
    */
-  constructor(block, [before, after]) {
+  constructor(block, pair) {
     this.block = block;
-    this.old = before;
-    this.new = after;
-    this.line = /** @type {Line} */ (after ?? before);
-    for (const line of [before, after]) if (line) line.row = this;
+    this.file = block.file;
+    this.old = pair.old;
+    this.new = pair.new;
+    this.line = /** @type {Line} */ (pair.new ?? pair.old);
+    if (pair.old) pair.old.row = this;
+    if (pair.new) pair.new.row = this;
   }
 
   get element() {
@@ -75,85 +73,101 @@ export class Row {
     return this.line.sign !== " ";
   }
 
+  /** Puts the cards of this row's lines under it. Moving one that is there would cost it focus. */
   showThreads() {
-    const before = this.old === this.new ? undefined : this.old?.thread;
-    const after = this.new?.thread;
-    if (!before && !after) return;
+    const oldThread = this.old === this.new ? undefined : this.old?.thread;
+    const newThread = this.new?.thread;
+    if (!oldThread && !newThread) return;
     const { element } = this;
     this.#threads ??= h("div", "under");
     if (!this.#threads.parentNode) element.after(this.#threads);
-    if (before && before.parentNode !== this.#threads) this.#threads.prepend(before);
-    if (after && after.parentNode !== this.#threads) this.#threads.append(after);
+    if (oldThread && oldThread.parentNode !== this.#threads) this.#threads.prepend(oldThread);
+    if (newThread && newThread.parentNode !== this.#threads) this.#threads.append(newThread);
   }
 }
 
 export class Block {
   element = h("div", "block");
-  /**
-   * Cells that still wait for their colour.
-   * @type {[HTMLElement, Line][]}
-   */
-  #plain = [];
+  /** @type {Map<HTMLElement, Line>} */
+  #uncoloured = new Map();
 
   /**
-   * @param {Host} host
-   * @param {[Line | undefined, Line | undefined][]} pairs
+   * @param {FileView} file
+   * @param {LinePair[]} pairs
    */
-  constructor(host, pairs) {
-    this.host = host;
+  constructor(file, pairs) {
+    this.file = file;
+    /** @type {Row[]} */
     this.rows = pairs.map((pair) => new Row(this, pair));
     this.element.style.setProperty("--height", `${pairs.length * ROW_PIXELS}px`);
-    blocks.set(this.element, this);
-    viewport.observe(this.element);
+    blockOfElement.set(this.element, this);
+    observer.observe(this.element);
     if (unbuilt.size === 0) setTimeout(buildRest, 300);
     unbuilt.add(this);
   }
 
   /** @param {boolean} isInView */
   setInView(isInView) {
-    if (!isInView) return void this.host.blocksInView.delete(this);
-    this.host.blocksInView.add(this);
+    if (!isInView) {
+      this.file.blocksInView.delete(this);
+      return;
+    }
+    this.file.blocksInView.add(this);
     this.build();
     this.colour();
-    this.host.wake();
+    this.file.loadContent();
   }
 
   build() {
-    if (!unbuilt.delete(this)) return;
+    if (!unbuilt.has(this)) return;
+    unbuilt.delete(this);
     for (const row of this.rows) {
-      const cells = this.host.isSplit
-        ? [number(row.old, "old"), this.#code(row.old, "old"), number(row.new, "new"), this.#code(row.new, "new")]
-        : [number(row.line, "old"), number(row.line, "new"), this.#code(row.line, row.new ? "new" : "old")];
-      row.built = this.element.appendChild(h("div", "row", ...cells));
-      rows.set(row.built, row);
+      row.built = h("div", "row", ...this.#cells(row));
+      this.element.append(row.built);
+      rowOfElement.set(row.built, row);
       row.showThreads();
     }
   }
 
   colour() {
-    this.#plain = this.#plain.filter(([cell, line]) => {
-      const runs = this.host.source.colourOf(line);
-      if (runs) paint(cell, line, runs);
-      return !runs;
-    });
+    for (const [cell, line] of this.#uncoloured) {
+      const runs = this.file.content.colourOf(line);
+      if (!runs) continue;
+      paint(cell, line, runs);
+      this.#uncoloured.delete(cell);
+    }
   }
 
   dispose() {
-    viewport.unobserve(this.element);
+    observer.unobserve(this.element);
     unbuilt.delete(this);
-    this.host.blocksInView.delete(this);
+    this.file.blocksInView.delete(this);
+  }
+
+  /** @param {Row} row */
+  #cells(row) {
+    if (this.file.isSplit) {
+      return [
+        numberCell(row.old, "old"),
+        this.#codeCell(row.old, "old"),
+        numberCell(row.new, "new"),
+        this.#codeCell(row.new, "new"),
+      ];
+    }
+    const code = this.#codeCell(row.line, row.new ? "new" : "old");
+    return [numberCell(row.line, "old"), numberCell(row.line, "new"), code];
   }
 
   /**
    * @param {Line | undefined} line
    * @param {Side} side
    */
-  #code(line, side) {
-    const cell = h("span", `code ${side} ${line ? KINDS[line.sign] : "none"}`);
-    if (line) {
-      paint(cell, line);
-      this.#plain.push([cell, line]);
-    }
+  #codeCell(line, side) {
+    const cell = h("span", `code ${side} ${classesOf(line)}`);
+    if (!line) return cell;
+    paint(cell, line);
+    this.#uncoloured.set(cell, line);
+    if (line.label && line.label.lines[0] === line[side]) cell.dataset.label = line.label.text;
     return cell;
   }
 }
@@ -163,30 +177,52 @@ export class Block {
  * @param {Line | undefined} line
  * @param {Side} side
  */
-function number(line, side) {
-  const cell = h("span", `number ${side} ${line ? KINDS[line.sign] : "none"}`);
+function numberCell(line, side) {
+  const cell = h("span", `number ${side} ${classesOf(line)}`);
   if (line?.[side]) cell.dataset.line = String(line[side]);
   return cell;
 }
 
+/** @param {Line | undefined} line */
+function classesOf(line) {
+  if (!line) return "none";
+  const kind = CLASS_OF_SIGN[line.sign];
+  return line.label ? `${kind} ${line.label.kind}` : kind;
+}
+
 /**
- * @param {Host} host
+ * @param {FileView} file
  * @param {Line[]} lines
  */
-export function layOut(host, lines) {
-  /** @type {[Line | undefined, Line | undefined][]} */
+export function layOut(file, lines) {
+  const pairs = pairUp(lines, file.isSplit);
+  const blocks = [];
+  for (let start = 0; start < pairs.length; start += BLOCK_ROWS) {
+    blocks.push(new Block(file, pairs.slice(start, start + BLOCK_ROWS)));
+  }
+  return blocks;
+}
+
+/**
+ * In the split view, added lines stand beside the removed lines that come just before them.
+ * @param {Line[]} lines
+ * @param {boolean} isSplit
+ */
+function pairUp(lines, isSplit) {
+  /** @type {LinePair[]} */
   const pairs = [];
-  // In the split view, added lines take the places beside the removed lines before them.
-  let vacant = 0;
+  let firstUnpaired = 0;
   for (const [index, line] of lines.entries()) {
-    if (line.sign === "-" && lines[index - 1]?.sign !== "-") vacant = pairs.length;
-    if (line.sign === "+" && host.isSplit && vacant < pairs.length) {
-      pairs[vacant++][1] = line;
+    if (line.sign === "-") {
+      if (lines[index - 1]?.sign !== "-") firstUnpaired = pairs.length;
+      pairs.push({ old: line });
+    } else if (line.sign === "+" && isSplit && firstUnpaired < pairs.length) {
+      pairs[firstUnpaired].new = line;
+      firstUnpaired += 1;
     } else {
-      pairs.push([line.old ? line : undefined, line.new ? line : undefined]);
-      if (line.sign !== "-") vacant = pairs.length;
+      pairs.push(line.sign === "+" ? { new: line } : { old: line, new: line });
+      firstUnpaired = pairs.length;
     }
   }
-  const length = Math.ceil(pairs.length / BLOCK_ROWS);
-  return Array.from({ length }, (_, at) => new Block(host, pairs.slice(at * BLOCK_ROWS, (at + 1) * BLOCK_ROWS)));
+  return pairs;
 }

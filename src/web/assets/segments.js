@@ -1,14 +1,18 @@
-// A file's diff as a list of segments: runs of lines that are shown, and gaps of unchanged lines that are not.
+// A file's diff as a list of segments: runs of lines that are shown, and gaps of unchanged lines
+// that are not.
 
-/** @import { Block, Host } from "./rows.js" */
-/** @import { FileDiff, Line } from "./types.js" */
+/** @import { FileView } from "./file.js" */
+/** @import { Block } from "./rows.js" */
+/** @import { FileDiff, Hunk, Line, LineLabel } from "./types.js" */
 import { count, fill, h, iconButton } from "./dom.js";
 import { layOut } from "./rows.js";
+
+/** @typedef {LineRun | Gap} Segment */
 
 export const EXPAND_STEP = 20;
 const CONTEXT_LINES = 3;
 
-export class Run {
+export class LineRun {
   element = h("div", "");
   /** @type {Block[]} */
   blocks = [];
@@ -18,10 +22,10 @@ export class Run {
     this.lines = lines;
   }
 
-  /** @param {Host} host */
-  draw(host) {
+  /** @param {FileView} file */
+  draw(file) {
     this.dispose();
-    this.blocks = layOut(host, this.lines);
+    this.blocks = layOut(file, this.lines);
     fill(this.element, ...this.blocks.map((block) => block.element));
   }
 
@@ -46,64 +50,121 @@ export class Gap {
   }
 
   /**
-   * @param {((first: number, last: number) => unknown) | null} reveal null when the lines cannot be had
+   * @param {((first: number, last: number) => unknown) | null} reveal null if the text is unknown
    * @param {boolean} endsFile
    */
   draw(reveal, endsFile) {
     const { first, last } = this;
     const size = last - first + 1;
-    const label = h("span", "label", Number.isFinite(size) ? count(size, "unchanged line") : "");
+    const label = h("span", "label", Number.isFinite(size) && count(size, "unchanged line"));
     const buttons = h("span", "expanders");
-    if (reveal && size > EXPAND_STEP) {
-      const down = iconButton("down", "Show more lines below", () => reveal(first, first + EXPAND_STEP - 1));
-      const up = iconButton("up", "Show more lines above", () => reveal(last - EXPAND_STEP + 1, last));
-      fill(buttons, first > 1 && down, !endsFile && up);
-    }
-    if (reveal) buttons.append(iconButton("unfold", "Show all these lines", () => reveal(first, last)));
     fill(this.element, buttons, label);
+    if (!reveal) return;
+
+    if (size > EXPAND_STEP && first > 1) {
+      const end = first + EXPAND_STEP - 1;
+      buttons.append(iconButton("down", "Show more lines below", () => reveal(first, end)));
+    }
+    if (size > EXPAND_STEP && !endsFile) {
+      const start = last - EXPAND_STEP + 1;
+      buttons.append(iconButton("up", "Show more lines above", () => reveal(start, last)));
+    }
+    buttons.append(iconButton("unfold", "Show all these lines", () => reveal(first, last)));
   }
 
   /**
-   * The segments that take this one's place once some of its lines are shown.
+   * @param {number} first
+   * @param {number} last
+   */
+  overlaps(first, last) {
+    return first <= this.last && last >= this.first;
+  }
+
+  /**
+   * The segments that replace this one once an overlapping range of lines is shown.
    * @param {number} from
    * @param {number} to
    * @param {string[]} text
    */
-  open(from, to, text) {
-    const [first, last] = [Math.max(from, this.first), Math.min(to, this.last)];
-    if (first > last) return [this];
-    const lines = text
-      .slice(first - 1, last)
-      .map((line, at) => ({ sign: " ", text: line, old: first + at + this.shift, new: first + at }));
-    const parts = [
-      new Gap(this.first, first - 1, this.shift),
-      new Run(lines),
-      new Gap(last + 1, this.last, this.shift),
-    ];
-    return parts.filter((part) => part instanceof Run || part.first <= part.last);
+  split(from, to, text) {
+    const first = Math.max(from, this.first);
+    const last = Math.min(to, this.last);
+    const lines = [];
+    for (let number = first; number <= last; number += 1) {
+      lines.push({ sign: " ", text: text[number - 1], old: number + this.shift, new: number });
+    }
+    /** @type {Segment[]} */
+    const parts = [new LineRun(lines)];
+    if (first > this.first) parts.unshift(new Gap(this.first, first - 1, this.shift));
+    if (last < this.last) parts.push(new Gap(last + 1, this.last, this.shift));
+    return parts;
   }
 }
 
 /** @param {FileDiff} diff */
 export function segmentsOf(diff) {
-  /** @type {(Run | Gap)[]} */
+  /** @type {Segment[]} */
   const segments = [];
-  let [before, after] = [1, 1];
-  for (const [index, hunk] of diff.hunks.entries()) {
-    if (hunk.new_start > after) segments.push(new Gap(after, hunk.new_start - 1, before - after));
-    [before, after] = [Math.max(hunk.old_start, 1), Math.max(hunk.new_start, 1)];
-    const lines = hunk.body.split("\n").slice(0, -1);
-    const numbered = lines.map((line, at) => ({
-      sign: line[0],
-      text: line.slice(1),
-      old: line[0] === "+" ? 0 : before++,
-      new: line[0] === "-" ? 0 : after++,
-      marks: diff.marks[index][at],
-    }));
-    segments.push(new Run(numbered));
+  const labels = labelsByLine(diff.labels);
+  const next = { old: 1, new: 1 };
+  /** @type {Line[]} */
+  let lines = [];
+  for (const hunk of diff.hunks) {
+    if (hunk.new_start > next.new) {
+      segments.push(new Gap(next.new, hunk.new_start - 1, next.old - next.new));
+    }
+    lines = linesOf(hunk, labels);
+    segments.push(new LineRun(lines));
+    next.old = Math.max(hunk.old_start, 1) + lines.filter((line) => line.old).length;
+    next.new = Math.max(hunk.new_start, 1) + lines.filter((line) => line.new).length;
   }
-  const tail = /** @type {Run | undefined} */ (segments.at(-1))?.lines.slice(-CONTEXT_LINES) ?? [];
-  const mayGoOn = tail.every((line) => line.sign === " ") && diff.status !== "added" && diff.status !== "deleted";
-  if (mayGoOn) segments.push(new Gap(after, Number.POSITIVE_INFINITY, before - after));
+  // A hunk that ends with less than the full context has reached the end of the file.
+  const endsInContext = lines.slice(-CONTEXT_LINES).every((line) => line.sign === " ");
+  if (endsInContext && hasBothSides(diff)) {
+    segments.push(new Gap(next.new, Number.POSITIVE_INFINITY, next.old - next.new));
+  }
   return segments;
+}
+
+/** @param {FileDiff} diff */
+export function hasBothSides(diff) {
+  return diff.status !== "added" && diff.status !== "deleted";
+}
+
+/** @param {LineLabel[]} labels */
+function labelsByLine(labels) {
+  /** @type {Record<import("./types.js").Side, Map<number, LineLabel>>} */
+  const byLine = { old: new Map(), new: new Map() };
+  for (const label of labels) {
+    const [first, last] = label.lines;
+    for (let number = first; number <= last; number += 1) byLine[label.side].set(number, label);
+  }
+  return byLine;
+}
+
+/**
+ * @param {Hunk} hunk
+ * @param {ReturnType<typeof labelsByLine>} labels
+ */
+function linesOf(hunk, labels) {
+  /** @type {Line[]} */
+  const lines = [];
+  let oldNumber = Math.max(hunk.old_start, 1);
+  let newNumber = Math.max(hunk.new_start, 1);
+  for (const [index, text] of hunk.body.split("\n").slice(0, -1).entries()) {
+    /** @type {Line} */
+    const line = { sign: text[0], text: text.slice(1), old: 0, new: 0, marks: hunk.marks[index] };
+    if (line.sign !== "+") {
+      line.old = oldNumber;
+      oldNumber += 1;
+    }
+    if (line.sign !== "-") {
+      line.new = newNumber;
+      newNumber += 1;
+    }
+    if (line.sign === "+") line.label = labels.new.get(line.new);
+    if (line.sign === "-") line.label = labels.old.get(line.old);
+    lines.push(line);
+  }
+  return lines;
 }

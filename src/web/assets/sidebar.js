@@ -1,27 +1,26 @@
 // The list of files, grouped by folder.
 
 /** @import { FileView } from "./file.js" */
-import { button, fill, h, icon, tally, visible } from "./dom.js";
+/** @import { Anchor } from "./types.js" */
+import { button, h, icon, tally, visible } from "./dom.js";
 
 export class Sidebar {
-  filter = Object.assign(h("input", ""), { type: "search", placeholder: "Filter files", ariaLabel: "Filter files" });
+  filter = h("input", "");
   #list = h("div", "entries");
-  element = Object.assign(h("nav", "sidebar", this.filter, this.#list), { ariaLabel: "Files" });
+  element = h("nav", "sidebar", this.filter, this.#list);
+  /** @type {FileView | undefined} */
+  #current;
 
   /**
    * @param {FileView[]} files
    * @param {(file: FileView) => void} onChoose
    */
   constructor(files, onChoose) {
-    this.entries = files.map((file) => {
-      const { path, status } = file.diff;
-      const cut = path.lastIndexOf("/");
-      const badge = h("span", "badge");
-      const name = h("span", "name", visible(path.slice(cut + 1)));
-      const element = button("entry", () => onChoose(file), icon(status), name, badge, tally(file.added, file.removed));
-      element.title = path;
-      return { file, folder: path.slice(0, Math.max(cut, 0)), badge, element };
-    });
+    this.entries = files.map((file) => entryOf(file, onChoose));
+    this.element.ariaLabel = "Files";
+    this.filter.type = "search";
+    this.filter.placeholder = "Filter files";
+    this.filter.ariaLabel = "Filter files";
     this.filter.oninput = () => this.#draw();
     this.filter.onkeydown = (event) => {
       if (event.key === "Enter") this.#list.querySelector("button")?.click();
@@ -30,30 +29,74 @@ export class Sidebar {
   }
 
   /**
-   * @param {(number | null)[]} commented the file of each comment
+   * @param {Anchor[]} comments
    * @param {number[]} viewed
    */
-  update(commented, viewed) {
+  update(comments, viewed) {
     for (const { file, badge, element } of this.entries) {
-      const comments = commented.filter((index) => index === file.index).length;
-      badge.textContent = comments > 0 ? String(comments) : "";
+      const number = comments.filter((comment) => comment.file === file.index).length;
+      badge.textContent = number > 0 ? String(number) : "";
       element.classList.toggle("viewed", viewed.includes(file.index));
     }
   }
 
-  /** @param {FileView | undefined} current */
-  point(current) {
-    for (const { file, element } of this.entries) element.ariaCurrent = file === current ? "true" : null;
+  /**
+   * Marks the file that is being read, and keeps its entry in view.
+   * @param {FileView | undefined} file
+   */
+  setCurrent(file) {
+    if (file === this.#current) return;
+    this.#current = file;
+    for (const entry of this.entries) {
+      entry.element.ariaCurrent = entry.file === file ? "true" : null;
+    }
+    this.scrollToCurrent();
+  }
+
+  /** `scrollIntoView` would also scroll the page, and cut short a scroll that is under way. */
+  scrollToCurrent() {
+    const entry = this.#list.querySelector("[aria-current]")?.getBoundingClientRect();
+    if (!entry) return;
+    const list = this.#list.getBoundingClientRect();
+    const margin = entry.height;
+    if (entry.top < list.top + margin) {
+      this.#list.scrollTop -= list.top + margin - entry.top;
+    } else if (entry.bottom > list.bottom - margin) {
+      this.#list.scrollTop += entry.bottom + margin - list.bottom;
+    }
   }
 
   #draw() {
     const wanted = this.filter.value.toLowerCase();
-    const shown = this.entries.filter(({ file }) => file.diff.path.toLowerCase().includes(wanted));
-    const items = shown.flatMap(({ folder, element }, index) => {
-      element.classList.toggle("nested", folder !== "");
-      const startsGroup = folder !== "" && folder !== shown[index - 1]?.folder;
-      return [startsGroup && h("div", "folder", icon("folder"), h("span", "name", visible(folder))), element];
-    });
-    fill(this.#list, ...items, shown.length === 0 && h("p", "muted", "No file matches."));
+    const shown = this.entries.filter(({ names }) => names.includes(wanted));
+    this.#list.replaceChildren();
+    let lastFolder = "";
+    for (const { folder, element } of shown) {
+      if (folder !== "" && folder !== lastFolder) {
+        this.#list.append(h("div", "folder", icon("folder"), h("span", "name", visible(folder))));
+      }
+      this.#list.append(element);
+      lastFolder = folder;
+    }
+    if (shown.length === 0) this.#list.append(h("p", "muted", "No file matches."));
   }
+}
+
+/**
+ * @param {FileView} file
+ * @param {(file: FileView) => void} onChoose
+ */
+function entryOf(file, onChoose) {
+  const { path, old_path, status, left_out } = file.diff;
+  const slash = path.lastIndexOf("/");
+  const folder = path.slice(0, Math.max(slash, 0));
+  const name = h("span", "name", visible(path.slice(slash + 1)));
+  const badge = h("span", "badge");
+  const size = tally(file.added, file.removed);
+  const element = button("entry", () => onChoose(file), icon(status), name, badge, size);
+  element.title = old_path ? `${old_path} → ${path}` : path;
+  element.classList.toggle("nested", folder !== "");
+  element.classList.toggle("left-out", left_out !== null);
+  const names = `${path}\n${old_path ?? ""}`.toLowerCase();
+  return { file, folder, names, badge, element };
 }

@@ -3,11 +3,16 @@
 /** @import { Cursor } from "./cursor.js" */
 /** @import { Draft } from "./draft.js" */
 /** @import { FileView } from "./file.js" */
-/** @import { Comment, Finding, Line, Place, Review } from "./types.js" */
-import { CommentCard, findingCard } from "./cards.js";
-import { topOfView } from "./cursor.js";
-import { button, h } from "./dom.js";
-import { findingKey, meaning } from "./draft.js";
+/** @import { Anchor, Comment, Direction, Finding, Line, Review } from "./types.js" */
+import { undoNotice } from "./card.js";
+import { CommentCard } from "./comment-card.js";
+import { h } from "./dom.js";
+import { effectiveWording } from "./draft.js";
+import { linesOf } from "./finding.js";
+import { FindingCard, isStanding, LedgerFindingCard, PendingFindingCard } from "./finding-card.js";
+import { isBelowTop } from "./viewport.js";
+
+const CARD_OF_MODE = { decide: PendingFindingCard, respond: LedgerFindingCard, read: FindingCard };
 
 export class Threads {
   /** Cards about the change as a whole. */
@@ -29,86 +34,89 @@ export class Threads {
     this.draft = draft;
     this.cursor = cursor;
     this.files = cursor.files;
-    this.findings = review.verdict?.findings ?? [];
+    // The others are about code that has changed or was found right, and the overview lists them.
+    this.findings = review.findings.filter(({ state }) => ["open", "dismissed"].includes(state));
   }
 
-  /** Draws every card afresh from the draft. */
+  /** Draws every card afresh from the draft, after any drawing that is still under way. */
   draw() {
-    this.#drawing = this.#drawing.then(async () => {
-      for (const element of this.#placed.splice(0)) element.remove();
-      this.#cards.clear();
-      for (const [index, finding] of this.findings.entries()) await this.#addFinding(finding, index);
-      for (const comment of [...this.draft.data.comments]) {
-        const lines = await this.#bringOut(comment);
-        if (!this.#cards.has(comment)) this.#addComment(comment, lines);
-      }
-    });
+    this.#drawing = this.#drawing.then(() => this.#drawAll());
     return this.#drawing;
   }
 
-  /** Puts the caret back in the comment that was being written. */
-  resume() {
+  /** The card of the comment that was being written last. */
+  lastEditor() {
     const comment = this.draft.data.comments.findLast(({ editing }) => editing);
-    if (comment) this.#cards.get(comment)?.focus();
+    return comment && this.#cards.get(comment);
   }
 
   /**
    * Opens an editor.
-   * @param {Place | null} place
+   * @param {Anchor | null} anchor
    */
-  start(place, suggesting = false) {
-    if (!place || this.review.read_only) return;
-    // An editor in which nothing was written gives way to the new one.
-    for (const other of this.draft.data.comments)
-      if (!other.saved && !meaning(other, other.editing)) this.#remove(other);
-    const file = this.#fileOf(place);
+  async start(anchor, isSuggestion = false) {
+    if (!anchor || this.review.mode !== "decide") return;
+    this.#removeEmptyEditors();
+    const file = this.#fileOf(anchor);
     file?.setFolded(false);
-    const lines = file && place.lines ? file.linesIn(place.oldSide ? "old" : "new", place.lines) : [];
-    const canSuggest = lines.length > 0 && !place.oldSide;
-    const code = canSuggest ? lines.map((line) => line.text).join("\n") : null;
-    const comment = { ...place, code, saved: null, editing: { text: "", replacement: null } };
+    const lines = await this.#revealLines(anchor);
+    const code = file?.diff.may_quote ? replaceableCode(anchor, lines) : null;
+    const comment = { ...anchor, code, saved: null, editing: { text: "", replacement: null } };
     this.draft.data.comments.push(comment);
     const card = this.#addComment(comment, lines);
-    if (suggesting) card.suggest();
+    if (isSuggestion) card.suggest();
     card.focus();
   }
 
-  /** @param {1 | -1} direction */
+  /** @param {Direction} direction */
   focusNext(direction) {
-    const cards = [...document.querySelectorAll("article.card")].filter((card) => !card.closest(".folded"));
+    const all = [...document.querySelectorAll("article")];
+    const cards = all.filter((card) => !card.closest(".folded"));
     const current = cards.findIndex((card) => card.contains(document.activeElement));
-    const below = cards.findIndex((card) => card.getBoundingClientRect().bottom > topOfView());
-    const at = current < 0 ? Math.max(below, 0) + Math.min(direction, 0) : current + direction;
-    const card = /** @type {HTMLElement | undefined} */ (cards.at(at % cards.length));
+    let position = current + direction;
+    if (current < 0) {
+      const firstBelow = Math.max(cards.findIndex(isBelowTop), 0);
+      position = direction > 0 ? firstBelow : firstBelow - 1;
+    }
+    const card = cards.at(position % cards.length);
     card?.focus({ preventScroll: true });
     card?.scrollIntoView({ block: "center" });
   }
 
-  /** The file of each comment and of each finding that stands; null for those on the whole change. */
+  /**
+   * Where each comment and each open finding is.
+   * @returns {Anchor[]}
+   */
   standing() {
-    const dismissed = this.draft.dismissals(this.findings);
-    const findings = this.findings.filter((finding, index) => finding.dismissed === null && !(index in dismissed));
-    return [...findings.map((finding) => this.#placeOf(finding)), ...this.draft.comments()].map(({ file }) => file);
+    const findings = this.findings.filter((finding) => isStanding(finding, this.draft));
+    return [...findings.map((finding) => this.#anchorOf(finding)), ...this.draft.comments()];
   }
 
-  /**
-   * @param {Finding} finding
-   * @param {number} index
-   */
-  async #addFinding(finding, index) {
-    const place = this.#placeOf(finding);
-    const lines = await this.#bringOut(place);
-    const key = findingKey(finding, index);
-    const ruling = {
-      reason: () => this.draft.data.dismissed[key],
-      setReason: (/** @type {string | undefined} */ reason) => {
-        if (reason === undefined) delete this.draft.data.dismissed[key];
-        else this.draft.data.dismissed[key] = reason;
-        this.#changed();
-      },
-    };
-    const options = { isAtItsLine: lines.length > 0, ruling: this.review.read_only ? undefined : ruling };
-    this.#put(findingCard(finding, options), place, lines);
+  async #drawAll() {
+    for (const element of this.#placed) element.remove();
+    this.#placed = [];
+    this.#cards.clear();
+    for (const finding of this.findings) await this.#addFinding(finding);
+    for (const comment of [...this.draft.data.comments]) {
+      const lines = await this.#revealLines(comment);
+      if (!this.#cards.has(comment)) this.#addComment(comment, lines);
+    }
+  }
+
+  #removeEmptyEditors() {
+    for (const comment of this.draft.data.comments) {
+      if (!comment.saved && !effectiveWording(comment)) this.#remove(comment);
+    }
+  }
+
+  /** @param {Finding} finding */
+  async #addFinding(finding) {
+    const anchor = this.#anchorOf(finding);
+    const lines = await this.#revealLines(anchor);
+    const Card = CARD_OF_MODE[this.review.mode];
+    const card = new Card(finding, lines.length > 0, this.draft, () => this.#changed());
+    card.draw();
+    this.#put(card.element, anchor, lines);
   }
 
   /**
@@ -117,10 +125,9 @@ export class Threads {
    */
   #addComment(comment, lines) {
     const card = new CommentCard(comment, {
-      label: describe(comment),
       onChange: () => this.#changed(),
-      onRemove: () => {
-        if (comment.saved) this.#offerUndo(comment, lines);
+      onRemove: (hadText) => {
+        if (hadText) this.#offerUndo(comment, lines);
         this.#remove(comment);
         this.#changed();
       },
@@ -135,18 +142,14 @@ export class Threads {
    * @param {Line[]} lines
    */
   #offerUndo(comment, lines) {
-    const undo = () => {
-      notice.remove();
+    const notice = undoNotice(comment.saved ? "Comment deleted." : "Comment discarded.", () => {
       this.draft.data.comments.push(comment);
       this.#addComment(comment, lines).focus();
       this.#changed();
-    };
-    const action = button("quiet", undo, "Undo");
-    const notice = h("div", "undo", "Comment deleted.", action);
+    });
     this.#cards.get(comment)?.element.after(notice);
     this.#placed.push(notice);
-    action.focus();
-    setTimeout(() => notice.remove(), 8000);
+    notice.querySelector("button")?.focus();
   }
 
   /** @param {Comment} comment */
@@ -158,34 +161,39 @@ export class Threads {
 
   /**
    * @param {HTMLElement} card
-   * @param {Place} place
+   * @param {Anchor} anchor
    * @param {Line[]} lines
    */
-  #put(card, place, lines) {
-    const [file, last] = [this.#fileOf(place), lines.at(-1)];
-    (file && last ? file.threadUnder(last) : (file?.thread ?? this.general)).append(card);
+  #put(card, anchor, lines) {
+    const file = this.#fileOf(anchor);
+    const lastLine = lines.at(-1);
+    if (!file) this.general.append(card);
+    else if (lastLine) file.threadUnder(lastLine).append(card);
+    else file.thread.append(card);
+    // A file that starts folded must not hide a card, unless the person has marked it as viewed.
+    if (file && !this.draft.data.viewed.includes(file.index)) file.setFolded(false);
     this.#placed.push(card);
-    card.addEventListener("focusin", () => this.cursor.selectLines(lines));
+    card.addEventListener("focusin", () => this.cursor.choose(file, lines));
   }
 
-  /** @param {Place} place */
-  async #bringOut(place) {
-    const file = this.#fileOf(place);
-    return file && place.lines ? file.bringOut(place.oldSide ? "old" : "new", place.lines) : [];
+  /** @param {Anchor} anchor */
+  async #revealLines(anchor) {
+    const file = this.#fileOf(anchor);
+    if (!file || !anchor.lines) return [];
+    return file.revealLines(anchor.oldSide ? "old" : "new", anchor.lines);
   }
 
   /**
    * @param {Finding} finding
-   * @returns {Place}
+   * @returns {Anchor}
    */
-  #placeOf({ file, line, end_line, old_side }) {
-    const index = this.review.files.findIndex(({ path }) => path === file);
-    const lines = line ? /** @type {[number, number]} */ ([line, Math.max(line, end_line ?? 0)]) : null;
-    return { file: index < 0 ? null : index, lines, oldSide: old_side };
+  #anchorOf(finding) {
+    const file = this.files.find(({ diff }) => diff.path === finding.file);
+    return { file: file?.index ?? null, lines: linesOf(finding), oldSide: finding.old_side };
   }
 
   /**
-   * @param {Place} place
+   * @param {Anchor} anchor
    * @returns {FileView | undefined}
    */
   #fileOf({ file }) {
@@ -198,9 +206,14 @@ export class Threads {
   }
 }
 
-/** @param {Place} place */
-function describe({ file, lines, oldSide }) {
-  if (!lines) return file === null ? "on the whole change" : "on this file";
-  const [first, last] = lines;
-  return `on ${oldSide ? "old " : ""}${first === last ? `line ${first}` : `lines ${first}–${last}`}`;
+/**
+ * Code can be suggested only for new lines, and only if all of them are known.
+ * @param {Anchor} anchor
+ * @param {Line[]} lines
+ */
+function replaceableCode(anchor, lines) {
+  if (!anchor.lines || anchor.oldSide) return null;
+  const [first, last] = anchor.lines;
+  if (lines.length !== last - first + 1) return null;
+  return lines.map((line) => line.text).join("\n");
 }

@@ -1,17 +1,22 @@
-// The shapes that the page's modules share. `Review` and its parts come from view.rs.
+// The shapes that the page's modules share. `Review` and its parts come from view.rs, and
+// `DraftData` from draft.rs.
 
 export interface Review {
   version: string;
   tab_secret: string;
   has_fixed_port: boolean;
   title: string;
+  /** Shown beside the title, such as the project and the agent. */
+  context: string;
   subject: string;
+  /** The person gives a verdict, answers open findings one by one, or only reads. */
+  mode: "decide" | "respond" | "read";
   files: FileDiff[];
-  unreviewed: { file: string; reason: string }[];
   verdict: Verdict | null;
-  answers: Finding[];
+  findings: Finding[];
+  /** The person's comments from the last round. */
+  earlier_comments: EarlierComment[];
   notices: string[];
-  read_only: boolean;
   preferences: Preferences | null;
 }
 
@@ -20,20 +25,42 @@ export interface FileDiff {
   old_path: string | null;
   status: "added" | "deleted" | "modified" | "renamed";
   remarks: string[];
-  hunks: { old_start: number; new_start: number; body: string }[];
-  marks: Record<number, Span[]>[];
+  hunks: Hunk[];
+  /** Why a model is not shown this file. Such a file starts folded. */
+  left_out: string | null;
+  /** False for an excluded file, whose lines must not travel in a comment. */
+  may_quote: boolean;
+  /** Changed lines that hold no new code. */
+  labels: LineLabel[];
+}
+
+export interface Hunk {
+  old_start: number;
+  new_start: number;
+  body: string;
+  /** The changed words, by the line's position in the hunk. */
+  marks: Record<number, Span[]>;
+}
+
+export interface LineLabel {
+  kind: "moved" | "whitespace";
+  side: Side;
+  lines: LineRange;
+  text: string;
 }
 
 export interface Verdict {
+  author: Author;
   decision: Decision;
   summary: string;
   suggestions: string[];
-  findings: Finding[];
+  /** Short facts, such as the model and the number of rounds. */
+  details: string[];
 }
 
 export interface Finding {
   id: string;
-  author: "model" | "person" | "scanner";
+  author: Author;
   severity: "critical" | "major" | "minor";
   description: string;
   file: string | null;
@@ -42,7 +69,20 @@ export interface Finding {
   old_side: boolean;
   quote: string | null;
   replacement: string | null;
-  dismissed: string | null;
+  state: "open" | "fixed" | "withdrawn" | "dismissed";
+  /** Who dismissed it, and why. */
+  dismissal: Statement | null;
+  replies: Statement[];
+}
+
+export interface Statement {
+  by: string;
+  text: string;
+}
+
+export interface EarlierComment extends Finding {
+  /** The code that it is about has changed since. */
+  is_answered: boolean;
 }
 
 export interface News {
@@ -56,9 +96,12 @@ export interface Preferences {
   theme?: "light" | "dark";
 }
 
+export type Author = "model" | "person" | "scanner";
 export type Decision = "go" | "no-go";
 export type Side = "old" | "new";
+export type Direction = 1 | -1;
 export type Span = [start: number, end: number];
+export type LineRange = [first: number, last: number];
 export type ColourRun = [length: number, kind: string];
 
 export interface Line {
@@ -68,16 +111,17 @@ export interface Line {
   old: number;
   new: number;
   marks?: Span[];
+  label?: LineLabel;
   /** Where it stands in the present layout. */
   row?: import("./rows.js").Row;
   /** Holds the cards under it, whatever the layout. */
   thread?: HTMLElement;
 }
 
-/** A range of lines, a file (no lines) or the whole change (no file). */
-export interface Place {
+/** What a card is about: a range of lines, a file (no lines) or the whole change (no file). */
+export interface Anchor {
   file: number | null;
-  lines: [first: number, last: number] | null;
+  lines: LineRange | null;
   oldSide: boolean;
 }
 
@@ -86,7 +130,7 @@ export interface Wording {
   replacement: string | null;
 }
 
-export interface Comment extends Place {
+export interface Comment extends Anchor {
   /** The lines that a suggestion would replace; null where none can be made. */
   code: string | null;
   saved: Wording | null;
@@ -94,9 +138,22 @@ export interface Comment extends Place {
   editing: Wording | null;
 }
 
+export interface FindingResponse {
+  action: "dismiss" | "reply" | "reopen";
+  text: string;
+}
+
 export interface DraftData {
+  /** Says which review the draft belongs to. Only the process reads it. */
+  owner: unknown;
+  /** The draft was begun on an earlier version of the change. */
+  carried: boolean;
   comments: Comment[];
-  /** Reasons, by finding. */
+  /** The reasons for dismissals, by finding. */
   dismissed: Record<string, string>;
+  /** The findings whose earlier dismissal is undone. */
+  reopened: string[];
+  /** Replies and reasons that are still being written, by finding. */
+  responses: Record<string, FindingResponse>;
   viewed: number[];
 }

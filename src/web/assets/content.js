@@ -3,10 +3,13 @@
 /** @import { Link } from "./link.js" */
 /** @import { ColourRun, Line, Side } from "./types.js" */
 
-/** Files are coloured one at a time, since a browser has few connections and a decision must always find one. */
-let colouring = Promise.resolve();
+/**
+ * Files are coloured one at a time, because a browser has few connections to a server and a
+ * decision must always find one free.
+ */
+let colourQueue = Promise.resolve();
 
-export class Source {
+export class FileContent {
   /** @type {Record<Side, Map<number, ColourRun[]>>} */
   #colours = { old: new Map(), new: new Map() };
   /** @type {Promise<string[] | null> | undefined} */
@@ -37,13 +40,14 @@ export class Source {
    * @param {() => void} onProgress
    */
   loadColours(sides, onProgress) {
-    colouring = colouring.then(async () => {
+    colourQueue = colourQueue.then(async () => {
       // Without colour the code is still readable, so a failure needs no message.
       await Promise.allSettled(sides.map((side) => this.#readColours(side, onProgress)));
     });
   }
 
   /**
+   * The response has a line of JSON for each line of code, and is used as it arrives.
    * @param {Side} side
    * @param {() => void} onProgress
    */
@@ -52,10 +56,15 @@ export class Source {
     if (!body) return;
     const reader = body.pipeThrough(new TextDecoderStream()).getReader();
     let unfinished = "";
-    for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+    for (;;) {
+      const chunk = await reader.read();
+      if (chunk.done) return;
       const records = (unfinished + chunk.value).split("\n");
       unfinished = records.pop() ?? "";
-      for (const [number, runs] of records.map((record) => JSON.parse(record))) this.#colours[side].set(number, runs);
+      for (const record of records) {
+        const [number, runs] = JSON.parse(record);
+        this.#colours[side].set(number, runs);
+      }
       onProgress();
     }
   }

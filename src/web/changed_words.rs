@@ -12,18 +12,21 @@ const LONGEST_LINE: usize = 2000;
 /// Starts and ends, counted in UTF-16 units as the page's script counts.
 pub type Marks = Vec<(usize, usize)>;
 
-/// By the line's position in the hunk. Lines are paired as the split view sets them side by side.
+/// The marks of each line, by its position in the hunk. Lines are paired as the split view sets
+/// them side by side.
 pub fn in_hunk(hunk: &Hunk) -> BTreeMap<usize, Marks> {
     let lines: Vec<_> = hunk.lines().enumerate().collect();
     let runs: Vec<_> = lines.chunk_by(|(_, a), (_, b)| a.sign == b.sign).collect();
-    let replacements = runs
-        .windows(2)
-        .filter(|pair| pair[0][0].1.sign == '-' && pair[1][0].1.sign == '+');
     let mut marks = BTreeMap::new();
-    for ((old_at, old), (new_at, new)) in replacements.flat_map(|pair| pair[0].iter().zip(pair[1]))
-    {
-        if let Some((removed, added)) = between(&old.text, &new.text) {
-            marks.extend([(*old_at, removed), (*new_at, added)]);
+    for neighbours in runs.windows(2) {
+        for ((old_position, old), (new_position, new)) in neighbours[0].iter().zip(neighbours[1]) {
+            if old.sign != '-' || new.sign != '+' {
+                break;
+            }
+            if let Some((removed, added)) = between(&old.text, &new.text) {
+                marks.insert(*old_position, removed);
+                marks.insert(*new_position, added);
+            }
         }
     }
     marks
@@ -40,28 +43,31 @@ fn between(old: &str, new: &str) -> Option<(Marks, Marks)> {
     input.update_after(new.iter().copied());
     let diff = Diff::compute(Algorithm::Myers, &input);
 
-    let ink = |words: &[&str]| words.iter().map(|word| word.trim().len()).sum::<usize>();
-    let removed: usize = diff
-        .hunks()
-        .map(|edit| ink(&old[edit.before.start as usize..edit.before.end as usize]))
-        .sum();
-    let kept = ink(&old) - removed;
-    (kept * 2 >= ink(&old).min(ink(&new)) && kept * 5 >= ink(&old).max(ink(&new))).then(|| {
-        (
-            marks(&old, diff.hunks().map(|edit| edit.before)),
-            marks(&new, diff.hunks().map(|edit| edit.after)),
-        )
-    })
+    let (old_size, new_size) = (size_without_spaces(&old), size_without_spaces(&new));
+    let mut kept = old_size;
+    for edit in diff.hunks() {
+        kept -= size_without_spaces(&old[edit.before.start as usize..edit.before.end as usize]);
+    }
+    // Half of the shorter line must be kept, and a fifth of the longer.
+    if kept * 2 < old_size.min(new_size) || kept * 5 < old_size.max(new_size) {
+        return None;
+    }
+    let removed = marks(&old, diff.hunks().map(|edit| edit.before));
+    let added = marks(&new, diff.hunks().map(|edit| edit.after));
+    Some((removed, added))
 }
 
-/// Words, and every other character on its own.
+fn size_without_spaces(words: &[&str]) -> usize {
+    words.iter().map(|word| word.trim().len()).sum()
+}
+
+/// Splits a line into words, with every other character on its own.
 fn split(line: &str) -> Vec<&str> {
-    let in_word = |c: char| c.is_alphanumeric() || c == '_';
     let mut words = Vec::new();
     let mut rest = line;
     while let Some(first) = rest.chars().next() {
-        let length = if in_word(first) {
-            rest.find(|c| !in_word(c)).unwrap_or(rest.len())
+        let length = if is_in_word(first) {
+            rest.find(|c| !is_in_word(c)).unwrap_or(rest.len())
         } else {
             first.len_utf8()
         };
@@ -71,18 +77,30 @@ fn split(line: &str) -> Vec<&str> {
     words
 }
 
+fn is_in_word(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
+/// Turns ranges of words into ranges of UTF-16 units.
 fn marks(words: &[&str], changed: impl Iterator<Item = Range<u32>>) -> Marks {
     let mut offsets = vec![0];
+    let mut offset = 0;
     for word in words {
-        offsets.push(offsets[offsets.len() - 1] + word.encode_utf16().count());
+        offset += word.encode_utf16().count();
+        offsets.push(offset);
     }
     let mut marks = Marks::new();
     for range in changed.filter(|range| !range.is_empty()) {
-        let (first, end) = (range.start as usize, offsets[range.end as usize]);
-        match marks.last_mut() {
-            // Two changed words read better as one mark than with the space between them left out.
-            Some(last) if last.1 + 1 == offsets[first] && words[first - 1] == " " => last.1 = end,
-            _ => marks.push((offsets[first], end)),
+        let first_word = range.start as usize;
+        let (start, end) = (offsets[first_word], offsets[range.end as usize]);
+        // Two changed words read better as one mark than with the space between them left out.
+        if let Some((_, last_end)) = marks.last_mut()
+            && *last_end + 1 == start
+            && words[first_word - 1] == " "
+        {
+            *last_end = end;
+        } else {
+            marks.push((start, end));
         }
     }
     marks

@@ -1,0 +1,61 @@
+//! How a new tab gets in without any lasting secret on the browser's command line, which other
+//! users of the machine can read.
+//!
+//! The browser is started with a ticket that is good for one request. On Linux only this user can
+//! spend it. macOS and Windows do not tell us who connects, so another user could get there first.
+//! There the ticket is put in a private file, and the browser is given only the file's name.
+
+use std::io::Write;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use tempfile::TempPath;
+
+use super::{folder, guard};
+use crate::base::error::{Context, Result};
+use crate::base::{files, ids};
+
+const CANNOT_WRITE: &str = "cannot write the file that opens the review page";
+
+pub struct Ticket {
+    secret: String,
+    is_spent: AtomicBool,
+}
+
+impl Ticket {
+    pub fn new() -> Self {
+        Self {
+            secret: ids::random(),
+            is_spent: AtomicBool::new(false),
+        }
+    }
+
+    pub fn url(&self, port: u16) -> String {
+        format!("http://127.0.0.1:{port}/{}/", self.secret)
+    }
+
+    pub fn matches(&self, offered: &str) -> bool {
+        guard::is_secret(offered, &self.secret)
+    }
+
+    /// Gives true the first time only.
+    pub fn spend(&self) -> bool {
+        !self.is_spent.swap(true, Ordering::SeqCst)
+    }
+}
+
+/// Writes a page that leads to `url`. Only this user can read it, and it is deleted when dropped.
+pub fn write_redirect_page(url: &str) -> Result<TempPath> {
+    let folder = folder()?;
+    files::create_private_dir(&folder)?;
+    let mut file = tempfile::Builder::new()
+        .prefix("open-")
+        .suffix(".html")
+        .tempfile_in(folder)
+        .context(CANNOT_WRITE)?;
+    let page = format!(
+        "<!doctype html><title>pi-review</title>\
+         <meta http-equiv=\"refresh\" content=\"0;url={url}\">"
+    );
+    file.write_all(page.as_bytes()).context(CANNOT_WRITE)?;
+    Ok(file.into_temp_path())
+}

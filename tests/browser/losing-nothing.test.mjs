@@ -1,0 +1,94 @@
+import assert from "node:assert/strict";
+import {
+  button,
+  CHANGE,
+  comment,
+  decide,
+  editor,
+  fields,
+  number,
+  OTHER,
+  scenario,
+  shows,
+} from "./scenario.mjs";
+
+const codeEditor = (tab) => tab.getByRole("textbox", { name: "Suggested code" });
+
+async function killAndComment(box, text) {
+  const run = box.propose(CHANGE);
+  const tab = await box.open(run);
+  run.stop();
+  await tab.getByRole("alert").getByText("no longer waiting").waitFor();
+  await comment(tab, "new", 50, text);
+  await tab.getByRole("alert").getByText("is not saved").waitFor();
+  return tab;
+}
+
+scenario("a comment that could not be saved says so, and closing the tab asks", async (box) => {
+  const tab = await killAndComment(box, "Written to nobody.");
+  const asked = tab.waitForEvent("dialog");
+  await tab.close({ runBeforeUnload: true });
+  const dialog = await asked;
+  assert.equal(dialog.type(), "beforeunload");
+  await dialog.dismiss();
+  await shows(tab.locator(".card .prose"), ["Written to nobody."]);
+});
+
+scenario("any later review saves it, and waits until the person stops writing", async (box) => {
+  const tab = await killAndComment(box, "Written to nobody.");
+  await number(tab, "new", 51).click();
+  await tab.keyboard.type("Half ");
+  const other = box.propose(OTHER);
+  await button(tab, "Show the next review").waitFor();
+  await tab.keyboard.type("a thought");
+  await button(tab, "Show the next review").click();
+  await shows(tab.locator(".file h2"), [OTHER.name]);
+  assert.deepEqual((await decide(tab, other, "Approve")).findings, []);
+  await tab.close();
+
+  const again = await box.open(box.propose(CHANGE));
+  await shows(again.locator(".card .prose"), ["Written to nobody."]);
+  assert.equal(await editor(again).inputValue(), "Half a thought");
+});
+
+scenario("whatever discards typed text can be undone", async (box) => {
+  const run = box.propose(CHANGE);
+  const tab = await box.open(run);
+  await number(tab, "new", 50).click();
+  await editor(tab).fill("Long thought.");
+  await button(tab, "Suggest code").click();
+  await codeEditor(tab).fill("let total = 0;");
+  await button(tab, "Drop the code").click();
+  await button(tab, "Undo").click();
+  assert.equal(await codeEditor(tab).inputValue(), "let total = 0;");
+
+  await button(tab, "Cancel").click();
+  await shows(tab.locator(".card"), []);
+  await button(tab, "Undo").click();
+  assert.equal(await codeEditor(tab).inputValue(), "let total = 0;");
+  await button(tab, "Add comment").click();
+
+  await button(tab, "Edit").click();
+  await editor(tab).fill("Longer thought.");
+  await button(tab, "Cancel").click();
+  await shows(tab.locator(".card .prose"), ["Long thought."]);
+  await button(tab, "Undo").click();
+  assert.deepEqual(fields(await decide(tab, run, "Request changes"), "description"), [
+    { description: "Longer thought." },
+  ]);
+});
+
+scenario("a saved comment that was blanked is not sent", async (box) => {
+  const run = box.propose(CHANGE);
+  const tab = await box.open(run);
+  await comment(tab, "new", 50, "Blanked and saved.");
+  await button(tab, "Edit").click();
+  await editor(tab).fill("");
+  await button(tab, "Save").click();
+  await tab.getByText("Comment deleted.").waitFor();
+  await comment(tab, "new", 51, "Blanked and left open.");
+  await button(tab, "Edit").click();
+  await editor(tab).fill(" ");
+  await shows(tab.locator(".reject .badge"), [""]);
+  assert.deepEqual((await decide(tab, run, "Approve")).findings, []);
+});
