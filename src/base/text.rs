@@ -25,15 +25,25 @@ fn is_invisible_control(c: char) -> bool {
     (c.is_control() && c != '\t') || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// One line with each control character spelled out, as in `\u{1b}`.
+/// Stand-ins are the last 256 private-use characters.
+const FIRST_STAND_IN: u32 = 0x10_ff00;
+
+/// A character that stands for a byte which is not valid text, until [`visible`] spells it out.
+pub fn stand_in(byte: u8) -> char {
+    char::from_u32(FIRST_STAND_IN + u32::from(byte)).expect("the last plane has room")
+}
+
+/// One line with each control character spelled out, as in `\u{1b}`, and each stand-in as in `\xe9`.
 pub fn visible(line: &str) -> Cow<'_, str> {
-    if !line.contains(is_invisible_control) {
+    if !line.contains(|c| is_invisible_control(c) || u32::from(c) >= FIRST_STAND_IN) {
         return Cow::Borrowed(line);
     }
     let mut shown = String::with_capacity(line.len() + 8);
     for c in line.chars() {
         if is_invisible_control(c) {
             shown.extend(c.escape_default());
+        } else if let Some(byte) = u32::from(c).checked_sub(FIRST_STAND_IN) {
+            shown.push_str(&format!("\\x{byte:02x}"));
         } else {
             shown.push(c);
         }

@@ -65,7 +65,7 @@ pub struct Definition {
     pub is_function: bool,
 }
 
-/// The folders between which a file moved. Each is empty for the root, or ends in a slash.
+/// The folders between which a file moved. Each ends in a slash.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct FolderMove {
     pub from: Masked,
@@ -120,15 +120,32 @@ impl FileDiff {
         self.hunks.iter().map(|hunk| hunk.body.len() as u64).sum()
     }
 
-    /// The run that holds line `number` of one side, if a model gets only a summary of it.
-    pub fn summarised_run(&self, side: DiffSide, number: u32) -> Option<&MechanicalRun> {
+    /// The mechanical run that holds line `number` of one side.
+    pub fn run_at(&self, side: DiffSide, number: u32) -> Option<&MechanicalRun> {
         let runs = &self.mechanical;
         let at = runs.partition_point(|run| (run.side, run.last) < (side, number));
-        let run = runs.get(at)?;
-        if run.summarised && run.side == side && run.first <= number {
-            return Some(run);
+        runs.get(at)
+            .filter(|run| run.side == side && run.first <= number)
+    }
+
+    /// The run whose summary a model gets in place of this line, if there is one.
+    pub fn summary_of(&self, line: &Line) -> Option<&MechanicalRun> {
+        let run = match line.sign {
+            '-' => self.run_at(DiffSide::Old, line.old_number),
+            _ => self.run_at(DiffSide::New, line.new_number),
+        };
+        run.filter(|run| run.summarised)
+    }
+}
+
+impl FolderMove {
+    /// How many of `files` made each move.
+    pub fn counts(files: &[FileDiff]) -> BTreeMap<&Self, usize> {
+        let mut counts = BTreeMap::new();
+        for folders in files.iter().filter_map(|file| file.folder_move.as_ref()) {
+            *counts.entry(folders).or_default() += 1;
         }
-        None
+        counts
     }
 }
 

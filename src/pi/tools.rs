@@ -191,11 +191,14 @@ impl Call<'_> {
             .context("bad pattern")?;
         let context = self.number("context").unwrap_or(0).min(50);
         let mut matches_left = self.number("limit").unwrap_or(100);
+        let search = crate::plan::view::Search {
+            pattern: &regex,
+            covers: &self.filter(self.args["glob"].as_str())?,
+            insists_on: &|_| true,
+            cancelled,
+        };
         self.view
-            .search(self.filter(self.args["glob"].as_str())?, |path, content| {
-                if cancelled() {
-                    return ControlFlow::Break(());
-                }
+            .search(&search, |path, content| {
                 let lines: Vec<&str> = if regex.is_match(content) {
                     content.lines().collect()
                 } else {
@@ -223,6 +226,7 @@ impl Call<'_> {
                 }
                 ControlFlow::Continue(())
             })
+            .map(drop)
     }
 
     fn find(&self, page: &mut Page) -> Result<()> {

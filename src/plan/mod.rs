@@ -1,12 +1,18 @@
-//! Decides what a reviewer may be given. Nothing reaches one except through a [`Plan`] or a [`view::View`].
+//! Decides what a reviewer may be given. Nothing reaches one except through a [`Plan`] or a
+//! [`view::View`].
 
 mod attributes;
+pub mod code;
 mod content;
 pub mod credentials;
+mod file_text;
 mod limit;
+mod mechanical;
+mod pair;
 pub mod rules;
 pub mod same_lines;
 mod select;
+mod surroundings;
 pub mod view;
 
 use std::collections::HashSet;
@@ -21,6 +27,10 @@ use crate::masked::Masked;
 use crate::secrets;
 use crate::verdict::Finding;
 use content::Heads;
+use mechanical::moves::MoveCandidates;
+use mechanical::notebook;
+use pair::Pair;
+use select::Selector;
 
 /// The masked diff, and what was kept out of it.
 #[derive(Default)]
@@ -36,99 +46,54 @@ pub struct Plan {
     pub notices: Vec<Masked>,
 }
 
+/// A plan in the making.
+struct Planner<'a> {
+    change: &'a Change<'a>,
+    settings: &'a Settings,
+    plan: Plan,
+    /// One for each of the plan's files.
+    candidates: Vec<MoveCandidates>,
+    /// What is left of `max-bytes`.
+    room: u64,
+}
+
 impl Plan {
     /// `disputed` files have an open finding, which no marker or new name may then hide.
     pub fn new(change: &Change, settings: &Settings, disputed: &HashSet<&str>) -> Result<Self> {
-        change
-            .entries
-            .iter()
-            .try_for_each(|entry| refuse_exposure(entry, settings))?;
-        let mut plan = Self::default();
-        let mut selector = select::Selector::new(change, &settings.globs, disputed);
-        let entries: Vec<Entry> = change
-            .entries
-            .iter()
-            .flat_map(|entry| apart_if_half_excluded(entry, settings))
-            .collect();
-        let (mut measured, mut left_out, mut room) = (Vec::new(), Vec::new(), settings.max_bytes);
+        change.fetch_missing_content()?;
+        let mut entries = Vec::new();
+        for entry in &change.entries {
+            refuse_exposure(entry, settings)?;
+            entries.extend(apart_if_half_excluded(entry, settings));
+        }
+        let mut selector = Selector::new(change, &settings.globs, disputed);
+        let mut planner = Planner {
+            change,
+            settings,
+            plan: Self::default(),
+            candidates: Vec::new(),
+            room: settings.max_bytes,
+        };
+        let (mut measured, mut left_out) = (Vec::new(), Vec::new());
         for (at, entry) in entries.iter().enumerate() {
             let (old, new) = content::heads(change, entry)?;
             if let Some(reason) = selector.reason_to_leave_out(entry, old.as_ref(), new.as_ref())? {
-                plan.unreviewed.push(Unreviewed {
-                    file: Masked::line(entry.path()),
-                    reason: reason.into(),
-                });
-                left_out.extend(new.is_some_and(|new| !new.is_binary()).then_some(entry));
+                if new.as_ref().is_some_and(|new| !new.is_binary()) {
+                    left_out.push(entry);
+                }
+                planner.leave_out(entry, (old, new), reason)?;
                 continue;
             }
-            let bytes = plan.add(
-                change,
-                entry,
-                content::worth_comparing(entry, old, new),
-                room,
-                settings,
-            )?;
+            let bytes = planner.add(entry, (old, new))?;
             measured.push((bytes, entry));
-            if bytes > room {
-                return Err(limit::refusal(
-                    change,
-                    &mut selector,
-                    measured,
-                    &entries[at + 1..],
-                    settings.max_bytes,
-                )?);
+            if bytes > planner.room {
+                let (rest, limit) = (&entries[at + 1..], settings.max_bytes);
+                let refusal = limit::refusal(change, &mut selector, measured, rest, limit)?;
+                return Err(refusal);
             }
-            room -= bytes;
+            planner.room -= bytes;
         }
-        left_out.retain(|entry| !settings.allows_credentials(entry.path()));
-        for entry in left_out {
-            plan.credentials
-                .extend(credentials::added_to_stored(change, entry)?);
-        }
-        Ok(plan)
-    }
-
-    /// Adds a reviewable file, and returns the size of its diff. It stops as soon as that must exceed `room`.
-    fn add(
-        &mut self,
-        change: &Change,
-        entry: &Entry,
-        (old, new): Heads,
-        room: u64,
-        settings: &Settings,
-    ) -> Result<u64> {
-        let [old_size, new_size] =
-            [&old, &new].map(|content| content.as_ref().map_or(0, |content| content.size));
-        if old_size.abs_diff(new_size) > room {
-            return Ok(old_size.abs_diff(new_size));
-        }
-        if old_size.max(new_size) > FILE_LIMIT {
-            return Err(files::too_large(entry.path(), FILE_LIMIT)
-                .with_hint("Leave it out with --exclude."));
-        }
-        let pair = content::Pair::complete(change, entry, (old, new))?;
-        if let Some(least) = (new_size > room)
-            .then(|| pair.least_diff_bytes())
-            .filter(|&least| least > room)
-        {
-            return Ok(least);
-        }
-        if pair.is_lossy() {
-            let path = Masked::line(entry.path());
-            self.notices.push(masked!(
-                "{} is not UTF-8, so the reviewer sees its other bytes as \u{fffd}.",
-                path
-            ));
-        }
-        let file = pair.diff();
-        // An added credential is masked on an added line, so most files need no second scan.
-        if adds_masked_text(&file) && !settings.allows_credentials(entry.path()) {
-            self.credentials.extend(pair.added_credentials());
-        }
-        let bytes = file.bytes();
-        self.files.push(file);
-        self.entries.push(entry.clone());
-        Ok(bytes)
+        planner.finish(&left_out)
     }
 
     /// The files that are left out, and those that are shown without any of their values.
@@ -149,9 +114,105 @@ impl Plan {
     }
 }
 
+impl Planner<'_> {
+    fn leave_out(&mut self, entry: &Entry, heads: Heads, reason: &'static str) -> Result<()> {
+        self.plan.unreviewed.push(Unreviewed {
+            file: Masked::line(entry.path()),
+            reason: reason.into(),
+        });
+        if reason != select::LOCKFILE {
+            return Ok(());
+        }
+        let (heads, was_binary) = pair::worth_comparing(entry, heads);
+        let (old_size, new_size) = sizes(&heads);
+        let is_text = heads.1.as_ref().is_some_and(|new| !new.is_binary());
+        if !is_text || old_size.max(new_size) > FILE_LIMIT {
+            return Ok(());
+        }
+        let pair = Pair::complete(self.change, entry, heads, was_binary)?;
+        if let Some(file) = pair.new_hosts() {
+            self.push(entry, file, MoveCandidates::default());
+        }
+        Ok(())
+    }
+
+    /// Adds a reviewable file, and returns how much of `max-bytes` it takes up. It stops as soon as
+    /// that must exceed the room.
+    fn add(&mut self, entry: &Entry, heads: Heads) -> Result<u64> {
+        let (heads, was_binary) = pair::worth_comparing(entry, heads);
+        let (old_size, new_size) = sizes(&heads);
+        let may_be_summarised = entry.new.is_none() || notebook::is_notebook(entry.path());
+        let mut least = old_size.abs_diff(new_size);
+        if may_be_summarised {
+            least /= mechanical::DISCOUNT;
+        }
+        if least > self.room {
+            return Ok(least);
+        }
+        if old_size.max(new_size) > FILE_LIMIT {
+            let error = files::too_large(entry.path(), FILE_LIMIT);
+            return Err(error.with_hint("Leave it out with --exclude."));
+        }
+        let pair = Pair::complete(self.change, entry, heads, was_binary)?;
+        if new_size > self.room && !may_be_summarised {
+            let least = pair.least_diff_bytes();
+            if least > self.room {
+                return Ok(least);
+            }
+        }
+
+        let comparison = pair.compare();
+        let file = comparison.file;
+        if comparison.has_invalid_bytes {
+            self.plan.notices.push(masked!(
+                "{} is not UTF-8, so the reviewer sees its other bytes as numbers, such as \\xe9.",
+                file.path
+            ));
+        }
+        if comparison.changes_line_ends {
+            self.plan.summarised.push(Unreviewed {
+                file: file.path.clone(),
+                reason: "line ends changed".into(),
+            });
+        }
+        // An added credential is masked on an added line, so most files need no second scan.
+        if adds_masked_text(&file) && !self.settings.allows_credentials(entry.path()) {
+            self.plan.credentials.extend(pair.added_credentials());
+        }
+        let bytes = mechanical::cost(&file);
+        self.push(entry, file, comparison.candidates);
+        Ok(bytes)
+    }
+
+    fn push(&mut self, entry: &Entry, file: FileDiff, candidates: MoveCandidates) {
+        self.plan.files.push(file);
+        self.plan.entries.push(entry.clone());
+        self.candidates.push(candidates);
+    }
+
+    /// `left_out` are the text files that get no review, but may not add a credential either.
+    fn finish(self, left_out: &[&Entry]) -> Result<Plan> {
+        let mut plan = self.plan;
+        for entry in left_out {
+            if !self.settings.allows_credentials(entry.path()) {
+                let added = credentials::added_to_stored(self.change, entry)?;
+                plan.credentials.extend(added);
+            }
+        }
+        mechanical::mark_across_files(&mut plan.files, &self.candidates);
+        plan.summarised.extend(mechanical::summarised(&plan.files));
+        Ok(plan)
+    }
+}
+
+fn sizes((old, new): &Heads) -> (u64, u64) {
+    let old = old.as_ref().map_or(0, |content| content.size);
+    (old, new.as_ref().map_or(0, |content| content.size))
+}
+
 /// The masked diff of two versions of a file that is known to be reviewable.
 pub fn diff(change: &Change, entry: &Entry) -> Result<FileDiff> {
-    Ok(content::Pair::read(change, entry)?.diff())
+    Ok(Pair::read(change, entry)?.compare().file)
 }
 
 /// The whole masked text before and after, line for line as in the diff.
@@ -159,7 +220,7 @@ pub fn contents(change: &Change, entry: &Entry) -> Result<(Masked, Masked)> {
     if entry.fragment {
         return Err(Error::new("only the patch's lines of this file are known"));
     }
-    Ok(content::Pair::read(change, entry)?.shown())
+    Ok(Pair::read(change, entry)?.shown())
 }
 
 pub fn adds_masked_text(file: &FileDiff) -> bool {
@@ -167,7 +228,8 @@ pub fn adds_masked_text(file: &FileDiff) -> bool {
         .any(|line| line.sign == '+' && secrets::has_mark(&line.text))
 }
 
-/// Exclusion and masking go by name, so a patch must not show a staged file under a name that has less of either.
+/// Exclusion and masking go by name, so a patch must not show a staged file under a name that has
+/// less of either.
 fn refuse_exposure(entry: &Entry, settings: &Settings) -> Result<()> {
     let (Some(from), to) = (&entry.filled_from, entry.path()) else {
         return Ok(());
@@ -177,28 +239,29 @@ fn refuse_exposure(entry: &Entry, settings: &Settings) -> Result<()> {
         return Ok(());
     }
     let (from, to) = (Masked::line(from), Masked::line(to));
-    Err(Error::new(format!("the patch would show {from}, which is excluded or masked, as {to}")).with_hint(
-        "If that content may be sent, make the patch with `git diff --no-renames`, so that it holds the content.",
+    let cause = format!("the patch would show {from}, which is excluded or masked, as {to}");
+    Err(Error::new(cause).with_hint(
+        "If that content may be sent, make the patch with `git diff --no-renames`, \
+         so that it holds the content.",
     ))
 }
 
-/// A move into or out of an excluded place is a deletion and an addition, so that only one side is shown.
+/// A move into or out of an excluded place is a deletion and an addition, so that only one side is
+/// shown.
 fn apart_if_half_excluded(entry: &Entry, settings: &Settings) -> Vec<Entry> {
-    let excluded = entry
-        .sides()
-        .filter(|side| settings.globs.excludes(&side.path))
-        .count();
-    if entry.sides().count() == 2 && excluded == 1 {
-        return vec![
-            Entry {
-                new: None,
-                ..entry.clone()
-            },
-            Entry {
-                old: None,
-                ..entry.clone()
-            },
-        ];
+    let (Some(old), Some(new)) = (&entry.old, &entry.new) else {
+        return vec![entry.clone()];
+    };
+    if settings.globs.excludes(&old.path) == settings.globs.excludes(&new.path) {
+        return vec![entry.clone()];
     }
-    vec![entry.clone()]
+    let deletion = Entry {
+        new: None,
+        ..entry.clone()
+    };
+    let addition = Entry {
+        old: None,
+        ..entry.clone()
+    };
+    vec![deletion, addition]
 }

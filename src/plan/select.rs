@@ -4,11 +4,13 @@ use std::collections::HashSet;
 
 use super::attributes::Attributes;
 use super::content::Content;
+use super::mechanical::notebook;
 use crate::base::error::Result;
 use crate::base::text;
 use crate::change::{Change, Entry, FileVersion};
 use crate::config::globs::{Choice, Globs};
 
+pub const LOCKFILE: &str = "lockfile";
 const LOCKFILES: [&str; 31] = [
     ".terraform.lock.hcl",
     "Cargo.lock",
@@ -87,10 +89,10 @@ impl<'a> Selector<'a> {
         Ok(reason)
     }
 
-    fn kind(&mut self, side: &FileVersion, content: &Content) -> Result<Option<&'static str>> {
+    pub fn kind(&mut self, side: &FileVersion, content: &Content) -> Result<Option<&'static str>> {
         let name = side.path.rsplit('/').next().unwrap_or_default();
         if LOCKFILES.contains(&name) {
-            return Ok(Some("lockfile"));
+            return Ok(Some(LOCKFILE));
         }
         if content.is_binary() {
             return Ok(Some("binary"));
@@ -102,6 +104,7 @@ impl<'a> Selector<'a> {
                 Some("minified")
             }
             None if has_generated_header(&head) => Some("generated"),
+            None if notebook::is_notebook(name) => None,
             None if is_mostly_long_lines(&head) => Some("minified"),
             None => None,
         })

@@ -1,30 +1,65 @@
 //! The reviewed tree as a reviewer may explore it: masked, and without what the user excluded.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
-use super::content;
+use regex::Regex;
+
+use super::content::{self, Content};
+use super::file_text::FileText;
+use super::pair::{self, Pair};
 use super::rules::folders_of;
+use super::select::Selector;
 use crate::base::error::{Error, Result};
-use crate::base::text;
-use crate::change::{Change, Entry, FileVersion};
-use crate::config::globs::Globs;
+use crate::change::{Change, Entry, FILE_LIMIT, FileVersion};
+use crate::config::globs::{Choice, Globs};
+use crate::diff::FileDiff;
 use crate::masked::Masked;
 
 pub struct View<'a> {
     change: &'a Change<'a>,
     globs: &'a Globs,
-    /// Listed on first use, since most reviews never look beyond the diff.
+    /// The changed files that are not excluded, by their new names.
+    changed: HashMap<&'a str, &'a Entry>,
+    /// Listed on first use, since many reviews never look beyond the diff.
     files: OnceLock<Result<BTreeMap<String, FileVersion>>>,
+    /// The ids of the content that a partial clone lacks.
+    absent: OnceLock<Result<HashSet<String>>>,
+}
+
+/// What to look for, and where.
+pub struct Search<'a> {
+    pub pattern: &'a Regex,
+    pub covers: &'a dyn Fn(&str) -> bool,
+    /// Picks the paths that are wanted even if they are lockfiles or generated.
+    pub insists_on: &'a dyn Fn(&str) -> bool,
+    pub cancelled: &'a dyn Fn() -> bool,
+}
+
+/// The paths that a search covered but did not hand over.
+#[derive(Default)]
+pub struct PassedOver {
+    /// They match, but are lockfiles, generated or minified.
+    pub generated: Vec<String>,
+    /// A partial clone lacks their content.
+    pub absent: Vec<String>,
 }
 
 impl<'a> View<'a> {
     pub fn new(change: &'a Change, globs: &'a Globs) -> Self {
+        let mut changed = HashMap::new();
+        for entry in &change.entries {
+            if entry.new.is_some() && !globs.excludes(entry.path()) {
+                changed.insert(entry.path(), entry);
+            }
+        }
         Self {
             change,
             globs,
+            changed,
             files: OnceLock::new(),
+            absent: OnceLock::new(),
         }
     }
 
@@ -32,66 +67,92 @@ impl<'a> View<'a> {
         Ok(self.files()?.keys().map(String::as_str))
     }
 
-    /// A file's masked text, or `None` if the view has no such file. A symlink's text is its target's name.
-    pub fn text(&self, path: &str) -> Result<Option<Masked>> {
-        let changed = self
-            .change
-            .entries
-            .iter()
-            .rev()
-            .filter_map(|entry| entry.new.as_ref())
-            .find(|side| side.path == path);
-        let side = match changed {
-            Some(side) => Some(side).filter(|_| !self.globs.excludes(path)),
-            None => self.files()?.get(path),
-        };
-        let Some(side) = side else { return Ok(None) };
-        let bytes = content::read_whole(self.change, side)?;
-        if content::is_binary(&bytes) {
-            return Err(Error::new(format!("{path} is a binary file")));
-        }
-        let name = self.masking_names().get(path).copied().unwrap_or(path);
-        Ok(Some(content::shown(
-            name,
-            &text::decode(&bytes).text,
-            false,
-        )))
+    pub fn is_changed(&self, path: &str) -> bool {
+        self.changed.contains_key(path)
     }
 
-    /// Hands the path and masked text of each file that `wanted` picks to `visit`, until it has seen enough.
+    /// The old and new name of each changed file. A name that is excluded is not given.
+    pub fn changes(&self) -> impl Iterator<Item = (Option<&str>, Option<&str>)> {
+        self.change.entries.iter().map(|entry| {
+            let old = self.allowed(entry.old.as_ref());
+            let new = self.allowed(entry.new.as_ref());
+            (old.map(|it| &*it.path), new.map(|it| &*it.path))
+        })
+    }
+
+    /// A file's masked text, or `None` if the view has no such file. A symlink's text is the name
+    /// of its target.
+    pub fn text(&self, path: &str) -> Result<Option<Masked>> {
+        let version = match self.changed.get(path) {
+            Some(entry) => entry.new.as_ref(),
+            None => self.files()?.get(path),
+        };
+        let text = version.map(|version| self.read(version, self.masking_name(path)));
+        text.transpose()
+    }
+
+    /// Like [`Self::text`], before the change. A renamed file answers to both of its names.
+    pub fn old_text(&self, path: &str) -> Result<Option<Masked>> {
+        let Some(entry) = self.visible_entry(path) else {
+            return self.text(path);
+        };
+        let Some(old) = &entry.old else {
+            return Err(Error::new(format!("{path} is new in this change.")));
+        };
+        self.read(old, pair::masking_name(&entry)).map(Some)
+    }
+
+    /// One file's diff, or `None` if the change does not touch it.
+    pub fn diff(&self, path: &str) -> Result<Option<FileDiff>> {
+        let Some(entry) = self.visible_entry(path) else {
+            return Ok(None);
+        };
+        for version in entry.sides() {
+            if Content::head(self.change, version)?.is_binary() {
+                return Err(binary(path));
+            }
+        }
+        Ok(Some(Pair::read(self.change, &entry)?.compare().file))
+    }
+
+    /// Hands the path and masked text of each matching file to `visit`, until it has seen enough.
+    ///
+    /// The pattern only ever meets masked text. Otherwise, whether it matched would tell of a value.
     pub fn search(
         &self,
-        wanted: impl Fn(&str) -> bool,
-        mut visit: impl FnMut(&str, &str) -> ControlFlow<()>,
-    ) -> Result<()> {
-        let sides = self.files()?.values().filter(|side| wanted(&side.path));
-        let (in_memory, stored): (Vec<&FileVersion>, Vec<&FileVersion>) =
-            sides.partition(|side| side.bytes().is_some());
-        let masking_names = self.masking_names();
-        let mut offer = |side: &FileVersion, bytes: &[u8]| {
-            if content::is_binary(bytes) {
+        search: &Search,
+        mut visit: impl FnMut(&str, &Masked) -> ControlFlow<()>,
+    ) -> Result<PassedOver> {
+        let mut passed_over = PassedOver::default();
+        let mut versions = Vec::new();
+        for (path, version) in self.files()? {
+            if !(search.covers)(path) {
+                continue;
+            }
+            if self.is_absent(version)? {
+                passed_over.absent.push(path.clone());
+            } else {
+                versions.push(version);
+            }
+        }
+        let no_disputes = HashSet::new();
+        let mut selector = Selector::new(self.change, self.globs, &no_disputes);
+        self.each_text_file(&versions, |version, bytes| {
+            if (search.cancelled)() {
+                return ControlFlow::Break(());
+            }
+            let path = &*version.path;
+            let text = Masked::file(self.masking_name(path), &FileText::new(path, bytes).text);
+            if !search.pattern.is_match(&text) {
                 return ControlFlow::Continue(());
             }
-            let masking_name = masking_names
-                .get(&*side.path)
-                .copied()
-                .unwrap_or(&side.path);
-            visit(
-                &side.path,
-                &crate::secrets::mask(masking_name, &text::decode(bytes).text),
-            )
-        };
-        let done = in_memory
-            .iter()
-            .try_for_each(|side| offer(side, side.bytes().unwrap_or_default()))
-            .is_break();
-        let Some(repo) = self.change.repo.filter(|_| !done) else {
-            return Ok(());
-        };
-        let ids: Vec<&str> = stored.iter().map(|side| &*side.id).collect();
-        repo.each_blob(&ids, crate::change::FILE_LIMIT, |at, bytes| {
-            offer(stored[at], bytes)
-        })
+            if !(search.insists_on)(path) && self.is_generated(&mut selector, version, bytes) {
+                passed_over.generated.push(path.to_string());
+                return ControlFlow::Continue(());
+            }
+            visit(path, &text.with_visible_lines(false))
+        })?;
+        Ok(passed_over)
     }
 
     /// The `AGENTS.md` and `CLAUDE.md` files that stand above the given paths.
@@ -101,9 +162,9 @@ impl<'a> View<'a> {
         };
         let mut found = Vec::new();
         for folder in paths.flat_map(folders_of).collect::<BTreeSet<_>>() {
-            for path in ["AGENTS.md", "CLAUDE.md"].map(|name| format!("{folder}{name}")) {
-                if !self.globs.excludes(&path) && repo.resolve(&format!("{tree}:{path}"))?.is_some()
-                {
+            for name in ["AGENTS.md", "CLAUDE.md"] {
+                let path = format!("{folder}{name}");
+                if !self.globs.excludes(&path) && repo.entry(tree, &path)?.is_some() {
                     found.push(path);
                 }
             }
@@ -111,44 +172,110 @@ impl<'a> View<'a> {
         Ok(found)
     }
 
-    /// The former names of `.env`-like files that this change renames, which still decide their masking.
-    fn masking_names(&self) -> BTreeMap<&str, &str> {
-        let former = |entry: &'a Entry| Some((entry.path(), &*entry.old.as_ref()?.path));
-        self.change
-            .entries
-            .iter()
-            .filter_map(former)
-            .filter(|(_, old)| crate::secrets::holds_values(old))
-            .collect()
+    fn each_text_file(
+        &self,
+        versions: &[&FileVersion],
+        mut visit: impl FnMut(&FileVersion, &[u8]) -> ControlFlow<()>,
+    ) -> Result<()> {
+        let mut stored = Vec::new();
+        for &version in versions {
+            let Some(bytes) = version.bytes() else {
+                stored.push(version);
+                continue;
+            };
+            if !content::is_binary(bytes) && visit(version, bytes).is_break() {
+                return Ok(());
+            }
+        }
+        let Some(repo) = self.change.repo else {
+            return Ok(());
+        };
+        let ids: Vec<&str> = stored.iter().map(|version| &*version.id).collect();
+        repo.each_blob(&ids, FILE_LIMIT, |at, bytes| {
+            if content::is_binary(bytes) {
+                return ControlFlow::Continue(());
+            }
+            visit(stored[at], bytes)
+        })
+    }
+
+    /// A file whose attributes cannot be read is searched like any other.
+    fn is_generated(&self, selector: &mut Selector, version: &FileVersion, bytes: &[u8]) -> bool {
+        if self.globs.choice(&version.path) == Some(Choice::Include) {
+            return false;
+        }
+        let kind = selector.kind(version, &Content::head_of(bytes));
+        matches!(kind, Ok(Some(_)))
+    }
+
+    fn is_absent(&self, version: &FileVersion) -> Result<bool> {
+        let absent = self
+            .absent
+            .get_or_init(|| match self.change.surroundings() {
+                Some((repo, tree)) => repo.absent_objects(tree),
+                None => Ok(HashSet::new()),
+            });
+        Ok(absent.as_ref().map_err(Error::clone)?.contains(&version.id))
+    }
+
+    fn read(&self, version: &FileVersion, masking_name: &str) -> Result<Masked> {
+        let bytes = content::read_whole(self.change, version)?;
+        if content::is_binary(&bytes) {
+            return Err(binary(&version.path));
+        }
+        Ok(FileText::new(&version.path, &bytes).masked(masking_name, false))
+    }
+
+    /// The change to the file that has, or had, this name, without a version that is excluded.
+    fn visible_entry(&self, path: &str) -> Option<Entry> {
+        if self.globs.excludes(path) {
+            return None;
+        }
+        let mut entries = self.change.entries.iter();
+        let entry = match self.changed.get(path) {
+            Some(entry) => entry,
+            None => entries.find(|it| it.old.as_ref().is_some_and(|old| old.path == path))?,
+        };
+        Some(Entry {
+            old: self.allowed(entry.old.as_ref()).cloned(),
+            new: self.allowed(entry.new.as_ref()).cloned(),
+            ..entry.clone()
+        })
+    }
+
+    fn allowed<'v>(&self, version: Option<&'v FileVersion>) -> Option<&'v FileVersion> {
+        version.filter(|version| !self.globs.excludes(&version.path))
+    }
+
+    fn masking_name<'p>(&'p self, path: &'p str) -> &'p str {
+        let entry = self.changed.get(path);
+        entry.map_or(path, |entry| pair::masking_name(entry))
     }
 
     fn files(&self) -> Result<&BTreeMap<String, FileVersion>> {
-        let list = || {
-            let stored = self
-                .change
-                .surroundings()
-                .map_or(Ok(Vec::new()), |(repo, tree)| repo.list(tree))?;
-            let mut files: BTreeMap<_, _> = stored
-                .into_iter()
-                .map(|file| (file.path.clone(), FileVersion::from(file)))
-                .collect();
-            for old in self
-                .change
-                .entries
-                .iter()
-                .filter_map(|entry| entry.old.as_ref())
-            {
-                files.remove(&old.path);
-            }
-            let changed = self
-                .change
-                .entries
-                .iter()
-                .filter_map(|entry| entry.new.clone());
-            files.extend(changed.map(|side| (side.path.clone(), side)));
-            files.retain(|path, _| !self.globs.excludes(path));
-            Ok(files)
-        };
-        self.files.get_or_init(list).as_ref().map_err(Error::clone)
+        let files = self.files.get_or_init(|| self.list_files());
+        files.as_ref().map_err(Error::clone)
     }
+
+    fn list_files(&self) -> Result<BTreeMap<String, FileVersion>> {
+        let mut files = BTreeMap::new();
+        if let Some((repo, tree)) = self.change.surroundings() {
+            for file in repo.list(tree)? {
+                files.insert(file.path.clone(), FileVersion::from(file));
+            }
+        }
+        let entries = &self.change.entries;
+        for old in entries.iter().filter_map(|entry| entry.old.as_ref()) {
+            files.remove(&old.path);
+        }
+        for new in entries.iter().filter_map(|entry| entry.new.as_ref()) {
+            files.insert(new.path.clone(), new.clone());
+        }
+        files.retain(|path, _| !self.globs.excludes(path));
+        Ok(files)
+    }
+}
+
+fn binary(path: &str) -> Error {
+    Error::new(format!("{path} is a binary file"))
 }

@@ -1,7 +1,10 @@
 //! The words that the reviewer is sent.
 
+pub mod held;
 pub mod pieces;
+mod rows;
 pub mod split;
+mod summaries;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;

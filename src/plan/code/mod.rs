@@ -1,0 +1,11 @@
+//! The little that we need to know about source code, learned without a grammar: where its strings
+//! and comments are, and where its definitions start and end.
+
+mod names;
+mod outline;
+mod regions;
+mod syntax;
+
+pub use outline::{Outline, is_preamble};
+pub use regions::{Layout, Region};
+pub use syntax::{language_of, line_ends_matter};

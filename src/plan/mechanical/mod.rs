@@ -1,0 +1,68 @@
+//! Finds the changes that a model need not read line by line. `docs/what-is-sent.md` lists them.
+//!
+//! The rule throughout is that a line is shown unless it is sure to be mechanical.
+
+mod deletions;
+mod folders;
+pub mod lockfile;
+pub mod moves;
+pub mod notebook;
+mod summary;
+pub mod whitespace;
+
+use crate::diff::{DiffSide, FileDiff, FileStatus, Mechanical, MechanicalRun};
+use crate::plan::code::Layout;
+use moves::MoveCandidates;
+pub use summary::summarised;
+
+/// A line that is only summarised counts this many times less towards `max-bytes`.
+pub const DISCOUNT: u64 = 10;
+
+/// One version of a file, not masked.
+pub struct Lines<'a> {
+    pub raw: Vec<&'a [u8]>,
+    pub layout: Layout,
+}
+
+/// Adds the marks that can be made only when every file is known. Each file has its `candidates`.
+pub fn mark_across_files(files: &mut [FileDiff], candidates: &[MoveCandidates]) {
+    moves::mark(files, candidates);
+    for file in files.iter_mut() {
+        sort_runs(file);
+        deletions::mark(file);
+        sort_runs(file);
+    }
+    folders::mark(files);
+}
+
+/// How much of `max-bytes` a file takes up.
+pub fn cost(file: &FileDiff) -> u64 {
+    if file.status == FileStatus::Deleted && file.bytes() > deletions::LONG_BYTES as u64 {
+        return file.bytes() / DISCOUNT;
+    }
+    let mut summarised = 0;
+    for line in file.lines() {
+        if file.summary_of(&line).is_some() {
+            summarised += line.text.len() as u64 + 2;
+        }
+    }
+    file.bytes() - summarised + summarised / DISCOUNT
+}
+
+fn sort_runs(file: &mut FileDiff) {
+    file.mechanical.sort_by_key(|run| (run.side, run.first));
+}
+
+/// Adds line `number` to the last of `runs`, or starts a run if there is a gap.
+fn extend_runs(runs: &mut Vec<MechanicalRun>, side: DiffSide, number: u32, kind: Mechanical) {
+    match runs.last_mut() {
+        Some(run) if run.last + 1 == number => run.last = number,
+        _ => runs.push(MechanicalRun {
+            side,
+            first: number,
+            last: number,
+            kind,
+            summarised: true,
+        }),
+    }
+}

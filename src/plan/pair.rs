@@ -1,0 +1,277 @@
+//! From the two versions of a file to its masked diff.
+
+use std::collections::HashSet;
+
+use super::content::{self, Content, Heads};
+use super::credentials;
+use super::file_text::FileText;
+use super::mechanical::moves::MoveCandidates;
+use super::mechanical::{Lines, lockfile, notebook, whitespace};
+use super::surroundings;
+use crate::base::error::Result;
+use crate::base::text;
+use crate::change::{Change, Entry, FileVersion};
+use crate::diff::{self, DiffSide, FileDiff, FileStatus};
+use crate::git::trees::{EXECUTABLE, SUBMODULE, SYMLINK};
+use crate::masked;
+use crate::masked::{Masked, MaskedStr};
+use crate::plan::code::{self, Layout};
+use crate::secrets;
+use crate::verdict::Finding;
+
+/// Both versions of a file, whole. A missing version is empty.
+pub struct Pair<'e> {
+    entry: &'e Entry,
+    old: Vec<u8>,
+    new: Vec<u8>,
+    was_binary: bool,
+}
+
+/// A file's diff, and what else was learned in making it.
+pub struct Comparison {
+    pub file: FileDiff,
+    pub candidates: MoveCandidates,
+    pub has_invalid_bytes: bool,
+    /// All its line ends changed, which a remark says in place of every line.
+    pub changes_line_ends: bool,
+}
+
+/// Drops what need not be compared: content that is the same on both sides, and the binary past of
+/// a file that became text. The flag tells of the latter.
+pub fn worth_comparing(entry: &Entry, (old, new): Heads) -> (Heads, bool) {
+    if let (Some(before), Some(after)) = (&entry.old, &entry.new)
+        && before.id == after.id
+    {
+        return ((None, None), false);
+    }
+    if let (Some(before), Some(after)) = (&old, &new)
+        && before.is_binary()
+        && !after.is_binary()
+    {
+        return ((None, new), true);
+    }
+    ((old, new), false)
+}
+
+impl<'e> Pair<'e> {
+    pub fn read(change: &Change, entry: &'e Entry) -> Result<Self> {
+        let (heads, was_binary) = worth_comparing(entry, content::heads(change, entry)?);
+        Self::complete(change, entry, heads, was_binary)
+    }
+
+    /// Reads whatever the heads that were already read leave missing.
+    pub fn complete(
+        change: &Change,
+        entry: &'e Entry,
+        (old, new): Heads,
+        was_binary: bool,
+    ) -> Result<Self> {
+        Ok(Self {
+            entry,
+            old: whole(change, entry.old.as_ref(), old)?,
+            new: whole(change, entry.new.as_ref(), new)?,
+            was_binary,
+        })
+    }
+
+    pub fn added_credentials(&self) -> Vec<Finding> {
+        let (old, new) = (text::decode(&self.old), text::decode(&self.new));
+        credentials::added(self.entry, &old.text, &new.text)
+    }
+
+    /// A quick lower bound on the diff's size. It must show each line that did not follow the same
+    /// line before, unless only the spaces around them changed.
+    pub fn least_diff_bytes(&self) -> u64 {
+        let (old, new) = (trimmed_lines(&self.old), trimmed_lines(&self.new));
+        let neighbours: HashSet<&[&[u8]]> = old.windows(2).collect();
+        new.windows(2)
+            .filter(|pair| !neighbours.contains(pair))
+            .map(|pair| pair[1].len() as u64 + 2)
+            .sum()
+    }
+
+    pub fn compare(&self) -> Comparison {
+        let path = self.entry.path();
+        let (old_text, new_text) = self.texts();
+        let with_cr = self.shows_cr(&old_text, &new_text);
+        let old = self.lines(self.old_path(), &old_text, with_cr);
+        let new = self.lines(path, &new_text, with_cr);
+        let cr_matters = self.line_ends_matter(&old_text, &new_text);
+        let (edits, runs) = whitespace::compare(&old, &new, cr_matters);
+
+        let mut file = self.without_lines(&old_text, &new_text);
+        file.mechanical = runs;
+        if !edits.is_empty() {
+            let (before, after) = self.masked(&old_text, &new_text);
+            let before: Vec<MaskedStr> = before.masked_lines().collect();
+            let after: Vec<MaskedStr> = after.masked_lines().collect();
+            file.hunks = diff::hunks(&edits, &before, &after);
+            file.surroundings = match file.status {
+                _ if self.entry.fragment => Default::default(),
+                FileStatus::Deleted => surroundings::of_deleted_file(&before, &old.layout),
+                _ => surroundings::of_hunks(&file.hunks, &after, &new.layout),
+            };
+        }
+        if notebook::is_notebook(path) && !self.entry.fragment {
+            file.mechanical = notebook::outputs(DiffSide::Old, &old_text.text);
+            let added = notebook::outputs(DiffSide::New, &new_text.text);
+            file.mechanical.extend(added);
+        }
+        Comparison {
+            candidates: MoveCandidates::new(&file, &old, &new),
+            file,
+            has_invalid_bytes: new_text.has_invalid_bytes,
+            changes_line_ends: !with_cr && old_text.has_other_ends_than(&new_text),
+        }
+    }
+
+    /// The lines of a lockfile that point at another host, if it has any.
+    pub fn new_hosts(&self) -> Option<FileDiff> {
+        let (old, new) = self.texts();
+        let picks = lockfile::new_hosts(self.entry.path(), &old.lines(false), &new.lines(false));
+        if picks.is_empty() {
+            return None;
+        }
+        let name = self.masking_name();
+        let mut file = self.without_lines(&old, &new);
+        picks.fill(
+            &mut file,
+            &old.masked(name, false),
+            &new.masked(name, false),
+        );
+        Some(file)
+    }
+
+    /// The masked text before and after, line for line as in the diff.
+    pub fn shown(&self) -> (Masked, Masked) {
+        let (old, new) = self.texts();
+        self.masked(&old, &new)
+    }
+
+    fn texts(&self) -> (FileText<'_>, FileText<'_>) {
+        let old = FileText::new(self.old_path(), &self.old);
+        (old, FileText::new(self.entry.path(), &self.new))
+    }
+
+    fn lines<'t>(&self, path: &str, text: &'t FileText, with_cr: bool) -> Lines<'t> {
+        let raw = text.lines(with_cr);
+        // A fragment may start in the middle of a string.
+        if self.entry.fragment {
+            let layout = Layout::default();
+            return Lines { raw, layout };
+        }
+        let layout = Layout::new(path, &text.text, &raw);
+        Lines { raw, layout }
+    }
+
+    fn old_path(&self) -> &str {
+        let old = self.entry.old.as_ref();
+        old.map_or(self.entry.path(), |old| &old.path)
+    }
+
+    fn masked(&self, old: &FileText, new: &FileText) -> (Masked, Masked) {
+        let (name, with_cr) = (self.masking_name(), self.shows_cr(old, new));
+        (old.masked(name, with_cr), new.masked(name, with_cr))
+    }
+
+    fn masking_name(&self) -> &str {
+        masking_name(self.entry)
+    }
+
+    /// Where no CR is shown, a remark tells of a change to all the line ends.
+    fn shows_cr(&self, old: &FileText, new: &FileText) -> bool {
+        if old.has_mixed_ends() || new.has_mixed_ends() {
+            return true;
+        }
+        old.has_other_ends_than(new) && self.line_ends_matter(old, new)
+    }
+
+    fn line_ends_matter(&self, old: &FileText, new: &FileText) -> bool {
+        code::line_ends_matter(self.old_path(), &old.text)
+            || code::line_ends_matter(self.entry.path(), &new.text)
+    }
+
+    fn without_lines(&self, old_text: &FileText, new_text: &FileText) -> FileDiff {
+        let mut file = FileDiff {
+            path: Masked::line(self.entry.path()),
+            remarks: self.remarks(old_text, new_text),
+            ..FileDiff::default()
+        };
+        match (&self.entry.old, &self.entry.new) {
+            (None, _) => file.status = FileStatus::Added,
+            (_, None) => file.status = FileStatus::Deleted,
+            (Some(old), Some(new)) if old.path != new.path => {
+                file.status = FileStatus::Renamed;
+                file.old_path = Some(Masked::line(&old.path));
+            }
+            _ => {}
+        }
+        file
+    }
+
+    /// What changed that the lines do not show.
+    fn remarks(&self, old: &FileText, new: &FileText) -> Vec<Masked> {
+        let mut remarks: Vec<Masked> = mode_remark(self.entry).into_iter().collect();
+        if self.was_binary {
+            remarks.push("was binary".into());
+        }
+        if self.entry.fragment {
+            remarks.push("only the patch's lines are known".into());
+        }
+        if new.is_laid_out {
+            remarks.push("shown with one line for each value".into());
+        }
+        if self.entry.new.as_ref().is_none_or(|it| it.mode == SYMLINK) {
+            return remarks;
+        }
+        for (was, is) in old.form().into_iter().zip(new.form()) {
+            if was != is && self.old.is_empty() {
+                remarks.push(is.into());
+            } else if was != is {
+                remarks.push(masked!("from {} to {}", was, is));
+            }
+        }
+        remarks
+    }
+}
+
+/// The name that decides how both versions are masked. A renamed `.env` still holds its values.
+pub fn masking_name(entry: &Entry) -> &str {
+    let holder = entry.sides().find(|it| secrets::holds_values(&it.path));
+    holder.map_or(entry.path(), |it| &it.path)
+}
+
+fn whole(change: &Change, version: Option<&FileVersion>, head: Option<Content>) -> Result<Vec<u8>> {
+    match (version, head) {
+        (_, Some(head)) if head.size == head.bytes.len() as u64 => Ok(head.bytes),
+        (Some(version), Some(_)) => content::read_whole(change, version),
+        _ => Ok(Vec::new()),
+    }
+}
+
+fn trimmed_lines(bytes: &[u8]) -> Vec<&[u8]> {
+    let lines = bytes.split(|&byte| byte == b'\n');
+    lines.map(<[u8]>::trim_ascii).collect()
+}
+
+fn mode_remark(entry: &Entry) -> Option<Masked> {
+    let modes: Vec<u32> = entry.sides().map(|version| version.mode).collect();
+    match modes[..] {
+        [old, new] if old != new => {
+            let (was, is) = (mode_name(old), mode_name(new));
+            let remark = format!("mode {old:o} ({was}) to {new:o} ({is})");
+            Some(Masked::line(&remark))
+        }
+        [.., mode @ (SYMLINK | SUBMODULE)] | [mode @ EXECUTABLE] => Some(mode_name(mode).into()),
+        _ => None,
+    }
+}
+
+fn mode_name(mode: u32) -> &'static str {
+    match mode {
+        EXECUTABLE => "executable",
+        SYMLINK => "symlink",
+        SUBMODULE => "submodule",
+        _ => "plain file",
+    }
+}
