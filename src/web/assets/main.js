@@ -16,6 +16,9 @@ const OUTCOMES = /** @type {const} */ ({
 
 /** @typedef {keyof typeof OUTCOMES} Outcome */
 
+const WAITING_COLOUR = "#1f883d";
+const IDLE_COLOUR = "#818b98";
+
 /** @type {Page | undefined} */
 let page;
 
@@ -25,14 +28,12 @@ async function run() {
   let link = new Link(location.pathname);
   for (;;) {
     try {
-      await attend(link);
+      await showUntilGone(link);
     } catch (error) {
-      if (!page)
-        return showMessage(
-          "warning",
-          "The review cannot be shown",
-          /** @type {Error} */ (error).message,
-        );
+      // With an earlier review on the screen, the tab simply waits for the next.
+      if (!page) {
+        showMessage("warning", "The review cannot be shown", /** @type {Error} */ (error).message);
+      }
     }
     await pause();
     if (!page) return;
@@ -45,68 +46,97 @@ async function run() {
  * Shows the review behind `link` until its process goes away.
  * @param {Link} link
  */
-async function attend(link) {
+async function showUntilGone(link) {
   /** @type {News | undefined} */
-  let latest;
-  let isShown = false;
+  let latestNews;
+  /** @type {Page | undefined} */
+  let shown;
   const held = link.hold((news) => {
-    latest = news;
-    if (isShown) page?.hear(news);
+    latestNews = news;
+    shown?.hear(news);
   });
-  const shown = page?.link.base === link.base ? page : await open(link);
-  isShown = true;
+  const isReconnection = page !== undefined && page.link.base === link.base;
+  shown = isReconnection ? page : await replacePage(link, held);
+  if (!shown) return;
   shown.setConnected(true);
-  if (latest) shown.hear(latest);
+  if (latestNews) shown.hear(latestNews);
   if ((await held) === "ended") await shown.end();
 }
 
-/** @param {Link} link */
-async function open(link) {
+/**
+ * Gives nothing if the review went away while the person was still writing on the last one.
+ * @param {Link} link
+ * @param {Promise<unknown>} held ends with the review's process
+ */
+async function replacePage(link, held) {
   const previous = page;
   /** @type {Review} */
   const review = await link.get("review");
   // The same change comes back with its editor open, so nobody has to stop writing for it.
-  if (review.subject !== previous?.review.subject) await previous?.whenFree();
-  if (previous && !previous.isDecided) await previous.draft.handOver(link);
-  /** @type {DraftData} */
-  const stored = await link.get("draft");
+  if (previous && previous.review.subject !== review.subject) {
+    const isGone = await Promise.race([
+      previous.whenFree().then(() => false),
+      held.then(() => true),
+    ]);
+    if (isGone) return undefined;
+  }
+  const draft = await loadDraft(link, review, previous);
+
   history.replaceState(null, "", link.base);
   if (previous && previous.review.version !== review.version) location.reload();
   previous?.dispose();
   if (review.has_fixed_port) keepTabThroughReloads();
-
-  // Keys may have arrived while the draft was being fetched.
-  const isNewer = previous?.draft.isUnsent && !previous.isDecided;
-  const keepsDraft = isNewer && previous.review.subject === review.subject;
-  const draft = new Draft(link, keepsDraft ? previous.draft.data : stored);
-  if (keepsDraft) draft.save();
   page = new Page(review, link, draft, showOutcome);
   page.show(previous !== undefined);
-  setTab(`● ${review.title}`, "#1f883d");
-  if (previous && document.hidden && window.Notification?.permission === "granted") {
-    new Notification("A review is waiting", { body: review.title, tag: "review" }).onclick = () =>
-      focus();
-  }
+  setTab(`● ${review.title}`, WAITING_COLOUR);
+  if (previous) notifyIfHidden(review);
   return page;
+}
+
+/**
+ * Also saves what was written on the previous page after its process had died.
+ * @param {Link} link
+ * @param {Review} review
+ * @param {Page | undefined} previous
+ */
+async function loadDraft(link, review, previous) {
+  const undecided = previous?.isDecided ? undefined : previous;
+  await undecided?.draft.handOver(link);
+  /** @type {DraftData} */
+  const stored = await link.get("draft");
+  // Keys may have arrived while the draft was being fetched.
+  if (undecided?.draft.isUnsent && undecided.review.subject === review.subject) {
+    const draft = new Draft(link, undecided.draft.data);
+    draft.save();
+    return draft;
+  }
+  return new Draft(link, stored);
+}
+
+/** @param {Review} review */
+function notifyIfHidden(review) {
+  if (!document.hidden || window.Notification?.permission !== "granted") return;
+  const options = { body: review.title, tag: "review" };
+  const notification = new Notification("A review is waiting", options);
+  notification.onclick = () => focus();
 }
 
 /** @param {Outcome} outcome */
 function showOutcome(outcome) {
   const [symbol, heading] = OUTCOMES[outcome];
-  const box = showMessage(
-    symbol,
-    heading,
-    "The next review opens in this tab. You can also close it.",
-  );
+  const text = "The next review opens in this tab. You can also close it.";
+  const box = showMessage(symbol, heading, text);
   box.classList.add(outcome);
-  if (window.Notification?.permission === "default") {
-    const offer = button(
-      "",
-      () => Notification.requestPermission().then(() => offer.remove()),
-      "Notify me of reviews",
-    );
-    box.append(offer);
+  if (window.Notification?.permission === "default") box.append(notificationOffer());
+}
+
+function notificationOffer() {
+  const offer = button("", askAndRemove, "Notify me of reviews");
+  async function askAndRemove() {
+    await Notification.requestPermission();
+    offer.remove();
   }
+  return offer;
 }
 
 /**
@@ -115,15 +145,10 @@ function showOutcome(outcome) {
  * @param {string} text
  */
 function showMessage(symbol, heading, text) {
-  const box = h(
-    "main",
-    "message",
-    h("div", "seal", icon(symbol)),
-    h("h1", "", heading),
-    h("p", "", text),
-  );
+  const seal = h("div", "seal", icon(symbol));
+  const box = h("main", "message", seal, h("h1", "", heading), h("p", "", text));
   fill(document.body, box);
-  setTab(heading, "#818b98");
+  setTab(heading, IDLE_COLOUR);
   return box;
 }
 
@@ -133,11 +158,12 @@ function showMessage(symbol, heading, text) {
  */
 function setTab(title, colour) {
   document.title = `${title} · pi-review`;
-  const picture = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><rect width="16" height="16" rx="4"
-    fill="${colour}"/><path d="M3.5 5h9M6 5v7M10 5v7" stroke="#fff" stroke-width="1.7" stroke-linecap="round"/></svg>`;
-  document
-    .querySelector("link[rel=icon]")
-    ?.setAttribute("href", `data:image/svg+xml,${encodeURIComponent(picture)}`);
+  const picture = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16">
+    <rect width="16" height="16" rx="4" fill="${colour}"/>
+    <path d="M3.5 5h9M6 5v7M10 5v7" stroke="#fff" stroke-width="1.7" stroke-linecap="round"/>
+    </svg>`;
+  const favicon = document.querySelector("link[rel=icon]");
+  favicon?.setAttribute("href", `data:image/svg+xml,${encodeURIComponent(picture)}`);
 }
 
 run();
