@@ -3,6 +3,7 @@
 
 pub mod commits;
 pub mod patch;
+pub mod pointer;
 pub mod proposed;
 pub mod staged;
 

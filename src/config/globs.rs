@@ -1,9 +1,14 @@
 //! `exclude` and `include` patterns, which read like lines of a `.gitignore`.
 
-use globset::{Glob, GlobBuilder, GlobSet};
+use globset::{Glob, GlobBuilder};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::{REPO_FILE, Source};
 use crate::base::error::{Context, Error, Result};
+
+/// The name of a layer from a version of the repository's file that is newer than the change's
+/// base. Such a layer can keep a file back, but cannot have one sent.
+pub const NEWER_REPO_FILE: &str = "a newer .pi-review.toml";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Choice {
@@ -12,21 +17,28 @@ pub enum Choice {
 }
 
 /// A list of patterns, any of which may match.
-#[derive(Debug, Clone, Default)]
-pub struct PatternSet(GlobSet);
+#[derive(Debug, Clone)]
+pub struct PatternSet(Gitignore);
 
 impl PatternSet {
     pub fn new(patterns: &[String]) -> Result<Self> {
-        let mut globs = Vec::new();
+        let mut builder = GitignoreBuilder::new(".");
+        builder.allow_unclosed_class(false);
         for pattern in patterns {
-            globs.extend(compile(pattern)?);
+            builder
+                .add_line(None, &gitignore_line(pattern)?)
+                .context("bad pattern")?;
         }
-        let set = GlobSet::new(globs).context("cannot use these patterns")?;
-        Ok(Self(set))
+        Ok(Self(builder.build().context("cannot use these patterns")?))
     }
 
+    /// Whether a pattern names this file, or a folder that holds it.
     pub fn matches(&self, path: &str) -> bool {
-        self.0.is_match(path)
+        let folders = path.match_indices('/').map(|(at, _)| &path[..at]);
+        // To git a submodule is a file, and `vendor/` should match one too.
+        folders
+            .chain([path])
+            .any(|name| self.0.matched(name, true).is_ignore())
     }
 }
 
@@ -39,11 +51,15 @@ struct LayerPatterns {
     include: PatternSet,
     exclude: PatternSet,
     of_repository: bool,
+    is_newer: bool,
 }
 
 impl LayerPatterns {
     fn choice(&self, path: &str) -> Option<Choice> {
-        if self.include.matches(path) {
+        // An edit of the settings file is itself reviewed by the rules that were in force.
+        if self.is_newer && (path == REPO_FILE || self.include.matches(path)) {
+            None
+        } else if self.include.matches(path) {
             Some(Choice::Include)
         } else if self.exclude.matches(path) {
             Some(Choice::Exclude)
@@ -60,7 +76,8 @@ impl Globs {
             layers.push(LayerPatterns {
                 include: PatternSet::new(&source.layer.include)?,
                 exclude: PatternSet::new(&source.layer.exclude)?,
-                of_repository: source.name == REPO_FILE,
+                of_repository: is_of_repository(source),
+                is_newer: source.name == NEWER_REPO_FILE,
             });
         }
         Ok(Self(layers))
@@ -81,8 +98,15 @@ impl Globs {
     }
 }
 
-/// Globs for what the pattern names, and for everything under it.
-pub fn compile(pattern: &str) -> Result<[Glob; 2]> {
+pub fn is_of_repository(source: &Source) -> bool {
+    source.name == REPO_FILE || source.name == NEWER_REPO_FILE
+}
+
+pub fn compile(pattern: &str) -> Result<PatternSet> {
+    PatternSet::new(&[pattern.into()])
+}
+
+fn gitignore_line(pattern: &str) -> Result<String> {
     if pattern.starts_with('!') {
         return Err(Error::new(format!("`{pattern}` is a negated pattern"))
             .with_hint("Use `include` for exceptions."));
@@ -91,8 +115,14 @@ pub fn compile(pattern: &str) -> Result<[Glob; 2]> {
         return Err(Error::new(format!("the pattern `{pattern}` names no file"))
             .with_hint("Name one, or use `*` for all."));
     }
-    let itself = anchor(pattern.trim_end_matches('/'));
-    Ok([glob(&itself)?, glob(&format!("{itself}/**"))?])
+    if let Some(from_root) = pattern.strip_prefix("./") {
+        return Ok(format!("/{from_root}"));
+    }
+    // Here this starts a name, and not a comment.
+    if pattern.starts_with('#') {
+        return Ok(format!("\\{pattern}"));
+    }
+    Ok(pattern.into())
 }
 
 /// A pattern without a slash matches at any depth; one with a slash, from the root.

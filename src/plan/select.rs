@@ -1,16 +1,20 @@
-//! Which files are not worth a reviewer's time.
+//! Decides which files a reviewer is not shown, and gives the reason for each.
 
 use std::collections::HashSet;
 
-use super::attributes::Attributes;
+use super::attributes::{Attributes, Generated};
 use super::content::Content;
-use super::mechanical::notebook;
 use crate::base::error::Result;
 use crate::base::text;
-use crate::change::{Change, Entry, FileVersion};
+use crate::change::{Change, Entry, FileVersion, pointer};
 use crate::config::globs::{Choice, Globs};
 
+pub const EXCLUDED: &str = "excluded";
 pub const LOCKFILE: &str = "lockfile";
+pub const BINARY: &str = "binary";
+pub const GENERATED: &str = "generated";
+pub const MINIFIED: &str = "minified";
+
 const LOCKFILES: [&str; 31] = [
     ".terraform.lock.hcl",
     "Cargo.lock",
@@ -49,10 +53,16 @@ const MINIFIED_ENDINGS: [&str; 6] = [
 ];
 /// Longer than any line or paragraph that a person writes.
 const LONG_LINE: usize = 5000;
+/// A generator's marker counts only in this many lines at the top, and this far into each.
 const HEADER_LINES: usize = 5;
+const HEADER_LINE_BYTES: usize = 500;
+const COMMENT_STARTS: [&str; 8] = ["//", "/*", "*", "# ", "--", "<!--", ";", "%"];
+/// A file with no more NULs and other stray bytes than this is text that only looks binary.
+const STRAY_BYTES: usize = 2;
 
 pub struct Selector<'a> {
     globs: &'a Globs,
+    /// The files in which an earlier round's reviewer found something that is still open.
     disputed: &'a HashSet<&'a str>,
     attributes: Attributes<'a>,
 }
@@ -66,79 +76,142 @@ impl<'a> Selector<'a> {
         }
     }
 
-    /// A file is left out only if no version of it is reviewable, so a change cannot hide one.
+    /// Why this entry is left out, given how its versions start. A file that was reviewable stays
+    /// so whatever marker, name or long line it is given, so that a change cannot hide it.
     pub fn reason_to_leave_out(
         &mut self,
         entry: &Entry,
         old: Option<&Content>,
         new: Option<&Content>,
     ) -> Result<Option<&'static str>> {
-        match self.globs.choice(entry.path()) {
-            Some(Choice::Include) => return Ok(None),
-            Some(Choice::Exclude) => return Ok(Some("excluded")),
-            None if self.disputed.contains(entry.path()) => return Ok(None),
-            None => {}
+        let choice = self.globs.choice(entry.path());
+        if choice == Some(Choice::Exclude) {
+            return Ok(Some(EXCLUDED));
         }
-        let mut reason = None;
-        for (side, content) in entry.sides().zip(old.into_iter().chain(new)) {
-            reason = self.kind(side, content)?;
-            if reason.is_none() {
-                break;
-            }
+        let (old, new) = (entry.old.as_ref().zip(old), entry.new.as_ref().zip(new));
+        let Some((version, content)) = new.or(old) else {
+            return Ok(None);
+        };
+        // Not even `include` can show content that git does not have.
+        if let Some(target) = pointer::target(version, &content.bytes) {
+            return Ok(Some(target));
+        }
+        if choice == Some(Choice::Include) {
+            return Ok(None);
+        }
+        let reason = self.kind(version, content)?;
+        if reason.is_some() && new.is_some() && self.was_reviewable(old, version, content)? {
+            return Ok(None);
         }
         Ok(reason)
     }
 
-    pub fn kind(&mut self, side: &FileVersion, content: &Content) -> Result<Option<&'static str>> {
-        let name = side.path.rsplit('/').next().unwrap_or_default();
+    /// Whether a file that looks not worth reviewing is the next version of one that was.
+    fn was_reviewable(
+        &mut self,
+        old: Option<(&FileVersion, &Content)>,
+        version: &FileVersion,
+        content: &Content,
+    ) -> Result<bool> {
+        // An empty file says nothing about what it will hold, so it counts as no earlier version.
+        if let Some((old_version, old_content)) = old
+            && !old_content.bytes.trim_ascii().is_empty()
+        {
+            let is_same_file = !is_data(content) || keeps_most_lines(old_content, content);
+            return Ok(is_same_file && self.kind(old_version, old_content)?.is_none());
+        }
+        // A new file may have been reviewed in an earlier round, unless its name ruled that out.
+        Ok(self.disputed.contains(version.path.as_str())
+            && !is_data(content)
+            && self.kind_by_name(&version.path)?.is_none())
+    }
+
+    /// What makes this one version not worth reading, if anything does.
+    pub fn kind(
+        &mut self,
+        version: &FileVersion,
+        content: &Content,
+    ) -> Result<Option<&'static str>> {
+        if let Some(target) = pointer::target(version, &content.bytes) {
+            return Ok(Some(target));
+        }
+        let by_name = self.kind_by_name(&version.path)?;
+        if by_name != Some(LOCKFILE) && content.is_binary() {
+            return Ok(Some(BINARY));
+        }
+        if by_name.is_some() || self.attributes.generated(&version.path)? == Generated::No {
+            return Ok(by_name);
+        }
+        let head = text::decode(&content.bytes).text;
+        if has_generated_header(&head) {
+            return Ok(Some(GENERATED));
+        }
+        // A notebook's long lines are its outputs, and the code between them is written by hand.
+        if is_mostly_long_lines(&head) && !version.path.ends_with(".ipynb") {
+            return Ok(Some(MINIFIED));
+        }
+        Ok(None)
+    }
+
+    fn kind_by_name(&mut self, path: &str) -> Result<Option<&'static str>> {
+        let name = path.rsplit('/').next().unwrap_or(path);
         if LOCKFILES.contains(&name) {
             return Ok(Some(LOCKFILE));
         }
-        if content.is_binary() {
-            return Ok(Some("binary"));
-        }
-        let head = text::decode(&content.bytes).text;
-        Ok(match self.attributes.generated(&side.path)? {
-            Some(marked) => marked.then_some("generated"),
-            None if MINIFIED_ENDINGS.iter().any(|ending| name.ends_with(ending)) => {
-                Some("minified")
-            }
-            None if has_generated_header(&head) => Some("generated"),
-            None if notebook::is_notebook(name) => None,
-            None if is_mostly_long_lines(&head) => Some("minified"),
-            None => None,
+        let is_minified = MINIFIED_ENDINGS.iter().any(|ending| name.ends_with(ending));
+        Ok(match self.attributes.generated(path)? {
+            Generated::Yes => Some(GENERATED),
+            Generated::Unspecified if is_minified => Some(MINIFIED),
+            Generated::Unspecified | Generated::No => None,
         })
     }
 }
 
+/// Whether a file is truly binary, like a picture or a database, and not code with a NUL in it.
+fn is_data(content: &Content) -> bool {
+    if !content.is_binary() {
+        return false;
+    }
+    let head = text::decode(&content.bytes).text;
+    head.chars().filter(|&c| is_stray(c)).count() > STRAY_BYTES
+}
+
+fn is_stray(character: char) -> bool {
+    character == char::REPLACEMENT_CHARACTER
+        || (character.is_control() && !character.is_whitespace())
+}
+
+/// A script with an archive appended is still that script. A database that replaces a placeholder
+/// is not.
+fn keeps_most_lines(old: &Content, new: &Content) -> bool {
+    let (old, new) = (distinct_lines(old), distinct_lines(new));
+    old.intersection(&new).count() * 2 >= old.len()
+}
+
+fn distinct_lines(content: &Content) -> HashSet<&[u8]> {
+    let lines = content.bytes.split(|&byte| byte == b'\n');
+    lines.filter(|line| !line.trim_ascii().is_empty()).collect()
+}
+
 /// The marker must stand in a comment, so that a generator's own source is still reviewed.
 fn has_generated_header(text: &str) -> bool {
-    let is_comment = |line: &&str| {
-        ["//", "/*", "*", "# ", "--", "<!--", ";", "%"]
-            .iter()
-            .any(|start| line.starts_with(start))
-    };
-    let comments = text
-        .lines()
-        .take(HEADER_LINES)
-        .map(str::trim_start)
-        .filter(is_comment);
-    let header = comments
-        .map(|line| text::prefix(line, 500).to_lowercase())
-        .collect::<Vec<_>>()
-        .join(" ");
-    let says = |phrases: &[&str]| phrases.iter().any(|phrase| header.contains(phrase));
-    says(&["@generated", "<auto-generated"])
-        || (says(&["generated"]) && says(&["do not edit", "do not modify"]))
+    let mut header = String::new();
+    for line in text.lines().take(HEADER_LINES).map(str::trim_start) {
+        if COMMENT_STARTS.iter().any(|start| line.starts_with(start)) {
+            header.push_str(&text::prefix(line, HEADER_LINE_BYTES).to_lowercase());
+            header.push(' ');
+        }
+    }
+    let forbids_edits = header.contains("do not edit") || header.contains("do not modify");
+    header.contains("@generated")
+        || header.contains("<auto-generated")
+        || (header.contains("generated") && forbids_edits)
 }
 
 fn is_mostly_long_lines(text: &str) -> bool {
-    text.lines()
-        .map(str::len)
-        .filter(|&length| length > LONG_LINE)
-        .sum::<usize>()
-        * 2
-        > text.len()
+    let lengths = text.lines().map(str::len);
+    let in_long_lines: usize = lengths.filter(|&length| length > LONG_LINE).sum();
+    in_long_lines * 2 > text.len()
 }
 
 #[cfg(test)]

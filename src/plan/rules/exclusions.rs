@@ -1,0 +1,214 @@
+//! Honours exclusions that are newer than a change's base.
+//!
+//! Rules come from the base, but whoever excludes a file means it from that moment on. So each
+//! newer version of the settings file hides its files from the reviewer's tools. A changed file is
+//! different. If the exclusion was committed on its own, the file is left out as usual. If it comes
+//! with the change or is not committed, to leave the file out would let a change waive its own
+//! review, and to send it would be a leak, so the review stops.
+
+use super::reader::on_disk;
+use crate::base::error::{Error, Result};
+use crate::base::text;
+use crate::change::{Change, ChangeSource, Entry, commits};
+use crate::config::globs::{self, Globs, NEWER_REPO_FILE};
+use crate::config::{self, Layer, REPO_FILE, Source, TEXT_LIMIT};
+use crate::git::Repo;
+use crate::git::objects::Commit;
+use crate::git::trees::Renames;
+
+const COMMIT_IT_FIRST: &str = "Commit the exclusion on its own first: \
+    git add :/.pi-review.toml && git commit :/.pi-review.toml\n\
+    From then on those files are left out.";
+const REVIEW_IT_FIRST: &str = "Have the exclusion reviewed and merged on its own first. \
+    Or decide for this run: --exclude PATTERN leaves those files out, and --include sends them.";
+
+/// The `sources` that are in force, with a layer added for each newer version of the settings file.
+pub fn add_newer(
+    repo: &Repo,
+    change: &Change,
+    series: &[Commit],
+    sources: Vec<Source>,
+) -> Result<Vec<Source>> {
+    let mut stack = SourceStack { sources };
+    let is_committed = change.source == ChangeSource::Commits;
+    let way_out = if is_committed {
+        REVIEW_IT_FIRST
+    } else {
+        COMMIT_IT_FIRST
+    };
+
+    // The other side of a merge committed its exclusions long before this resolution.
+    if let Some(staging) = change.staging() {
+        for parent in staging.parents.iter().skip(1) {
+            stack.add(patterns_in(repo, parent));
+        }
+    }
+    for commit in series {
+        refuse_self_exclusion(repo, commit, &stack)?;
+    }
+    if !series.is_empty() {
+        stack.add(patterns_in(repo, &change.tree));
+    }
+    if let Some((_, tree)) = change.surroundings() {
+        stack.add_unless_touched(patterns_in(repo, tree), &change.entries, way_out)?;
+    }
+    stack.add_unless_touched(patterns_in_memory(change), &change.entries, way_out)?;
+    if is_committed {
+        stack.add(patterns_in(repo, "HEAD"));
+    }
+    if let Ok(Some(bytes)) = on_disk(repo, REPO_FILE) {
+        stack.add_unless_touched(patterns(&bytes), &change.entries, COMMIT_IT_FIRST)?;
+    }
+    Ok(stack.sources)
+}
+
+/// Fails if one commit both adds an exclusion and touches a file that it covers.
+fn refuse_self_exclusion(repo: &Repo, commit: &Commit, in_force: &SourceStack) -> Result<()> {
+    if commit.parents.len() > 1 {
+        return Ok(());
+    }
+    let parent = repo.parent_tree(commit)?;
+    if repo.entry(&parent, REPO_FILE)? == repo.entry(&commit.tree, REPO_FILE)? {
+        return Ok(());
+    }
+    let differences = repo.compare(&parent, &commit.tree, Renames::Ignore)?;
+    let entries: Vec<Entry> = differences.into_iter().map(Entry::from).collect();
+    let way_out = format!(
+        "Split {} so that the exclusion comes first, in a commit of its own.",
+        commits::title(commit)
+    );
+    let mut stack = in_force.clone();
+    stack.add(patterns_in(repo, &parent));
+    stack.add_unless_touched(patterns_in(repo, &commit.tree), &entries, &way_out)
+}
+
+/// The layers of settings, from the strongest down.
+#[derive(Clone)]
+struct SourceStack {
+    sources: Vec<Source>,
+}
+
+impl SourceStack {
+    /// Puts the patterns just above the base's. Returns false if they say nothing new.
+    fn add(&mut self, patterns: Layer) -> bool {
+        let is_known = self.sources.iter().any(|source| {
+            globs::is_of_repository(source)
+                && source.layer.exclude == patterns.exclude
+                && source.layer.include == patterns.include
+        });
+        if is_known || patterns.exclude.is_empty() {
+            return false;
+        }
+        let at = self.sources.iter().position(globs::is_of_repository);
+        let source = Source::new(NEWER_REPO_FILE, patterns);
+        self.sources.insert(at.unwrap_or(0), source);
+        true
+    }
+
+    /// Like [`Self::add`], but fails if that would leave out one of the `entries`.
+    fn add_unless_touched(
+        &mut self,
+        patterns: Layer,
+        entries: &[Entry],
+        way_out: &str,
+    ) -> Result<()> {
+        let earlier = self.sources.clone();
+        if !self.add(patterns) {
+            return Ok(());
+        }
+        let (before, after) = (Globs::new(&earlier)?, Globs::new(&self.sources)?);
+        let mut touched = Vec::new();
+        for version in entries.iter().flat_map(Entry::sides) {
+            if after.excludes(&version.path) && !before.excludes(&version.path) {
+                touched.push(version.path.as_str());
+            }
+        }
+        touched.dedup();
+        let files = match touched[..] {
+            [] => return Ok(()),
+            [only] => only.to_string(),
+            [first, ..] => format!(
+                "{first} and {}",
+                text::count(touched.len() - 1, "other file")
+            ),
+        };
+        let cause = format!(
+            "{REPO_FILE} excludes {files}, but that exclusion is not in force yet. Nothing was sent"
+        );
+        Err(Error::new(cause).with_hint(way_out))
+    }
+}
+
+fn patterns_in(repo: &Repo, tree: &str) -> Layer {
+    match repo.file(tree, REPO_FILE, TEXT_LIMIT) {
+        Ok(Some(bytes)) => patterns(&bytes),
+        _ => Layer::default(),
+    }
+}
+
+/// The patterns of the version that a patch or a proposal brings.
+fn patterns_in_memory(change: &Change) -> Layer {
+    for entry in change.entries.iter().rev() {
+        if let Some(new) = &entry.new
+            && new.path == REPO_FILE
+            && let Some(bytes) = new.bytes()
+        {
+            return patterns(bytes);
+        }
+    }
+    Layer::default()
+}
+
+/// The `exclude` and `include` of a settings file, which may be broken.
+fn patterns(file: &[u8]) -> Layer {
+    let mut patterns = Layer::default();
+    match config::parse_repo_file(file) {
+        Ok(layer) => {
+            patterns.exclude = layer.exclude;
+            patterns.include = layer.include;
+        }
+        Err(_) => patterns.exclude = intended_exclusions(&text::decode(file).text),
+    }
+    patterns
+}
+
+/// The quoted strings after `exclude`, so that a typo in the file does not send what they name.
+fn intended_exclusions(broken_file: &str) -> Vec<String> {
+    let mut patterns = Vec::new();
+    let mut is_exclusion = false;
+    for line in broken_file.lines().map(str::trim) {
+        if line.starts_with('#') {
+            continue;
+        }
+        let mut value = line;
+        if let Some((key, rest)) = line.split_once('=') {
+            is_exclusion = key.to_lowercase().contains("exclud");
+            value = rest;
+        }
+        if !is_exclusion {
+            continue;
+        }
+        for quoted in value.split(['"', '\'']).skip(1).step_by(2) {
+            if globs::compile(quoted).is_ok() {
+                patterns.push(quoted.to_string());
+            }
+        }
+    }
+    patterns
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_broken_file_still_names_what_to_keep_back() {
+        for file in [
+            "exclude = [\"private/\"",
+            "exclude = 'private/'",
+            "model = \"a\"\nExcludes = [\n  \"private/\",\n  # \"src\",\n]\ninclude = [\"b\"]",
+        ] {
+            assert_eq!(patterns(file.as_bytes()).exclude, ["private/"], "{file}");
+        }
+    }
+}
