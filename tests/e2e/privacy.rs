@@ -395,8 +395,8 @@ fn an_exclusion_holds_against_the_repository_from_a_subfolder_and_through_a_brok
     sandbox.base(".pi-review.toml", "exclude = [\"sub/\"\n");
     sandbox.stage(".pi-review.toml", "exclude = [\"sub/\", \"c\"]\n");
     sandbox.stage("sub/c", "FORBIDDEN again\n");
-    sandbox.stage("c", "not waived\n");
     sandbox.pi_review(&[]).exits(0);
-    has(sandbox.sent(), "+not waived");
+    sandbox.stage("c", "FORBIDDEN, and not waived\n");
+    sandbox.pi_review(&[]).exits(1).says("not in force yet");
     lacks(sandbox.sent(), "FORBIDDEN");
 }

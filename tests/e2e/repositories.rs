@@ -55,12 +55,26 @@ fn a_submodule_and_its_bump() {
         "--cacheinfo",
         &format!("160000,{bumped},library"),
     ]);
-    sandbox.pi_review(&[]).exits(0);
-    has(sandbox.last_request().prompt(), "=== library (submodule)");
-    has(
-        sandbox.last_request().prompt(),
-        format!("+Subproject commit {bumped}"),
-    );
+    let calls = sandbox.calls();
+    sandbox
+        .pi_review(&["--include", "library"])
+        .exits(0)
+        .says("library (submodule)");
+    sandbox.commit_unreviewed("Bump the library");
+
+    sandbox
+        .pi_review(&["review", "--worktree"])
+        .exits(0)
+        .omits("library");
+    for path in ["untracked.py", "more.py"] {
+        inner.write(path, "edited\n");
+        sandbox
+            .pi_review(&["review", "--worktree"])
+            .exits(0)
+            .says("library (submodule)");
+        inner.git(&["clean", "-qf"]);
+    }
+    assert_eq!(sandbox.calls(), calls);
 }
 
 #[test]
