@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::attributes::{Attributes, Generated};
 use super::content::Content;
+use super::mechanical::notebook;
 use crate::base::error::Result;
 use crate::base::text;
 use crate::change::{Change, Entry, FileVersion, pointer};
@@ -147,7 +148,7 @@ impl<'a> Selector<'a> {
             return Ok(Some(GENERATED));
         }
         // A notebook's long lines are its outputs, and the code between them is written by hand.
-        if is_mostly_long_lines(&head) && !version.path.ends_with(".ipynb") {
+        if is_mostly_long_lines(&head) && !notebook::is_notebook(&version.path) {
             return Ok(Some(MINIFIED));
         }
         Ok(None)

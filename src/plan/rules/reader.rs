@@ -142,7 +142,7 @@ impl<'a> RuleReader<'a> {
                 "is not UTF-8, so its accents are lost. Save it as UTF-8.",
             );
         }
-        let text = Masked::file(path, decoded.text.trim()).with_visible_lines(false);
+        let text = content::shown(path, decoded.text.trim(), false);
         if text.is_empty() {
             return None;
         }
