@@ -7,6 +7,7 @@ use super::manager::Manager;
 use super::script::KEPT_SUFFIX;
 use super::{calls, git_config};
 use crate::base::error::{Error, Result};
+use crate::base::paths;
 use crate::git::Repo;
 
 /// Who else would feel a change to the folder.
@@ -42,9 +43,13 @@ impl HookFolder {
 
     /// The folder that serves any one of the repository's worktrees.
     pub fn of_worktree(repo: &Repo, root: &Path) -> Result<Self> {
-        let named = git_config::ask(root, &["rev-parse", "--git-path", "hooks"])?;
-        let folder = Self::at(repo, root, Path::new(&named));
+        let answer = git_config::ask_paths(root, &["rev-parse", "--git-path", "hooks"], "")?;
+        let Some(named) = answer.first() else {
+            return Err(Error::new("git did not say where its hooks are"));
+        };
+        let folder = Self::at(repo, root, named);
         if folder.path.exists() && !folder.path.is_dir() {
+            let named = named.display();
             let cause = format!("git runs no hooks here, because {named} is not a folder");
             let hint = "Remove the setting that `git config --show-origin core.hooksPath` shows.";
             return Err(Error::new(cause).with_hint(hint));
@@ -213,15 +218,9 @@ fn manager_of(folder: &Path) -> Option<Manager> {
         .find_map(|hook| Manager::that_wrote(&folder.join(hook.name())))
 }
 
-/// The path with its links resolved, as far as it exists.
+/// A loop of links stays as it is. git cannot run hooks from it either.
 fn resolve_links(path: &Path) -> PathBuf {
-    if let Ok(resolved) = path.canonicalize() {
-        return resolved;
-    }
-    match (path.parent(), path.file_name()) {
-        (Some(parent), Some(name)) => resolve_links(parent).join(name),
-        _ => path.into(),
-    }
+    paths::resolve(path).unwrap_or_else(|_| path.into())
 }
 
 /// Unlike `Path::exists`, this is true of a link that leads nowhere.

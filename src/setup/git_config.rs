@@ -1,11 +1,11 @@
 //! Asking git about hooks. Unlike every other git call of ours, these obey the user's
 //! `core.hooksPath`, because that setting is what they ask about.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Output;
 
 use crate::base::error::{Context, Error, Result};
-use crate::base::text;
+use crate::base::{paths, text};
 use crate::git;
 
 /// What git answers in a folder. A refusal is an empty answer.
@@ -13,6 +13,19 @@ pub fn ask(folder: &Path, args: &[&str]) -> Result<String> {
     let output = run(folder, args)?;
     let answer = text::decode(&output.stdout).text;
     Ok(answer.trim_end_matches(['\r', '\n']).into())
+}
+
+/// The paths that git prints after `label`, one a line. They need not be UTF-8.
+pub fn ask_paths(folder: &Path, args: &[&str], label: &str) -> Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    for line in run(folder, args)?.stdout.split(|&byte| byte == b'\n') {
+        if let Some(path) = line.strip_prefix(label.as_bytes())
+            && !path.is_empty()
+        {
+            found.push(paths::from_bytes(path));
+        }
+    }
+    Ok(found)
 }
 
 /// Runs `git config` with arguments that change a setting.
@@ -26,7 +39,7 @@ pub fn change(folder: &Path, args: &[&str]) -> Result<()> {
 }
 
 fn run(folder: &Path, args: &[&str]) -> Result<Output> {
-    let mut command = git::bare_command();
-    command.current_dir(folder).args(args);
-    command.output().context("cannot run git")
+    let mut command = git::user_command(args);
+    let output = command.current_dir(folder).output();
+    output.context("cannot run git")
 }

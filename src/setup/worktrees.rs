@@ -22,15 +22,9 @@ const INCLUDED_FILE: &str = "pi-review-worktrees.config";
 
 /// The root of each worktree that is on disk, the main one first.
 pub fn roots(repo: &Repo) -> Result<Vec<PathBuf>> {
-    let list = git_config::ask(&repo.root, &["worktree", "list", "--porcelain"])?;
-    let mut roots = Vec::new();
-    for line in list.lines() {
-        if let Some(root) = line.strip_prefix("worktree ")
-            && Path::new(root).join(".git").exists()
-        {
-            roots.push(PathBuf::from(root));
-        }
-    }
+    let list = ["worktree", "list", "--porcelain"];
+    let mut roots = git_config::ask_paths(&repo.root, &list, "worktree ")?;
+    roots.retain(|root| root.join(".git").exists());
     // In a submodule, git lists the git directory in place of the main worktree.
     if repo.git_dir == repo.common_dir && !roots.contains(&repo.root) {
         roots.insert(0, repo.root.clone());

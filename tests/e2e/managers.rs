@@ -3,13 +3,15 @@
 use std::fs;
 
 use crate::harness::{Reply, Sandbox, story, tools};
+use crate::install::push::{EARLIER_PRE_PUSH, both_pre_push_hooks_decide};
+use crate::samples::has;
 
 /// Rewrites `messy` as `tidy` in the files that it is given.
 const FORMATTER: &str =
     r#"for file; do text=$(sed s/messy/tidy/ "$file"); echo "$text" >"$file"; done"#;
 
 /// The code blocks under a heading of the manual.
-fn documented(heading: &str) -> Vec<String> {
+pub fn documented(heading: &str) -> Vec<String> {
     let manual = fs::read_to_string(tools::project().join("docs/setup.md")).unwrap();
     let section = manual
         .split_once(&format!("\n### {heading}\n"))
@@ -42,9 +44,9 @@ fn install_prints(sandbox: &Sandbox, manager: &str, blocks: &[String]) {
         .pi_review(&["install"])
         .exits(1)
         .says(format!("{manager} manages"));
-    blocks
-        .iter()
-        .fold(printed, |printed, block| printed.says(block));
+    for block in blocks {
+        has(&printed.stdout, block);
+    }
     assert_eq!(
         (sandbox.read(&hook), sandbox.git(&["status", "--porcelain"])),
         before
@@ -86,6 +88,12 @@ fn check_recipe(sandbox: &Sandbox) {
     sandbox.git(&["switch", "main"]);
     sandbox.git(&["merge", "--no-ff", "--no-edit", "topic"]);
     sandbox.pi_review(&["audit", "HEAD~2..HEAD"]).exits(0);
+
+    fs::remove_file(sandbox.path("b.py")).unwrap();
+    std::os::unix::fs::symlink("mean.py", sandbox.path("b.py")).unwrap();
+    sandbox.commit(&["-a"]).exits(0);
+    has(sandbox.last_request().prompt(), "b.py");
+    has(sandbox.note("HEAD"), "Decision: go");
 
     sandbox
         .pi_review(&["install", "--ahead"])
@@ -134,7 +142,8 @@ fn prek() {
 #[test]
 fn prek_with_its_own_format() {
     let sandbox = with_formatter();
-    let hook = r#"id = "format", name = "format", entry = "./format", language = "system", files = "txt$""#;
+    let hook = "id = 'format', name = 'format', entry = './format', language = 'system', \
+                files = 'txt$'";
     let config = format!("[[repos]]\nrepo = \"local\"\nhooks = [{{ {hook} }}]\n");
     sandbox.write("prek.toml", &config);
     sandbox.run("prek", &["install"]).exits(0);
@@ -163,7 +172,7 @@ fn husky() {
         "if [ -e a.txt ]; then ./format a.txt; git add a.txt; fi\n",
     );
     let blocks = documented("husky");
-    install_prints(&sandbox, "husky", &blocks);
+    install_prints(&sandbox, "husky", &blocks[..1]);
 
     for (file, command) in blocks[0].lines().map(|line| line.split_once(':').unwrap()) {
         let before = fs::read_to_string(sandbox.path(file)).unwrap_or_default();
@@ -179,7 +188,7 @@ fn lefthook() {
     sandbox.write("lefthook.yml", format!("pre-commit:\n  jobs:\n{job}"));
     sandbox.run("lefthook", &["install"]).exits(0);
     let blocks = documented("lefthook");
-    install_prints(&sandbox, "lefthook", &blocks);
+    install_prints(&sandbox, "lefthook", &blocks[..2]);
     sandbox
         .pi_review(&["install"])
         .says("Replace `stage_fixed` with `&& git add {staged_files}`");
@@ -200,6 +209,89 @@ fn lefthook() {
         blocks[0].replacen("  jobs:\n", &format!("  jobs:\n{job}"), 1),
     );
     check_recipe(&sandbox);
+}
+
+#[test]
+fn under_pre_commit_and_prek_the_push_gate_hears_of_every_ref() {
+    for manager in ["pre-commit", "prek"] {
+        let sandbox = Sandbox::new();
+        let blocks = documented("pre-commit and prek");
+        sandbox.base(".pre-commit-config.yaml", format!("repos:\n{}", blocks[0]));
+        sandbox.executable(".git/hooks/pre-push", EARLIER_PRE_PUSH);
+        let install = blocks[1].trim().replacen("pre-commit", manager, 1) + " -t pre-push";
+        sandbox.run("sh", &["-c", &install]).exits(0);
+        let earlier = sandbox.read(".git/hooks/pre-push.legacy");
+
+        sandbox
+            .pi_review(&["install", "--push"])
+            .exits(0)
+            .omits("! ");
+        sandbox.run("sh", &["-c", &install]).exits(0);
+        both_pre_push_hooks_decide(&sandbox);
+        sandbox
+            .run(tools::BINARY, &["uninstall", "--push"])
+            .exits(0);
+        assert_eq!(sandbox.read(".git/hooks/pre-push.legacy"), earlier);
+    }
+}
+
+#[test]
+fn under_husky_the_push_gate_shares_gits_input() {
+    let sandbox = Sandbox::new();
+    sandbox.run("husky", &[]).exits(0);
+    let install = ["install", "--push"];
+    sandbox.pi_review(&install).says(&documented("husky")[1]);
+
+    let late_call = "git lfs pre-push \"$@\"\npi-review push \"$@\"\n";
+    sandbox.write(".husky/pre-push", late_call);
+    sandbox
+        .pi_review(&install)
+        .says("does not give pi-review the refs");
+
+    let lines = &documented("Your own pre-push script")[0];
+    sandbox.write(".husky/pre-push", EARLIER_PRE_PUSH);
+    sandbox.pi_review(&install).says(lines);
+    sandbox.write(".husky/pre-push", format!("{lines}{EARLIER_PRE_PUSH}"));
+    both_pre_push_hooks_decide(&sandbox);
+}
+
+#[test]
+fn under_lefthook_only_a_job_that_always_runs_counts_as_the_push_gate() {
+    let sandbox = Sandbox::new();
+    let blocks = documented("lefthook");
+    sandbox.write("lefthook.yml", &blocks[0]);
+    sandbox.run("lefthook", &["install"]).exits(0);
+    let install = ["install", "--push"];
+    sandbox.pi_review(&install).exits(1).says(&blocks[2]);
+
+    let recipe = format!("{}{}", blocks[0], blocks[2]);
+    sandbox.write("lefthook.yml", &recipe);
+    sandbox.run("lefthook", &["install"]).exits(0);
+    for (right, wrong, advice) in [
+        (
+            "use_stdin: true",
+            "use_stdin: false",
+            "Add `use_stdin: true`",
+        ),
+        (" # {files}", "", "such as one of another branch"),
+        (" # {files}", "", "only makes a file a link"),
+        ("follow: true", "only: [{ref: main}]", "with no condition"),
+    ] {
+        sandbox.write("lefthook.yml", recipe.replace(right, wrong));
+        sandbox.pi_review(&install).exits(1).says(advice);
+    }
+    sandbox.write("lefthook.yml", &recipe);
+    sandbox.write("lefthook-local.yml", "pre-push: {skip: true}\n");
+    sandbox.pi_review(&install).exits(1);
+
+    let earlier = "{run: './earlier {1} # {files}', files: echo earlier, use_stdin: true}";
+    sandbox.executable("earlier", EARLIER_PRE_PUSH);
+    sandbox.write(
+        "lefthook-local.yml",
+        format!("pre-push: {{jobs: [{earlier}]}}\n"),
+    );
+    sandbox.pi_review(&install).exits(0).omits("! ");
+    both_pre_push_hooks_decide(&sandbox);
 }
 
 #[test]
@@ -233,7 +325,7 @@ fn pre_commit_installed_after_us_keeps_the_review_and_the_earlier_hook() {
     sandbox
         .pi_review(&["doctor"])
         .exits(0)
-        .says("the review runs before the hooks of pre-commit");
+        .says("runs the review before the hook manager's hooks");
 
     sandbox.pi_review(&["uninstall"]).exits(0);
     sandbox.stage("a.txt", "new\n");

@@ -61,11 +61,9 @@ fn the_command_reference_is_current() {
 #[test]
 fn the_configuration_page_names_every_setting() {
     let page = std::fs::read_to_string(tools::project().join("docs/configuration.md")).unwrap();
-    let keys = serde_json::to_value(pi_review::config::Layer::default()).unwrap();
-    keys.as_object()
-        .unwrap()
-        .keys()
-        .for_each(|key| has(&page, format!("`{key}`")));
+    for setting in pi_review::config::DECLARATIONS {
+        has(&page, format!("| `{}` |", setting.key()));
+    }
 }
 
 /// The code block of a page that holds `words`.
@@ -87,24 +85,6 @@ fn with_remote() -> (Sandbox, Sandbox) {
     ours.git(&["remote", "set-head", "origin", "main"]);
     ours.git(&["clone", "-q", "../origin.git", "../theirs"]);
     (ours.clone(), ours.at("../theirs"))
-}
-
-#[test]
-fn the_pre_push_recipe_reviews_only_what_was_not_reviewed() {
-    let (sandbox, _) = with_remote();
-    sandbox.executable(".git/hooks/pre-push", recipe("ci.md", "while read"));
-    sandbox.stage("a.txt", "a\n");
-    sandbox.commit(&[]).exits(0);
-    sandbox.git(&["push", "origin", "main:topic"]);
-    sandbox.git(&["push", "origin", ":topic", "refs/notes/pi-review"]);
-    assert_eq!(sandbox.calls(), 1);
-
-    sandbox.base("stats.py", BUGGY);
-    sandbox.model.script([rejection()]);
-    sandbox
-        .run("git", &["push", "origin", "main"])
-        .exits(1)
-        .says(FAULT);
 }
 
 #[test]

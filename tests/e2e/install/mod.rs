@@ -1,5 +1,8 @@
 //! `install` and `uninstall` with plain git hooks.
 
+mod folders;
+pub mod push;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -240,91 +243,6 @@ fn a_hook_that_replaced_ours_does_not_cost_the_one_before() {
             .contains("first")
     );
     assert!(sandbox.read(".git/hooks/post-merge").contains("second"));
-}
-
-#[test]
-fn installing_from_a_linked_worktree_serves_every_worktree() {
-    let sandbox = Sandbox::new();
-    sandbox.git(&["worktree", "add", "-b", "linked", "../linked tree é"]);
-    let linked = sandbox.at("../linked tree é");
-    linked.at("deep/folder").pi_review(&["install"]).exits(0);
-    commit_reviewed(&linked, "a.txt");
-    commit_reviewed(&sandbox, "b.txt");
-}
-
-#[test]
-fn the_repositorys_own_hooks_path_is_honoured() {
-    let sandbox = Sandbox::new();
-    sandbox.git(&["config", "core.hooksPath", "it's my hooks"]);
-    sandbox.executable("it's my hooks/pre-commit", "echo mine");
-    sandbox
-        .at("src")
-        .pi_review(&["install"])
-        .exits(0)
-        .says("it's my hooks");
-    assert!(!sandbox.path(".git/hooks/pre-commit").exists());
-    commit_reviewed(&sandbox, "a.txt").says("mine");
-}
-
-#[test]
-fn an_ignored_hook_stays_ignored() {
-    let sandbox = Sandbox::new();
-    sandbox.git(&["config", "core.hooksPath", "private"]);
-    sandbox.write(".git/info/exclude", "/private/\n");
-    sandbox.executable("private/pre-commit", "echo mine");
-    let before = snapshot(&sandbox.repo);
-    sandbox.pi_review(&["install"]).exits(0);
-    assert_eq!(
-        sandbox.git(&["--no-optional-locks", "status", "--porcelain"]),
-        ""
-    );
-    sandbox.pi_review(&["uninstall"]).exits(0);
-    assert_eq!(snapshot(&sandbox.repo), before);
-}
-
-#[test]
-fn tracked_and_shared_hooks_are_never_written() {
-    let tracked = |sandbox: &Sandbox| {
-        sandbox.executable(".githooks/pre-commit", "echo team");
-        sandbox.git(&["add", ".githooks"]);
-    };
-    let untouched = |sandbox: &Sandbox, reason: &str| {
-        let before = snapshot(&sandbox.root);
-        sandbox
-            .pi_review(&["install", "--ahead"])
-            .exits(1)
-            .says(reason)
-            .says("pi-review notes --rewritten");
-        sandbox.pi_review(&["uninstall"]).exits(0);
-        assert_eq!(snapshot(&sandbox.root), before);
-    };
-
-    let sandbox = Sandbox::new();
-    tracked(&sandbox);
-    sandbox.git(&["config", "core.hooksPath", ".githooks"]);
-    untouched(&sandbox, "under version control");
-
-    let sandbox = Sandbox::new();
-    tracked(&sandbox);
-    fs::remove_dir_all(sandbox.path(".git/hooks")).unwrap();
-    symlink("../.githooks", sandbox.path(".git/hooks")).unwrap();
-    untouched(&sandbox, "under version control");
-
-    let sandbox = Sandbox::new();
-    sandbox.git(&["config", "--global", "core.hooksPath", "~/hooks"]);
-    untouched(&sandbox, "shared with other repositories");
-}
-
-#[test]
-fn a_link_to_a_tracked_hook_is_moved_and_its_target_untouched() {
-    let sandbox = Sandbox::new();
-    sandbox.executable("tools/hook", "echo team");
-    sandbox.git(&["add", "tools"]);
-    sandbox.commit_unreviewed("Add a hook");
-    symlink("../../tools/hook", sandbox.path(".git/hooks/pre-commit")).unwrap();
-    sandbox.pi_review(&["install"]).exits(0);
-    commit_reviewed(&sandbox, "a.txt").says("team");
-    assert_eq!(sandbox.git(&["status", "--porcelain"]), "");
 }
 
 #[test]
