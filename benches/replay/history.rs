@@ -1,4 +1,5 @@
-//! Replays a repository's commits through each hook: two rejections with a line fixed after each, then an approval.
+//! Replays a repository's commits through each hook: two rejections with a line fixed after each,
+//! then an approval.
 
 use std::fs;
 use std::path::Path;
@@ -9,7 +10,7 @@ use std::time::Instant;
 use serde_json::json;
 
 use crate::Options;
-use crate::harness::{Reply, Run, Sandbox};
+use crate::harness::{Reply, Request, Run, Sandbox};
 use crate::measure::{self, heading, median, milliseconds, peak_memory, reading_time, row, timed};
 
 const REQUESTS: &str = "Requests, first round";
@@ -41,12 +42,10 @@ pub fn replay(repository: &Path, options: &Options) {
         Some("pi-review notes"),
         options,
     )];
-    contenders.extend(
-        options
-            .peer
-            .as_deref()
-            .map(|peer| Contender::new(repository, peer, options.peer_notes.as_deref(), options)),
-    );
+    if let Some(peer) = options.peer.first() {
+        let notes = options.peer_notes.as_deref();
+        contenders.push(Contender::new(repository, peer, notes, options));
+    }
     let history = contenders[0].sandbox.git(&[
         "rev-list",
         "--min-parents=1",
@@ -62,9 +61,9 @@ pub fn replay(repository: &Path, options: &Options) {
         // Turn about, so that a busy moment falls on every contender alike.
         for _ in 0..options.repeat {
             contenders[0].time_baselines(commit);
-            contenders
-                .iter_mut()
-                .for_each(|contender| contender.rounds(commit, &file));
+            for contender in &mut contenders {
+                contender.rounds(commit, &file);
+            }
         }
         replayed += 1;
         if replayed == options.commits {
@@ -76,6 +75,10 @@ pub fn replay(repository: &Path, options: &Options) {
         "Medians over {replayed} commits, {} times each.",
         options.repeat
     );
+    print_tables(&contenders);
+}
+
+fn print_tables(contenders: &[Contender]) {
     heading(&["", "pi-review", "peer", "peer / pi-review"]);
     let ours = &contenders[0];
     for name in [
@@ -112,6 +115,22 @@ pub fn replay(repository: &Path, options: &Options) {
     }
 }
 
+fn reply(request: &Request, approves: bool) -> Reply {
+    let messages = request.json["messages"].as_array().unwrap();
+    // A peer may ask once more after the decision.
+    if messages.last().unwrap()["role"] == "tool" {
+        return Reply::text("Done.");
+    }
+    if approves {
+        return Reply::go();
+    }
+    Reply::no_go(json!([{"severity": "major", "description": "An empty input is not handled."}]))
+}
+
+fn words(command: &str) -> Vec<String> {
+    shlex::split(command).expect("a command has balanced quotes")
+}
+
 impl Contender {
     fn new(repository: &Path, hook: &str, notes: Option<&str>, options: &Options) -> Self {
         let outer = Sandbox::empty(&[]);
@@ -126,22 +145,12 @@ impl Contender {
         let verdict = approves.clone();
         let speed = options.tokens_per_second;
         sandbox.model.answer(move |request| {
-            let reply = match request.json["messages"].as_array().unwrap().last().unwrap()["role"]
-                == "tool"
-            {
-                true => Reply::text("Done."),
-                false if verdict.load(Ordering::SeqCst) => Reply::go(),
-                false => Reply::no_go(
-                    json!([{"severity": "major", "description": "An empty input is not handled."}]),
-                ),
-            };
-            reply.after(
-                speed
-                    .map(|speed| reading_time(request, speed))
-                    .unwrap_or_default(),
-            )
+            let reply = reply(request, verdict.load(Ordering::SeqCst));
+            match speed {
+                Some(speed) => reply.after(reading_time(request, speed)),
+                None => reply,
+            }
         });
-        let words = |line: &str| shlex::split(line).expect("a command has balanced quotes");
         Self {
             sandbox,
             hook: words(hook),
@@ -227,11 +236,9 @@ impl Contender {
             (RETRY, self.run(true).2),
         ]);
         self.sandbox.commit_unreviewed("Replayed");
-        self.samples.extend(
-            self.notes
-                .iter()
-                .map(|notes| (NOTES, timed(&self.sandbox, notes).1)),
-        );
+        if let Some(notes) = &self.notes {
+            self.samples.push((NOTES, timed(&self.sandbox, notes).1));
+        }
         self.samples
             .push((NOTHING, median((0..5).map(|_| self.run(true).0))));
     }
@@ -259,14 +266,13 @@ impl Contender {
             .exits(0);
         }
         self.samples.push((BARE_PI, milliseconds(started)));
-        let git = || {
-            let (tree, time) = timed(&self.sandbox, &["git", "write-tree"]);
-            time + timed(
-                &self.sandbox,
-                &["git", "diff-tree", "-r", "HEAD", tree.stdout.trim()],
-            )
-            .1
-        };
-        self.samples.push((BARE_GIT, median((0..5).map(|_| git()))));
+        let git = median((0..5).map(|_| self.time_bare_git()));
+        self.samples.push((BARE_GIT, git));
+    }
+
+    fn time_bare_git(&self) -> f64 {
+        let (tree, writing) = timed(&self.sandbox, &["git", "write-tree"]);
+        let compare = ["git", "diff-tree", "-r", "HEAD", tree.stdout.trim()];
+        writing + timed(&self.sandbox, &compare).1
     }
 }

@@ -1,8 +1,10 @@
-//! What a review costs, with real git and pi and a scripted model. `docs/figures.md` gives the method.
+//! What a review costs, with real git and pi and a scripted model. `docs/figures.md` gives the
+//! method.
 
 #[path = "../../tests/e2e/harness/mod.rs"]
 mod harness;
 mod history;
+mod lookups;
 mod measure;
 mod scale;
 
@@ -12,8 +14,12 @@ use clap::Parser;
 
 #[derive(Parser)]
 struct Options {
-    /// The repository whose commits are replayed; with none, made-up changes of growing size are timed
+    /// The repository whose commits are replayed. With --lookups, a folder that holds each
+    /// repository as OWNER/NAME. With none, made-up changes of growing size are timed
     repository: Option<PathBuf>,
+    /// Replays the commits and tool calls that this JSON file records
+    #[arg(long, value_name = "FILE", requires = "repository")]
+    lookups: Option<PathBuf>,
     /// The newest commit to replay
     #[arg(long, default_value = "HEAD")]
     from: String,
@@ -26,9 +32,10 @@ struct Options {
     /// Lets the model take time: it reads this many tokens a second [default: it answers at once]
     #[arg(long, value_name = "N")]
     tokens_per_second: Option<u32>,
-    /// Another pre-commit hook to measure in the same run; it must use pi's model mock/reviewer
+    /// Another pre-commit hook to measure in the same run; it must use pi's model mock/reviewer.
+    /// With --lookups, there can be several
     #[arg(long, value_name = "COMMAND")]
-    peer: Option<String>,
+    peer: Vec<String>,
     /// The peer's post-commit hook
     #[arg(long, value_name = "COMMAND", requires = "peer")]
     peer_notes: Option<String>,
@@ -39,11 +46,12 @@ struct Options {
 
 fn main() {
     let options = Options::parse();
-    match &options.repository {
-        Some(repository) => history::replay(
-            &repository.canonicalize().expect("no such repository"),
-            &options,
-        ),
-        None => scale::run(options.repeat),
+    let Some(repository) = &options.repository else {
+        return scale::run(options.repeat);
+    };
+    let repository = repository.canonicalize().expect("no such repository");
+    match &options.lookups {
+        Some(file) => lookups::replay(file, &repository, &options.peer),
+        None => history::replay(&repository, &options),
     }
 }

@@ -34,14 +34,15 @@ fn approving() -> Sandbox {
 /// Stages about `bytes` of new code in files of 10 KB.
 fn stage(sandbox: &Sandbox, bytes: usize) {
     for file in 0..bytes / 10_000 {
-        let line =
-            |at: usize| format!("    let value_{at:03} = lookup(\"key_{file:04}\", {at:03})?;\n");
-        sandbox.write(
-            format!("src/m{}/f{file}.rs", file % 10),
-            (0..10_000 / line(0).len()).map(line).collect::<String>(),
-        );
+        let count = 10_000 / code_line(file, 0).len();
+        let code: String = (0..count).map(|at| code_line(file, at)).collect();
+        sandbox.write(format!("src/m{}/f{file}.rs", file % 10), code);
     }
     sandbox.git(&["add", "."]);
+}
+
+fn code_line(file: usize, at: usize) -> String {
+    format!("    let value_{at:03} = lookup(\"key_{file:04}\", {at:03})?;\n")
 }
 
 fn forget(sandbox: &Sandbox) {
@@ -49,12 +50,13 @@ fn forget(sandbox: &Sandbox) {
 }
 
 fn time(sandbox: &Sandbox, line: &[&str], repeat: usize) -> f64 {
-    let once = |_| {
+    let mut times = Vec::new();
+    for _ in 0..repeat {
         let (run, time) = timed(sandbox, line);
         run.exits(0);
-        time
-    };
-    median((0..repeat).map(once))
+        times.push(time);
+    }
+    median(times)
 }
 
 fn sizes(repeat: usize) {
@@ -96,26 +98,30 @@ fn jobs() {
     );
 }
 
+fn time_git_add(sandbox: &Sandbox) -> f64 {
+    let mut times = Vec::new();
+    for at in 0..31 {
+        sandbox.write("scratch.txt", format!("{at}\n"));
+        // Lets the last background process get to its sleep.
+        thread::sleep(Duration::from_millis(30));
+        times.push(time(sandbox, &["git", "add", "scratch.txt"], 1));
+    }
+    median(times)
+}
+
 fn ahead() {
     let sandbox = approving();
-    let add = || {
-        let once = |at| {
-            sandbox.write("scratch.txt", format!("{at}\n"));
-            // Lets the last background process get to its sleep.
-            thread::sleep(Duration::from_millis(30));
-            time(&sandbox, &["git", "add", "scratch.txt"], 1)
-        };
-        median((0..31).map(once))
-    };
-    let plain = add();
+    let plain = time_git_add(&sandbox);
     sandbox.pi_review(&["install", "--ahead"]).exits(0);
-    compare("`git add` with review-ahead, against without", add(), plain);
+    let ahead = time_git_add(&sandbox);
+    compare("`git add` with review-ahead, against without", ahead, plain);
 
     slow(&sandbox);
     stage(&sandbox, 100_000);
-    let reviews =
-        || fs::read_dir(sandbox.path(".git/pi-reviewer/reviews")).map_or(0, Iterator::count);
-    wait_until("the review ahead ends", || reviews() > 0);
+    let reviews = sandbox.path(".git/pi-reviewer/reviews");
+    wait_until("the review ahead ends", || {
+        fs::read_dir(&reviews).is_ok_and(|mut records| records.next().is_some())
+    });
     thread::sleep(Duration::from_millis(200));
     let model_time = reading_time(&sandbox.model.requests().pop().unwrap(), TOKENS_PER_SECOND);
     let commit = time(&sandbox, &["git", "commit", "-m", "Reviewed ahead"], 1);
@@ -132,22 +138,12 @@ fn stored_reviews() {
     time(&sandbox, &HOOK, 1);
     let few = time(&sandbox, &HOOK, 51);
     let folder = sandbox.path(".git/pi-reviewer/reviews");
-    let record = fs::read(
-        fs::read_dir(&folder)
-            .unwrap()
-            .next()
-            .unwrap()
-            .unwrap()
-            .path(),
-    )
-    .unwrap();
-    (0..10_000).for_each(|at| {
-        fs::write(
-            folder.join(format!("20200101T000000.{at:06}Z-{at}.json")),
-            &record,
-        )
-        .unwrap()
-    });
+    let first = fs::read_dir(&folder).unwrap().next().unwrap().unwrap();
+    let record = fs::read(first.path()).unwrap();
+    for at in 0..10_000 {
+        let name = format!("20200101T000000.{at:06}Z-{at}.json");
+        fs::write(folder.join(name), &record).unwrap();
+    }
     time(&sandbox, &["pi-review", "review", "HEAD"], 1);
     compare(
         "A known verdict after 10,000 reviews, against after one",
@@ -156,56 +152,60 @@ fn stored_reviews() {
     );
 }
 
+/// The start of a commit for `git fast-import`.
+fn commit_header(reference: &str) -> String {
+    format!("commit {reference}\ncommitter Test <test@example.com> 0 +0000\ndata 6\nChange\n")
+}
+
+fn data(text: &str) -> String {
+    format!("data {}\n{text}\n", text.len())
+}
+
+fn import(sandbox: &Sandbox, stream: String) {
+    let mut command = sandbox.command("git");
+    Run::with_input(command.args(["fast-import", "--quiet"]), stream).exits(0);
+}
+
 /// 100,000 files, and then 10,000 commits with a note each.
 fn large_repository() -> Sandbox {
     let sandbox = approving();
-    let commit = |reference: &str| {
-        format!("commit {reference}\ncommitter Test <test@example.com> 0 +0000\ndata 6\nChange\n")
-    };
-    let data = |text: String| format!("data {}\n{text}\n", text.len());
-    let import = |stream: String| {
-        Run::with_input(
-            sandbox.command("git").args(["fast-import", "--quiet"]),
-            stream,
-        )
-        .exits(0)
-    };
-    let mut stream = commit("refs/heads/large");
+    let mut stream = commit_header("refs/heads/large");
     for at in 0..100_000 {
-        write!(
-            stream,
-            "M 644 inline tree/{}/{}/{at}.rs\n{}",
-            at / 2500,
-            at / 50 % 50,
-            data(format!("pub fn item_{at}() {{}}\n").repeat(20))
-        )
-        .unwrap();
+        let path = format!("tree/{}/{}/{at}.rs", at / 2500, at / 50 % 50);
+        let code = format!("pub fn item_{at}() {{}}\n").repeat(20);
+        write!(stream, "M 644 inline {path}\n{}", data(&code)).unwrap();
     }
-    stream.extend(
-        (0..10_000).map(|at| {
-            commit("refs/heads/large") + "M 644 inline counter\n" + &data(at.to_string())
-        }),
-    );
-    import(stream);
-    let note = |id: &str| {
-        format!(
-            "N inline {id}\n{}",
-            data(format!("Decision: go\nSummary: Sound.\nCommit: {id}\n"))
-        )
-    };
-    import(
-        commit("refs/notes/pi-review")
-            + &sandbox
-                .git(&["rev-list", "large"])
-                .lines()
-                .map(note)
-                .collect::<String>(),
-    );
+    for at in 0..10_000 {
+        stream += &commit_header("refs/heads/large");
+        write!(stream, "M 644 inline counter\n{}", data(&at.to_string())).unwrap();
+    }
+    import(&sandbox, stream);
+    let mut notes = commit_header("refs/notes/pi-review");
+    for id in sandbox.git(&["rev-list", "large"]).lines() {
+        let note = format!("Decision: go\nSummary: Sound.\nCommit: {id}\n");
+        write!(notes, "N inline {id}\n{}", data(&note)).unwrap();
+    }
+    import(&sandbox, notes);
     sandbox.git(&["switch", "--quiet", "large"]);
     // git reads again every file that was written in the same second as the index.
     thread::sleep(Duration::from_secs(1));
     sandbox.git(&["update-index", "--refresh", "--force-write-index"]);
     sandbox
+}
+
+fn compare_sizes(name: &str, sandboxes: &[Sandbox; 2], measure: impl Fn(&Sandbox) -> f64) {
+    row(name, &sandboxes.each_ref().map(measure));
+}
+
+/// The model makes `calls` before it approves.
+fn time_fresh_review(sandbox: &Sandbox, calls: &[Reply], repeat: usize) -> f64 {
+    let mut times = Vec::new();
+    for _ in 0..repeat {
+        forget(sandbox);
+        sandbox.model.script(calls.iter().cloned());
+        times.push(time(sandbox, &HOOK, 1));
+    }
+    median(times)
 }
 
 fn commands(repeat: usize) {
@@ -222,23 +222,12 @@ fn commands(repeat: usize) {
         "1 file, ms",
         "100,000 files and 10,000 commits, ms",
     ]);
-    let both = |name: &str, measure: &dyn Fn(&Sandbox) -> f64| {
-        row(name, &sandboxes.each_ref().map(measure))
-    };
-    let fresh = |sandbox: &Sandbox, calls: &[Reply]| {
-        let once = |_| {
-            forget(sandbox);
-            sandbox.model.script(calls.iter().cloned());
-            time(sandbox, &HOOK, 1)
-        };
-        median((0..repeat).map(once))
-    };
-    both("a whole review", &|sandbox| fresh(sandbox, &[]));
-    both("a review that greps the whole tree", &|sandbox| {
-        fresh(
-            sandbox,
-            &[Reply::call("grep", json!({"pattern": "absent"}))],
-        )
+    compare_sizes("a whole review", &sandboxes, |sandbox| {
+        time_fresh_review(sandbox, &[], repeat)
+    });
+    let grep = [Reply::call("grep", json!({"pattern": "absent"}))];
+    compare_sizes("a review that greps the whole tree", &sandboxes, |it| {
+        time_fresh_review(it, &grep, repeat)
     });
     for line in [
         "pi-review",
@@ -261,7 +250,7 @@ fn commands(repeat: usize) {
         "pi-review gate",
     ] {
         let words: Vec<&str> = line.split(' ').collect();
-        both(&format!("`{line}`"), &|sandbox| {
+        compare_sizes(&format!("`{line}`"), &sandboxes, |sandbox| {
             timed(sandbox, &words);
             median((0..repeat * 3).map(|_| timed(sandbox, &words).1))
         });
