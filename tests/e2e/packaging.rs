@@ -1,54 +1,89 @@
 //! Each way to install pi-review gives one program that runs real reviews, away from this checkout.
 //!
 //! These compile the whole project, so `scripts/test` runs them and plain `cargo test` does not.
+//! They all build in one folder and skip optimising, so the dependencies are compiled once.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 use std::{env, fs};
 
 use crate::harness::{Run, Sandbox, story, tools};
+use crate::managers::documented;
+use crate::samples::github_token;
 
-/// What cargo needs of the real environment in order to reach its registry.
-const NETWORK: [&str; 7] = [
+/// The starts of the variables that cargo and pip need in order to reach their registries.
+const NETWORK: [&str; 8] = [
     "CARGO_HTTP_",
     "CARGO_NET_",
     "CARGO_REGISTR",
+    "PIP_",
     "SSL_CERT_",
     "HTTPS_PROXY",
     "HTTP_PROXY",
     "NO_PROXY",
 ];
 
-/// A sandbox with Rust and without pi-review. All builds share one folder and skip optimising, to be quick.
+const HOOK_TYPES: &str =
+    "default_install_hook_types: [pre-commit, post-commit, post-merge, post-rewrite, pre-push]";
+
+/// The files that `scripts/package` wrote. It runs once for all tests.
+static PACKAGED: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
+    let mut package = Command::new(tools::project().join("scripts/package"));
+    let run = Run::of(package.envs(build_settings())).exits(0);
+    let names = run.stdout.lines().filter(|line| line.starts_with("dist/"));
+    names.map(|name| tools::project().join(name)).collect()
+});
+
+fn build_settings() -> [(&'static str, PathBuf); 2] {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("packaging");
+    [
+        ("CARGO_TARGET_DIR", folder),
+        ("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0".into()),
+    ]
+}
+
+/// A sandbox with no Rust, whose PATH has pi-review only once it is in `installed/bin`.
+fn without_rust() -> Sandbox {
+    let mut sandbox = Sandbox::new();
+    for program in ["pi-review", "cargo", "rustc"] {
+        sandbox = sandbox.without(program);
+    }
+    for (name, value) in env::vars() {
+        let upper_name = name.to_uppercase();
+        if NETWORK.iter().any(|start| upper_name.starts_with(start)) {
+            sandbox = sandbox.env(&name, value);
+        }
+    }
+    with_first_on_path(&sandbox, &sandbox.root.join("installed/bin"))
+}
+
 fn with_rust() -> Sandbox {
     let toolchain = Path::new(env!("CARGO")).parent().unwrap();
-    let sandbox = Sandbox::new().without("pi-review");
+    let mut sandbox = with_first_on_path(&without_rust(), toolchain);
+    for (name, value) in build_settings() {
+        sandbox = sandbox.env(name, value);
+    }
+    let usual_home = env::home_dir().unwrap().join(".cargo");
+    sandbox.env(
+        "CARGO_HOME",
+        env::var_os("CARGO_HOME").unwrap_or(usual_home.into()),
+    )
+}
+
+fn with_first_on_path(sandbox: &Sandbox, folder: &Path) -> Sandbox {
     let path = sandbox.run("sh", &["-c", "printf %s \"$PATH\""]).stdout;
-    let home = |variable: &str, usual: &str| {
-        env::var_os(variable).map_or_else(|| env::home_dir().unwrap().join(usual), PathBuf::from)
-    };
-    let network = env::vars().filter(|(name, _)| {
-        NETWORK
-            .iter()
-            .any(|start| name.to_uppercase().starts_with(start))
-    });
-    (network.fold(sandbox.clone(), |sandbox, (name, value)| {
-        sandbox.env(&name, value)
-    }))
-    .env(
-        "PATH",
-        format!(
-            "{}:{}:{path}",
-            sandbox.root.join("installed/bin").display(),
-            toolchain.display()
-        ),
-    )
-    .env("CARGO_HOME", home("CARGO_HOME", ".cargo"))
-    .env(
-        "CARGO_TARGET_DIR",
-        Path::new(env!("CARGO_TARGET_TMPDIR")).join("packaging"),
-    )
-    .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0")
+    sandbox.env("PATH", format!("{}:{path}", folder.display()))
+}
+
+/// Copies the packaged file with this extension into the sandbox.
+fn download(sandbox: &Sandbox, extension: &str) -> String {
+    let mut files = PACKAGED.iter();
+    let file = files.find(|file| file.extension().unwrap() == extension);
+    let file = file.unwrap();
+    let copy = sandbox.root.join(file.file_name().unwrap());
+    fs::copy(file, &copy).unwrap();
+    copy.display().to_string()
 }
 
 /// A new repository that holds this checkout's files as they are now, committed or not.
@@ -77,33 +112,86 @@ fn url(repository: &Sandbox) -> String {
     format!("file://{}", repository.current.display())
 }
 
-/// The files in every folder named `bin` under this one.
+/// The names of the files in every folder named `bin` under this one.
 fn programs(folder: &Path) -> Vec<String> {
-    let paths = fs::read_dir(folder)
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    let found = paths.flat_map(|path| match path.is_dir() {
-        true => programs(&path),
-        false if folder.ends_with("bin") => {
-            vec![path.file_name().unwrap().to_string_lossy().into_owned()]
+    let mut names = Vec::new();
+    for entry in fs::read_dir(folder).unwrap() {
+        let path = entry.unwrap().path();
+        if path.is_dir() {
+            names.extend(programs(&path));
+        } else if folder.ends_with("bin") {
+            names.push(path.file_name().unwrap().to_string_lossy().into_owned());
         }
-        false => Vec::new(),
-    });
-    found.collect()
+    }
+    names
 }
 
-fn install_and_review(sandbox: &Sandbox, source: &[&str]) {
-    let outside = sandbox.at(&sandbox.root);
-    outside
-        .run(
-            "cargo",
-            &[&["install", "--locked", "--root", "installed"], source].concat(),
-        )
-        .exits(0);
+fn installed_program_reviews(sandbox: &Sandbox) {
     assert_eq!(programs(&sandbox.root.join("installed")), ["pi-review"]);
-    fs::remove_dir_all(sandbox.root.join("published")).unwrap();
     sandbox.pi_review(&["install"]).exits(0);
     story::reject_fix_approve_amend(sandbox);
+}
+
+fn manager_installs_and_reviews(sandbox: &Sandbox, manager: &str, repos: &str) {
+    sandbox.base(
+        ".pre-commit-config.yaml",
+        format!("{HOOK_TYPES}\nrepos:\n{repos}"),
+    );
+    sandbox
+        .run(manager, &["install", "--install-hooks"])
+        .exits(0);
+    story::reject_fix_approve_amend(sandbox);
+    sandbox
+        .run(tools::BINARY, &["doctor"])
+        .exits(0)
+        .says("only the first ref of a push")
+        .says("and 1 warning.");
+
+    sandbox.base("settings.py", format!("token = '{}'\n", github_token()));
+    sandbox.git(&["init", "--quiet", "--bare", "../origin.git"]);
+    sandbox
+        .run("git", &["push", "../origin.git", "main"])
+        .exits(1)
+        .says("settings.py:1");
+}
+
+#[test]
+#[ignore = "compiles the project; scripts/test runs it"]
+fn uv_installs_the_wheel() {
+    let sandbox = without_rust();
+    let wheel = download(&sandbox, "whl");
+    sandbox
+        .env("UV_TOOL_BIN_DIR", sandbox.root.join("installed/bin"))
+        .run("uv", &["tool", "install", "--offline", &wheel])
+        .exits(0);
+    installed_program_reviews(&sandbox);
+}
+
+#[test]
+#[ignore = "compiles the project; scripts/test runs it"]
+fn the_archive_holds_a_program_that_works() {
+    let sandbox = without_rust();
+    let archive = download(&sandbox, "gz");
+    sandbox
+        .at("../installed/bin")
+        .run("tar", &["xzf", &archive, "--strip-components=1"])
+        .exits(0);
+    sandbox
+        .run(tools::project().join("scripts/smoke"), &[])
+        .exits(0);
+}
+
+#[test]
+#[ignore = "compiles the project; scripts/test runs it"]
+fn pre_commit_and_prek_install_the_wheel() {
+    for manager in ["pre-commit", "prek"] {
+        let sandbox = without_rust();
+        let wheel = format!("file://{}", download(&sandbox, "whl"));
+        let repos = documented("pre-commit and prek")[2]
+            .replace("URL_OF_THE_LINUX_WHEEL", &wheel)
+            .replace("URL_OF_THE_MACOS_WHEEL", &wheel);
+        manager_installs_and_reviews(&sandbox, manager, &repos);
+    }
 }
 
 #[test]
@@ -111,73 +199,40 @@ fn install_and_review(sandbox: &Sandbox, source: &[&str]) {
 fn cargo_installs_the_package() {
     let sandbox = with_rust();
     let source = published(&sandbox);
-    source
-        .run(
-            "cargo",
-            &[
-                "package",
-                "--locked",
-                "--no-verify",
-                "--target-dir",
-                "packed",
-            ],
-        )
-        .exits(0);
+    let package = [
+        "package",
+        "--locked",
+        "--no-verify",
+        "--target-dir",
+        "packed",
+    ];
+    source.run("cargo", &package).exits(0);
     let name = concat!("pi-review-", env!("CARGO_PKG_VERSION"));
-    source
-        .run(
-            "tar",
-            &["xzf", &format!("packed/package/{name}.crate"), "-C", ".."],
-        )
-        .exits(0);
-    install_and_review(&sandbox, &["--path", name]);
+    let packed = format!("packed/package/{name}.crate");
+    source.run("tar", &["xzf", &packed, "-C", ".."]).exits(0);
+    fs::remove_dir_all(&source.current).unwrap();
+
+    let install = ["install", "--locked", "--root", "installed", "--path", name];
+    sandbox.at(&sandbox.root).run("cargo", &install).exits(0);
+    fs::remove_dir_all(sandbox.root.join(name)).unwrap();
+    installed_program_reviews(&sandbox);
 }
 
 #[test]
 #[ignore = "compiles the project; scripts/test runs it"]
-fn cargo_installs_from_git() {
-    let sandbox = with_rust();
-    install_and_review(&sandbox, &["--git", &url(&published(&sandbox))]);
-}
-
-/// `builds` is where the manager keeps what it has built, under the home folder.
-fn manager_builds_and_reviews(manager: &str, builds: &str) {
-    let sandbox = with_rust();
-    let source = published(&sandbox);
-    let (url, rev) = (url(&source), source.git(&["rev-parse", "HEAD"]));
-    sandbox.stage(
-        ".pre-commit-config.yaml",
-        format!(
-            "default_install_hook_types: [pre-commit, post-commit, post-merge, post-rewrite]
-repos:
-  - repo: {url}
-    rev: '{rev}'
-    hooks:
-      - id: pi-review
-      - id: pi-review-notes
-"
-        ),
-    );
-    sandbox.commit_unreviewed("Add hooks");
-    sandbox
-        .run(manager, &["install", "--install-hooks"])
-        .exits(0);
-    assert_eq!(programs(&sandbox.home.join(builds)), ["pi-review"]);
-    story::reject_fix_approve_amend(&sandbox);
-    sandbox
-        .run(tools::BINARY, &["doctor"])
-        .exits(0)
-        .omits("warning");
-}
-
-#[test]
-#[ignore = "compiles the project; scripts/test runs it"]
-fn pre_commit_installs_from_git() {
-    manager_builds_and_reviews("pre-commit", ".cache/pre-commit");
-}
-
-#[test]
-#[ignore = "compiles the project; scripts/test runs it"]
-fn prek_installs_from_git() {
-    manager_builds_and_reviews("prek", ".cache/prek/hooks");
+fn pre_commit_and_prek_build_from_git() {
+    let builds = [
+        ("pre-commit", ".cache/pre-commit"),
+        ("prek", ".cache/prek/hooks"),
+    ];
+    for (manager, built) in builds {
+        let sandbox = with_rust();
+        let source = published(&sandbox);
+        let revision = format!("'{}'", source.git(&["rev-parse", "HEAD"]));
+        let repos = documented("pre-commit and prek")[3]
+            .replace("URL_OF_THE_CLONE", &url(&source))
+            .replace("A_COMMIT_OF_IT", &revision);
+        manager_installs_and_reviews(&sandbox, manager, &repos);
+        assert_eq!(programs(&sandbox.home.join(built)), ["pi-review"]);
+    }
 }
