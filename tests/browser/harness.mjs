@@ -1,4 +1,4 @@
-// A throwaway home and repository, the binary under test, and real browsers.
+// A throwaway home and repository, the binary under test, and real Chromium.
 
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -7,7 +7,7 @@ import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { chromium, firefox } from "playwright-core";
+import { chromium } from "playwright-core";
 
 const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60_000);
 
@@ -16,7 +16,7 @@ export function required(variable) {
   return path.resolve(process.env[variable]);
 }
 
-function findBrowser(name) {
+export function findBrowser(name) {
   for (const folder of process.env.PATH.split(path.delimiter)) {
     const file = path.join(folder, name);
     if (fs.existsSync(file)) return file;
@@ -26,23 +26,6 @@ function findBrowser(name) {
 
 export function launchChromium() {
   return chromium.launch({ executablePath: findBrowser("chromium") });
-}
-
-/** Drives an ordinary Firefox over WebDriver BiDi, with `home` as its home folder. */
-export function launchFirefox(home) {
-  return firefox.launch({
-    channel: "moz-firefox",
-    executablePath: findBrowser("firefox"),
-    env: { HOME: home, PATH: process.env.PATH },
-    // With no name lookups, none of Firefox's own services can be reached.
-    firefoxUserPrefs: {
-      "network.dns.disabled": true,
-      "network.trr.mode": 5,
-      "network.captive-portal-service.enabled": false,
-      "network.connectivity-service.enabled": false,
-      "dom.push.connection.enabled": false,
-    },
-  });
 }
 
 /** Polls until `probe` gives something truthy, and returns that. */
