@@ -6,6 +6,7 @@ pub mod code;
 mod content;
 pub mod credentials;
 mod file_text;
+pub mod for_person;
 mod limit;
 mod mechanical;
 mod pair;
@@ -39,6 +40,8 @@ pub struct Plan {
     /// Where each of `files` came from.
     pub entries: Vec<Entry>,
     pub unreviewed: Vec<Unreviewed>,
+    /// The files that no model reads, each with the reason. Only the page shows them.
+    pub left_out: Vec<(Entry, Masked)>,
     /// The files, or whole folders, of which a model gets a summary in place of some lines.
     pub summarised: Vec<Unreviewed>,
     /// The credentials that the change adds, in files left out too.
@@ -120,6 +123,7 @@ impl Planner<'_> {
             file: Masked::line(entry.path()),
             reason: reason.into(),
         });
+        self.plan.left_out.push((entry.clone(), reason.into()));
         if reason != select::LOCKFILE {
             return Ok(());
         }

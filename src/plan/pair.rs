@@ -59,6 +59,26 @@ impl<'e> Pair<'e> {
         Self::complete(change, entry, heads, was_binary)
     }
 
+    /// Also reads a file that was only renamed, which a person may still want to see.
+    pub fn read_even_if_same(change: &Change, entry: &'e Entry) -> Result<Self> {
+        match (&entry.old, &entry.new) {
+            (Some(old), Some(new)) if old.id == new.id => {
+                Self::complete(change, entry, content::heads(change, entry)?, false)
+            }
+            _ => Self::read(change, entry),
+        }
+    }
+
+    /// Stands for a file of which only the names and modes are told.
+    pub fn unread(entry: &'e Entry) -> Self {
+        Self {
+            entry,
+            old: Vec::new(),
+            new: Vec::new(),
+            was_binary: false,
+        }
+    }
+
     /// Reads whatever the heads that were already read leave missing.
     pub fn complete(
         change: &Change,

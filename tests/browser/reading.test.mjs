@@ -121,6 +121,7 @@ scenario("a narrow window needs no sideways scrolling", async (box) => {
   await comment(tab, "new", 1, "x".repeat(300));
   assert.equal(await tab.locator(".lines.unified").count(), 1);
   assert.equal(await tab.evaluate(() => document.documentElement.scrollWidth), 360);
+  assert.equal((await tab.locator(".file > header").boundingBox()).height, 42);
   assert.equal((await decide(tab, run, "Approve")).decision, "approved");
 });
 
@@ -147,5 +148,63 @@ scenario("a 10,000-line diff can be read to its end before any colour arrives", 
   );
   assert.deepEqual(points(await decide(tab, run, "Request changes")), [
     ["big.ts:5000", 'const a4999 = "new";', "The end."],
+  ]);
+});
+
+/** The WCAG contrast of each kind of coloured text on each background that code can have. */
+function contrasts() {
+  const luminance = (colour) => {
+    const channels = colour.match(/[\d.]+/g).slice(0, 3);
+    const [red, green, blue] = channels.map((value) => ((value / 255 + 0.055) / 1.055) ** 2.4);
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05;
+  };
+  const results = [];
+  for (const background of document.querySelectorAll(".code.add, .code.del, mark")) {
+    for (const kind of ["comment", "keyword", "string", "constant", "function", "type", "tag"]) {
+      const sample = background.appendChild(document.createElement("span"));
+      sample.className = `syntax-${kind}`;
+      const colours = [
+        getComputedStyle(sample).color,
+        getComputedStyle(background).backgroundColor,
+      ];
+      const [darker, lighter] = colours.map(luminance).sort();
+      results.push({ kind, colours, ratio: lighter / darker });
+    }
+  }
+  return results;
+}
+
+scenario("changed code has a contrast of 4.5 to 1 in both themes", async (box) => {
+  const tab = await box.open(box.propose(CHANGE));
+  await shows(tab.locator("mark"), ["+", "*"]);
+  for (const colorScheme of ["light", "dark"]) {
+    await tab.emulateMedia({ colorScheme });
+    const results = await tab.evaluate(contrasts);
+    assert.equal(results.length, 35);
+    assert.deepEqual(
+      results.filter(({ ratio }) => ratio < 4.5),
+      [],
+    );
+  }
+});
+
+scenario("moved code and changed whitespace are shown as such", async (box) => {
+  const block = Array.from({ length: 8 }, (_, at) => `export const setting${at} = read(${at});\n`);
+  const [kept, moved] = ["export const kept = true;\n", block.join("")];
+  box.stage(
+    { name: "a.ts", before: kept + moved, after: kept },
+    { name: "b.ts", before: "// b\n", after: `// b\n${moved}` },
+    { name: "c.ts", before: "if (a) {\nrun();\n}\n", after: "if (a) {\n  run();\n}\nmore();\n" },
+  );
+  const tab = await box.open(box.review(["--reviewer", "human"]));
+  await shows(tab.locator(".code.whitespace"), ["run();", "  run();"]);
+  assert.equal(await tab.locator(".code.moved").count(), 16);
+  await shows(tab.locator(".code.add:not(.moved, .whitespace)"), ["more();"]);
+  const labelled = tab.locator("[data-label]");
+  assert.deepEqual(await labelled.evaluateAll((cells) => cells.map((cell) => cell.dataset.label)), [
+    "Moved to b.ts:2",
+    "Moved from a.ts:2",
+    "Only whitespace changed",
+    "Only whitespace changed",
   ]);
 });

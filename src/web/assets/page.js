@@ -118,6 +118,7 @@ export class Page {
    */
   setConnected(isConnected, why = DISCONNECTED) {
     this.#disconnection = isConnected ? null : why;
+    this.#nextButton = null;
     this.#showState();
     if (isConnected && this.draft.isUnsent) this.draft.save();
   }
