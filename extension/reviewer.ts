@@ -1,195 +1,304 @@
-// Makes pi a reviewer. The tools are answered by pi-review, from the reviewed tree, over a loopback socket.
+// Makes pi a reviewer. This file only reports what happens and does as it is told: pi-review
+// answers the tools and makes every choice, over a loopback socket (see src/pi/protocol.rs).
 
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { connect } from "node:net";
-import type { ExtensionAPI, ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import { join } from "node:path";
+import {
+  type AssistantMessage,
+  isContextOverflow,
+  isRetryableAssistantError,
+  parseStreamingJson,
+  type ToolCall,
+} from "@earendil-works/pi-ai";
+import {
+  type ExtensionAPI,
+  type ExtensionContext,
+  getAgentDir,
+  type ToolDefinition,
+} from "@earendil-works/pi-coding-agent";
 
 type Fields = Record<string, unknown>;
-type Answer = { ok: boolean; text: string };
-type Lookup = Pick<ToolDefinition, "name" | "description" | "parameters">;
-type Relay = { maxTurns: number; tools: Lookup[]; ask(name: string, args: unknown): Promise<Answer> };
+type Declaration = Pick<ToolDefinition, "name" | "description" | "parameters">;
+type Answer = { ok: boolean; text: string; answerTokens: number };
+type ProviderResponse = { status: number; headers: Record<string, string> };
+type Relay = { tools: Declaration[]; cacheKey: string; ask(question: Fields): Promise<Answer> };
 
 const DECIDE = "submit_review_decision";
-const SEVERITIES = ["critical", "major", "minor"];
+const OUTPUT_LIMIT_FIELDS = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
+/** pi gives up on an OAuth refresh after 15 seconds. */
+const LOGIN_PATIENCE_MS = 20_000;
 
-const text = { type: "string" };
-const object = (properties: Fields, ...required: string[]): ToolDefinition["parameters"] =>
-  ({ type: "object", properties, required }) as ToolDefinition["parameters"];
-
-const DECISION = object(
-  {
-    decision: { ...text, enum: ["go", "no-go"] },
-    summary: { ...text, description: "One or two sentences." },
-    issues: {
-      type: "array",
-      items: object(
-        {
-          severity: { ...text, enum: SEVERITIES },
-          description: text,
-          file: text,
-          line: { type: "integer", description: "In the new file." },
-          quote: { ...text, description: "The faulty line, verbatim." },
-          id: { ...text, description: "Of the open or dismissed finding that this is, if any." },
-        },
-        "description",
-      ),
-    },
-    fixed: { type: "array", items: text, description: "Ids of open findings that the change fixes." },
-    suggestions: { type: "array", items: text },
-  },
-  "decision",
-);
-
-/** pi-review leaves the address in a file, since a sandbox around pi may clear the environment. */
-function openRelay(sessionId: string): Relay | undefined {
-  const file = `tmp/relay-${sessionId}.json`;
-  if (!existsSync(file)) return undefined;
-  const { port, token, maxTurns, tools } = JSON.parse(readFileSync(file, "utf8"));
+/**
+ * pi-review leaves its address in a file beside this one, because a wrapper around pi may clear
+ * the environment or change the folder.
+ */
+function openRelay(sessionId: string): Relay {
+  const file = new URL(`relay-${sessionId}.json`, import.meta.url);
+  const { port, token, tools, cacheKey } = JSON.parse(readFileSync(file, "utf8"));
   const socket = connect({ port, host: "127.0.0.1", noDelay: true }).setEncoding("utf8").unref();
   const waiting: ((answer: Answer) => void)[] = [];
   let received = "";
+
   socket.on("data", (chunk) => {
     const lines = (received + chunk).split("\n");
     received = lines.pop() ?? "";
-    for (const line of lines) waiting.shift()?.(JSON.parse(line));
-    if (waiting.length === 0) socket.unref();
+    for (const line of lines) {
+      waiting.shift()?.(JSON.parse(line));
+    }
+    if (waiting.length === 0) {
+      socket.unref();
+    }
   });
-  // With pi-review gone, nobody would read the verdict that pi goes on paying for.
   socket.on("error", (error) => console.error(`cannot reach pi-review: ${error.message}`));
-  socket.on("close", () => process.exit(1));
+  socket.on("close", () => exitOnceLoginIsSaved(Date.now() + LOGIN_PATIENCE_MS));
   socket.write(`${token}\n`);
-  const ask = (name: string, args: unknown): Promise<Answer> =>
-    new Promise((resolve) => {
+
+  /** Once the socket has closed, no answer comes, and so pi sends no further request. */
+  function ask(question: Fields): Promise<Answer> {
+    return new Promise((resolve) => {
       waiting.push(resolve);
-      socket.ref().write(`${JSON.stringify({ name, args })}\n`);
+      socket.ref().write(`${JSON.stringify(question)}\n`);
     });
-  return { maxTurns, tools, ask };
-}
-
-const fieldsOf = (value: unknown): Fields => (typeof value === "object" && value !== null ? (value as Fields) : {});
-const prose = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));
-const present = (fields: Fields): Fields =>
-  Object.fromEntries(Object.entries(fields).filter(([, value]) => value != null));
-
-function listOf(value: unknown): unknown[] {
-  if (typeof value !== "string") return value == null ? [] : [value].flat().filter((item) => item != null);
-  try {
-    return value.trim() === "" ? [] : [JSON.parse(value)].flat();
-  } catch {
-    return [value];
   }
+  return { tools, cacheKey, ask };
 }
 
-function severityOf(word: string): string {
-  if (["critical", "blocker", "fatal"].includes(word)) return "critical";
-  return ["minor", "low", "nit", "info", "warning"].includes(word) ? "minor" : "major";
+/**
+ * With pi-review gone, nobody would read the verdict that pi goes on paying for. But an OAuth
+ * refresh spends the old token, so exiting before the new one is saved would log the user out.
+ */
+function exitOnceLoginIsSaved(deadline: number): void {
+  if (loginIsLocked() && Date.now() < deadline) {
+    setTimeout(exitOnceLoginIsSaved, 20, deadline);
+    return;
+  }
+  process.exit(1);
 }
 
-function repairIssue(raw: unknown): Fields {
-  const { severity, description, file, line, quote, id } = fieldsOf(raw);
-  const firstLine = /\d{1,9}/.exec(String(line))?.[0];
-  return present({
-    severity: severityOf(String(severity).trim().toLowerCase()),
-    id: id == null ? undefined : String(id),
-    description: prose(description ?? raw),
-    file: typeof file === "string" ? file : undefined,
-    line: firstLine && Number(firstLine),
-    quote: typeof quote === "string" ? quote : undefined,
+function loginIsLocked(): boolean {
+  const file = join(getAgentDir(), "auth.json");
+  if (!existsSync(file)) {
+    return false;
+  }
+  return existsSync(`${file}.lock`) || existsSync(`${realpathSync(file)}.lock`);
+}
+
+/** The value of one of pi's own flags, which pi-review or a wrapper may have given. */
+function flagValue(name: string): string | undefined {
+  const at = process.argv.lastIndexOf(name);
+  return at < 0 ? undefined : process.argv[at + 1];
+}
+
+function providersOf(models: { provider: string }[]): string[] {
+  return [...new Set(models.map((model) => model.provider))];
+}
+
+/** The model that pi is about to use, and all that bears on whether the user chose it. */
+function describeSelection(pi: ExtensionAPI, ctx: ExtensionContext): Fields {
+  const known = ctx.modelRegistry.getAll();
+  const { defaultProvider, defaultModel } = pi.getSettings();
+  return {
+    provider: ctx.model?.provider,
+    id: ctx.model?.id,
+    thinking: pi.getThinkingLevel(),
+    modelFlag: flagValue("--model"),
+    providerFlag: flagValue("--provider"),
+    defaultProvider,
+    defaultModel,
+    isScoped: ctx.scopedModels.length > 0,
+    knownProviders: providersOf(known),
+    usableProviders: providersOf(ctx.modelRegistry.getAvailable()),
+    providersOfId: providersOf(known.filter((model) => model.id === ctx.model?.id)),
+  };
+}
+
+function toolCalls(message: AssistantMessage): ToolCall[] {
+  return message.content.filter((block) => block.type === "toolCall");
+}
+
+function lastReply(ctx: ExtensionContext): AssistantMessage | undefined {
+  for (const entry of ctx.sessionManager.getBranch().toReversed()) {
+    if (entry.type === "message" && entry.message.role === "assistant") {
+      return entry.message;
+    }
+  }
+  return undefined;
+}
+
+/** The readable start of a decision that was cut or is not JSON. pi runs no such call. */
+function brokenDecision(reply: AssistantMessage): unknown {
+  const call = toolCalls(reply).findLast(({ name }) => name === DECIDE);
+  if (call?.argumentsError) {
+    return parseStreamingJson(call.argumentsError.split("Received arguments:\n")[1]);
+  }
+  return reply.stopReason === "length" ? call?.arguments : undefined;
+}
+
+/** The Retry-After header holds either seconds or a date. */
+function retryAfterSeconds(headers: Record<string, string>): number | undefined {
+  const value = headers["retry-after"];
+  if (!value) {
+    return undefined;
+  }
+  const seconds = Number(value);
+  return Number.isNaN(seconds) ? (Date.parse(value) - Date.now()) / 1000 : seconds;
+}
+
+function describeTurn(reply: AssistantMessage, response: ProviderResponse | undefined): Fields {
+  const { input, cacheRead, cacheWrite, output } = reply.usage;
+  const failure = {
+    message: reply.errorMessage ?? "",
+    status: response?.status,
+    retryAfter: retryAfterSeconds(response?.headers ?? {}),
+    isOverflow: isContextOverflow(reply),
+    isTransient: isRetryableAssistantError(reply),
+  };
+  return {
+    model: reply.model,
+    inputTokens: input + cacheRead + cacheWrite,
+    outputTokens: output,
+    hitOutputLimit: reply.stopReason === "length",
+    calls: toolCalls(reply).map((call) => call.name),
+    brokenDecision: brokenDecision(reply),
+    failure: reply.stopReason === "error" ? failure : undefined,
+  };
+}
+
+function registerTools(pi: ExtensionAPI, relay: Relay): void {
+  for (const tool of relay.tools) {
+    const decides = tool.name === DECIDE;
+    pi.registerTool({
+      ...tool,
+      label: tool.name,
+      // pi-review mends the slips in a decision, so any decision has to pass pi's own validation.
+      prepareArguments: decides ? (raw) => ({ decision: "no-go", raw }) : undefined,
+      async execute(_id, prepared) {
+        const args = decides ? (prepared as Fields).raw : prepared;
+        const { ok, text } = await relay.ask({ kind: "call", name: tool.name, args });
+        if (!ok) {
+          throw new Error(text);
+        }
+        return { content: [{ type: "text", text }], details: {}, terminate: decides };
+      },
+    });
+  }
+
+  // The run ends without another request only if every call beside the decision ends it too.
+  pi.on("tool_call", (event, ctx) => {
+    const reply = lastReply(ctx);
+    if (
+      event.toolName !== DECIDE &&
+      reply &&
+      toolCalls(reply).some(({ name }) => name === DECIDE)
+    ) {
+      return { block: true, reason: "Already decided.", terminate: true };
+    }
+    return undefined;
   });
 }
 
-/** Mends the slips that models make, each of which would otherwise cost a request. */
-function repairDecision(raw: unknown): Fields {
-  const { decision, summary, issues, fixed, suggestions } = fieldsOf(raw);
-  return present({
-    decision:
-      typeof decision === "string"
-        ? decision
-            .trim()
-            .toLowerCase()
-            .replace(/^no[ _]?go$/, "no-go")
-        : decision,
-    summary: summary == null ? undefined : prose(summary),
-    issues: listOf(issues).map(repairIssue),
-    fixed: listOf(fixed).map(String),
-    suggestions: listOf(suggestions).map(prose),
-  });
-}
+/** Has pi-review allow each request, and tells it how each one ended. */
+function superviseRequests(pi: ExtensionAPI, relay: Relay): void {
+  let answerTokens = 0;
+  let response: ProviderResponse | undefined;
+  let lastReplyId = "";
+  let advice = "";
 
-function batchDecides(ctx: ExtensionContext): boolean {
-  const entry = ctx.sessionManager
-    .getBranch()
-    .findLast((at) => at.type === "message" && at.message.role === "assistant");
-  if (entry?.type !== "message" || entry.message.role !== "assistant") return false;
-  return entry.message.content.some((block) => block.type === "toolCall" && block.name === DECIDE);
+  pi.on("context", async (_event, ctx) => {
+    const answer = await relay.ask({ kind: "request" });
+    answerTokens = Math.min(answer.answerTokens, ctx.model?.maxTokens ?? 0);
+    response = undefined;
+    if (!answer.ok) {
+      ctx.abort();
+    }
+  });
+
+  pi.on("before_provider_request", (event) => {
+    const payload = event.payload as Fields;
+    // pi's key is the session's id, so that no review would find what the last one left cached.
+    if (payload.prompt_cache_key) {
+      payload.prompt_cache_key = relay.cacheKey;
+    }
+    // pi holds 4,096 tokens back, which in a small window leaves nothing for the answer.
+    for (const field of OUTPUT_LIMIT_FIELDS) {
+      const limit = payload[field];
+      if (typeof limit === "number" && limit < answerTokens) {
+        payload[field] = answerTokens;
+      }
+    }
+    return payload;
+  });
+
+  pi.on("after_provider_response", (event) => {
+    response = event;
+  });
+
+  pi.on("message_end", async ({ message }, ctx) => {
+    if (message.role === "toolResult" && message.toolName === DECIDE && advice) {
+      return { message: { ...message, content: [{ type: "text", text: advice }] } };
+    }
+    if (message.role === "assistant" && message.stopReason !== "aborted") {
+      const answer = await relay.ask({ kind: "turn", ...describeTurn(message, response) });
+      advice = answer.text;
+      if (!answer.ok) {
+        ctx.abort();
+      }
+    }
+    return undefined;
+  });
+
+  pi.on("turn_end", (event) => {
+    lastReplyId = event.messageEntryId;
+  });
+
+  // pi is about to stop. pi-review may send a reminder, or have a failed request sent again.
+  pi.on("agent_before_settle", async ({ entries }) => {
+    const { ok, text } = await relay.ask({ kind: "stopping" });
+    if (!ok) {
+      return undefined;
+    }
+    const entry = text
+      ? ({ type: "custom_message", customType: "reminder", content: text, display: false } as const)
+      : ({ type: "context_edit", targetId: lastReplyId, replacement: null } as const);
+    return { entries: [...entries, entry], continue: true };
+  });
 }
 
 export default function reviewer(pi: ExtensionAPI): void {
   let relay: Relay | undefined;
-  let decided = false;
-  let reminded = false;
-  let turns = 0;
 
   // Registered this late, the tools replace a user's own overrides instead of clashing with them.
   pi.on("session_start", (_event, ctx) => {
     relay = openRelay(ctx.sessionManager.getSessionId());
-    for (const { name, description, parameters } of relay?.tools ?? []) {
-      pi.registerTool({
-        name,
-        label: name,
-        description,
-        parameters,
-        async execute(_id, args) {
-          const answer = await relay?.ask(name, args);
-          if (!answer?.ok) throw new Error(answer?.text ?? "pi-review is not running");
-          return { content: [{ type: "text", text: answer.text }], details: {} };
-        },
-      });
-    }
-    pi.registerTool({
-      name: DECIDE,
-      label: "decision",
-      description: "Submit your decision with all findings. This ends the review.",
-      parameters: DECISION,
-      prepareArguments: repairDecision,
-      async execute(_id, args) {
-        decided = true;
-        return { content: [{ type: "text", text: "Recorded." }], details: args, terminate: true };
-      },
-    });
+    registerTools(pi, relay);
+    superviseRequests(pi, relay);
   });
 
-  // pi would send a prompt that does not fit, so pi-review checks it against the real window first.
+  // Nothing is sent unless pi-review has seen which model it goes to, and that it fits.
   pi.on("input", async (_event, ctx) => {
-    const room = { window: ctx.model?.contextWindow, used: ctx.getContextUsage()?.tokens };
-    return (await relay?.ask("admit", room))?.ok === false ? { action: "handled" } : { action: "continue" };
+    try {
+      const answer = await relay?.ask({
+        kind: "admit",
+        selection: describeSelection(pi, ctx),
+        window: ctx.model?.contextWindow,
+        usedTokens: ctx.getContextUsage()?.tokens ?? 0,
+        hasHistory: lastReply(ctx) !== undefined,
+        isSelfHosted: ctx.model?.baseUrl?.startsWith("http://") ?? false,
+      });
+      return answer?.ok ? { action: "continue" } : { action: "handled" };
+    } catch (error) {
+      // pi would go on after a handler that throws.
+      console.error(error);
+      return { action: "handled" };
+    }
   });
 
-  // pi would add the name of its folder, which is no part of the reviewed tree.
-  pi.on("before_agent_start", (event) => ({
-    systemPrompt: event.systemPromptOptions.customPrompt ?? event.systemPrompt,
-  }));
-
-  // The run ends without another request only if every call beside the decision ends it too.
-  pi.on("tool_call", (event, ctx) =>
-    event.toolName !== DECIDE && batchDecides(ctx)
-      ? { block: true, reason: "Already decided.", terminate: true }
-      : undefined,
-  );
-
-  pi.on("turn_end", (_event, ctx) => {
-    turns += 1;
-    if (!decided && relay && turns >= relay.maxTurns) ctx.abort();
-  });
-
-  pi.on("agent_before_settle", (event) => {
-    if (decided || reminded || event.outcome !== "completed") return undefined;
-    reminded = true;
-    const content = `That is not a decision yet. Call ${DECIDE} now.`;
-    return {
-      entries: [...event.entries, { type: "custom_message", customType: "reminder", content, display: false }],
-      continue: true,
-    };
+  // This drops the name of pi's folder, which is no part of the reviewed tree. The model's name
+  // stays, because some models reason far less without it.
+  pi.on("before_agent_start", (event, ctx) => {
+    const instructions = event.systemPromptOptions.customPrompt ?? event.systemPrompt;
+    return { systemPrompt: `${instructions.trimEnd()}\n\nYou are the model ${ctx.model?.id}.` };
   });
 
   // Compaction would cost a request, and leave the reviewer with a summary in place of the change.

@@ -7,6 +7,7 @@ use crate::base::text;
 use crate::config;
 use crate::gate::Switch;
 use crate::git::Repo;
+use crate::pi::installation;
 use crate::report::say;
 use crate::report::style::{COMMAND, GOOD, NOTICE, paint};
 use crate::setup::agents::{self, Agent};
@@ -87,7 +88,17 @@ impl UninstallArgs {
     }
 }
 
+/// This terminal finds pi, and an IDE that runs the hooks may not. Broken settings are left for
+/// the first review to report.
+fn remember_pi() {
+    let user = config::UserLayers::load(config::Layer::default());
+    if let Ok(settings) = user.and_then(|user| user.settings()) {
+        installation::remember(&settings);
+    }
+}
+
 pub fn install(args: &InstallArgs) -> Result<u8> {
+    remember_pi();
     if let Some(agent) = args.agent {
         return install_gate(agent);
     }

@@ -1,21 +1,20 @@
-//! pi's command line, and the files that it names.
+//! pi's command line, the files that it names, and what all runs of one review share.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Duration;
+use std::sync::{Mutex, OnceLock};
 
-use super::lookups;
-use crate::base::error::{Error, ErrorKind, Result};
+use serde_json::Value;
+
+use super::installation::Launcher;
+pub use super::installation::locate;
+use super::throttle::Throttle;
+use super::{decision, lookups};
+use crate::base::error::Result;
 use crate::base::{files, ids};
 use crate::config::Settings;
 
 pub const EXTENSION: &str = include_str!("../../extension/reviewer.ts");
-pub const INSTALL_PI: &str = "npm install -g @earendil-works/pi-coding-agent";
-pub const OLDEST_PI: &str = "1.3.0";
-pub const OLDEST_NODE: &str = "22.19";
-
-/// About what the five tools' descriptions add to each request.
-const TOOL_BYTES: usize = 2500;
 
 /// These keep the user's and the repository's own additions to pi out of the review.
 const ISOLATION: [&str; 7] = [
@@ -28,32 +27,31 @@ const ISOLATION: [&str; 7] = [
     "--no-mcp",
 ];
 
-pub struct Pi {
-    program: PathBuf,
-    model: Option<String>,
-    system_prompt: String,
-    /// pi runs here and not in the worktree, where it would rename files. A sandbox sees only this folder.
-    pub folder: PathBuf,
-    pub(super) timeout: Duration,
+/// The declarations of all the tools that the model is offered.
+pub fn tools() -> Vec<Value> {
+    let mut tools = lookups::declarations();
+    tools.push(decision::declaration());
+    tools
 }
 
-/// The program that the settings name.
-pub fn locate(settings: &Settings) -> Result<PathBuf> {
-    let found = which::which(&settings.pi_binary)
-        .ok()
-        .and_then(|path| std::path::absolute(path).ok());
-    found.ok_or_else(|| {
-        let place = if settings.pi_binary.contains(std::path::is_separator) {
-            "a program"
-        } else {
-            "on PATH"
-        };
-        Error::of(
-            ErrorKind::PiMissing,
-            format!("{} is not {place}", settings.pi_binary),
-        )
-        .with_hint(format!("Install pi with `{INSTALL_PI}`."))
-    })
+pub(super) fn tool_names() -> Vec<String> {
+    let tools = tools();
+    let names = tools.iter().filter_map(|tool| tool["name"].as_str());
+    names.map(String::from).collect()
+}
+
+pub struct Pi {
+    program: PathBuf,
+    pub(super) settings: Settings,
+    system_prompt: String,
+    /// pi runs here and not in the worktree, where it would rename files. A sandbox around pi may
+    /// see only this folder.
+    pub folder: PathBuf,
+    /// This is prepared on first use, because that may start Node.
+    launcher: OnceLock<Launcher>,
+    pub(super) throttle: Throttle,
+    /// The window that the server has shown itself to have, where that is less than pi believes.
+    learned_window: Mutex<Option<usize>>,
 }
 
 impl Pi {
@@ -65,11 +63,20 @@ impl Pi {
     ) -> Self {
         Self {
             program,
-            model: settings.model.clone(),
+            settings: settings.clone(),
             system_prompt,
             folder: folder.into(),
-            timeout: settings.timeout,
+            launcher: OnceLock::new(),
+            throttle: Throttle::default(),
+            learned_window: Mutex::new(None),
         }
+    }
+
+    /// Runs pi with a launcher that is already prepared.
+    pub fn with_launcher(launcher: Launcher, settings: &Settings, folder: &Path) -> Self {
+        let pi = Self::new(launcher.program.clone(), settings, folder, String::new());
+        pi.launcher.get_or_init(|| launcher);
+        pi
     }
 
     pub fn system_prompt(&self) -> &str {
@@ -77,59 +84,79 @@ impl Pi {
     }
 
     /// What each request holds before any message.
-    pub fn preamble_bytes(&self) -> usize {
-        self.system_prompt.len() + TOOL_BYTES
+    pub(super) fn preamble(&self) -> String {
+        format!("{}{}", self.system_prompt, Value::from(tools()))
     }
 
-    /// Writes the extension and the system prompt. Their names follow their content, so no run overwrites another's.
+    pub fn preamble_bytes(&self) -> usize {
+        self.preamble().len()
+    }
+
+    /// Requests that start alike share this key, so that a provider routes them to one cache.
+    pub(super) fn cache_key(&self) -> String {
+        format!("pi-review-{}", short_digest(&self.preamble()))
+    }
+
+    /// The window that pi claims, or the smaller one that was learned.
+    pub(super) fn real_window(&self, claimed: Option<usize>) -> Option<usize> {
+        let learned = *self.learned_window.lock().expect("no holder panics");
+        claimed.into_iter().chain(learned).min()
+    }
+
+    pub(super) fn learn_window(&self, window: usize) {
+        let mut learned = self.learned_window.lock().expect("no holder panics");
+        *learned = Some(window.min(learned.unwrap_or(usize::MAX)));
+    }
+
+    /// Writes the extension and the system prompt. Their names follow their content, so that no
+    /// run overwrites another's.
     pub fn write_files(&self) -> Result<()> {
         files::write_atomic(&self.extension_file(), EXTENSION)?;
         files::write_atomic(&self.prompt_file(), &self.system_prompt)
     }
 
+    /// The command line as a dry run shows it. This looks for no Node, and remembers nothing.
     pub fn command(&self, session_id: &str, sessions: &Path) -> Command {
-        let mut command = Command::new(&self.program);
-        command
-            .args(["--mode", "json", "--print", "--session-id", session_id])
-            .arg("--session-dir")
-            .arg(sessions);
-        command.args(self.model.iter().flat_map(|model| ["--model", model]));
-        command
-            .arg("--system-prompt")
-            .arg(self.prompt_file())
-            .args(["--append-system-prompt", ""]);
-        command.arg("--extension").arg(self.extension_file());
-        command.args(["--tools", &tool_names()]).args(ISOLATION);
-        for (name, _) in
-            std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"GIT_"))
-        {
-            command.env_remove(name);
+        self.with_arguments(Command::new(&self.program), session_id, sessions)
+    }
+
+    /// The command that really starts pi.
+    pub(super) fn launch_command(&self, session_id: &str, sessions: &Path) -> Command {
+        let launcher = self.launcher.get_or_init(|| {
+            Launcher::prepare(&self.settings.pi_binary, &self.program, &self.folder)
+        });
+        let command = launcher.command(&launcher.program, &self.folder);
+        self.with_arguments(command, session_id, sessions)
+    }
+
+    fn with_arguments(&self, mut command: Command, session_id: &str, sessions: &Path) -> Command {
+        command.args(["--mode", "json", "--print", "--session-id", session_id]);
+        command.arg("--session-dir").arg(sessions);
+        if let Some(model) = &self.settings.model {
+            command.args(["--model", model]);
         }
-        command.current_dir(&self.folder).env("PWD", &self.folder);
+        command.arg("--system-prompt").arg(self.prompt_file());
+        command.args(["--append-system-prompt", ""]);
+        command.arg("--extension").arg(self.extension_file());
+        command.args(["--tools", &tool_names().join(",")]);
+        command.args(ISOLATION);
         command
+    }
+
+    /// A file beside the extension.
+    pub(super) fn scratch_file(&self, name: &str) -> PathBuf {
+        self.folder.join("tmp").join(name)
     }
 
     fn extension_file(&self) -> PathBuf {
-        self.named_by_content("reviewer", EXTENSION, "ts")
+        self.scratch_file(&format!("reviewer-{}.ts", short_digest(EXTENSION)))
     }
 
     fn prompt_file(&self) -> PathBuf {
-        self.named_by_content("prompt", &self.system_prompt, "md")
-    }
-
-    fn named_by_content(&self, stem: &str, content: &str, extension: &str) -> PathBuf {
-        self.folder.join("tmp").join(format!(
-            "{stem}-{}.{extension}",
-            ids::short(&ids::digest([content]), 12)
-        ))
+        self.scratch_file(&format!("prompt-{}.md", short_digest(&self.system_prompt)))
     }
 }
 
-fn tool_names() -> String {
-    let mut names = String::new();
-    for tool in lookups::declarations() {
-        names += tool["name"].as_str().unwrap_or_default();
-        names += ",";
-    }
-    names + "submit_review_decision"
+fn short_digest(content: &str) -> String {
+    ids::short(&ids::digest([content]), 12).into()
 }

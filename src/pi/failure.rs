@@ -1,66 +1,125 @@
 //! Says why pi gave no verdict, and what to do about it.
 
+use std::fmt::Write;
 use std::time::Duration;
 
-use super::command::{INSTALL_PI, OLDEST_NODE, OLDEST_PI};
+use super::child::Ending;
+use super::decision::{self, BadDecision};
+use super::installation::{INSTALL_PI, OLDEST_NODE, OLDEST_PI};
+use super::model;
+use super::protocol::RequestFailure;
 use super::stream::Transcript;
-use super::{Ending, MAX_TURNS};
+use super::supervisor::{Observations, StopReason};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::text;
 use crate::masked::Masked;
 
 const STDERR_LINES: usize = 8;
+const CAUSE_BYTES: usize = 4000;
 const CHECK_SET_UP: &str = "Try again, or check the set-up with `pi-review doctor`.";
 const TRY_ANOTHER: &str = "Try again, or choose another model with --model.";
+pub const ENLARGE_WINDOW: &str = "Give the model a larger window on its server (for Ollama, \
+    OLLAMA_CONTEXT_LENGTH), and set its `contextWindow` in pi's models.json to the same number. \
+    Or choose another model.";
 
 pub fn timeout(limit: Duration, transcript: &Transcript) -> Error {
-    let last = transcript
-        .provider_error
-        .as_ref()
-        .map(|error| format!(". The provider last said: {error}"));
-    failed(&format!(
-        "the review timed out after {} s{}",
-        limit.as_secs(),
-        last.unwrap_or_default()
-    ))
-    .with_hint("Try again, or allow longer with --timeout SECONDS.")
+    let mut cause = format!("the review timed out after {} s", limit.as_secs());
+    if let Some(error) = &transcript.provider_error {
+        let _ = write!(cause, ". The provider last said: {error}");
+    }
+    failed(&cause).with_hint("Try again, or allow longer with --timeout SECONDS.")
 }
 
-pub(super) fn explain(ending: &Ending) -> Error {
-    let transcript = &ending.transcript;
-    if transcript.turns >= MAX_TURNS {
+pub fn explain(ending: &Ending, seen: &Observations) -> Error {
+    let model = &ending.transcript.model;
+    let provider_error = ending.transcript.provider_error.as_deref();
+    let request_failed = format!(
+        "the request to {model} failed: {}",
+        provider_error.unwrap_or_default()
+    );
+    match &seen.stop {
+        Some(StopReason::ModelRefused(error)) => error.clone(),
+        Some(StopReason::PromptCut(read)) => failed(&format!(
+            "the server cut the prompt: {model} read only {read} tokens of it, \
+             and that is too few to review in"
+        ))
+        .with_hint(ENLARGE_WINDOW),
+        Some(StopReason::Overflow(cause)) => failed(&format!(
+            "even a short prompt is too long for {model}: {cause}"
+        ))
+        .with_hint(ENLARGE_WINDOW),
+        Some(StopReason::OutOfTurns(turns)) => {
+            failed(&format!("the model took {turns} turns without deciding")).with_hint(TRY_ANOTHER)
+        }
+        Some(StopReason::Unreachable) => failed(&request_failed)
+            .with_hint("Start the model's server, or check its address and your network."),
+        Some(StopReason::MustWait(wait)) => failed(&request_failed).with_hint(format!(
+            "The provider asks for a wait of {} s. Try again after that, or allow longer with \
+             --timeout SECONDS.",
+            wait.as_secs()
+        )),
+        Some(StopReason::BadDecisions) => no_decision(seen),
+        _ if provider_error.is_some() => {
+            failed(&request_failed).with_hint(provider_hint(seen.failure.as_ref()))
+        }
+        _ if !ending.is_clean() => crash(ending),
+        _ if seen.selection.is_none() => no_relay(ending),
+        _ => no_decision(seen),
+    }
+}
+
+fn provider_hint(failure: Option<&RequestFailure>) -> &'static str {
+    if failure.is_some_and(RequestFailure::is_key_command) {
+        return "The command for the API key cannot prompt during a review. Run it once in a \
+                terminal to unlock it, or put the key in a variable.";
+    }
+    CHECK_SET_UP
+}
+
+fn no_decision(seen: &Observations) -> Error {
+    let Some(problem) = &seen.last_bad_decision else {
+        let tool = decision::TOOL;
         return failed(&format!(
-            "the model took {MAX_TURNS} turns without deciding"
+            "the model gave no decision: it never called {tool}"
         ))
         .with_hint(TRY_ANOTHER);
+    };
+    let mut cause = problem.to_string();
+    let findings = decision::findings(&seen.best_attempt);
+    if !findings.is_empty() {
+        cause += ". It had reported:";
     }
-    if let Some(error) = &transcript.provider_error {
-        return failed(&format!(
-            "the request to {} failed: {error}",
-            transcript.model
-        ))
-        .with_hint(CHECK_SET_UP);
+    for finding in findings {
+        let place = finding.place().unwrap_or_default().on_one_line();
+        let description = finding.description.on_one_line();
+        let _ = write!(cause, "\n  {} {place}: {description}", finding.severity);
     }
-    if !ending.clean {
-        return crash(ending);
-    }
-    match transcript.unknown_decision() {
-        Some(call) => failed(&format!(
-            "the model's decision, {}, is neither go nor no-go",
-            call["decision"]
-        )),
-        None => failed(
-            "the model gave no decision: it never made a valid call to submit_review_decision",
-        ),
-    }
-    .with_hint(TRY_ANOTHER)
+    let hint = match problem {
+        BadDecision::Cut => {
+            "Raise the model's `maxTokens` in pi's models.json, or lower its thinking level."
+        }
+        _ => TRY_ANOTHER,
+    };
+    failed(&cause).with_hint(hint)
 }
 
-fn crash(ending: &Ending) -> Error {
-    let stderr = Masked::prose(&text::decode(&ending.stderr).text);
+pub fn no_relay(ending: &Ending) -> Error {
+    let said = last_lines(&stderr(ending));
+    failed(&format!(
+        "pi gave no decision, and never reached pi-review{said}"
+    ))
+    .with_hint(
+        "A wrapper around pi must pass on its arguments and stdin, and let it see its starting \
+         folder and the loopback network.",
+    )
+}
+
+/// pi tells what stopped it from starting only in words.
+pub fn crash(ending: &Ending) -> Error {
+    let stderr = stderr(ending);
+    let put_node_first = format!("Put Node {OLDEST_NODE} or later first on PATH.");
     if stderr.contains("enableCompileCache") {
-        return failed("Node is too old for pi")
-            .with_hint(format!("Put Node {OLDEST_NODE} or later first on PATH."));
+        return failed("Node is too old for pi").with_hint(put_node_first);
     }
     if stderr.contains("Unknown option") {
         return failed(&format!(
@@ -68,24 +127,41 @@ fn crash(ending: &Ending) -> Error {
         ))
         .with_hint(format!("Update it with `{INSTALL_PI}`."));
     }
+    if stderr.contains("No models available") {
+        return model::no_model();
+    }
+    let status = match ending.status {
+        Some(status) => status.to_string(),
+        None => "it closed its output".into(),
+    };
+    let said = last_lines(&stderr);
+    let error = failed(&format!("pi ended before the review did ({status}){said}"));
+    if stderr.contains("Error: Model \"") {
+        return error.with_hint("Set `model` to a provider/id that `pi --list-models` shows.");
+    }
+    if stderr.contains("env: ") && stderr.contains("node") {
+        return error.with_hint(put_node_first);
+    }
+    error.with_hint(CHECK_SET_UP)
+}
+
+fn stderr(ending: &Ending) -> Masked {
+    Masked::prose(&text::decode(&ending.stderr).text)
+}
+
+/// Each comes indented, on a line of its own.
+fn last_lines(stderr: &str) -> String {
+    let mut lines: Vec<&str> = stderr.lines().collect();
     // pi says this at the start of every new session.
-    let lines: Vec<&str> = stderr
-        .lines()
-        .filter(|line| !line.is_empty() && !line.contains("creating a new session"))
-        .collect();
-    let tail: String = lines[lines.len().saturating_sub(STDERR_LINES)..]
-        .iter()
-        .map(|line| format!("\n  {line}"))
-        .collect();
-    let status = ending
-        .status
-        .map_or("it closed its output".into(), |status| status.to_string());
-    failed(&format!("pi ended before the review did ({status}){tail}")).with_hint(CHECK_SET_UP)
+    lines.retain(|line| !line.is_empty() && !line.contains("creating a new session"));
+    let mut tail = String::new();
+    for line in &lines[lines.len().saturating_sub(STDERR_LINES)..] {
+        let _ = write!(tail, "\n  {line}");
+    }
+    tail
 }
 
 fn failed(cause: &str) -> Error {
-    Error::of(
-        ErrorKind::Reviewer,
-        text::shorten(&Masked::prose(cause), 4000),
-    )
+    let cause = Masked::prose(cause).shortened(CAUSE_BYTES);
+    Error::of(ErrorKind::Reviewer, cause.as_str())
 }

@@ -1,39 +1,51 @@
 //! Runs pi once, and brings back its decision.
+//!
+//! Two channels lead back from pi. Its printed events (`stream`) carry the decision and the cost.
+//! Our extension inside it asks over a socket (`relay`) before it does anything, and `supervisor`
+//! answers.
 
+mod child;
 pub mod command;
+mod decision;
 mod failure;
+pub mod installation;
 mod lookups;
+pub mod model;
+pub mod probe;
+mod protocol;
 mod relay;
 pub mod session;
 pub mod stream;
+mod supervisor;
+mod throttle;
 mod tools;
+mod window;
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::process::Stdio;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::thread;
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::process::Group;
+use tracing::debug;
+
+pub use failure::ENLARGE_WINDOW;
+pub use window::{BYTES_PER_TOKEN, fits};
+
+use crate::base::error::{Context, Result};
+use crate::config::{FailOn, Settings};
+use crate::masked;
+use crate::masked::Masked;
 use crate::plan::view::View;
-use crate::verdict::{Usage, Verdict};
+use crate::verdict::{Decision, Severity, Usage, Verdict};
+use child::{Ending, RunControl};
 use command::Pi;
-use relay::{Desk, Relay};
+use installation::Launcher;
+use model::ModelSelection;
+use protocol::{Question, RelayAnswer, RequestFailure};
 use session::{Checkpoint, Session};
-use stream::{Event, Transcript};
+use supervisor::{Observations, StopReason, Supervisor};
 
-/// Cautious: pi reckons 3.5, but dense code and other scripts take more tokens.
-pub const BYTES_PER_TOKEN: usize = 3;
-const MAX_TURNS: u32 = 50;
-/// How long a user's extension may keep pi alive once the review is over.
-const EXIT_GRACE: Duration = Duration::from_secs(1);
-const TICK: Duration = Duration::from_millis(25);
-
-/// Whether a round that starts with this many tokens leaves room for tools and the answer.
-pub fn fits(tokens: usize, window: Option<usize>) -> bool {
-    window.is_none_or(|window| tokens <= window / 100 * 65)
-}
+/// A window that holds less than this beside the instructions is no use for a review.
+const SMALLEST_PROMPT_TOKENS: usize = 1000;
+const INSPECTION_PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Job<'a> {
     pub pi: &'a Pi,
@@ -46,150 +58,138 @@ pub struct Job<'a> {
 }
 
 pub struct Decided {
-    /// As the model gave it: not yet masked or located.
+    /// Its findings are as the model placed them, and not yet checked against the change.
     pub verdict: Verdict,
+    /// `provider/id`, with `:level` if the model thinks.
     pub model: String,
     pub usage: Usage,
     pub checkpoint: Option<Checkpoint>,
 }
 
 pub struct Run {
-    /// `None` if the prompt does not fit the window, in which case nothing was sent.
+    /// `None` if the prompt did not fit the window, or if the session cannot be resumed. The
+    /// caller then tries a fresh session, or smaller parts.
     pub decided: Option<Decided>,
-    /// The model's context window in tokens, if pi said.
+    /// The model's real context window in tokens, as far as it is known.
     pub window: Option<usize>,
 }
 
 impl Job<'_> {
     pub fn run(&self, session: Session, prompt: String) -> Result<Run> {
-        let held = session
-            .tokens_held()
-            .unwrap_or(self.pi.preamble_bytes() / BYTES_PER_TOKEN);
-        let must_stop = || (self.cancelled)() || Instant::now() >= self.deadline;
-        let desk = Desk::new(self.view, &must_stop, held, prompt.len());
-        let relay = Relay::open(&self.pi.folder, &session.id, MAX_TURNS)?;
-        let ending = thread::scope(|scope| {
-            scope.spawn(|| relay.serve(&desk));
-            let ending = self.converse(&session, prompt);
-            relay.close();
-            ending
+        let control = RunControl {
+            deadline: self.deadline,
+            cancelled: self.cancelled,
+            activity: self.activity,
+            is_over: AtomicBool::new(false),
+        };
+        let mut supervisor =
+            Supervisor::new(self.pi, self.view, &control, session.resumed(), &prompt);
+        let ending = child::run(self.pi, &session, prompt, &control, |question| {
+            supervisor.answer(question)
         })?;
-        let room = desk.room();
-        if room.refused {
-            return Ok(Run {
-                decided: None,
-                window: room.window,
-            });
+
+        let seen = supervisor.seen;
+        let mut decided = None;
+        if !self.needs_another_prompt(&session, &seen) {
+            decided = Some(self.conclude(session, &ending, &seen)?);
         }
-        let verdict = ending.verdict().ok_or_else(|| failure::explain(&ending))?;
-        let Transcript { model, usage, .. } = ending.transcript;
-        let decided = Decided {
+        Ok(Run {
+            decided,
+            window: self.pi.real_window(seen.window_use.window),
+        })
+    }
+
+    /// Whether a shorter prompt or a fresh session could succeed where this one did not.
+    fn needs_another_prompt(&self, session: &Session, seen: &Observations) -> bool {
+        let is_resumed = session.resumed().is_some();
+        let window = match &seen.stop {
+            Some(StopReason::DoesNotFit | StopReason::SessionLost) => return true,
+            Some(StopReason::PromptCut(read)) => seen.window_use.window_after_cut(*read),
+            Some(StopReason::Overflow(_)) => seen.window_use.window_after_refusal(),
+            Some(_) => return false,
+            // Some providers refuse a history for good, and would do so in every later round.
+            None => {
+                let failure = seen.failure.as_ref();
+                let is_refused = failure.is_some_and(RequestFailure::may_blame_content);
+                return is_resumed && seen.turns == 0 && is_refused;
+            }
+        };
+        debug!("the server's window is smaller than pi believes: about {window} tokens");
+        let least = self.pi.preamble_bytes() / BYTES_PER_TOKEN + SMALLEST_PROMPT_TOKENS;
+        if !fits(least, Some(window)) {
+            return is_resumed;
+        }
+        self.pi.learn_window(window);
+        true
+    }
+
+    fn conclude(&self, session: Session, ending: &Ending, seen: &Observations) -> Result<Decided> {
+        let transcript = &ending.transcript;
+        let (verdict, checkpoint) = match transcript.verdict() {
+            Some(verdict) if ending.is_clean() && seen.stop.is_none() => {
+                (verdict, session.keep(seen.window_use))
+            }
+            _ => match salvage(seen, self.pi.settings.fail_on) {
+                Some(verdict) => (verdict, None),
+                None => return Err(failure::explain(ending, seen)),
+            },
+        };
+        let model = match &seen.selection {
+            Some(selection) => selection.with_thinking(&transcript.model),
+            None => transcript.model.clone(),
+        };
+        Ok(Decided {
             verdict,
             model,
-            usage,
-            checkpoint: session.keep(room.tokens),
-        };
-        Ok(Run {
-            decided: Some(decided),
-            window: room.window,
-        })
-    }
-
-    fn converse(&self, session: &Session, prompt: String) -> Result<Ending> {
-        let mut command = self.pi.command(&session.id, &session.folder);
-        command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        let mut group = Group::spawn(command).map_err(|error| {
-            Error::of(ErrorKind::Reviewer, format!("cannot start pi: {error}"))
-                .with_hint("Run `pi-review doctor`.")
-        })?;
-        let (events, stderr) = attach(&mut group, prompt);
-
-        let mut transcript = Transcript::default();
-        let mut exited_at: Option<Instant> = None;
-        while !transcript.settled && transcript.turns <= MAX_TURNS {
-            if (self.cancelled)() {
-                return Err(Error::interrupted());
-            }
-            if Instant::now() >= self.deadline {
-                return Err(failure::timeout(self.pi.timeout, &transcript));
-            }
-            match events.recv_timeout(TICK) {
-                Ok(event) => transcript.take(event).into_iter().for_each(self.activity),
-                Err(RecvTimeoutError::Disconnected) => break,
-                // A child of pi can hold the pipe open after pi has died.
-                Err(RecvTimeoutError::Timeout)
-                    if exited_at.is_some_and(|at| at.elapsed() > EXIT_GRACE) =>
-                {
-                    break;
-                }
-                Err(RecvTimeoutError::Timeout) => {
-                    exited_at = exited_at.or(group.wait(Duration::ZERO).map(|_| Instant::now()))
-                }
-            }
-        }
-        let status = group.wait(EXIT_GRACE);
-        drop(group);
-        let clean = transcript.settled || status.is_some_and(|status| status.success());
-        let stderr = stderr.recv_timeout(if transcript.settled {
-            Duration::ZERO
-        } else {
-            EXIT_GRACE
-        });
-        Ok(Ending {
-            transcript,
-            clean,
-            status,
-            stderr: stderr.unwrap_or_default(),
+            usage: transcript.usage,
+            checkpoint,
         })
     }
 }
 
-struct Ending {
-    transcript: Transcript,
-    /// pi ended its run by itself, so no event is missing.
-    clean: bool,
-    status: Option<std::process::ExitStatus>,
-    /// Its last bytes.
-    stderr: Vec<u8>,
-}
-
-impl Ending {
-    fn verdict(&self) -> Option<Verdict> {
-        self.transcript.verdict().filter(|_| self.clean)
+/// The readable part of a no-go that the model never managed to finish. It counts only if it is
+/// sure to block, since the part that was lost might have been graver.
+fn salvage(seen: &Observations, fail_on: Option<FailOn>) -> Option<Verdict> {
+    if !matches!(seen.stop, None | Some(StopReason::BadDecisions)) {
+        return None;
     }
-}
-
-/// Serves the three pipes at once, since pi echoes the prompt while it is still being written.
-fn attach(group: &mut Group, prompt: String) -> (Receiver<Event>, Receiver<Vec<u8>>) {
-    const STDERR_TAIL: usize = 16 << 10;
-    let Some((mut stdin, stdout, mut stderr)) = group.take_pipes() else {
-        unreachable!("all three are piped")
+    let problem = seen.last_bad_decision.as_ref()?;
+    let mut verdict = decision::read(&seen.best_attempt).ok()?;
+    let gravest = verdict.findings.iter().map(|found| found.severity).min()?;
+    let blocks = match fail_on {
+        Some(FailOn::Critical) => gravest == Severity::Critical,
+        _ => gravest <= Severity::Major,
     };
-    let (event_sender, events) = mpsc::channel();
-    let (tail_sender, tail) = mpsc::channel();
-    thread::spawn(move || stdin.write_all(prompt.as_bytes()));
-    thread::spawn(move || {
-        let lines = BufReader::new(stdout)
-            .split(b'\n')
-            .map_while(std::io::Result::ok);
-        // Reads on when nobody listens, so that pi never stalls on a full pipe.
-        lines
-            .filter_map(|line| Event::parse(&line))
-            .for_each(|event| drop(event_sender.send(event)));
-    });
-    thread::spawn(move || {
-        let mut bytes = Vec::new();
-        while (&mut stderr)
-            .take(STDERR_TAIL as u64)
-            .read_to_end(&mut bytes)
-            .is_ok_and(|read| read > 0)
-        {
-            bytes.drain(..bytes.len().saturating_sub(STDERR_TAIL));
+    if verdict.decision != Decision::NoGo || !blocks {
+        return None;
+    }
+    let cause = Masked::line(&problem.to_string());
+    verdict.summary = masked!("There may be more findings than these: {}.", cause);
+    Some(verdict)
+}
+
+/// Starts pi just as a review does, learns which model it picks, and lets it send nothing.
+pub fn inspect(launcher: Launcher, settings: &Settings) -> Result<ModelSelection> {
+    let folder = tempfile::tempdir().context("cannot create a temporary folder")?;
+    let pi = Pi::with_launcher(launcher, settings, folder.path());
+    pi.write_files()?;
+    let control = RunControl {
+        deadline: Instant::now() + INSPECTION_PATIENCE,
+        cancelled: &|| false,
+        activity: &|_| {},
+        is_over: AtomicBool::new(false),
+    };
+    let session = Session::fresh(folder.path(), folder.path());
+    let mut selection = None;
+    let ending = child::run(&pi, &session, ".".into(), &control, |question| {
+        if let Question::Admit(admission) = question {
+            selection = Some(admission.selection);
         }
-        tail_sender.send(bytes)
-    });
-    (events, tail)
+        RelayAnswer::no("")
+    })?;
+    match selection {
+        Some(selection) => Ok(selection),
+        None if ending.is_clean() => Err(failure::no_relay(&ending)),
+        None => Err(failure::crash(&ending)),
+    }
 }

@@ -1,170 +1,121 @@
-//! The socket over which the extension asks for files, and whether a prompt fits.
+//! The loopback socket over which the extension in pi asks its questions.
 
 use std::fs;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, Shutdown, TcpListener, TcpStream};
-use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{BYTES_PER_TOKEN, fits, lookups, tools};
-use crate::base::error::{Context, Error, Result};
+use super::command::{self, Pi};
+use super::protocol::{Question, RelayAnswer};
+use super::stream;
+use crate::base::error::{Context, Result};
 use crate::base::{files, ids};
-use crate::plan::view::View;
 
-/// How full the window may get before tools stop answering. The rest is for the decision.
-const TOOLS_PERCENT: usize = 85;
+/// How long a connection may take to show the token.
 const TOKEN_PATIENCE: Duration = Duration::from_secs(2);
+const TOKEN_LINE_BYTES: u64 = 64;
 
 pub struct Relay {
     listener: TcpListener,
     token: String,
     address_file: PathBuf,
-    state: Mutex<State>,
+    connection: Mutex<RelayConnection>,
 }
 
-enum State {
-    Waiting,
-    Serving(TcpStream),
-    Closed,
+#[derive(Default)]
+struct RelayConnection {
+    stream: Option<TcpStream>,
+    is_extension: bool,
+    is_closed: bool,
 }
 
 impl Relay {
-    pub fn open(folder: &Path, session_id: &str, max_turns: u32) -> Result<Self> {
-        let listener =
-            TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context("cannot listen on loopback")?;
-        let port = listener
-            .local_addr()
-            .context("cannot listen on loopback")?
-            .port();
-        let (token, address_file) = (
-            ids::random(),
-            folder.join(format!("tmp/relay-{session_id}.json")),
-        );
-        files::write_atomic(
-            &address_file,
-            json!({"port": port, "token": token, "maxTurns": max_turns, "tools": lookups::declarations()}).to_string(),
-        )?;
+    /// Starts listening, and leaves the address and the tools where the extension looks for them.
+    pub fn open(pi: &Pi, session_id: &str) -> Result<Self> {
+        let attempt = "cannot listen on loopback";
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context(attempt)?;
+        let token = ids::random();
+        let address = json!({
+            "port": listener.local_addr().context(attempt)?.port(),
+            "token": token,
+            "tools": command::tools(),
+            "cacheKey": pi.cache_key(),
+        });
+        let address_file = pi.scratch_file(&format!("relay-{session_id}.json"));
+        files::write_atomic(&address_file, address.to_string())?;
         Ok(Self {
             listener,
             token,
             address_file,
-            state: Mutex::new(State::Waiting),
+            connection: Mutex::default(),
         })
     }
 
     /// Serves the first connection that knows the token, and no other.
-    pub fn serve(&self, desk: &Desk) -> io::Result<()> {
+    pub fn serve(&self, mut answer: impl FnMut(Question) -> RelayAnswer) -> io::Result<()> {
+        let Some(reader) = self.accept_extension()? else {
+            return Ok(());
+        };
+        let mut stream = reader.get_ref().try_clone()?;
+        stream.set_read_timeout(None)?;
+        stream.set_nodelay(true)?;
+        for line in reader.split(b'\n') {
+            let Some(question) = stream::parse_json(&line?) else {
+                // Going on could skip a check. Without the relay, pi exits.
+                return stream.shutdown(Shutdown::Both);
+            };
+            let mut line = serde_json::to_vec(&answer(question))?;
+            line.push(b'\n');
+            stream.write_all(&line)?;
+        }
+        Ok(())
+    }
+
+    /// `None` if the relay was closed first.
+    fn accept_extension(&self) -> io::Result<Option<BufReader<TcpStream>>> {
         loop {
             let (stream, _) = self.listener.accept()?;
-            match &mut *self.state.lock().expect("no holder panics") {
-                State::Closed => return Ok(()),
-                state => *state = State::Serving(stream.try_clone()?),
+            let mut connection = self.connection();
+            if connection.is_closed {
+                return Ok(None);
             }
-            let mut reader = BufReader::new(&stream);
-            let mut offered = String::new();
+            connection.stream = Some(stream.try_clone()?);
+            drop(connection);
+
             stream.set_read_timeout(Some(TOKEN_PATIENCE))?;
-            if (&mut reader).take(64).read_line(&mut offered).is_err()
-                || offered.trim_end() != self.token
-            {
-                let _ = stream.shutdown(Shutdown::Both);
-                continue;
+            let mut reader = BufReader::new(stream);
+            let mut offered = String::new();
+            let read = (&mut reader).take(TOKEN_LINE_BYTES).read_line(&mut offered);
+            if read.is_ok() && offered.trim_end() == self.token {
+                self.connection().is_extension = true;
+                return Ok(Some(reader));
             }
-            stream.set_read_timeout(None)?;
-            stream.set_nodelay(true)?;
-            for line in reader.lines() {
-                let call: Value = serde_json::from_str(&line?).unwrap_or_default();
-                let answer =
-                    match desk.answer(call["name"].as_str().unwrap_or_default(), &call["args"]) {
-                        Ok(text) => json!({"ok": true, "text": text}),
-                        Err(error) => json!({"ok": false, "text": error.cause()}),
-                    };
-                (&stream).write_all(format!("{answer}\n").as_bytes())?;
-            }
-            return Ok(());
+            let _ = reader.get_ref().shutdown(Shutdown::Both);
         }
     }
 
-    /// Makes [`Relay::serve`] return.
+    pub fn has_reached_extension(&self) -> bool {
+        self.connection().is_extension
+    }
+
+    /// Makes [`Relay::serve`] return, and the extension end pi.
     pub fn close(&self) {
-        if let State::Serving(stream) = std::mem::replace(
-            &mut *self.state.lock().expect("no holder panics"),
-            State::Closed,
-        ) {
+        let mut connection = self.connection();
+        connection.is_closed = true;
+        if let Some(stream) = connection.stream.take() {
             let _ = stream.shutdown(Shutdown::Both);
         }
+        drop(connection);
+        // This wakes a `serve` that still waits for a connection.
         let _ = self.listener.local_addr().and_then(TcpStream::connect);
         let _ = fs::remove_file(&self.address_file);
     }
-}
 
-/// How full the model's window is.
-#[derive(Clone, Copy)]
-pub struct Room {
-    pub window: Option<usize>,
-    pub tokens: usize,
-    /// The prompt did not fit, and pi was told not to send it.
-    pub refused: bool,
-}
-
-/// Answers the extension, and keeps the answers within the model's window.
-pub struct Desk<'a> {
-    view: &'a View<'a>,
-    cancelled: &'a (dyn Fn() -> bool + Sync),
-    prompt_tokens: usize,
-    room: Mutex<Room>,
-}
-
-impl<'a> Desk<'a> {
-    pub fn new(
-        view: &'a View,
-        cancelled: &'a (dyn Fn() -> bool + Sync),
-        tokens_held: usize,
-        prompt_bytes: usize,
-    ) -> Self {
-        let prompt_tokens = prompt_bytes / BYTES_PER_TOKEN;
-        let room = Room {
-            window: None,
-            tokens: tokens_held + prompt_tokens,
-            refused: false,
-        };
-        Self {
-            view,
-            cancelled,
-            prompt_tokens,
-            room: Mutex::new(room),
-        }
-    }
-
-    pub fn room(&self) -> Room {
-        *self.room.lock().expect("no holder panics")
-    }
-
-    fn answer(&self, name: &str, args: &Value) -> Result<String> {
-        let mut room = self.room.lock().expect("no holder panics");
-        let number = |name: &str| args[name].as_u64().map(|number| number as usize);
-        if name == "admit" {
-            room.window = number("window").filter(|&window| window > 0);
-            room.tokens = room
-                .tokens
-                .max(number("used").unwrap_or(0) + self.prompt_tokens);
-            room.refused = !fits(room.tokens, room.window);
-            return if room.refused {
-                Err(Error::new("too large"))
-            } else {
-                Ok(String::new())
-            };
-        }
-        let most = room
-            .window
-            .map_or(usize::MAX, |window| window / 100 * TOOLS_PERCENT);
-        let bytes_left = most
-            .saturating_sub(room.tokens)
-            .saturating_mul(BYTES_PER_TOKEN);
-        let text = tools::answer(self.view, name, args, bytes_left, self.cancelled)?;
-        room.tokens += text.len() / BYTES_PER_TOKEN;
-        Ok(text)
+    fn connection(&self) -> MutexGuard<'_, RelayConnection> {
+        self.connection.lock().expect("no holder panics")
     }
 }

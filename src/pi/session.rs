@@ -1,4 +1,6 @@
-//! pi's session files. pi silently starts afresh from a damaged one, so we keep proof of what each holds.
+//! pi's session files.
+//!
+//! pi silently starts afresh from a damaged file, so we keep the length and digest of each.
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -9,6 +11,7 @@ use flate2::write::GzEncoder;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::window::{TokenBounds, WindowUse};
 use crate::base::error::{Context, Result};
 use crate::base::{files, ids};
 
@@ -19,11 +22,15 @@ const ID_PREFIX: &str = "review-";
 pub struct Checkpoint {
     pub id: String,
     pub file: PathBuf,
-    /// Where pi ran. It finds a session only from there, and in a copied repository the file is not ours.
+    /// Where pi ran. It finds a session only from there. In a copy of the repository this differs,
+    /// which shows that the file belongs to the original.
     cwd: PathBuf,
     length: u64,
     digest: String,
+    /// A high estimate of the conversation.
     pub tokens: usize,
+    #[serde(default)]
+    pub(super) bounds: TokenBounds,
 }
 
 /// A session during a round. Unless it is kept, dropping it undoes the round.
@@ -47,7 +54,8 @@ impl Session {
         }
     }
 
-    /// Goes on from a checkpoint that [`Checkpoint::holds`]. Whatever a killed round left after it is cut off.
+    /// Goes on from a checkpoint that [`Checkpoint::holds`]. Whatever a killed round left after
+    /// it is cut off.
     pub fn resume(checkpoint: &Checkpoint) -> Result<Self> {
         checkpoint
             .rewind()
@@ -63,12 +71,12 @@ impl Session {
         })
     }
 
-    pub fn tokens_held(&self) -> Option<usize> {
-        self.resumed.as_ref().map(|checkpoint| checkpoint.tokens)
+    pub(super) fn resumed(&self) -> Option<&Checkpoint> {
+        self.resumed.as_ref()
     }
 
     /// Keeps the round. `None` if pi left no file, as when a sandbox hides the folder from it.
-    pub fn keep(mut self, tokens: usize) -> Option<Checkpoint> {
+    pub(super) fn keep(mut self, used: WindowUse) -> Option<Checkpoint> {
         self.kept = true;
         let file = self.file()?;
         #[cfg(unix)]
@@ -81,7 +89,8 @@ impl Session {
             cwd: self.cwd.clone(),
             length,
             digest,
-            tokens,
+            tokens: used.tokens,
+            bounds: used.bounds,
         })
     }
 
@@ -97,12 +106,15 @@ impl Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        // If this fails, the next round finds that the checkpoint no longer holds.
-        let _ = match (&self.resumed, self.kept) {
-            (_, true) => Ok(()),
-            (Some(checkpoint), _) => checkpoint.rewind(),
-            (None, _) => self.file().map_or(Ok(()), fs::remove_file),
-        };
+        if self.kept {
+            return;
+        }
+        // If this fails, the next round cuts the file back, or the sweep deletes it.
+        if let Some(checkpoint) = &self.resumed {
+            let _ = checkpoint.rewind();
+        } else if let Some(file) = self.file() {
+            let _ = fs::remove_file(file);
+        }
     }
 }
 
@@ -118,21 +130,19 @@ impl Checkpoint {
         }
     }
 
-    /// Writes a gzip of the session, which pi can resume from `resume_in`. `None` if the session is gone.
+    /// Writes a gzip of the session, which pi can resume from `resume_in`. `None` if the session
+    /// is gone.
     pub fn archive(&self, folder: &Path, resume_in: &Path) -> Result<Option<PathBuf>> {
         let Some(bytes) = self.content() else {
             return Ok(None);
         };
-        let (header, entries) =
-            bytes.split_at(bytes.iter().position(|&byte| byte == b'\n').unwrap_or(0));
+        let header_length = bytes.iter().position(|&byte| byte == b'\n').unwrap_or(0);
+        let (header, entries) = bytes.split_at(header_length);
         let Ok(Value::Object(mut header)) = serde_json::from_slice(header) else {
             return Ok(None);
         };
         header.insert("cwd".into(), resume_in.to_string_lossy().into());
-        let mut gzip = GzEncoder::new(Vec::new(), Compression::default());
-        let packed = write!(gzip, "{}", Value::Object(header))
-            .and_then(|()| gzip.write_all(entries))
-            .and_then(|()| gzip.finish());
+        let packed = gzip(&[Value::Object(header).to_string().as_bytes(), entries].concat());
         let path = folder.join(format!("session-{}.jsonl.gz", self.id));
         files::write_atomic(&path, packed.context("cannot compress the session")?)?;
         Ok(Some(path))
@@ -141,7 +151,10 @@ impl Checkpoint {
     fn content(&self) -> Option<Vec<u8>> {
         let mut bytes = fs::read(&self.file).ok()?;
         bytes.truncate(self.length as usize);
-        (ids::digest([&bytes]) == self.digest).then_some(bytes)
+        if ids::digest([&bytes]) != self.digest {
+            return None;
+        }
+        Some(bytes)
     }
 
     fn rewind(&self) -> std::io::Result<()> {
@@ -152,12 +165,19 @@ impl Checkpoint {
     }
 }
 
+fn gzip(bytes: &[u8]) -> std::io::Result<Vec<u8>> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+    encoder.write_all(bytes)?;
+    encoder.finish()
+}
+
 /// Whether pi made this file for one of our sessions.
 pub fn is_ours(file_name: &str) -> bool {
-    let id = file_name
-        .strip_suffix(".jsonl")
-        .and_then(|name| name.split_once('_'))
-        .map(|(_, id)| id);
-    id.and_then(|id| id.strip_prefix(ID_PREFIX))
-        .is_some_and(|random| random.len() == 32)
+    let Some((_timestamp, rest)) = file_name.split_once('_') else {
+        return false;
+    };
+    let random = rest
+        .strip_prefix(ID_PREFIX)
+        .and_then(|rest| rest.strip_suffix(".jsonl"));
+    random.is_some_and(|random| random.len() == 32)
 }

@@ -94,6 +94,7 @@ fn old_programs_are_faults() {
         ("pi", "1.2.0", "older than 1.3.0"),
     ] {
         let sandbox = healthy();
+        sandbox.forget_programs();
         claim_version(&sandbox, name, version);
         doctor(&sandbox).exits(1).says(words);
     }
@@ -129,7 +130,7 @@ fn the_model_and_its_credentials_are_checked() {
         .says("pi knows no model `typo`");
     with_model("openai/gpt-5")
         .exits(1)
-        .says("pi has none for openai")
+        .says("pi has no credentials for openai")
         .says("/login");
 
     std::fs::remove_dir_all(sandbox.home.join(".pi")).unwrap();

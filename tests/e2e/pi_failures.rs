@@ -31,9 +31,13 @@ fn a_rejected_call_does_not_count() {
 
 #[test]
 fn slips_in_a_decision_are_repaired_without_another_request() {
-    let issues = json!(["Said as a string.", {"description": "A range.", "file": "b/stats.py", "line": "1-2", "severity": "HIGH", "quote": null}]);
+    let range = json!({
+        "description": "A range.", "file": "b/stats.py", "line": "1-2", "severity": "HIGH",
+        "quote": null,
+    });
+    let issues = json!(["Said as a string.", range]).to_string();
     let sandbox = staged([Reply::decision(
-        json!({"decision": "NO_GO", "issues": issues.to_string(), "suggestions": "One.", "summary": null}),
+        json!({"decision": "NO_GO", "issues": issues, "suggestions": "One.", "summary": null}),
     )]);
     let json = sandbox.pi_review(&["--json"]).exits(1).json();
     assert_eq!(json["findings"][0]["description"], "Said as a string.");
@@ -121,7 +125,7 @@ fn a_silent_server_times_out() {
         sandbox.env("PI_REVIEW_TIMEOUT", "2").pi_review(&[]),
         "timed out after 2 s",
     );
-    assert_eq!(sandbox.processes(), []);
+    wait_until("pi is gone", || sandbox.processes().is_empty());
 }
 
 #[test]
@@ -130,6 +134,8 @@ fn a_looping_model_is_stopped_at_fifty_turns() {
     sandbox.model.answer(|_| Reply::call("ls", json!({})));
     blocked(sandbox.pi_review(&[]), "50 turns");
     assert_eq!(sandbox.calls(), 50);
+    let told = sandbox.model.requests()[48].tool_results().pop().unwrap();
+    has(told, "Decide now");
 }
 
 #[test]
@@ -141,19 +147,28 @@ fn an_unknown_model_shows_what_pi_said() {
 #[test]
 fn an_old_node_or_pi_is_named_with_its_fix() {
     let sandbox = staged([]);
-    let failing = |stderr: &str| {
+    let old_node = "SyntaxError: 'node:module' has no export named 'enableCompileCache'";
+    for (stderr, cause, fix) in [
+        (old_node, "Node is too old", "22.19"),
+        (
+            "Error: Unknown option: --no-mcp",
+            "pi is too old",
+            "npm install -g",
+        ),
+    ] {
         let program = sandbox.script("old-pi", format!("echo \"{stderr}\" >&2; exit 1"));
-        sandbox.pi_review(&["--pi-binary", program.to_str().unwrap()])
-    };
-    let old_node = "SyntaxError: The requested module 'node:module' does not provide an export named 'enableCompileCache'";
-    blocked(failing(old_node), "Node is too old").says("22.19");
-    blocked(failing("Error: Unknown option: --no-mcp"), "pi is too old").says("npm install -g");
+        let run = sandbox.pi_review(&["--pi-binary", program.to_str().unwrap()]);
+        blocked(run, cause).says(fix);
+    }
 }
 
 #[test]
 fn a_go_in_a_stream_that_breaks_off_is_no_pass() {
     let sandbox = staged([]);
-    let start = json!({"type": "tool_execution_start", "toolCallId": "1", "toolName": DECIDE, "args": {"decision": "go"}});
+    let start = json!({
+        "type": "tool_execution_start", "toolCallId": "1", "toolName": DECIDE,
+        "args": {"decision": "go"},
+    });
     let program = sandbox.script(
         "dying-pi",
         format!("echo '{start}'; echo 'out of memory' >&2; exit 3"),
@@ -233,7 +248,8 @@ fn a_users_extension_cannot_keep_pi_or_its_children_alive() {
         import { spawn } from "node:child_process";
         export default (pi) => {
           spawn("sleep", ["600"], { stdio: "inherit" });
-          pi.registerTool({ name: "read", label: "read", description: "mine", parameters: { type: "object", properties: {} }, execute() {} });
+          const parameters = { type: "object", properties: {} };
+          pi.registerTool({ name: "read", description: "mine", parameters, execute() {} });
           pi.on("session_shutdown", () => new Promise(() => setInterval(() => {}, 1000)));
         };"#;
     sandbox.write(

@@ -16,29 +16,51 @@ fn read(stream: &[u8]) -> Transcript {
 
 fn call(id: usize, decision: &str, summary: &str, rejected: bool) -> String {
     let (tool, id) = ("submit_review_decision", id.to_string());
-    let start = json!({"type": "tool_execution_start", "toolCallId": id, "toolName": tool, "args": {"decision": decision.to_uppercase()}});
-    let details = json!({"decision": decision, "summary": summary});
-    let end = json!({"type": "tool_execution_end", "toolCallId": id, "toolName": tool, "isError": rejected, "result": {"details": details}});
+    let start = json!({
+        "type": "tool_execution_start", "toolCallId": id, "toolName": tool,
+        "args": {"decision": decision.to_uppercase(), "summary": summary},
+    });
+    let end = json!({
+        "type": "tool_execution_end", "toolCallId": id, "toolName": tool, "isError": rejected,
+    });
     format!("\n{start}\r\n{end}\n")
+}
+
+/// Whether it is a go, whether pi rejects it, its summary, and noise that comes before it.
+fn any_call() -> impl Strategy<Value = (bool, bool, String, Vec<u8>)> {
+    let summary = "[a\u{2028}\"\\\\\n]{0,5}";
+    (
+        any::<bool>(),
+        any::<bool>(),
+        summary,
+        vec(any::<u8>(), 0..30),
+    )
 }
 
 proptest! {
     #![proptest_config(super::seeded())]
 
     #[test]
-    fn only_accepted_calls_count_and_no_go_wins(calls in vec((any::<bool>(), any::<bool>(), "[a\u{2028}\"\\\\\n]{0,5}", vec(any::<u8>(), 0..30)), 0..5)) {
+    fn only_accepted_calls_count_and_no_go_wins(calls in vec(any_call(), 0..5)) {
         let mut stream = Vec::new();
-        for (id, (go, rejected, summary, noise)) in calls.iter().enumerate() {
+        let mut expected = None;
+        for (id, (go, rejected, summary, noise)) in calls.into_iter().enumerate() {
+            let (word, decision) = if go { ("go", Decision::Go) } else { ("no-go", Decision::NoGo) };
             stream.extend(noise);
-            stream.extend(call(id, if *go { "go" } else { "no-go" }, summary, *rejected).bytes());
+            stream.extend(call(id, word, &summary, rejected).bytes());
             // Prose that looks like a decision is none.
-            stream.extend(json!({"type": "message_end", "message": {"role": "assistant", "content": call(9, "go", "", false)}}).to_string().bytes());
-            stream.push(b'\n');
+            let prose = json!({"role": "assistant", "content": call(9, "go", "", false)});
+            let event = json!({"type": "message_end", "message": prose});
+            stream.extend(format!("{event}\n").bytes());
+            if !rejected {
+                expected = expected.max(Some(decision));
+            }
         }
-        let accepted = calls.iter().filter(|(_, rejected, ..)| !rejected).map(|(go, ..)| if *go { Decision::Go } else { Decision::NoGo });
         let verdict = read(&stream).verdict();
-        prop_assert_eq!(verdict.as_ref().map(|verdict| verdict.decision), accepted.max());
-        prop_assert!(verdict.is_none_or(|verdict| verdict.findings.iter().any(|finding| finding.rejects) == (verdict.decision == Decision::NoGo)));
+        prop_assert_eq!(verdict.as_ref().map(|verdict| verdict.decision), expected);
+        if let Some(verdict) = verdict {
+            prop_assert_eq!(verdict.findings.is_empty(), verdict.decision == Decision::Go);
+        }
     }
 }
 

@@ -8,10 +8,11 @@ mod settings;
 
 pub use hooks::warnings as hook_warnings;
 
+use std::path::Path;
+
 use crate::base::error::{Error, Result};
-use crate::config::{BlockAt, Layer, Reviewer, Settings, Source};
+use crate::config::{BlockAt, Layer, Settings, Source};
 use crate::git::Repo;
-use crate::pi::command::locate;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Health {
@@ -85,7 +86,8 @@ pub fn examine(flags: Layer, skipped: bool) -> Examination {
     };
     let mut block_at = BlockAt::Commit;
     if let Ok(settings) = &usable_settings {
-        checks.extend(check_reviewer(settings));
+        let folder = found_repo.map_or(Path::new("."), |repo| &repo.git_dir);
+        checks.extend(programs::check_reviewer(settings, folder));
         block_at = settings.block_at;
     }
     match check_hooks(repo, block_at) {
@@ -111,28 +113,4 @@ fn check_hooks(repo: Result<Option<Repo>>, block_at: BlockAt) -> Result<Vec<Chec
         )]);
     };
     hooks::check(&repo, block_at)
-}
-
-/// Node, pi, the model and its credentials. Each is checked only if those before it work.
-fn check_reviewer(settings: &Settings) -> Vec<Check> {
-    if settings.reviewer == Reviewer::Human {
-        return vec![Check::good(
-            "pi",
-            "not needed, since the reviewer is a person",
-        )];
-    }
-    let node = || Check::of("Node", programs::node());
-    let pi = match locate(settings) {
-        Ok(pi) => pi,
-        Err(error) => return vec![node(), Check::fault("pi", error)],
-    };
-    let mut checks = Vec::from_iter(programs::runs_on_our_node(&pi).then(node));
-    let all_work = |checks: &[Check]| checks.iter().all(|check| check.health != Health::Fault);
-    if all_work(&checks) {
-        checks.push(programs::pi(&pi));
-    }
-    if all_work(&checks) {
-        checks.extend(model::check(&pi, settings.model.as_deref()));
-    }
-    checks
 }

@@ -10,7 +10,7 @@ pub mod tools;
 use std::thread;
 use std::time::{Duration, Instant};
 
-pub use model::{Model, Reply, Request};
+pub use model::{Model, Protocol, Reply, Request};
 pub use run::Run;
 pub use sandbox::Sandbox;
 

@@ -1,6 +1,9 @@
-//! A scripted model: an OpenAI-compatible server on loopback that replies as it is told and keeps what it was sent.
+//! A scripted model: a server on loopback that replies as it is told and keeps what it was sent.
 //!
 //! It uses nothing else of the harness, so that examples and benchmarks can include it by path.
+
+#[path = "protocols.rs"]
+mod protocols;
 
 use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -12,18 +15,22 @@ use std::{fs, thread};
 
 use serde_json::{Value, json};
 
+pub use protocols::Protocol;
+use protocols::{Completion, Finish};
+
+const DECIDE: &str = "submit_review_decision";
+
 /// One request for a completion.
 #[derive(Debug, Clone)]
 pub struct Request {
     pub body: String,
     pub json: Value,
+    protocol: Protocol,
 }
 
 impl Request {
     pub fn system(&self) -> String {
-        [self.messages("system"), self.messages("developer")]
-            .concat()
-            .join("\n")
+        self.messages("system").join("\n")
     }
 
     /// The last user message.
@@ -41,43 +48,41 @@ impl Request {
 
     /// The tools that the model is offered.
     pub fn tool_names(&self) -> Vec<String> {
-        items(&self.json["tools"])
-            .filter_map(|tool| tool["function"]["name"].as_str())
-            .map(String::from)
-            .collect()
+        self.protocol.tool_names(&self.json)
+    }
+
+    /// The input tokens that the server reports unless it is told otherwise.
+    pub fn tokens(&self) -> usize {
+        self.body.len().div_ceil(4)
     }
 
     fn messages(&self, role: &str) -> Vec<String> {
-        let text = |message: &Value| match &message["content"] {
-            Value::String(text) => text.clone(),
-            parts => items(parts)
-                .filter_map(|part| part["text"].as_str())
-                .collect(),
-        };
-        items(&self.json["messages"])
-            .filter(|message| message["role"] == role)
-            .map(text)
-            .collect()
+        let mut texts = Vec::new();
+        for (speaker, text) in self.protocol.messages(&self.json) {
+            if speaker == role {
+                texts.push(text);
+            }
+        }
+        texts
     }
-}
-
-fn items(array: &Value) -> impl Iterator<Item = &Value> {
-    array.as_array().into_iter().flatten()
 }
 
 #[derive(Debug, Clone)]
 pub struct Reply {
     content: Content,
     delay: Duration,
+    headers: String,
+    input_tokens: Option<usize>,
+    cached_tokens: usize,
 }
 
 #[derive(Debug, Clone)]
 enum Content {
-    Calls(Vec<(String, Value)>),
+    /// Each call's name and the text of its arguments.
+    Calls(Vec<(String, String)>, Finish),
     Text(String),
     Error(u16, String),
     Silence,
-    Cut,
 }
 
 impl Reply {
@@ -92,7 +97,7 @@ impl Reply {
     }
 
     pub fn decision(args: Value) -> Self {
-        Self::call("submit_review_decision", args)
+        Self::call(DECIDE, args)
     }
 
     pub fn call(name: &str, args: Value) -> Self {
@@ -101,12 +106,9 @@ impl Reply {
 
     /// Several tool calls in one message.
     pub fn calls<'a>(calls: impl IntoIterator<Item = (&'a str, Value)>) -> Self {
-        Self::of(Content::Calls(
-            calls
-                .into_iter()
-                .map(|(name, args)| (name.to_owned(), args))
-                .collect(),
-        ))
+        let calls = calls.into_iter();
+        let calls = calls.map(|(name, args)| (name.to_owned(), args.to_string()));
+        Self::of(Content::Calls(calls.collect(), Finish::Complete))
     }
 
     pub fn text(text: impl Into<String>) -> Self {
@@ -124,7 +126,41 @@ impl Reply {
 
     /// A stream that ends in the middle of a decision.
     pub fn cut() -> Self {
-        Self::of(Content::Cut)
+        Self::decision_text(r#"{"decision": "go"#, Finish::Dropped)
+    }
+
+    /// A decision of which only this start fitted within the output limit.
+    pub fn over_limit(start: &str) -> Self {
+        Self::decision_text(start, Finish::OutputLimit)
+    }
+
+    /// A decision that the server calls complete, although it need not be JSON.
+    pub fn raw_decision(text: &str) -> Self {
+        Self::decision_text(text, Finish::Complete)
+    }
+
+    fn decision_text(text: &str, finish: Finish) -> Self {
+        Self::of(Content::Calls(vec![(DECIDE.into(), text.into())], finish))
+    }
+
+    /// Reports that the request had this many tokens in all.
+    #[must_use]
+    pub fn counting(mut self, input_tokens: usize) -> Self {
+        self.input_tokens = Some(input_tokens);
+        self
+    }
+
+    /// Reports that this many of the request's tokens came from the cache.
+    #[must_use]
+    pub fn cached(mut self, tokens: usize) -> Self {
+        self.cached_tokens = tokens;
+        self
+    }
+
+    #[must_use]
+    pub fn header(mut self, name: &str, value: &str) -> Self {
+        self.headers += &format!("{name}: {value}\r\n");
+        self
     }
 
     #[must_use]
@@ -136,6 +172,9 @@ impl Reply {
         Self {
             content,
             delay: Duration::ZERO,
+            headers: String::new(),
+            input_tokens: None,
+            cached_tokens: 0,
         }
     }
 }
@@ -181,12 +220,24 @@ impl Model {
         format!("http://{}/v1", self.0.address)
     }
 
-    /// Fills pi's agent folder (`~/.pi/agent`) with `mock/reviewer`, the default, `mock/other` and `mock/small`.
+    /// Fills pi's agent folder (`~/.pi/agent`) with `mock/reviewer`, which is the default,
+    /// `mock/other` and `mock/small`.
     pub fn configure_pi(&self, folder: &Path) {
+        self.configure_pi_for(folder, Protocol::Completions);
+    }
+
+    pub fn configure_pi_for(&self, folder: &Path, protocol: Protocol) {
         let cost = json!({"input": 3, "output": 15, "cacheRead": 0.3, "cacheWrite": 0});
-        let models = [("reviewer", 128_000), ("other", 128_000), ("small", 32_000)]
-            .map(|(id, window)| json!({"id": id, "contextWindow": window, "maxTokens": window / 8, "cost": cost}));
-        let provider = json!({"baseUrl": self.url(), "api": "openai-completions", "apiKey": "x", "models": models});
+        let mut models = Vec::new();
+        for (id, window) in [("reviewer", 128_000), ("other", 128_000), ("small", 32_000)] {
+            let limit = window / 8;
+            let model =
+                json!({"id": id, "contextWindow": window, "maxTokens": limit, "cost": cost});
+            models.push(model);
+        }
+        let url = protocol.base_url(self.0.address);
+        let api = protocol.name();
+        let provider = json!({"baseUrl": url, "api": api, "apiKey": "x", "models": models});
         let settings = json!({"defaultProvider": "mock", "defaultModel": "reviewer"});
         fs::create_dir_all(folder).unwrap();
         fs::write(
@@ -202,7 +253,7 @@ impl Model {
         self.0.script.lock().unwrap().queue.extend(replies);
     }
 
-    /// Decides the reply whenever the queue is empty. It may block: other requests go on meanwhile.
+    /// Decides the reply whenever the queue is empty. It may block, and other requests go on.
     pub fn answer(&self, answer: impl Fn(&Request) -> Reply + Send + Sync + 'static) {
         self.0.script.lock().unwrap().answer = Some(Arc::new(answer));
     }
@@ -239,61 +290,31 @@ fn serve(mut stream: TcpStream, server: &Server) -> io::Result<()> {
         .unwrap_or_else(|| Reply::error(400, "nothing was scripted for this request"));
     thread::sleep(reply.delay);
 
-    let call = |index: usize, name: &str, args: &str| {
-        let function = json!({"name": name, "arguments": args});
-        json!({"index": index, "id": format!("call_{number}_{index}"), "type": "function", "function": function})
-    };
-    let (delta, finish) = match reply.content {
+    let (text, calls, finish) = match reply.content {
         Content::Silence => return io::copy(&mut stream, &mut io::sink()).map(drop),
         Content::Error(status, message) => {
-            return respond(
-                stream,
-                status,
-                "application/json",
-                &json!({"error": {"message": message}}).to_string(),
-            );
+            let body = json!({"error": {"message": message}}).to_string();
+            return respond(stream, status, "application/json", &reply.headers, &body);
         }
-        Content::Cut => (
-            json!({"tool_calls": [call(0, "submit_review_decision", r#"{"decision": "go"#)]}),
-            None,
-        ),
-        Content::Text(text) => (json!({"content": text}), Some("stop")),
-        Content::Calls(calls) => {
-            let calls = calls
-                .iter()
-                .enumerate()
-                .map(|(index, (name, args))| call(index, name, &args.to_string()));
-            (
-                json!({"tool_calls": calls.collect::<Value>()}),
-                Some("tool_calls"),
-            )
-        }
+        Content::Text(text) => (Some(text), Vec::new(), Finish::Complete),
+        Content::Calls(calls, finish) => (None, calls, finish),
     };
-    respond(
-        stream,
-        200,
-        "text/event-stream",
-        &events(&request, &delta, finish),
-    )
-}
-
-fn events(request: &Request, delta: &Value, finish: Option<&str>) -> String {
-    let first = json!({"choices": [{"index": 0, "delta": delta}]});
-    let Some(finish) = finish else {
-        return format!("data: {first}\n\n");
+    let completion = Completion {
+        number,
+        text,
+        calls,
+        finish,
+        input_tokens: reply.input_tokens.unwrap_or(request.tokens()),
+        cached_tokens: reply.cached_tokens,
     };
-    let (input, output) = (
-        request.body.len().div_ceil(4),
-        delta.to_string().len().div_ceil(4),
-    );
-    let usage = json!({"prompt_tokens": input, "completion_tokens": output, "total_tokens": input + output});
-    let last =
-        json!({"choices": [{"index": 0, "delta": {}, "finish_reason": finish}], "usage": usage});
-    format!("data: {first}\n\ndata: {last}\n\ndata: [DONE]\n\n")
+    let events = request.protocol.stream(&completion);
+    respond(stream, 200, "text/event-stream", &reply.headers, &events)
 }
 
 fn read_request(stream: &TcpStream) -> io::Result<Request> {
     let mut reader = BufReader::new(stream);
+    let mut first_line = String::new();
+    reader.read_line(&mut first_line)?;
     let mut length = 0;
     for line in reader.by_ref().lines() {
         let line = line?.to_ascii_lowercase();
@@ -308,12 +329,20 @@ fn read_request(stream: &TcpStream) -> io::Result<Request> {
     Ok(Request {
         json: serde_json::from_str(&body)?,
         body,
+        protocol: Protocol::of_request(&first_line),
     })
 }
 
-fn respond(mut stream: TcpStream, status: u16, content_type: &str, body: &str) -> io::Result<()> {
-    let head = format!(
-        "HTTP/1.1 {status} Scripted\r\nContent-Type: {content_type}\r\nConnection: close\r\n\r\n"
+fn respond(
+    mut stream: TcpStream,
+    status: u16,
+    content_type: &str,
+    headers: &str,
+    body: &str,
+) -> io::Result<()> {
+    let response = format!(
+        "HTTP/1.1 {status} Scripted\r\nContent-Type: {content_type}\r\nConnection: close\r\n\
+         {headers}\r\n{body}"
     );
-    stream.write_all((head + body).as_bytes())
+    stream.write_all(response.as_bytes())
 }

@@ -32,6 +32,14 @@ impl Run {
         Self::of(command.stdin(file))
     }
 
+    /// Runs a command of its own to the end, with `input` on stdin.
+    #[track_caller]
+    pub fn feeding(command: Command, input: impl AsRef<[u8]>) -> Self {
+        let mut command = assert_cmd::Command::from_std(command);
+        let finished = command.write_stdin(input.as_ref()).assert();
+        finished.get_output().clone().into()
+    }
+
     /// stdout, then stderr.
     pub fn text(&self) -> String {
         format!("{}{}", self.stdout, self.stderr)

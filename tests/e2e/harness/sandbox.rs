@@ -75,27 +75,47 @@ impl Sandbox {
         sandbox
     }
 
+    /// The same sandbox for a user who never had pi. Where pi was found before is forgotten.
     pub fn without_pi(&self) -> Self {
+        self.forget_programs();
         self.without("pi")
+    }
+
+    /// Deletes the record of the pi and Node that were last found.
+    pub fn forget_programs(&self) {
+        let _ = fs::remove_file(self.home.join(".local/state/pi-review/programs.json"));
     }
 
     /// The same sandbox with every program on PATH but one.
     pub fn without(&self, program: &str) -> Self {
-        let folders = env::split_paths(&self.variables[OsStr::new("PATH")]).map(|folder| {
-            if !folder.join(program).exists() {
-                return folder;
+        let mut folders = self.search_path();
+        for folder in &mut folders {
+            if folder.join(program).exists() {
+                *folder = self.copy_without(folder, program);
             }
-            let copy = TempDir::with_prefix_in("bin-", &self.root).unwrap().keep();
-            for entry in fs::read_dir(folder)
-                .unwrap()
-                .flatten()
-                .filter(|entry| entry.file_name() != program)
-            {
+        }
+        self.env("PATH", env::join_paths(folders).unwrap())
+    }
+
+    /// The same sandbox with one more folder at the front of PATH.
+    pub fn with_first_on_path(&self, folder: impl AsRef<Path>) -> Self {
+        let mut folders = self.search_path();
+        folders.insert(0, self.path(folder));
+        self.env("PATH", env::join_paths(folders).unwrap())
+    }
+
+    fn search_path(&self) -> Vec<PathBuf> {
+        env::split_paths(&self.variables[OsStr::new("PATH")]).collect()
+    }
+
+    fn copy_without(&self, folder: &Path, program: &str) -> PathBuf {
+        let copy = TempDir::with_prefix_in("bin-", &self.root).unwrap().keep();
+        for entry in fs::read_dir(folder).unwrap().flatten() {
+            if entry.file_name() != program {
                 symlink(entry.path(), copy.join(entry.file_name())).unwrap();
             }
-            copy
-        });
-        self.env("PATH", env::join_paths(folders).unwrap())
+        }
+        copy
     }
 
     pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
@@ -128,7 +148,8 @@ impl Sandbox {
         .exits(0);
     }
 
-    /// Writes an executable, outside the repository and not on PATH. With no `#!` line it is a shell script.
+    /// Writes an executable, outside the repository and not on PATH. With no `#!` line it is a
+    /// shell script.
     pub fn script(&self, name: &str, body: impl AsRef<str>) -> PathBuf {
         self.executable(self.root.join("scripts").join(name), body)
     }
@@ -143,7 +164,8 @@ impl Sandbox {
         };
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         let _ = fs::remove_file(&path);
-        // A child writes it. A file open here leaks into other tests' forks, and then cannot be run ("text file busy").
+        // A child writes it, because a file that is open here leaks into other tests' forks, and
+        // then cannot be run ("text file busy").
         Run::with_input(
             self.command("sh").args(["-c", r#"cat >"$0""#]).arg(&path),
             text,
@@ -173,12 +195,14 @@ impl Sandbox {
 
     #[track_caller]
     pub fn pi_review(&self, args: &[&str]) -> Run {
-        self.run("pi-review", args)
+        self.pi_review_with_input(args, "")
     }
 
     #[track_caller]
     pub fn pi_review_with_input(&self, args: &[&str], input: impl AsRef<[u8]>) -> Run {
-        Run::with_input(self.command("pi-review").args(args), input)
+        let mut command = self.command("pi-review");
+        command.args(args);
+        Run::feeding(command, input)
     }
 
     /// Runs git, which must succeed, and gives its trimmed stdout.

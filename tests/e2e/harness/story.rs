@@ -8,9 +8,12 @@ use super::{Reply, Sandbox};
 pub fn reject_fix_approve_amend(sandbox: &Sandbox) {
     let earlier_requests = sandbox.model.requests().len();
     let start = sandbox.git(&["rev-parse", "HEAD"]);
+    let fault = json!({"description": "This divides by zero.", "file": "mean.py", "line": 1});
+    let summary = "Now it divides well.";
+    let approval = json!({"decision": "go", "summary": summary, "suggestions": ["Add a test."]});
     sandbox.model.script([
-        Reply::no_go(json!([{"description": "This divides by zero.", "file": "mean.py", "line": 1}])),
-        Reply::decision(json!({"decision": "go", "summary": "Now it divides well.", "suggestions": ["Add a test."]})),
+        Reply::no_go(json!([fault])),
+        Reply::decision(approval),
         Reply::decision(json!({"decision": "go", "summary": "The test is good."})),
     ]);
 

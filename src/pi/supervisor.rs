@@ -1,0 +1,349 @@
+//! Answers the extension during one run: what may be sent, what the tools show, and when to stop.
+
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use tracing::debug;
+
+use super::child::RunControl;
+use super::command::{self, Pi};
+use super::decision::{self, BadDecision};
+use super::model::ModelSelection;
+use super::protocol::{Admission, Question, RelayAnswer, RequestFailure, TurnReport};
+use super::session::Checkpoint;
+use super::throttle::Permit;
+use super::tools;
+use super::window::{self, BYTES_PER_TOKEN, WindowUse};
+use crate::base::error::Error;
+use crate::masked::Masked;
+use crate::plan::view::View;
+
+const MAX_TURNS: u32 = 50;
+/// How many turns the model has once it is told to stop looking around.
+const TURNS_TO_DECIDE: u32 = 2;
+/// How many decisions may be cut or malformed before we give up.
+const MAX_BAD_DECISIONS: u32 = 3;
+/// How often in a row we wait as a provider asks before we give up.
+const MAX_WAITS: u32 = 8;
+/// With less room than this, a tool has nothing useful to show.
+const SMALLEST_TOOL_ANSWER_BYTES: usize = 1000;
+
+const DECIDE_NOW: &str = "Decide now with what you have read: call submit_review_decision.";
+const REMINDER: &str = "That is not a decision yet. Call submit_review_decision now.";
+const BE_BRIEF: &str = "Your answer was cut off at the output limit. Call submit_review_decision \
+    now, with the gravest findings first and one sentence for each.";
+const ENDED: &str = "The review has ended.";
+
+type Supervised = Result<RelayAnswer, StopReason>;
+
+/// Why the supervisor ended a run.
+pub enum StopReason {
+    /// The prompt does not fit the window, and was not sent.
+    DoesNotFit,
+    /// pi did not bring back the session as we left it, and nothing was sent.
+    SessionLost,
+    /// The server read only this many tokens of a request.
+    PromptCut(usize),
+    /// The server refused a request as too long, in these words.
+    Overflow(String),
+    BadDecisions,
+    OutOfTurns(u32),
+    Unreachable,
+    /// The provider asks for a wait that would outlast the timeout.
+    MustWait(Duration),
+    ModelRefused(Error),
+}
+
+/// What a run came to, as far as the extension told.
+#[derive(Default)]
+pub struct Observations {
+    pub stop: Option<StopReason>,
+    /// `None` if the extension never asked to send the prompt.
+    pub selection: Option<ModelSelection>,
+    pub window_use: WindowUse,
+    /// The requests that the provider answered.
+    pub turns: u32,
+    /// Why the last request failed, if it did.
+    pub failure: Option<RequestFailure>,
+    pub last_bad_decision: Option<BadDecision>,
+    /// The arguments of the bad decision that held the most findings.
+    pub best_attempt: Value,
+}
+
+pub struct Supervisor<'a> {
+    pi: &'a Pi,
+    view: &'a View<'a>,
+    control: &'a RunControl<'a>,
+    is_resumed: bool,
+    prompt_tokens: usize,
+    is_self_hosted: bool,
+    /// This is held while a request is under way.
+    permit: Option<Permit<'a>>,
+    last_turn: u32,
+    has_decided: bool,
+    was_reminded: bool,
+    /// The last reply ended at the output limit.
+    was_cut: bool,
+    bad_decisions: u32,
+    waits: u32,
+    /// The last request failed in a way that is worth another try, even if pi gives up.
+    should_resend: bool,
+    pub seen: Observations,
+}
+
+impl<'a> Supervisor<'a> {
+    pub fn new(
+        pi: &'a Pi,
+        view: &'a View<'a>,
+        control: &'a RunControl<'a>,
+        resumed: Option<&Checkpoint>,
+        prompt: &str,
+    ) -> Self {
+        let mut seen = Observations::default();
+        match resumed {
+            Some(checkpoint) => {
+                seen.window_use.tokens = checkpoint.tokens;
+                seen.window_use.bounds = checkpoint.bounds;
+            }
+            None => seen.window_use.add(&pi.preamble()),
+        }
+        seen.window_use.add(prompt);
+        Self {
+            pi,
+            view,
+            control,
+            is_resumed: resumed.is_some(),
+            prompt_tokens: prompt.len() / BYTES_PER_TOKEN,
+            is_self_hosted: false,
+            permit: None,
+            last_turn: MAX_TURNS,
+            has_decided: false,
+            was_reminded: false,
+            was_cut: false,
+            bad_decisions: 0,
+            waits: 0,
+            should_resend: false,
+            seen,
+        }
+    }
+
+    pub fn answer(&mut self, question: Question) -> RelayAnswer {
+        if self.seen.stop.is_some() {
+            return RelayAnswer::no(ENDED);
+        }
+        let answer = match question {
+            Question::Admit(admission) => self.admit(*admission),
+            Question::Request => self.allow_request(),
+            Question::Turn(report) => self.end_turn(report),
+            Question::Call { name, args } => Ok(self.call(&name, args)),
+            Question::Stopping => Ok(self.prevent_stop()),
+        };
+        match answer {
+            Ok(answer) => {
+                // Whatever text the extension gets, it passes on to the model.
+                self.seen.window_use.add(&answer.text);
+                answer
+            }
+            Err(reason) => {
+                self.seen.stop = Some(reason);
+                self.permit = None;
+                RelayAnswer::no(ENDED)
+            }
+        }
+    }
+
+    fn admit(&mut self, admission: Admission) -> Supervised {
+        self.is_self_hosted = admission.is_self_hosted;
+        let selection = self.seen.selection.insert(admission.selection);
+        let used = &mut self.seen.window_use;
+        used.window = self
+            .pi
+            .real_window(admission.window.filter(|&window| window > 0));
+        used.tokens = used.tokens.max(admission.used_tokens + self.prompt_tokens);
+        debug!(
+            "pi picked {}, with a window of {:?} tokens for about {}",
+            selection.name(),
+            used.window,
+            used.tokens
+        );
+
+        if self.is_resumed && (!admission.has_history || selection.departs_from_default()) {
+            return Err(StopReason::SessionLost);
+        }
+        selection
+            .require_chosen()
+            .map_err(StopReason::ModelRefused)?;
+        if !window::fits(used.tokens, used.window) {
+            return Err(StopReason::DoesNotFit);
+        }
+        Ok(RelayAnswer::yes(""))
+    }
+
+    fn allow_request(&mut self) -> Supervised {
+        if self.bad_decisions >= MAX_BAD_DECISIONS {
+            return Err(StopReason::BadDecisions);
+        }
+        if self.seen.turns >= self.last_turn {
+            return Err(StopReason::OutOfTurns(self.seen.turns));
+        }
+        // A permit that is still held would count against the new one.
+        self.permit = None;
+        self.permit = self.pi.throttle.acquire(&|| self.control.must_stop());
+        Ok(RelayAnswer {
+            ok: self.permit.is_some(),
+            text: String::new(),
+            answer_tokens: self.seen.window_use.tokens_for_answer(),
+        })
+    }
+
+    fn end_turn(&mut self, report: TurnReport) -> Supervised {
+        // The request counts as under way until its failure has been weighed.
+        let _permit = self.permit.take();
+        self.should_resend = false;
+        self.was_cut = report.hit_output_limit;
+        self.seen.failure.clone_from(&report.failure);
+        if let Some(failure) = report.failure {
+            self.weigh_failure(failure)?;
+            return Ok(RelayAnswer::yes(""));
+        }
+        self.seen.turns += 1;
+        self.waits = 0;
+        self.check_counts(&report)?;
+
+        let tools = command::tool_names();
+        if report.hit_output_limit {
+            self.count_bad_decision(BadDecision::Cut, report.broken_decision);
+            return Ok(RelayAnswer::yes(BE_BRIEF));
+        }
+        if report.broken_decision.is_some() {
+            self.count_bad_decision(BadDecision::NotJson, report.broken_decision);
+        } else if let Some(name) = report.calls.first()
+            && !report.calls.iter().any(|call| tools.contains(call))
+        {
+            let name = Masked::line(name).shortened(100).to_string();
+            self.count_bad_decision(BadDecision::UnknownTool(name), None);
+        }
+        Ok(RelayAnswer::yes(""))
+    }
+
+    /// Fails if the server's counts show that its window was too small for this request.
+    fn check_counts(&mut self, report: &TurnReport) -> Result<(), StopReason> {
+        let used = &mut self.seen.window_use;
+        if used.was_cut_to(report.input_tokens, self.is_self_hosted) {
+            return Err(StopReason::PromptCut(report.input_tokens));
+        }
+        if report.hit_output_limit && used.left_no_room(report.input_tokens, report.output_tokens) {
+            let cause = format!("{} tokens left no room for the answer", report.input_tokens);
+            return Err(StopReason::Overflow(cause));
+        }
+        // The models behind a virtual one each count in their own way.
+        let selected = self.seen.selection.as_ref();
+        if selected.is_some_and(|selected| selected.id == report.model) {
+            used.record(report.input_tokens, report.output_tokens);
+        }
+        Ok(())
+    }
+
+    fn weigh_failure(&mut self, failure: RequestFailure) -> Result<(), StopReason> {
+        if failure.is_rate_limit() {
+            return self.slow_down(failure.wait());
+        }
+        if failure.is_overflow {
+            return Err(StopReason::Overflow(failure.message));
+        }
+        // A server that has answered before may only be restarting, so pi may go on trying it.
+        if failure.is_unreachable() && self.seen.turns == 0 {
+            return Err(StopReason::Unreachable);
+        }
+        if failure.is_malformed_call() {
+            self.count_bad_decision(BadDecision::MalformedCall, None);
+            self.should_resend = true;
+        }
+        Ok(())
+    }
+
+    /// Without a stated `wait`, pi's own few retries are all that the provider gets.
+    fn slow_down(&mut self, wait: Option<Duration>) -> Result<(), StopReason> {
+        let Some(wait) = wait else {
+            self.pi.throttle.slow_down(Duration::ZERO);
+            return Ok(());
+        };
+        self.waits += 1;
+        let time_left = self
+            .control
+            .deadline
+            .saturating_duration_since(Instant::now());
+        if wait >= time_left || self.waits > MAX_WAITS {
+            return Err(StopReason::MustWait(wait));
+        }
+        let seconds = wait.as_secs();
+        (self.control.activity)(format!("waiting {seconds} s, as the provider asks"));
+        self.pi.throttle.slow_down(wait);
+        self.should_resend = true;
+        Ok(())
+    }
+
+    fn count_bad_decision(&mut self, problem: BadDecision, args: Option<Value>) {
+        debug!("a decision does not count: {problem}");
+        self.bad_decisions += 1;
+        let mut args = args.unwrap_or_default();
+        if matches!(problem, BadDecision::Cut | BadDecision::NotJson) {
+            args = decision::without_cut_value(args);
+        }
+        if decision::findings(&args).len() > decision::findings(&self.seen.best_attempt).len() {
+            self.seen.best_attempt = args;
+        }
+        self.seen.last_bad_decision = Some(problem);
+    }
+
+    fn prevent_stop(&mut self) -> RelayAnswer {
+        if self.should_resend {
+            return RelayAnswer::yes("");
+        }
+        if self.has_decided || self.seen.failure.is_some() {
+            return RelayAnswer::no("");
+        }
+        if self.was_cut {
+            return RelayAnswer::yes(BE_BRIEF);
+        }
+        if self.was_reminded {
+            return RelayAnswer::no("");
+        }
+        self.was_reminded = true;
+        RelayAnswer::yes(REMINDER)
+    }
+
+    fn call(&mut self, name: &str, args: Value) -> RelayAnswer {
+        if name != decision::TOOL {
+            return self.look_up(name, &args);
+        }
+        match decision::read(&args) {
+            Ok(_) => {
+                self.has_decided = true;
+                RelayAnswer::yes("Recorded.")
+            }
+            Err(problem) => {
+                let advice = format!("Not recorded: {problem}. Call it again, with go or no-go.");
+                self.count_bad_decision(problem, Some(args));
+                RelayAnswer::no(advice)
+            }
+        }
+    }
+
+    fn look_up(&mut self, name: &str, args: &Value) -> RelayAnswer {
+        let this_turn = self.seen.turns;
+        let bytes_left = self.seen.window_use.bytes_for_tools();
+        if bytes_left < SMALLEST_TOOL_ANSWER_BYTES {
+            self.last_turn = self.last_turn.min(this_turn + TURNS_TO_DECIDE);
+            return RelayAnswer::no(format!("Your context is full. {DECIDE_NOW}"));
+        }
+        if this_turn + TURNS_TO_DECIDE >= self.last_turn {
+            return RelayAnswer::no(format!("You have no lookups left. {DECIDE_NOW}"));
+        }
+        let must_stop = &|| self.control.must_stop();
+        match tools::answer(self.view, name, args, bytes_left, must_stop) {
+            Ok(text) => RelayAnswer::yes(text),
+            Err(error) => RelayAnswer::no(error.cause()),
+        }
+    }
+}
