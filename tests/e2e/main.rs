@@ -6,6 +6,7 @@
 mod harness;
 
 mod ahead;
+mod desktops;
 mod disputes;
 mod doctor;
 mod exclusions;
@@ -20,6 +21,7 @@ mod merges;
 mod packaging;
 mod pi_failures;
 mod privacy;
+mod providers;
 mod reference;
 mod repositories;
 mod rounds;
