@@ -1,6 +1,7 @@
 //! Finds a repository's folders, usually with a single git call.
 
 use std::path::Path;
+use std::process::Output;
 
 use super::{Repo, checked, finish, line, user_command};
 use crate::base::error::{Error, Result};
@@ -24,7 +25,12 @@ const QUESTIONS: [&[&str]; 6] = [
 impl Repo {
     /// The repository around the current folder, if there is one. It may be bare.
     pub fn discover() -> Result<Option<Self>> {
-        let output = finish(&mut rev_parse(&QUESTIONS.concat()), None)?;
+        Self::discover_in(Path::new("."))
+    }
+
+    /// The repository around a folder that exists, if there is one.
+    pub fn discover_in(folder: &Path) -> Result<Option<Self>> {
+        let output = rev_parse(folder, &QUESTIONS.concat())?;
         if output.stdout.is_empty() {
             // git has one exit status for "none here" and for one that it refuses to open, so
             // only its message, in the locale that we fix, tells them apart.
@@ -36,7 +42,7 @@ impl Repo {
         }
         let mut answers = split_lines(&output.stdout);
         if !has_one_line_each(&answers) {
-            answers = ask_one_by_one()?;
+            answers = ask_one_by_one(folder)?;
         }
         let [format, git_dir, common_dir, index, rest @ ..] = &answers[..] else {
             return Err(no_answer());
@@ -101,8 +107,9 @@ fn no_answer() -> Error {
     Error::new("git did not say where this repository is").with_hint("Use git 2.34 or later.")
 }
 
-fn rev_parse(questions: &[&str]) -> std::process::Command {
-    user_command(&[&["rev-parse", "--path-format=absolute"], questions].concat())
+fn rev_parse(folder: &Path, questions: &[&str]) -> Result<Output> {
+    let args = [&["rev-parse", "--path-format=absolute"], questions].concat();
+    finish(user_command(&args).current_dir(folder), None)
 }
 
 fn split_lines(output: &[u8]) -> Vec<Vec<u8>> {
@@ -117,10 +124,10 @@ fn has_one_line_each(answers: &[Vec<u8>]) -> bool {
         && folders.all(|answer| paths::from_bytes(answer).is_absolute())
 }
 
-fn ask_one_by_one() -> Result<Vec<Vec<u8>>> {
+fn ask_one_by_one(folder: &Path) -> Result<Vec<Vec<u8>>> {
     let mut answers = Vec::new();
     for question in QUESTIONS {
-        let output = finish(&mut rev_parse(question), None)?;
+        let output = rev_parse(folder, question)?;
         match output.stdout.strip_suffix(b"\n") {
             Some(answer) => answers.push(answer.to_vec()),
             None => break,

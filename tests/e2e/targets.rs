@@ -238,6 +238,28 @@ fn patches_in_every_usual_form_show_the_same_diff() {
 }
 
 #[test]
+fn a_patch_is_whole_without_its_last_line_end_whatever_its_last_line_is() {
+    let sandbox = Sandbox::new();
+    sandbox.base("menu.txt", b"caf\xe9\n");
+    for (edit, shown) in [
+        (r"printf 'caf\350\n' >menu.txt", "+caf"),
+        ("echo >>menu.txt", "menu.txt"),
+        (": >menu.txt", "-caf"),
+        (r"printf 'tea\r\n' >>menu.txt", "+tea"),
+        ("chmod +x menu.txt", "executable"),
+        ("mv menu.txt card.txt", "card.txt"),
+        ("touch empty.txt", "empty.txt"),
+        (r"printf '\0\1' >logo.png", "logo.png (binary)"),
+    ] {
+        let script = format!(
+            "{edit} && git add -A && patch=$(git diff --cached --binary) && git reset -q --hard \
+             && printf %s \"$patch\" | pi-review review --patch - --dry-run"
+        );
+        sandbox.run("sh", &["-c", &script]).exits(0).says(shown);
+    }
+}
+
+#[test]
 fn a_patch_that_is_not_whole_is_an_error() {
     let (sandbox, patch) = patched();
     let cut_at = |words: &str| patch[..patch.find(words).unwrap()].to_string();
