@@ -161,6 +161,12 @@ impl Surroundings {
 }
 
 impl Hunk {
+    /// The lines of the old file that it shows.
+    pub fn old_lines(&self) -> Range<u32> {
+        let count = self.lines().filter(|line| line.sign != '+').count();
+        self.old_start..self.old_start + count as u32
+    }
+
     /// The lines of the new file that it shows.
     pub fn new_lines(&self) -> Range<u32> {
         let count = self.lines().filter(|line| line.sign != '-').count();

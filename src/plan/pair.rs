@@ -11,7 +11,7 @@ use super::surroundings;
 use crate::base::error::Result;
 use crate::base::text;
 use crate::change::{Change, Entry, FileVersion};
-use crate::diff::{self, DiffSide, FileDiff, FileStatus};
+use crate::diff::{self, DiffSide, FileDiff, FileStatus, Surroundings};
 use crate::git::trees::{EXECUTABLE, SUBMODULE, SYMLINK};
 use crate::masked;
 use crate::masked::{Masked, MaskedStr};
@@ -121,16 +121,19 @@ impl<'e> Pair<'e> {
 
         let mut file = self.without_lines(&old_text, &new_text);
         file.mechanical = runs;
+        let mut old_surroundings = Surroundings::default();
         if !edits.is_empty() {
             let (before, after) = self.masked(&old_text, &new_text);
             let before: Vec<MaskedStr> = before.masked_lines().collect();
             let after: Vec<MaskedStr> = after.masked_lines().collect();
             file.hunks = diff::hunks(&edits, &before, &after);
-            file.surroundings = match file.status {
-                _ if self.entry.fragment => Default::default(),
-                FileStatus::Deleted => surroundings::of_deleted_file(&before, &old.layout),
-                _ => surroundings::of_hunks(&file.hunks, &after, &new.layout),
-            };
+            if !self.entry.fragment {
+                file.surroundings = surroundings::of_hunks(&file.hunks, &after, &new.layout);
+                old_surroundings = surroundings::of_old_hunks(&file.hunks, &before, &old.layout);
+            }
+        }
+        if file.status == FileStatus::Deleted {
+            file.surroundings = old_surroundings.clone();
         }
         if notebook::is_notebook(path) && !self.entry.fragment {
             file.mechanical = notebook::outputs(DiffSide::Old, &old_text.text);
@@ -138,7 +141,7 @@ impl<'e> Pair<'e> {
             file.mechanical.extend(added);
         }
         Comparison {
-            candidates: MoveCandidates::new(&file, &old, &new),
+            candidates: MoveCandidates::new(&file, &old, &new, old_surroundings),
             file,
             has_invalid_bytes: new_text.has_invalid_bytes,
             changes_line_ends: !with_cr && old_text.has_other_ends_than(&new_text),

@@ -13,14 +13,7 @@ const NEARBY_LINE_BYTES: usize = 200;
 
 pub fn of_hunks(hunks: &[Hunk], lines: &[MaskedStr], layout: &Layout) -> Surroundings {
     let shown: Vec<Range<u32>> = hunks.iter().map(Hunk::new_lines).collect();
-    let definitions = Outline::new(lines, layout).definitions(|first, last| {
-        let next = shown.partition_point(|hunk| hunk.end <= first);
-        shown.get(next).is_some_and(|hunk| hunk.start <= last)
-    });
-    let mut surroundings = Surroundings {
-        definitions,
-        ..Surroundings::default()
-    };
+    let mut surroundings = definitions_over(&shown, lines, layout);
     for hunk in &shown {
         let above = hunk.start.saturating_sub(NEARBY_LINES).max(1)..hunk.start;
         for number in above.chain(hunk.end..hunk.end + NEARBY_LINES) {
@@ -34,9 +27,19 @@ pub fn of_hunks(hunks: &[Hunk], lines: &[MaskedStr], layout: &Layout) -> Surroun
     surroundings
 }
 
-pub fn of_deleted_file(lines: &[MaskedStr], layout: &Layout) -> Surroundings {
+/// The definitions that the hunks touch in the old version of a file.
+pub fn of_old_hunks(hunks: &[Hunk], lines: &[MaskedStr], layout: &Layout) -> Surroundings {
+    let shown: Vec<Range<u32>> = hunks.iter().map(Hunk::old_lines).collect();
+    definitions_over(&shown, lines, layout)
+}
+
+fn definitions_over(shown: &[Range<u32>], lines: &[MaskedStr], layout: &Layout) -> Surroundings {
+    let definitions = Outline::new(lines, layout).definitions(|first, last| {
+        let next = shown.partition_point(|hunk| hunk.end <= first);
+        shown.get(next).is_some_and(|hunk| hunk.start <= last)
+    });
     Surroundings {
-        definitions: Outline::new(lines, layout).definitions(|_, _| true),
+        definitions,
         ..Surroundings::default()
     }
 }

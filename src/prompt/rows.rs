@@ -340,7 +340,8 @@ fn heading(file: &FileDiff, stretch: &[Slot]) -> Masked {
         if is_whole_file || named.len() == HEADING_NAMES {
             break;
         }
-        if slot.role != Role::Change && slot.summary.is_none() {
+        let is_change = slot.role == Role::Change && !slot.line.text.trim().is_empty();
+        if !is_change && slot.summary.is_none() {
             continue;
         }
         if let Some(definition) = enclosing(file, slot)

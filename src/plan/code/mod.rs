@@ -5,6 +5,8 @@ mod names;
 mod outline;
 mod regions;
 mod syntax;
+#[cfg(test)]
+mod tests;
 
 pub use outline::{Outline, is_preamble};
 pub use regions::{Layout, Region};

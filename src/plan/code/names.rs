@@ -38,7 +38,7 @@ static PATTERNS: LazyLock<Vec<(Regex, Kind)>> = LazyLock::new(|| {
             Kind::Function,
         ),
         (
-            r#"^((?:it|test)[.\w]*\(["'`].{1,60}?["'`])"#.to_string(),
+            r#"^(?:it|test)(?:\.\w+)*\(("[^"]*"|'[^']*'|`[^`]*`)"#.to_string(),
             Kind::Function,
         ),
         (

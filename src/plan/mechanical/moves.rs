@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use super::Lines;
-use crate::diff::{DiffSide, FileDiff, FileStatus, Mechanical, MechanicalRun};
+use crate::diff::{Definition, DiffSide, FileDiff, Mechanical, MechanicalRun, Surroundings};
 use crate::plan::code;
 use crate::secrets;
 
@@ -25,8 +25,6 @@ static FINGERPRINTS: LazyLock<RandomState> = LazyLock::new(RandomState::new);
 /// A line of a hunk.
 struct Candidate {
     number: u32,
-    /// Where it is, or was, in the new file.
-    new_number: u32,
     /// Equal for lines that mean the same. It is taken before masking.
     fingerprint: u64,
     is_changed: bool,
@@ -39,11 +37,15 @@ struct Candidate {
 pub struct MoveCandidates {
     old: Vec<Candidate>,
     new: Vec<Candidate>,
+    old_surroundings: Surroundings,
 }
 
 impl MoveCandidates {
-    pub fn new(file: &FileDiff, old: &Lines, new: &Lines) -> Self {
-        let mut candidates = Self::default();
+    pub fn new(file: &FileDiff, old: &Lines, new: &Lines, old_surroundings: Surroundings) -> Self {
+        let mut candidates = Self {
+            old_surroundings,
+            ..Self::default()
+        };
         let old_path = file.old_path.as_ref().unwrap_or(&file.path);
         // Their values are never shown, so their lines could not be checked at the other end.
         if secrets::holds_values(old_path) || secrets::holds_values(&file.path) {
@@ -53,13 +55,11 @@ impl MoveCandidates {
         for line in file.lines() {
             let is_changed = line.sign != ' ';
             if line.sign != '+' && file.run_at(DiffSide::Old, line.old_number).is_none() {
-                let numbers = (line.old_number, line.new_number);
-                let candidate = Candidate::new(old, old_language, numbers, is_changed);
+                let candidate = Candidate::new(old, old_language, line.old_number, is_changed);
                 candidates.old.push(candidate);
             }
             if line.sign != '-' && file.run_at(DiffSide::New, line.new_number).is_none() {
-                let numbers = (line.new_number, line.new_number);
-                let candidate = Candidate::new(new, language, numbers, is_changed);
+                let candidate = Candidate::new(new, language, line.new_number, is_changed);
                 candidates.new.push(candidate);
             }
         }
@@ -68,16 +68,15 @@ impl MoveCandidates {
 }
 
 impl Candidate {
-    fn new(lines: &Lines, language: &str, (number, new_number): (u32, u32), changed: bool) -> Self {
+    fn new(lines: &Lines, language: &str, number: u32, is_changed: bool) -> Self {
         let index = number as usize - 1;
         let essence = lines.layout.essence(index, lines.raw[index]);
         // The same text is new code in another language, or once it leaves a comment or a string.
         let meaning = (language, lines.layout.region(index), essence);
         Self {
             number,
-            new_number,
             fingerprint: FINGERPRINTS.hash_one(meaning),
-            is_changed: changed,
+            is_changed,
             has_words: essence.iter().any(u8::is_ascii_alphanumeric),
         }
     }
@@ -223,8 +222,16 @@ fn record(files: &mut [FileDiff], all: &[MoveCandidates], target_file: usize, fo
     let target = &all[target_file].new[found.target.start];
     let (from, to) = (&files[found.source_file], &files[target_file]);
     let length = found.target.len();
-    let moves_statements = is_in_kept_function(from, &all[found.source_file], source)
-        || is_in_kept_function(to, &all[target_file], target);
+    let left = function_around(&all[found.source_file].old_surroundings, source);
+    let entered = function_around(&to.surroundings, target);
+    let moves_statements = match (left, entered) {
+        (None, None) => false,
+        // The lines came along with their function.
+        (Some(left), Some(entered)) if left.name == entered.name => {
+            !is_added(&all[target_file], entered.first)
+        }
+        _ => true,
+    };
     let summarised = length >= SUMMARISED_LINES && (length > SHOWN_STATEMENTS || !moves_statements);
     let from_path = from.old_path.as_ref().unwrap_or(&from.path).clone();
     let to_path = to.path.clone();
@@ -246,16 +253,13 @@ fn record(files: &mut [FileDiff], all: &[MoveCandidates], target_file: usize, fo
     }
 }
 
-/// Whether a line lies in the body of a function that the change does not add or move.
-fn is_in_kept_function(file: &FileDiff, candidates: &MoveCandidates, line: &Candidate) -> bool {
-    if file.status == FileStatus::Deleted {
-        return false;
-    }
-    let Some(function) = file.surroundings.enclosing(line.new_number) else {
-        return false;
-    };
-    let added = &candidates.new;
-    let header = added.binary_search_by_key(&function.first, |it| it.number);
-    let header_is_added = header.is_ok_and(|at| added[at].is_changed);
-    function.is_function && function.first < line.new_number && !header_is_added
+/// The function in whose body a line lies.
+fn function_around<'s>(surroundings: &'s Surroundings, line: &Candidate) -> Option<&'s Definition> {
+    let definition = surroundings.enclosing(line.number);
+    definition.filter(|it| it.is_function && it.first < line.number)
+}
+
+fn is_added(candidates: &MoveCandidates, number: u32) -> bool {
+    let place = candidates.new.binary_search_by_key(&number, |it| it.number);
+    place.is_ok_and(|at| candidates.new[at].is_changed)
 }
