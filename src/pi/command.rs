@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::installation::Launcher;
 pub use super::installation::locate;
 use super::throttle::Throttle;
-use super::{decision, lookups};
+use super::{decision, tools};
 use crate::base::error::Result;
 use crate::base::{files, ids};
 use crate::config::Settings;
@@ -29,7 +29,7 @@ const ISOLATION: [&str; 7] = [
 
 /// The declarations of all the tools that the model is offered.
 pub fn tools() -> Vec<Value> {
-    let mut tools = lookups::declarations();
+    let mut tools = tools::declarations();
     tools.push(decision::declaration());
     tools
 }

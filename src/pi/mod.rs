@@ -9,7 +9,6 @@ pub mod command;
 mod decision;
 mod failure;
 pub mod installation;
-mod lookups;
 pub mod model;
 pub mod probe;
 mod protocol;

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{decision, lookups};
+use super::{decision, tools};
 use crate::verdict::{Decision, Usage, Verdict};
 
 /// One struct serves all events, so that the large fields that we do not want are never stored.
@@ -75,7 +75,7 @@ impl Transcript {
             ("tool_execution_start", decision::TOOL) => {
                 self.decisions.push((event.tool_call_id, event.args));
             }
-            ("tool_execution_start", tool) => return Some(lookups::activity(tool, &event.args)),
+            ("tool_execution_start", tool) => return Some(tools::activity(tool, &event.args)),
             ("tool_execution_end", decision::TOOL) if event.is_error => {
                 self.reject(&event.tool_call_id);
             }

@@ -12,7 +12,7 @@ use super::model::ModelSelection;
 use super::protocol::{Admission, Question, RelayAnswer, RequestFailure, TurnReport};
 use super::session::Checkpoint;
 use super::throttle::Permit;
-use super::tools;
+use super::tools::Toolbox;
 use super::window::{self, BYTES_PER_TOKEN, WindowUse};
 use crate::base::error::Error;
 use crate::masked::Masked;
@@ -72,7 +72,7 @@ pub struct Observations {
 
 pub struct Supervisor<'a> {
     pi: &'a Pi,
-    view: &'a View<'a>,
+    toolbox: Toolbox<'a>,
     control: &'a RunControl<'a>,
     is_resumed: bool,
     prompt_tokens: usize,
@@ -110,7 +110,7 @@ impl<'a> Supervisor<'a> {
         seen.window_use.add(prompt);
         Self {
             pi,
-            view,
+            toolbox: Toolbox::new(view, prompt),
             control,
             is_resumed: resumed.is_some(),
             prompt_tokens: prompt.len() / BYTES_PER_TOKEN,
@@ -341,9 +341,9 @@ impl<'a> Supervisor<'a> {
             return RelayAnswer::no(format!("You have no lookups left. {DECIDE_NOW}"));
         }
         let must_stop = &|| self.control.must_stop();
-        match tools::answer(self.view, name, args, bytes_left, must_stop) {
-            Ok(text) => RelayAnswer::yes(text),
-            Err(error) => RelayAnswer::no(error.cause()),
+        match self.toolbox.answer(name, args, bytes_left, must_stop) {
+            Ok(text) => RelayAnswer::yes(text.as_str()),
+            Err(error) => RelayAnswer::no(Masked::prose(&error.cause()).as_str()),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The tools with which the reviewer looks around, as the model is told of them.
+//! The tools as the model is told of them.
 
 use serde_json::{Value, json};
 
@@ -10,34 +10,36 @@ pub fn declarations() -> Vec<Value> {
     let text = json!({"type": "string"});
     let number = json!({"type": "number"});
     let flag = json!({"type": "boolean"});
+    let version = json!({"type": "string", "enum": ["new", "old", "diff"]});
     vec![
         declare(
             "read",
-            "Read a file, from line `offset`.",
-            json!({"path": text, "offset": number, "limit": number}),
+            "Read a file from line `offset`. `show` can ask for its old text or its full diff.",
+            json!({"path": text, "offset": number, "limit": number, "show": version}),
             &["path"],
         ),
         declare(
+            "definition",
+            "Show whole functions, types or constants. Separate several names with spaces.",
+            json!({"name": text, "path": text}),
+            &["name"],
+        ),
+        declare(
             "grep",
-            "Search file contents by regular expression.",
+            "Search by regular expression, with lines of `context` around or only `after`.",
             json!({
-                "pattern": text, "path": text, "glob": text, "ignoreCase": flag, "literal": flag,
-                "context": number, "limit": number,
+                "pattern": text, "path": text, "glob": text, "ignoreCase": flag,
+                "context": number, "after": number, "limit": number,
             }),
             &["pattern"],
         ),
         declare(
             "find",
             "Find files by glob.",
-            json!({"pattern": text, "path": text, "limit": number}),
+            json!({"pattern": text, "path": text}),
             &["pattern"],
         ),
-        declare(
-            "ls",
-            "List a folder.",
-            json!({"path": text, "limit": number}),
-            &[],
-        ),
+        declare("ls", "List a folder.", json!({"path": text}), &[]),
     ]
 }
 
@@ -50,6 +52,7 @@ fn declare(name: &str, description: &str, properties: Value, required: &[&str]) 
 pub fn activity(tool: &str, args: &Value) -> String {
     let (verb, subject) = match tool {
         "read" => ("reading", "path"),
+        "definition" => ("looking up", "name"),
         "ls" => ("listing", "path"),
         _ => ("searching for", "pattern"),
     };

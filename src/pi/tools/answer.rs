@@ -1,0 +1,167 @@
+//! Writes a tool's answer in few bytes, and within its limit.
+
+use std::ops::Range;
+
+use crate::masked;
+use crate::masked::{Masked, MaskedStr};
+use crate::plan::view::PassedOver;
+use crate::prompt::held::HeldLines;
+use crate::prompt::pieces::FILE_MARK;
+
+/// Numbers cost a tenth of a listing, so only every so many lines has one.
+const NUMBER_EVERY: usize = 10;
+/// Less than this is repeated, since referring back would save little and read worse.
+const REFER_BACK_BYTES: usize = 150;
+const NAMED_FILES: usize = 5;
+
+pub struct ToolAnswer<'a> {
+    text: Masked,
+    limit: usize,
+    held: &'a mut HeldLines,
+}
+
+/// The lines of one version of a file.
+pub struct Listing<'a> {
+    /// The name by which the conversation knows this version.
+    pub name: &'a str,
+    pub lines: &'a [MaskedStr<'a>],
+    /// A longer line is cut.
+    pub line_bytes: usize,
+    /// The indexes of the lines that matched a search, in order.
+    pub matches: &'a [usize],
+}
+
+impl Listing<'_> {
+    fn is_match(&self, index: usize) -> bool {
+        self.matches.binary_search(&index).is_ok()
+    }
+}
+
+impl<'a> ToolAnswer<'a> {
+    pub fn new(held: &'a mut HeldLines, limit: usize) -> Self {
+        Self {
+            text: Masked::default(),
+            limit,
+            held,
+        }
+    }
+
+    /// Adds a line, and returns whether there was room for it.
+    pub fn add(&mut self, line: &Masked) -> bool {
+        let fits = self.text.len() + line.len() < self.limit || self.text.is_empty();
+        if fits {
+            self.note(line);
+        }
+        fits
+    }
+
+    /// Adds a short line of our own, even beyond the limit.
+    pub fn note(&mut self, line: &Masked) {
+        self.text.push(line);
+        self.text.push('\n');
+    }
+
+    pub fn add_file_name(&mut self, path: &str) -> bool {
+        self.add(&masked!("{}{}", FILE_MARK, Masked::line(path)))
+    }
+
+    /// Adds the lines at the indexes in `range`. Returns the index of the first that had no room,
+    /// or the end of the range.
+    pub fn add_lines(&mut self, listing: &Listing, range: Range<usize>) -> usize {
+        let mut index = range.start;
+        let mut needs_number = true;
+        while index < range.end {
+            let held = self.held_run(listing, index..range.end);
+            if held > 0 {
+                self.note(&masked!("[{}-{} as above]", index + 1, index + held));
+                index += held;
+                needs_number = true;
+                continue;
+            }
+            if !self.add_line(listing, index, needs_number) {
+                break;
+            }
+            index += 1;
+            needs_number = false;
+        }
+        index
+    }
+
+    fn add_line(&mut self, listing: &Listing, index: usize, needs_number: bool) -> bool {
+        let (number, line) = (index + 1, listing.lines[index]);
+        let text = line.to_masked().shortened(listing.line_bytes);
+        let row = if listing.is_match(index) {
+            masked!("{}: {}", number, text)
+        } else if needs_number || number.is_multiple_of(NUMBER_EVERY) {
+            masked!("{} {}", number, text)
+        } else if text.is_empty() {
+            text.clone()
+        } else {
+            masked!(" {}", text)
+        };
+        let fits = self.add(&row);
+        if fits {
+            self.held.add(listing.name, number as u32, &text);
+        }
+        fits
+    }
+
+    /// How many lines at the start of `range` can be referred back to. A match is always shown.
+    fn held_run(&self, listing: &Listing, range: Range<usize>) -> usize {
+        let (mut count, mut bytes) = (0, 0);
+        for index in range {
+            let line = listing.lines[index];
+            if listing.is_match(index) || !self.held.holds(listing.name, index as u32 + 1, &line) {
+                break;
+            }
+            count += 1;
+            bytes += line.len() + 2;
+        }
+        if bytes < REFER_BACK_BYTES {
+            return 0;
+        }
+        count
+    }
+
+    /// Adds at most `most` names, one a line.
+    pub fn add_names<'n>(&mut self, names: impl IntoIterator<Item = &'n str>, most: usize) {
+        for (at, name) in names.into_iter().enumerate() {
+            if at >= most || !self.add(&Masked::line(name)) {
+                self.note(&"[There are more. Narrow the path or the pattern.]".into());
+                return;
+            }
+        }
+    }
+
+    /// Says which files a search did not show.
+    pub fn note_passed_over(&mut self, passed_over: &PassedOver) {
+        if !passed_over.generated.is_empty() {
+            self.note(&masked!(
+                "[Lockfiles or generated files match too. Give one as path to search it: {}]",
+                some_names(&passed_over.generated)
+            ));
+        }
+        if !passed_over.absent.is_empty() {
+            self.note(&masked!(
+                "[Not searched, since this partial clone lacks their content: {}]",
+                some_names(&passed_over.absent)
+            ));
+        }
+    }
+
+    pub fn finish(self) -> Masked {
+        if self.text.is_empty() {
+            return "(nothing)".into();
+        }
+        self.text
+    }
+}
+
+fn some_names(paths: &[String]) -> Masked {
+    let named = paths.iter().take(NAMED_FILES).map(|it| Masked::line(it));
+    let mut names = Masked::join(named, ", ");
+    if paths.len() > NAMED_FILES {
+        names.push(masked!(" and {} more", paths.len() - NAMED_FILES));
+    }
+    names
+}

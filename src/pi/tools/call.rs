@@ -1,0 +1,118 @@
+//! The arguments that several tools share.
+
+use serde_json::Value;
+
+use crate::base::error::{Error, Result};
+use crate::config::globs::{self, PatternSet};
+use crate::plan::view::View;
+
+pub struct ToolCall<'a> {
+    pub view: &'a View<'a>,
+    /// From the root of the tree, with no slash at either end.
+    pub path: String,
+    pub cancelled: &'a dyn Fn() -> bool,
+    args: &'a Value,
+}
+
+impl<'a> ToolCall<'a> {
+    pub fn new(view: &'a View, args: &'a Value, cancelled: &'a dyn Fn() -> bool) -> Result<Self> {
+        Ok(Self {
+            view,
+            path: normalize(args["path"].as_str().unwrap_or("."))?,
+            cancelled,
+            args,
+        })
+    }
+
+    pub fn text(&self, name: &str) -> Option<&'a str> {
+        self.args[name].as_str().filter(|text| !text.is_empty())
+    }
+
+    pub fn flag(&self, name: &str) -> bool {
+        self.args[name] == true
+    }
+
+    /// A number below 1 counts as not given.
+    pub fn number(&self, name: &str) -> Option<usize> {
+        let number = self.args[name].as_f64()?;
+        if number < 1.0 {
+            return None;
+        }
+        Some(number as usize)
+    }
+
+    /// The rest of `path` below the call's own path, if it is there. For that path itself, it is
+    /// the file's name.
+    pub fn below<'p>(&self, path: &'p str) -> Option<&'p str> {
+        if self.path.is_empty() {
+            return Some(path);
+        }
+        match path.strip_prefix(&self.path)? {
+            "" => path.rsplit('/').next(),
+            rest => rest.strip_prefix('/'),
+        }
+    }
+
+    pub fn require_path(&self) -> Result<()> {
+        if self.path.is_empty() || self.view.paths()?.any(|path| self.below(path).is_some()) {
+            return Ok(());
+        }
+        let cause = format!("{} is not in the reviewed tree.", self.path);
+        Err(Error::new(cause))
+    }
+
+    /// The paths below the call's own that match the glob in the argument `name`, if it is given.
+    pub fn scope(&self, name: &str) -> Result<PathScope<'_>> {
+        self.require_path()?;
+        let mut glob = None;
+        if let Some(pattern) = self.text(name) {
+            glob = Some((pattern, globs::compile(pattern)?));
+        }
+        Ok(PathScope { call: self, glob })
+    }
+}
+
+pub struct PathScope<'a> {
+    call: &'a ToolCall<'a>,
+    glob: Option<(&'a str, PatternSet)>,
+}
+
+impl PathScope<'_> {
+    pub fn covers(&self, path: &str) -> bool {
+        let Some(rest) = self.call.below(path) else {
+            return false;
+        };
+        let glob = self.glob.as_ref();
+        glob.is_none_or(|(_, glob)| glob.matches(rest) || glob.matches(path))
+    }
+
+    /// Whether the call asks for this very file, by its path or by its name in the glob.
+    pub fn names(&self, path: &str) -> bool {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        let glob = self.glob.as_ref();
+        self.call.path == path || glob.is_some_and(|(pattern, _)| pattern.contains(name))
+    }
+}
+
+/// A name in the tree. Nothing here touches the disk, so an outside path could only fail to match.
+fn normalize(path: &str) -> Result<String> {
+    if path.starts_with("~/") || (path.starts_with('/') && path != "/") {
+        return Err(outside(path));
+    }
+    let mut names = Vec::new();
+    for name in path.split('/') {
+        match name {
+            "" | "." => {}
+            ".." if names.is_empty() => return Err(outside(path)),
+            ".." => drop(names.pop()),
+            _ => names.push(name),
+        }
+    }
+    Ok(names.join("/"))
+}
+
+fn outside(path: &str) -> Error {
+    Error::new(format!(
+        "{path} is outside the reviewed tree. Give a path relative to its root."
+    ))
+}
