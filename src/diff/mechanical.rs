@@ -38,6 +38,10 @@ pub enum Mechanical {
 }
 
 impl MechanicalRun {
+    pub fn is_summarised_move(&self) -> bool {
+        self.summarised && matches!(self.kind, Mechanical::Moved { .. })
+    }
+
     pub fn line_count(&self) -> u32 {
         self.last - self.first + 1
     }

@@ -3,6 +3,7 @@
 pub mod held;
 pub mod pieces;
 mod rows;
+mod selection;
 pub mod split;
 mod summaries;
 

@@ -7,7 +7,7 @@ use std::mem;
 use super::rows::{self, Row};
 use super::summaries;
 use crate::base::{ids, text};
-use crate::diff::{FileDiff, FileStatus, Mechanical};
+use crate::diff::{FileDiff, FileStatus};
 use crate::masked;
 use crate::masked::{Masked, MaskedStr};
 use crate::plan::code::is_preamble;
@@ -52,8 +52,7 @@ pub fn cut(index: usize, file: &FileDiff, identity: &str, limit: usize) -> Vec<P
         return cutter.pieces;
     }
     // Whether lines count as moved depends on the other files, which can change on their own.
-    let mut runs = file.mechanical.iter();
-    let has_moves = runs.any(|run| run.summarised && matches!(run.kind, Mechanical::Moved { .. }));
+    let has_moves = file.mechanical.iter().any(|run| run.is_summarised_move());
     let mut digest = identity.to_string();
     if has_moves {
         digest = ids::digest([identity, &text]);

@@ -35,6 +35,10 @@ pub fn of_run(file: &FileDiff, run: &MechanicalRun, first_line: MaskedStr) -> Op
     }
 }
 
+pub fn of_leftover(old_number: u32) -> Masked {
+    masked!("[removed at old {}, after code that moved:]", old_number)
+}
+
 /// Names what the lines defined, since the fault of a deletion is in what still uses them.
 fn deleted(file: &FileDiff, run: &MechanicalRun, first_line: &Masked) -> Masked {
     let definitions = &file.surroundings.definitions;

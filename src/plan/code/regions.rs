@@ -54,10 +54,14 @@ impl Layout {
         }
         // A space after a backslash keeps it from joining two lines.
         if self.is_outside_text(index + 1) && !line.trim_ascii_end().ends_with(b"\\") {
-            essence = essence.trim_ascii_end();
+            while let [rest @ .., b' ' | b'\t'] = essence {
+                essence = rest;
+            }
         }
         if self.free_indentation && !line.trim_ascii_start().starts_with(b"#!") {
-            essence = essence.trim_ascii_start();
+            while let [b' ' | b'\t', rest @ ..] = essence {
+                essence = rest;
+            }
         }
         essence
     }

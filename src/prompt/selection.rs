@@ -1,0 +1,255 @@
+//! Chooses which lines of a file's diff a model is shown.
+
+use std::collections::HashSet;
+
+use super::summaries;
+use crate::diff::{CONTEXT_LINES, Definition, DiffSide, FileDiff, FileStatus, Line, Mechanical};
+use crate::masked::Masked;
+
+/// A gap of up to this many bytes inside a changed function is shown rather than skipped.
+const SMALL_GAP_BYTES: usize = 200;
+/// Lines that were indented between two changes are likely to be in a new block.
+const INDENTED_GAP_BYTES: usize = 1500;
+
+/// A line that could be shown.
+pub struct Slot<'a> {
+    pub line: Line<'a>,
+    pub role: Role,
+    /// A summary that stands before it.
+    pub summary: Option<Masked>,
+    pub is_shown: bool,
+    /// The line above it in the file is not among the slots.
+    pub follows_gap: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// It is shown, with the lines around it.
+    Change,
+    /// It was removed next to code that moved away. It is shown alone, since the lines that are
+    /// now around it have nothing to do with it.
+    Leftover,
+    /// It is shown near a change. A line that only moved or was indented counts as unchanged.
+    Context,
+    Hidden,
+}
+
+impl Slot<'_> {
+    pub fn has_row(&self) -> bool {
+        self.is_shown || self.summary.is_some()
+    }
+}
+
+pub fn select(file: &FileDiff) -> Vec<Slot<'_>> {
+    let mut slots = slots(file);
+    mark_leftovers(file, &mut slots);
+    show_context(&mut slots);
+    close_small_gaps(file, &mut slots);
+    slots
+}
+
+/// The lines of the hunks and the known lines around them, in order.
+fn known_lines(file: &FileDiff) -> Vec<Line<'_>> {
+    let mut nearby = file.surroundings.lines.iter().peekable();
+    let mut lines = Vec::new();
+    for line in file.lines() {
+        while let Some(&(&number, text)) = nearby.peek()
+            && number <= line.new_number
+        {
+            if number < line.new_number && lines.last().is_none_or(|it| ends_before(it, number)) {
+                lines.push(unchanged(number, text));
+            }
+            nearby.next();
+        }
+        lines.push(line);
+    }
+    for (&number, text) in nearby {
+        lines.push(unchanged(number, text));
+    }
+
+    lines
+}
+
+fn slots(file: &FileDiff) -> Vec<Slot<'_>> {
+    let mut slots: Vec<Slot> = Vec::new();
+    let mut summarised = HashSet::new();
+    for line in known_lines(file) {
+        let above = slots.last().map(|slot| &slot.line);
+        let follows_gap = above.is_some_and(|above| next_number(above) != line.new_number);
+        let mut slot = slot(file, line, &mut summarised);
+        slot.follows_gap = follows_gap;
+        slots.push(slot);
+    }
+    slots
+}
+
+fn next_number(line: &Line) -> u32 {
+    line.new_number + u32::from(line.sign != '-')
+}
+
+fn ends_before(line: &Line, number: u32) -> bool {
+    next_number(line) <= number
+}
+
+fn unchanged(number: u32, text: &Masked) -> Line<'_> {
+    Line {
+        sign: ' ',
+        old_number: 0,
+        new_number: number,
+        text: text.as_slice(),
+    }
+}
+
+/// `summarised` holds the starts of the runs whose summaries have been placed.
+fn slot<'a>(
+    file: &FileDiff,
+    line: Line<'a>,
+    summarised: &mut HashSet<(DiffSide, u32)>,
+) -> Slot<'a> {
+    let mut slot = Slot {
+        line,
+        role: Role::Context,
+        summary: None,
+        is_shown: false,
+        follows_gap: false,
+    };
+    let Some(run) = file.summary_of(&line) else {
+        if line.sign != ' ' {
+            slot.role = Role::Change;
+        }
+        slot.is_shown = line.sign != ' ' || file.is_excerpt;
+        return slot;
+    };
+    if line.sign == '-' || run.kind == Mechanical::Output {
+        slot.role = Role::Hidden;
+    } else {
+        slot.line.sign = ' ';
+    }
+    if line.sign != ' ' && summarised.insert((run.side, run.first)) {
+        slot.summary = summaries::of_run(file, run, line.text);
+        // Its first line tells what moved here.
+        slot.is_shown = slot.role == Role::Context && slot.summary.is_some();
+    }
+    slot
+}
+
+fn mark_leftovers(file: &FileDiff, slots: &mut [Slot]) {
+    let mut next_leftover = None;
+    for slot in slots.iter_mut().filter(|slot| slot.line.sign == '-') {
+        if slot.role != Role::Change {
+            continue;
+        }
+        let number = slot.line.old_number;
+        let above = file.run_at(DiffSide::Old, number - 1);
+        if above.is_some_and(|run| run.is_summarised_move()) {
+            slot.summary = Some(summaries::of_leftover(number));
+        } else if next_leftover != Some(number) {
+            continue;
+        }
+        slot.role = Role::Leftover;
+        next_leftover = Some(number + 1);
+    }
+}
+
+/// Shows a few unchanged lines on both sides of each change. Above the summary of indented code,
+/// one line tells where it stands.
+fn show_context(slots: &mut [Slot]) {
+    let mut lines_left = 0;
+    for slot in slots.iter_mut() {
+        if slot.follows_gap {
+            lines_left = 0;
+        }
+        lines_left = show_if_near(slot, lines_left);
+    }
+    lines_left = 0;
+    let mut wants_landmark = false;
+    for slot in slots.iter_mut().rev() {
+        lines_left = show_if_near(slot, lines_left);
+        if wants_landmark && slot.role == Role::Context {
+            slot.is_shown = true;
+        }
+        let is_indented = slot.line.text.starts_with([' ', '\t']);
+        wants_landmark = slot.summary.is_some() && is_indented && slot.role != Role::Leftover;
+        if slot.follows_gap {
+            (lines_left, wants_landmark) = (0, false);
+        }
+    }
+}
+
+/// Returns how many lines of context are still to be shown after this slot.
+fn show_if_near(slot: &mut Slot, lines_left: u32) -> u32 {
+    match slot.role {
+        Role::Change => CONTEXT_LINES,
+        Role::Context if lines_left > 0 => {
+            slot.is_shown = true;
+            lines_left - 1
+        }
+        _ => lines_left,
+    }
+}
+
+/// Shows each short run of lines that is all that a changed function lacks between two shown
+/// stretches, or between one and the function's start or end.
+fn close_small_gaps(file: &FileDiff, slots: &mut [Slot]) {
+    let changed: HashSet<u32> = slots
+        .iter()
+        .filter(|slot| slot.role == Role::Change)
+        .filter_map(|slot| function_at(file, slot.line.new_number))
+        .map(|function| function.first)
+        .collect();
+    let mut start = 0;
+    while start < slots.len() {
+        let function = function_at(file, slots[start].line.new_number);
+        let Some(function) = function.filter(|it| changed.contains(&it.first)) else {
+            start += 1;
+            continue;
+        };
+        let length = skipped_run(&slots[start..], function);
+        if length > 0 && is_small_gap(file, slots, start, length, function) {
+            for slot in &mut slots[start..start + length] {
+                slot.is_shown |= slot.role == Role::Context;
+            }
+        }
+        start += length.max(1);
+    }
+}
+
+/// How many of the first slots are neighbours that lie in `function` and are not shown.
+fn skipped_run(slots: &[Slot], function: &Definition) -> usize {
+    let skipped = slots.iter().enumerate().take_while(|(at, slot)| {
+        !slot.is_shown && slot.line.new_number <= function.last && (*at == 0 || !slot.follows_gap)
+    });
+    skipped.count()
+}
+
+fn is_small_gap(
+    file: &FileDiff,
+    slots: &[Slot],
+    start: usize,
+    length: usize,
+    function: &Definition,
+) -> bool {
+    let gap = &slots[start..start + length];
+    let joins_above = start > 0 && slots[start - 1].is_shown && !gap[0].follows_gap;
+    let below = slots.get(start + length);
+    let joins_below = below.is_some_and(|below| below.is_shown && !below.follows_gap);
+    let context = gap.iter().filter(|slot| slot.role == Role::Context);
+    let bytes: usize = context.map(|slot| slot.line.text.len() + 3).sum();
+    match gap.iter().find_map(|slot| file.summary_of(&slot.line)) {
+        Some(run) if run.kind == Mechanical::Whitespace => {
+            joins_above && joins_below && bytes <= INDENTED_GAP_BYTES
+        }
+        Some(_) => false,
+        None if bytes > SMALL_GAP_BYTES => false,
+        None if joins_above => joins_below || gap[length - 1].line.new_number == function.last,
+        None => joins_below && gap[0].line.new_number == function.first,
+    }
+}
+
+pub fn function_at(file: &FileDiff, number: u32) -> Option<&Definition> {
+    if file.status == FileStatus::Deleted {
+        return None;
+    }
+    let definition = file.surroundings.enclosing(number)?;
+    Some(definition).filter(|definition| definition.is_function)
+}
