@@ -1,6 +1,7 @@
 // Makes pi a reviewer. This file only reports what happens and does as it is told: pi-review
 // answers the tools and makes every choice, over a loopback socket (see src/pi/protocol.rs).
 
+import { subscribe } from "node:diagnostics_channel";
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
@@ -21,7 +22,8 @@ import {
 type Fields = Record<string, unknown>;
 type Declaration = Pick<ToolDefinition, "name" | "description" | "parameters">;
 type Answer = { ok: boolean; text: string; answerTokens: number };
-type ProviderResponse = { status: number; headers: Record<string, string> };
+/** What is known of the last request beyond pi's own error message. */
+type Exchange = { status?: number; headers?: Record<string, string>; connectError?: string };
 type Relay = { tools: Declaration[]; cacheKey: string; ask(question: Fields): Promise<Answer> };
 
 const DECIDE = "submit_review_decision";
@@ -137,6 +139,9 @@ function brokenDecision(reply: AssistantMessage): unknown {
 
 /** The Retry-After header holds either seconds or a date. */
 function retryAfterSeconds(headers: Record<string, string>): number | undefined {
+  if (headers["retry-after-ms"]) {
+    return Number(headers["retry-after-ms"]) / 1000;
+  }
   const value = headers["retry-after"];
   if (!value) {
     return undefined;
@@ -145,12 +150,38 @@ function retryAfterSeconds(headers: Record<string, string>): number | undefined 
   return Number.isNaN(seconds) ? (Date.parse(value) - Date.now()) / 1000 : seconds;
 }
 
-function describeTurn(reply: AssistantMessage, response: ProviderResponse | undefined): Fields {
+/**
+ * pi does not show a failed response for every provider, and older versions show none. Node's own
+ * HTTP client does.
+ */
+function watchExchanges(pi: ExtensionAPI, report: (news: Exchange) => void): void {
+  pi.on("after_provider_response", ({ status, headers }) => report({ status, headers }));
+
+  subscribe("undici:request:headers", (event) => {
+    const { response } = event as { response: { statusCode: number; headers: unknown } };
+    if (response.statusCode < 400 || !Array.isArray(response.headers)) {
+      return;
+    }
+    // Names and values take turns in this list.
+    const headers: Record<string, string> = {};
+    for (let at = 0; at < response.headers.length; at += 2) {
+      headers[String(response.headers[at]).toLowerCase()] = String(response.headers[at + 1]);
+    }
+    report({ status: response.statusCode, headers });
+  });
+
+  subscribe("undici:client:connectError", (event) => {
+    report({ connectError: (event as { error?: { code?: string } }).error?.code });
+  });
+}
+
+function describeTurn(reply: AssistantMessage, exchange: Exchange): Fields {
   const { input, cacheRead, cacheWrite, output } = reply.usage;
   const failure = {
     message: reply.errorMessage ?? "",
-    status: response?.status,
-    retryAfter: retryAfterSeconds(response?.headers ?? {}),
+    status: exchange.status,
+    retryAfter: retryAfterSeconds(exchange.headers ?? {}),
+    connectError: exchange.connectError,
     isOverflow: isContextOverflow(reply),
     isTransient: isRetryableAssistantError(reply),
   };
@@ -201,14 +232,14 @@ function registerTools(pi: ExtensionAPI, relay: Relay): void {
 /** Has pi-review allow each request, and tells it how each one ended. */
 function superviseRequests(pi: ExtensionAPI, relay: Relay): void {
   let answerTokens = 0;
-  let response: ProviderResponse | undefined;
+  let exchange: Exchange = {};
   let lastReplyId = "";
   let advice = "";
 
   pi.on("context", async (_event, ctx) => {
     const answer = await relay.ask({ kind: "request" });
     answerTokens = Math.min(answer.answerTokens, ctx.model?.maxTokens ?? 0);
-    response = undefined;
+    exchange = {};
     if (!answer.ok) {
       ctx.abort();
     }
@@ -230,16 +261,14 @@ function superviseRequests(pi: ExtensionAPI, relay: Relay): void {
     return payload;
   });
 
-  pi.on("after_provider_response", (event) => {
-    response = event;
-  });
+  watchExchanges(pi, (news) => Object.assign(exchange, news));
 
   pi.on("message_end", async ({ message }, ctx) => {
     if (message.role === "toolResult" && message.toolName === DECIDE && advice) {
       return { message: { ...message, content: [{ type: "text", text: advice }] } };
     }
     if (message.role === "assistant" && message.stopReason !== "aborted") {
-      const answer = await relay.ask({ kind: "turn", ...describeTurn(message, response) });
+      const answer = await relay.ask({ kind: "turn", ...describeTurn(message, exchange) });
       advice = answer.text;
       if (!answer.ok) {
         ctx.abort();

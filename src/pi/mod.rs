@@ -42,8 +42,9 @@ use protocol::{Question, RelayAnswer, RequestFailure};
 use session::{Checkpoint, Session};
 use supervisor::{Observations, StopReason, Supervisor};
 
-/// A window that holds less than this beside the instructions is no use for a review.
-const SMALLEST_PROMPT_TOKENS: usize = 1000;
+/// Where a server holds less than this beside the instructions, we ask for a larger window rather
+/// than split a change into parts too small to judge.
+const SMALLEST_PROMPT_TOKENS: usize = 2000;
 const INSPECTION_PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Job<'a> {

@@ -65,6 +65,8 @@ pub struct RequestFailure {
     pub status: Option<u16>,
     /// The seconds that the provider asked us to wait.
     pub retry_after: Option<f64>,
+    /// The system's code for a connection that could not be made.
+    pub connect_error: Option<String>,
     /// The request was longer than the model's window.
     pub is_overflow: bool,
     /// pi tries such a request again by itself.
@@ -79,13 +81,21 @@ impl RequestFailure {
 
     /// The wait that the provider asked for, in whole seconds and at least one.
     pub fn wait(&self) -> Option<Duration> {
-        Some(Duration::from_secs(self.retry_after?.ceil().max(1.0) as u64))
+        let seconds = self.retry_after.or_else(|| self.seconds_in_message())?;
+        Some(Duration::from_secs(seconds.ceil().max(1.0) as u64))
+    }
+
+    /// Gemini sends no header, and writes "Please retry in 25.3s." instead.
+    fn seconds_in_message(&self) -> Option<f64> {
+        let (_, rest) = self.message.split_once("retry in ")?;
+        rest.split_once('s')?.0.parse().ok()
     }
 
     /// Nothing listens at the provider's address, or this machine is offline.
     pub fn is_unreachable(&self) -> bool {
-        let codes = ["ECONNREFUSED", "ENOTFOUND", "ENETUNREACH"];
-        self.status.is_none() && codes.iter().any(|code| self.message.contains(code))
+        let mut codes = ["ECONNREFUSED", "ENOTFOUND", "ENETUNREACH"].into_iter();
+        let said = self.connect_error.as_ref().unwrap_or(&self.message);
+        self.status.is_none() && codes.any(|code| said.contains(code))
     }
 
     /// Gemini reports a tool call that is not valid JSON as a failure.

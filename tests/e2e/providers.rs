@@ -118,10 +118,10 @@ fn a_window_too_small_to_review_in_blocks_and_names_the_setting() {
     let sandbox = hooked(&[]);
     sandbox
         .model
-        .answer(|request| cut_to(2048, request, Reply::go()));
+        .answer(|request| cut_to(4096, request, Reply::go()));
     sandbox.stage("big.rs", lines("big", 600));
     let run = sandbox.commit(&[]).exits(1);
-    run.says("only 2048 tokens").says("contextWindow");
+    run.says("only 4096 tokens").says("contextWindow");
     assert_eq!(sandbox.calls(), 1);
 }
 
@@ -259,9 +259,11 @@ fn retry_after_is_waited_for_unless_it_outlasts_the_timeout() {
     assert_eq!(sandbox.calls(), 1);
 
     // pi alone would give up after the second.
-    sandbox
-        .model
-        .script(vec![limited.header("Retry-After", "1"); 3]);
+    sandbox.model.script([
+        limited.clone().header("Retry-After", "1"),
+        limited.header("Retry-After", "Wed, 21 Oct 2015 07:28:00 GMT"),
+        Reply::error(429, "Quota exceeded. Please retry in 0.5s."),
+    ]);
     sandbox.commit(&[]).exits(0);
     assert_eq!(sandbox.calls(), 5);
     assert_eq!(
