@@ -19,10 +19,12 @@ pub fn home() -> Result<PathBuf> {
     env::home_dir().ok_or_else(|| Error::new("there is no home folder").with_hint("Set HOME."))
 }
 
-/// For a path that no shell has seen.
+/// Replaces a leading `~`, for a path that no shell has seen.
 pub fn expand_tilde(path: &Path) -> Result<PathBuf> {
-    path.strip_prefix("~")
-        .map_or_else(|_| Ok(path.into()), |rest| Ok(home()?.join(rest)))
+    match path.strip_prefix("~") {
+        Ok(rest) => Ok(home()?.join(rest)),
+        Err(_) => Ok(path.into()),
+    }
 }
 
 /// Holds `config.toml`.
@@ -37,12 +39,17 @@ pub fn state() -> Result<PathBuf> {
 
 /// Claude Code's folder of settings.
 pub fn claude() -> Result<PathBuf> {
-    variable("CLAUDE_CONFIG_DIR")
-        .map_or_else(|| Ok(home()?.join(".claude")), |folder| Ok(folder.into()))
+    match variable("CLAUDE_CONFIG_DIR") {
+        Some(folder) => Ok(folder.into()),
+        None => Ok(home()?.join(".claude")),
+    }
 }
 
 fn ours_under(xdg: &str, windows: &str, in_home: &str) -> Result<PathBuf> {
-    let named = variable(xdg).or_else(|| variable(windows).filter(|_| cfg!(windows)));
+    let mut named = variable(xdg);
+    if named.is_none() && cfg!(windows) {
+        named = variable(windows);
+    }
     let parent = match named {
         Some(folder) => PathBuf::from(folder),
         None => home()?.join(in_home),

@@ -27,6 +27,8 @@ pub fn catch() {
 
 /// The number of the signal that arrived, if one has.
 pub fn received() -> Option<u8> {
-    let signal = RECEIVED.get()?.load(Ordering::Relaxed);
-    (signal != 0).then_some(signal as u8)
+    match RECEIVED.get()?.load(Ordering::Relaxed) {
+        0 => None,
+        signal => Some(signal as u8),
+    }
 }

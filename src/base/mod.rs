@@ -1,4 +1,4 @@
-//! The ground floor: errors, text, files and processes. It knows nothing of reviews.
+//! The lowest layer: errors, text, files and processes. It knows nothing of reviews.
 
 pub mod ancestors;
 pub mod dirs;

@@ -33,7 +33,7 @@ pub fn stand_in(byte: u8) -> char {
     char::from_u32(FIRST_STAND_IN + u32::from(byte)).expect("the last plane has room")
 }
 
-/// One line with each control character spelled out, as in `\u{1b}`, and each stand-in as in `\xe9`.
+/// One line with control characters spelled out, as in `\u{1b}`, and stand-ins as in `\xe9`.
 pub fn visible(line: &str) -> Cow<'_, str> {
     if !line.contains(|c| is_invisible_control(c) || u32::from(c) >= FIRST_STAND_IN) {
         return Cow::Borrowed(line);

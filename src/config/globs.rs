@@ -1,6 +1,5 @@
 //! `exclude` and `include` patterns, which read like lines of a `.gitignore`.
 
-use globset::{Glob, GlobBuilder};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::{REPO_FILE, Source};
@@ -123,25 +122,6 @@ fn gitignore_line(pattern: &str) -> Result<String> {
         return Ok(format!("\\{pattern}"));
     }
     Ok(pattern.into())
-}
-
-/// A pattern without a slash matches at any depth; one with a slash, from the root.
-pub fn anchor(pattern: &str) -> String {
-    match pattern
-        .strip_prefix("./")
-        .or_else(|| pattern.strip_prefix('/'))
-    {
-        Some(rooted) => rooted.into(),
-        None if pattern.contains('/') => pattern.into(),
-        None => format!("**/{pattern}"),
-    }
-}
-
-pub fn glob(pattern: &str) -> Result<Glob> {
-    GlobBuilder::new(pattern)
-        .literal_separator(true)
-        .build()
-        .context("bad pattern")
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ use crate::base::paths;
 /// The configuration that overrides the user's in each of our calls.
 const OVERRIDES: [&str; 10] = [
     // Our calls run no hook. Hooks that the configuration names ignore `core.hooksPath`, so each
-    // event that we can cause is switched off too.
+    // event that we can cause is switched off too, which git understands from 2.55.
     "core.hooksPath=/dev/null",
     "hook.post-index-change.enabled=false",
     "hook.pre-auto-gc.enabled=false",
@@ -31,7 +31,7 @@ impl Repo {
     /// A git command that runs no hook, and whose output no user setting can colour or hide.
     pub fn command(&self, args: &[&str]) -> Command {
         tracing::debug!("git {}", args.join(" "));
-        let mut command = bare_command();
+        let mut command = plain_command();
         command
             .current_dir(&self.root)
             .env("GIT_DIR", &self.git_dir)
@@ -67,12 +67,12 @@ impl Repo {
 /// git as the user configured it, for questions that are about that configuration.
 pub fn user_command(args: &[&str]) -> Command {
     tracing::debug!("git {}", args.join(" "));
-    let mut command = bare_command();
+    let mut command = plain_command();
     command.args(args);
     command
 }
 
-pub fn bare_command() -> Command {
+fn plain_command() -> Command {
     let mut command = Command::new("git");
     command
         .env("LC_ALL", "C")

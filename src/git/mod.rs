@@ -15,7 +15,7 @@ pub mod trees;
 
 use std::path::{Path, PathBuf};
 
-pub use command::{bare_command, user_command};
+pub use command::user_command;
 use command::{checked, fields, finish, line, names};
 pub use discovery::not_a_repository;
 

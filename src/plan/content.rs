@@ -5,7 +5,6 @@ use std::io::Read;
 use crate::base::error::{Context, Result};
 use crate::base::{files, text};
 use crate::change::{Change, Entry, FILE_LIMIT, FileVersion};
-use crate::masked::Masked;
 
 /// Enough of a file to tell what kind it is, and all of most files.
 const HEAD_BYTES: u64 = 256 << 10;
@@ -63,9 +62,4 @@ pub fn read_whole(change: &Change, version: &FileVersion) -> Result<Vec<u8>> {
         }
         files::read_bounded(body, &version.path, FILE_LIMIT)
     })
-}
-
-/// The text as any reviewer sees it: masked, with LF line ends and control characters spelled out.
-pub fn shown(path: &str, text: &str, show_cr: bool) -> Masked {
-    Masked::file(path, text).with_visible_lines(show_cr)
 }

@@ -271,6 +271,7 @@ fn a_patch_that_is_not_whole_is_an_error() {
         cut_at("--- a/a b"),
         cut_at("ew\ndiff"),
         stray,
+        format!("{patch}\x1b[36m@@ -1 +1 @@\x1b[m\n"),
         format!("{patch}Submodule library 1234567..89abcde:\n  > Fix\n"),
         "words\n".into(),
         String::new(),

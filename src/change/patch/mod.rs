@@ -20,6 +20,8 @@ use clean_up::lines;
 pub enum PatchError {
     #[error("it is empty")]
     Empty,
+    #[error("it has colour codes, which `git diff --no-color` leaves out")]
+    Coloured,
     #[error("it lacks the content of {0}")]
     LacksContent(String),
     #[error("it is truncated or malformed ({0})")]
@@ -96,6 +98,9 @@ pub fn entries(bytes: &[u8], staged: StagedFiles) -> Result<Vec<Entry>, PatchErr
     let patch = clean_up::as_generated(bytes);
     if patch.trim_ascii().is_empty() {
         return Err(PatchError::Empty);
+    }
+    if lines_after(&patch, "\x1b[").any(|line| line.contains("@@ -")) {
+        return Err(PatchError::Coloured);
     }
     let from_git = lines_after(&patch, "diff --git ").next().is_some();
     let mut builder = EntryBuilder::new(staged);

@@ -142,7 +142,7 @@ impl<'a> RuleReader<'a> {
                 "is not UTF-8, so its accents are lost. Save it as UTF-8.",
             );
         }
-        let text = content::shown(path, decoded.text.trim(), false);
+        let text = Masked::file(path, decoded.text.trim()).with_visible_lines(false);
         if text.is_empty() {
             return None;
         }
