@@ -261,7 +261,9 @@ function superviseRequests(pi: ExtensionAPI, relay: Relay): void {
     return payload;
   });
 
-  watchExchanges(pi, (news) => Object.assign(exchange, news));
+  watchExchanges(pi, (news) => {
+    exchange = { ...exchange, ...news, headers: { ...exchange.headers, ...news.headers } };
+  });
 
   pi.on("message_end", async ({ message }, ctx) => {
     if (message.role === "toolResult" && message.toolName === DECIDE && advice) {

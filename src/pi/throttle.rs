@@ -17,6 +17,12 @@ struct Traffic {
     paused_until: Option<Instant>,
 }
 
+impl Traffic {
+    fn is_paused(&self, now: Instant) -> bool {
+        self.paused_until.is_some_and(|until| now < until)
+    }
+}
+
 /// Stands for a request that is under way, until it is dropped.
 pub struct Permit<'a>(&'a Throttle);
 
@@ -34,11 +40,10 @@ impl Throttle {
 
     fn try_acquire(&self, now: Instant) -> Option<Permit<'_>> {
         let mut traffic = self.traffic();
-        let is_paused = traffic.paused_until.is_some_and(|until| now < until);
         let is_full = traffic
             .limit
             .is_some_and(|limit| traffic.under_way >= limit);
-        if is_paused || is_full {
+        if traffic.is_paused(now) || is_full {
             return None;
         }
         traffic.under_way += 1;
@@ -48,9 +53,13 @@ impl Throttle {
     /// Lets nothing out for `pause`, and then half as many requests as are now under way.
     pub fn slow_down(&self, pause: Duration) {
         let mut traffic = self.traffic();
-        let halved = (traffic.under_way / 2).max(1);
-        traffic.limit = Some(halved.min(traffic.limit.unwrap_or(usize::MAX)));
-        traffic.paused_until = traffic.paused_until.max(Some(Instant::now() + pause));
+        let now = Instant::now();
+        // Requests that went out together are refused together, which is one refusal and not many.
+        if !traffic.is_paused(now) {
+            let halved = (traffic.under_way / 2).max(1);
+            traffic.limit = Some(halved.min(traffic.limit.unwrap_or(usize::MAX)));
+        }
+        traffic.paused_until = traffic.paused_until.max(Some(now + pause));
     }
 
     fn traffic(&self) -> MutexGuard<'_, Traffic> {
@@ -76,8 +85,10 @@ mod tests {
         let permits: Vec<_> = (0..4).filter_map(|_| throttle.try_acquire(start)).collect();
         assert_eq!(permits.len(), 4);
 
-        throttle.slow_down(hour);
-        drop(permits);
+        for permit in permits {
+            throttle.slow_down(hour);
+            drop(permit);
+        }
         assert!(throttle.try_acquire(start + hour / 2).is_none());
         let later = start + 2 * hour;
         let permits: Vec<_> = (0..4).filter_map(|_| throttle.try_acquire(later)).collect();
