@@ -228,10 +228,10 @@ impl<'r> Change<'r> {
     }
 
     /// In a partial clone, fetches the changed files in one request. Otherwise git would start a
-    /// fetch for each as it is read. Uncommitted work is compared with files that are checked out.
+    /// fetch for each as it is read.
     pub fn fetch_missing_content(&self) -> Result<()> {
-        match (self.repo, &self.source) {
-            (Some(repo), ChangeSource::Commits) => repo.fetch_differences(&self.base, &self.tree),
+        match self.repo {
+            Some(repo) if !self.is_overlay() => repo.fetch_differences(&self.base, &self.tree),
             _ => Ok(()),
         }
     }
