@@ -3,12 +3,13 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::Path;
+use std::process::Command;
 use std::time::SystemTime;
 
 use tempfile::TempPath;
 
 use super::trees::{self, SUBMODULE};
-use super::{Repo, checked, finish, line};
+use super::{Repo, checked, finish, line, names};
 use crate::base::error::{Context, Error, Result};
 use crate::base::ids::{self, TreeId};
 use crate::base::paths;
@@ -39,9 +40,9 @@ impl Repo {
     /// a made-up commit in it, so that this work counts as a change.
     pub fn working_tree(&self) -> Result<TreeId> {
         let copy = IndexCopy::of(self)?;
-        // Without `--sparse`, git refuses a new file outside a sparse checkout's folders.
-        copy.run(&["add", "--all", "--sparse"], None)?;
-        copy.mark_dirty_submodules()?;
+        let mut unread = copy.add_all()?;
+        unread.extend(copy.dirty_submodules()?);
+        copy.point_at_made_up_commit(&unread)?;
         copy.write_tree()
     }
 
@@ -77,33 +78,74 @@ impl<'r> IndexCopy<'r> {
         Ok(Self { repo, path })
     }
 
-    fn run(&self, args: &[&str], input: Option<&[u8]>) -> Result<Vec<u8>> {
+    fn command(&self, args: &[&str]) -> Command {
         let mut command = self.repo.command(args);
         command.env("GIT_INDEX_FILE", &self.path);
-        checked(args[0], finish(&mut command, input)?)
+        command
+    }
+
+    fn run(&self, args: &[&str], input: Option<&[u8]>) -> Result<Vec<u8>> {
+        checked(args[0], finish(&mut self.command(args), input)?)
     }
 
     fn write_tree(&self) -> Result<TreeId> {
         Ok(TreeId::new(line(&self.run(&["write-tree"], None)?)))
     }
 
+    /// Stages everything. Returns the nested repositories that git refuses for having no commit.
+    fn add_all(&self) -> Result<Vec<String>> {
+        // Without `--sparse`, git refuses a new file outside a sparse checkout's folders.
+        let add = ["add", "--all", "--sparse"];
+        let Err(error) = self.run(&add, None) else {
+            return Ok(Vec::new());
+        };
+        let untracked = self.run(&["ls-files", "--others", "--exclude-standard", "-z"], None)?;
+        let mut nested = Vec::new();
+        for name in names(&untracked) {
+            // The only folders that this lists are repositories.
+            nested.extend(name.strip_suffix('/').map(String::from));
+        }
+        if nested.is_empty() {
+            return Err(error);
+        }
+        let mut command = self.command(&add);
+        command
+            .env_remove("GIT_LITERAL_PATHSPECS")
+            .args(["--", "."]);
+        for name in &nested {
+            let pathspec = paths::name_to_bytes(&format!(":(exclude,literal){name}"));
+            command.arg(paths::from_bytes(&pathspec));
+        }
+        checked("add", finish(&mut command, None)?)?;
+        Ok(nested)
+    }
+
     /// After `git add --all`, a submodule still differs from the index only if it is dirty.
-    fn mark_dirty_submodules(&self) -> Result<()> {
+    fn dirty_submodules(&self) -> Result<Vec<String>> {
         let compare = ["diff-files", "--raw", "-z", "--ignore-submodules=none"];
-        let made_up_commit = "d".repeat(self.repo.empty_tree.len());
-        let mut records = Vec::new();
+        let mut dirty = Vec::new();
         for (_, on_disk) in trees::parse_raw_diff(&self.run(&compare, None)?) {
             if let Some(file) = on_disk
                 && file.mode == SUBMODULE
             {
-                records.extend(format!("{SUBMODULE:o} {made_up_commit}\t").bytes());
-                records.extend(paths::name_to_bytes(&file.path));
-                records.push(0);
+                dirty.push(file.path);
             }
         }
-        if !records.is_empty() {
-            self.run(&["update-index", "-z", "--index-info"], Some(&records))?;
+        Ok(dirty)
+    }
+
+    fn point_at_made_up_commit(&self, submodules: &[String]) -> Result<()> {
+        if submodules.is_empty() {
+            return Ok(());
         }
+        let commit = "d".repeat(self.repo.empty_tree.len());
+        let mut records = Vec::new();
+        for path in submodules {
+            records.extend(paths::name_to_bytes(&format!(
+                "{SUBMODULE:o} {commit}\t{path}\0"
+            )));
+        }
+        self.run(&["update-index", "-z", "--index-info"], Some(&records))?;
         Ok(())
     }
 }

@@ -58,6 +58,17 @@ fn a_sparse_checkout_deletes_nothing_and_keeps_its_rules() {
 }
 
 #[test]
+fn a_nested_repository_with_no_commit_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.git(&["init", "--quiet", "nested"]);
+    sandbox.write("nested/inner.py", BUGGY);
+    sandbox.write("stats.py", FIXED);
+    let sent = dry_run(&sandbox, &["--worktree"]);
+    has(&sent, "nested (submodule)");
+    has(&sent, "max(len(values), 1)");
+}
+
+#[test]
 fn a_merge_of_several_heads_shows_what_the_author_dropped() {
     let sandbox = Sandbox::new();
     for branch in ["one", "two", "three"] {
