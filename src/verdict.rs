@@ -25,13 +25,19 @@ pub enum Severity {
     Minor,
 }
 
-impl fmt::Display for Severity {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
             Self::Critical => "critical",
             Self::Major => "major",
             Self::Minor => "minor",
-        })
+        }
+    }
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
     }
 }
 
@@ -65,11 +71,13 @@ pub struct Finding {
     pub replacement: Option<Masked>,
     /// It points at code that the change does not touch.
     pub outside_change: bool,
-    /// It came with a no-go.
+    /// It is about code that the change removes.
+    pub about_removal: bool,
+    /// It blocks, unless `fail-on` says otherwise or it is dismissed.
     pub rejects: bool,
     /// An earlier round reported it too.
     pub repeated: bool,
-    /// The reason for which the user overruled it.
+    /// Only on the page's copy: the reason for which it is dismissed. The ledger is the owner.
     pub dismissed: Option<Masked>,
 }
 
@@ -91,17 +99,33 @@ pub struct Verdict {
     pub summary: Masked,
     pub suggestions: Vec<Masked>,
     pub findings: Vec<Finding>,
+    /// The open findings that the reviewer says are fixed.
+    #[serde(default)]
+    pub fixed: Vec<FindingId>,
 }
 
 /// The finding of a no-go that says nothing at all.
 pub const NO_REASON: &str = "The reviewer gave no reason.";
 
 impl Verdict {
-    /// Marks the findings of a no-go as its grounds. One that gives none gets its summary as a finding.
+    pub fn new(decision: Decision, summary: Masked, findings: Vec<Finding>) -> Self {
+        Self {
+            decision,
+            summary,
+            suggestions: Vec::new(),
+            findings,
+            fixed: Vec::new(),
+        }
+    }
+
+    /// Marks the findings that block when no `fail-on` is set.
+    ///
+    /// In a no-go those are the critical and major ones, or the minor ones if there is nothing
+    /// graver. In a go, a critical finding still blocks. A no-go with no finding gets its summary
+    /// as one, so that there is something to dismiss.
     #[must_use]
     pub fn with_grounds(mut self) -> Self {
-        let rejects = self.decision == Decision::NoGo;
-        if rejects && self.findings.is_empty() {
+        if self.decision == Decision::NoGo && self.findings.is_empty() {
             let description = if self.summary.is_empty() {
                 NO_REASON.into()
             } else {
@@ -112,32 +136,51 @@ impl Verdict {
                 ..Finding::default()
             });
         }
-        self.findings
-            .iter_mut()
-            .for_each(|finding| finding.rejects = rejects);
+        for finding in &mut self.findings {
+            finding.rejects =
+                self.decision == Decision::NoGo || finding.severity == Severity::Critical;
+        }
+        self.spare_minor_findings();
         self
     }
 
     /// Several verdicts as one. A no-go wins, and only the winners' summaries stay.
     pub fn merge(verdicts: Vec<Self>) -> Option<Self> {
         let decision = verdicts.iter().map(|verdict| verdict.decision).max()?;
-        let (mut summaries, mut suggestions, mut findings) = (Vec::new(), Vec::new(), Vec::new());
+        let mut merged = Self::new(decision, Masked::default(), Vec::new());
+        let mut summaries = Vec::new();
         for verdict in verdicts {
-            summaries.extend((verdict.decision == decision).then_some(verdict.summary));
-            suggestions.extend(verdict.suggestions);
-            findings.extend(verdict.findings);
+            if verdict.decision == decision {
+                push_if_new(&mut summaries, verdict.summary);
+            }
+            for suggestion in verdict.suggestions {
+                push_if_new(&mut merged.suggestions, suggestion);
+            }
+            merged.findings.extend(verdict.findings);
+            merged.fixed.extend(verdict.fixed);
         }
-        let distinct = |mut texts: Vec<Masked>| {
-            let mut seen = std::collections::HashSet::new();
-            texts.retain(|text| !text.is_empty() && seen.insert(text.clone()));
-            texts
-        };
-        Some(Self {
-            decision,
-            summary: Masked::join(distinct(summaries), " "),
-            suggestions: distinct(suggestions),
-            findings,
-        })
+        merged.summary = Masked::join(summaries, " ");
+        merged.spare_minor_findings();
+        Some(merged)
+    }
+
+    /// Beside a graver finding that blocks, the minor ones were not the reason for the no-go.
+    fn spare_minor_findings(&mut self) {
+        let has_graver = self
+            .findings
+            .iter()
+            .any(|finding| finding.rejects && finding.severity != Severity::Minor);
+        for finding in &mut self.findings {
+            if has_graver && finding.severity == Severity::Minor {
+                finding.rejects = false;
+            }
+        }
+    }
+}
+
+fn push_if_new(texts: &mut Vec<Masked>, text: Masked) {
+    if !text.is_empty() && !texts.contains(&text) {
+        texts.push(text);
     }
 }
 

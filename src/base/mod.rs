@@ -1,5 +1,6 @@
 //! The lowest layer: errors, text, files and processes. It knows nothing of reviews.
 
+pub mod agent;
 pub mod ancestors;
 pub mod dirs;
 pub mod error;

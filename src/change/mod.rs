@@ -2,6 +2,7 @@
 //! around them.
 
 pub mod commits;
+pub mod merges;
 pub mod patch;
 pub mod pointer;
 pub mod proposed;
@@ -34,6 +35,8 @@ pub struct Change<'r> {
     pub entries: Vec<Entry>,
     /// The author's commit messages.
     pub intent: Vec<String>,
+    /// The commits that are merged, if only the author's part in their merge is shown.
+    pub merged: Vec<CommitId>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -54,8 +57,6 @@ pub struct Staging {
     pub head: Option<CommitId>,
     /// The commit will replace `head`.
     pub amend: bool,
-    /// Only the author's part in a merge is shown.
-    pub resolution: bool,
     /// The commits that the change builds on. A merge has several.
     pub parents: Vec<CommitId>,
     stamp: Stamp,
@@ -176,6 +177,7 @@ impl<'r> Change<'r> {
             tree,
             entries,
             intent: Vec::new(),
+            merged: Vec::new(),
         })
     }
 
@@ -202,7 +204,13 @@ impl<'r> Change<'r> {
             onto,
             entries,
             intent: Vec::new(),
+            merged: Vec::new(),
         })
+    }
+
+    /// Whether only the author's part in a merge is shown.
+    pub fn is_resolution(&self) -> bool {
+        !self.merged.is_empty()
     }
 
     pub fn staging(&self) -> Option<&Staging> {

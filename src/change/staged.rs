@@ -1,14 +1,12 @@
 //! Work that is not committed yet: the index, or the working tree.
 
-use std::collections::BTreeSet;
 use std::thread;
 
-use super::{Change, ChangeSource, Entry, FILE_LIMIT, Staging};
+use super::{Change, ChangeSource, Staging, merges};
 use crate::base::error::Result;
 use crate::base::ids::{CommitId, TreeId};
 use crate::git::index::Stamp;
 use crate::git::objects::Commit;
-use crate::git::trees::Renames;
 use crate::git::{Repo, invocation};
 
 /// What is about to be committed. `is_amend` is asked with HEAD, if there is one.
@@ -50,69 +48,24 @@ fn on_head(
             (head.tree.clone(), parents)
         }
     };
-    let merge = repo.merge_all(&parents)?;
     let branch = repo.branch()?;
-    let (title, base) = match &merge {
-        Some(merge) => (
-            format!("the resolution of a merge into {branch}"),
-            &merge.tree,
-        ),
-        None if amend => (format!("the amended commit on {branch}"), &onto),
-        None => (format!("the staged change on {branch}"), &onto),
-    };
     let source = ChangeSource::Staged(Staging {
-        branch,
+        branch: branch.clone(),
         head: head.map(|head| head.id),
         amend,
-        resolution: merge.is_some(),
         parents: parents.clone(),
         stamp,
     });
-    let mut change = Change::between(repo, source, title, base.clone(), tree)?;
-    change.onto = onto;
-    if let Some(merge) = merge {
-        add_conflicts_left_alone(repo, &mut change, merge.conflicts, &parents)?;
+    let title = format!("the resolution of a merge into {branch}");
+    if let Some(change) = merges::resolution(repo, source.clone(), title, &parents, &tree)? {
+        return Ok(change);
     }
-    Ok(change)
-}
-
-/// To stage a conflict just as git left it is a choice too, though it does not differ from git's
-/// merge. Such a file is compared with the first parent from which it does differ.
-fn add_conflicts_left_alone(
-    repo: &Repo,
-    change: &mut Change,
-    mut conflicts: BTreeSet<String>,
-    parents: &[CommitId],
-) -> Result<()> {
-    // Markers that were left in differ from our merge only in their labels, which shows nothing.
-    change.entries.retain(|entry| {
-        !(conflicts.contains(entry.path()) && has_markers(repo, &change.tree, entry.path()))
-    });
-    for version in change.entries.iter().flat_map(Entry::sides) {
-        conflicts.remove(&version.path);
-    }
-    for parent in parents {
-        if conflicts.is_empty() {
-            break;
-        }
-        for difference in repo.compare(parent, &change.tree, Renames::Ignore)? {
-            let entry = Entry::from(difference);
-            let was_conflict = conflicts.remove(entry.path());
-            if was_conflict {
-                change.entries.push(entry);
-            }
-        }
-    }
-    Ok(())
-}
-
-fn has_markers(repo: &Repo, tree: &TreeId, path: &str) -> bool {
-    let Ok(Some(bytes)) = repo.file(tree, path, FILE_LIMIT) else {
-        return false;
+    let title = if amend {
+        format!("the amended commit on {branch}")
+    } else {
+        format!("the staged change on {branch}")
     };
-    bytes
-        .split(|&byte| byte == b'\n')
-        .any(|line| line.starts_with(b"<<<<<<< "))
+    Change::between(repo, source, title, onto, tree)
 }
 
 /// Everything that differs from HEAD, with new files that are not ignored.

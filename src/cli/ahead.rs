@@ -20,7 +20,11 @@ pub struct Args {
 
 pub fn run(args: &Args) -> u8 {
     if args.background {
-        let _ = Repo::require().and_then(|repo| ahead::run(&repo));
+        let _ = Repo::require().and_then(|repo| {
+            ahead::run(&repo, |store| {
+                crate::setup::hook_flags::current(&repo, store)
+            })
+        });
     } else if !is_skipped("pi-review")
         && !matches!(
             invocation::ancestor(),

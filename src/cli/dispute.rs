@@ -4,14 +4,16 @@ use super::review::{Options, Runner};
 use super::{FAILED, finish, text_or_json};
 use crate::base::error::{Error, Result};
 use crate::base::files;
+use crate::base::ids::FindingId;
 use crate::change::staged;
 use crate::config::{Format, Layer, Reviewer};
 use crate::git::Repo;
+use crate::ledger::Statement;
 use crate::masked::Masked;
 use crate::report::{self, progress::Progress};
-use crate::review::{Occasion, disputes};
+use crate::review::{Trigger, disputes};
 use crate::store::Store;
-use crate::store::state::{Cycle, Scope};
+use crate::store::state::Cycle;
 
 const TEXT_LIMIT: usize = 16_000;
 
@@ -44,10 +46,14 @@ pub fn reply(args: ReplyArgs) -> u8 {
             return Err(Error::new("the reply is empty").with_hint("Say why the finding is wrong."));
         }
         let cycles = disputes::open_cycles(&repo, &Store::of(Some(&repo))?)?;
+        let reply = Statement {
+            by: disputes::actor(Some(&repo))?,
+            text,
+        };
         judge_again(
             &repo,
-            cycles.first().ok_or_else(disputes::no_open_cycle)?,
-            Some(text.to_string()),
+            cycles.first().ok_or_else(disputes::nothing_open)?,
+            Some(reply),
             args.json,
         )
     });
@@ -56,35 +62,41 @@ pub fn reply(args: ReplyArgs) -> u8 {
 
 pub fn dismiss(args: DismissArgs) -> u8 {
     let result = Repo::discover().and_then(|repo| {
-        let (reason, store) = (
-            bounded(&args.reason, "the reason")?,
-            Store::of(repo.as_ref())?,
-        );
-        let cycle = disputes::dismiss(
-            repo.as_ref(),
-            &store,
-            &args.ids,
-            reason,
-            &Progress::default(),
-        )?;
-        let Some(repo) = repo.filter(|_| matches!(cycle.scope, Scope::Branch(_))) else {
-            report::say("Dismissed. Run that review again for its new outcome.");
-            return Ok(0);
+        let text = Masked::prose(bounded(&args.reason, "the reason")?);
+        let reason = Statement {
+            by: disputes::actor(repo.as_ref())?,
+            text,
         };
-        // This repeats the verdict for free, unless a credential had kept the change from being reviewed at all.
-        let judged = judge_again(&repo, &cycle, None, false);
-        judged.map(|_| 0).map_err(|error| {
-            error.context("the dismissal is saved, but the review after it failed")
-        })
+        let store = Store::of(repo.as_ref())?;
+        let ids: Vec<FindingId> = args.ids.iter().map(FindingId::new).collect();
+        let dismissed = disputes::dismiss(repo.as_ref(), &store, &ids, &reason)?;
+        if let Some(repo) = &repo {
+            for cycle in disputes::open_cycles(repo, &store)? {
+                if dismissed
+                    .entries
+                    .iter()
+                    .any(|entry| entry.seen.tree == cycle.tree)
+                {
+                    judge_again(repo, &cycle, None, false).map_err(|error| {
+                        error.context("the dismissal is saved, but the review after it failed")
+                    })?;
+                    return Ok(0);
+                }
+            }
+        }
+        report::say("Dismissed. Run that review again for its new outcome.");
+        Ok(0)
     });
     finish(result, Format::Text, FAILED)
 }
 
 pub fn reset() -> Result<u8> {
     let repo = Repo::discover()?;
+    let actor = disputes::actor(repo.as_ref())?;
     let forgot = disputes::reset(
         repo.as_ref(),
         &Store::of(repo.as_ref())?,
+        &actor,
         &Progress::default(),
     )?;
     report::say(if forgot {
@@ -104,7 +116,7 @@ fn bounded<'t>(text: &'t str, name: &str) -> Result<&'t str> {
 }
 
 /// Takes the cycle's last content through the engine, with the settings that it had then.
-fn judge_again(repo: &Repo, cycle: &Cycle, reply: Option<String>, json: bool) -> Result<u8> {
+fn judge_again(repo: &Repo, cycle: &Cycle, reply: Option<Statement>, json: bool) -> Result<u8> {
     let flags = Layer {
         format: Some(text_or_json(json)),
         ..cycle.arguments.clone()
@@ -124,5 +136,5 @@ fn judge_again(repo: &Repo, cycle: &Cycle, reply: Option<String>, json: bool) ->
                 .with_hint("Use `pi-review dismiss`."),
         );
     }
-    runner.conduct(&change, &prepared, Occasion::Manual)
+    runner.conduct(&change, &prepared, Trigger::Manual)
 }

@@ -5,12 +5,11 @@ use super::{REFUSED, finish};
 use crate::base::dirs::variable;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::change::{commits, staged};
-use crate::config::{Format, Reviewer};
+use crate::config::Format;
 use crate::git::Repo;
 use crate::git::invocation::{self, Invocation};
-use crate::pi::command;
 use crate::report;
-use crate::review::{Occasion, ahead};
+use crate::review::{Trigger, ahead};
 use crate::store::Store;
 
 /// Whether `SKIP` lists a hook's id, as pre-commit reads it.
@@ -27,7 +26,7 @@ pub fn run(options: Options) -> u8 {
     let result = Repo::require().and_then(|repo| match &range {
         Some((from, to)) => runner.review(
             &commits::target(&repo, &format!("{from}...{to}"))?,
-            Occasion::Manual,
+            Trigger::Manual,
         ),
         None => review_staged(&repo, &mut runner),
     });
@@ -48,26 +47,24 @@ fn review_staged(repo: &Repo, runner: &mut Runner) -> Result<u8> {
         invocation = invocation::detect(head);
         invocation == Invocation::Amend
     })?;
-    let occasion = if invocation == Invocation::Other {
-        Occasion::Manual
+    let trigger = if invocation == Invocation::Other {
+        Trigger::Hook
     } else {
-        Occasion::Commit
+        Trigger::Commit
     };
     let prepared = runner.prepare(&change)?;
-    if !runner.options.dry_run {
-        let settings = &prepared.rules.settings;
-        if let (Reviewer::Ai, false, Err(missing)) = (
-            settings.reviewer,
-            change.entries.is_empty(),
-            command::locate(settings),
-        ) {
-            return Ok(skip(&missing, runner.format));
-        }
-        if occasion == Occasion::Commit {
-            ahead::note_commit(&Store::of(Some(repo))?, &prepared.user.flags)?;
+    if trigger == Trigger::Commit && !runner.options.dry_run {
+        let store = Store::of(Some(repo))?;
+        let reviews_ahead = ahead::is_in_use(&store);
+        crate::setup::hook_flags::note(repo, &store, &prepared.user.flags, reviews_ahead)?;
+        if reviews_ahead {
+            ahead::note_commit(&store)?;
         }
     }
-    runner.conduct(&change, &prepared, occasion)
+    match runner.conduct(&change, &prepared, trigger) {
+        Err(error) if error.kind == ErrorKind::PiMissing => Ok(skip(&error, runner.format)),
+        result => result,
+    }
 }
 
 fn skip(cause: &Error, format: Format) -> u8 {

@@ -11,7 +11,9 @@ mod install;
 mod notes;
 mod review;
 mod show;
+mod status;
 mod waiting;
+mod web;
 
 use std::process::ExitCode;
 
@@ -50,8 +52,8 @@ enum Command {
     Reply(dispute::ReplyArgs),
     Dismiss(dispute::DismissArgs),
     /// Show the open review of this branch
-    Status(show::StatusArgs),
-    Show(show::Args),
+    Status(status::StatusArgs),
+    Show(show::ShowArgs),
     /// Forget the open review and its verdicts
     Reset,
     Audit(audit::Args),
@@ -80,8 +82,8 @@ pub fn main() -> ExitCode {
         Some(Command::Review(args)) => review::run(*args),
         Some(Command::Reply(args)) => dispute::reply(args),
         Some(Command::Dismiss(args)) => dispute::dismiss(args),
-        Some(Command::Status(args)) => show::status(args),
-        Some(Command::Show(args)) => show::run(args),
+        Some(Command::Status(args)) => status::run(&args),
+        Some(Command::Show(args)) => show::run(&args),
         Some(Command::Reset) => finish(dispute::reset(), Format::Text, FAILED),
         Some(Command::Audit(args)) => audit::run(&args),
         Some(Command::Gate(args)) => gate::run(*args),

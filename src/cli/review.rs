@@ -11,7 +11,7 @@ use crate::config::{Format, Layer, UserLayers};
 use crate::git::{self, Repo};
 use crate::plan::rules::Rules;
 use crate::report::{self, text::Audience};
-use crate::review::{Occasion, Review};
+use crate::review::{Policy, Review, Trigger};
 use crate::store::Store;
 
 const EXAMPLES: &str = "\
@@ -66,7 +66,7 @@ pub struct Options {
 pub fn run(mut args: Args) -> u8 {
     let mut runner = Runner::new(std::mem::take(&mut args.options));
     let result = Repo::discover()
-        .and_then(|repo| runner.review(&change(&args, repo.as_ref())?, Occasion::Manual));
+        .and_then(|repo| runner.review(&change(&args, repo.as_ref())?, Trigger::Manual));
     finish(result, runner.format, FAILED)
 }
 
@@ -109,7 +109,8 @@ fn input(file: &Path) -> Result<Vec<u8>> {
 /// Takes a change through the engine, and prints the result.
 pub struct Runner {
     pub options: Options,
-    pub reply: Option<String>,
+    pub reply: Option<crate::ledger::Statement>,
+    pub branch: Option<String>,
     /// The format as far as it is known, since an error can come before the files are read.
     pub format: Format,
 }
@@ -125,12 +126,13 @@ impl Runner {
             format: options.flags.format().unwrap_or(Format::Text),
             options,
             reply: None,
+            branch: None,
         }
     }
 
-    pub fn review(&mut self, change: &Change, occasion: Occasion) -> Result<u8> {
+    pub fn review(&mut self, change: &Change, trigger: Trigger) -> Result<u8> {
         let prepared = self.prepare(change)?;
-        self.conduct(change, &prepared, occasion)
+        self.conduct(change, &prepared, trigger)
     }
 
     pub fn prepare(&mut self, change: &Change) -> Result<Prepared> {
@@ -157,22 +159,17 @@ impl Runner {
         &self,
         change: &Change,
         Prepared { user, rules }: &Prepared,
-        occasion: Occasion,
+        trigger: Trigger,
     ) -> Result<u8> {
         let store = Store::of(change.repo)?;
         let waiting = Waiting::new(change.repo, &store);
-        let (arguments, reply) = (user.arguments(), self.reply.clone());
-        let review = Review {
-            store: &store,
-            change,
-            rules,
-            occasion,
-            arguments,
-            reply,
-            watcher: &waiting,
-        };
+        let mut policy = Policy::new(trigger, &rules.settings);
+        policy.branch = self.branch.clone();
+        let mut review = Review::new(&store, change, rules, policy, &waiting);
+        review.arguments = user.arguments();
+        review.reply = self.reply.clone();
         if self.options.dry_run {
-            match review.preview() {
+            match review.dry_run() {
                 Ok(preview) => report::say(&report::dry_run::render(&preview, self.format)),
                 Err(error) => report::error(&error.context("this would fail"), self.format),
             }
@@ -181,14 +178,21 @@ impl Runner {
         let outcome = review.run();
         waiting.end();
         let outcome = outcome?;
-        let passes = outcome.record.status.passes();
+        let passes = outcome.record.status().passes();
         if passes && !change.is_still_staged()? {
             return Err(Error::new(
                 "the index changed during the review, so what is staged now has not been reviewed",
             )
             .with_hint("Commit again."));
         }
-        report::outcome(&outcome, self.format, Audience::Author);
+        report::outcome(
+            &outcome,
+            self.format,
+            &Audience::Author {
+                is_agent: crate::base::agent::coding_agent().is_some(),
+                unstaged: Vec::new(),
+            },
+        );
         Ok(if passes { 0 } else { REFUSED })
     }
 }

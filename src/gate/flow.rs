@@ -13,10 +13,10 @@ use crate::masked;
 use crate::masked::Masked;
 use crate::plan::Plan;
 use crate::plan::rules::Rules;
-use crate::review::{Occasion, Review, Watcher};
+use crate::record::{Record, ReviewStatus};
+use crate::review::threads::ThreadSoFar;
+use crate::review::{Policy, Review, Trigger, Watcher};
 use crate::store::Store;
-use crate::store::records::{Record, Status};
-use crate::store::state::{Cycle, Scope};
 use crate::verdict::Author;
 
 /// Two models can argue for ever, so after this many denials running a person decides.
@@ -114,32 +114,28 @@ impl Gate<'_> {
         rules.notices.extend(notice.map(Masked::line));
         explain_form(&versions.form, &mut change, &mut rules);
         let store = Store::of(place.repo)?;
-        let handed_over = choose_reviewer(&mut rules, request, place, &change, &store)?;
-        if rules.settings.reviewer == Reviewer::Human {
-            rules.settings.max_bytes = u64::MAX;
+        let mut policy = Policy::new(Trigger::Edit, &rules.settings);
+        let so_far =
+            Review::new(&store, &change, &rules, policy.clone(), self.watcher).thread_so_far()?;
+        let handed_over =
+            choose_reviewer(&mut rules, &mut policy, request, place, &change, &so_far);
+        if policy.reviewer == Reviewer::Human {
+            policy.max_bytes = u64::MAX;
         }
 
-        let (arguments, watcher) = (self.user.arguments(), self.watcher);
-        let review = Review {
-            store: &store,
-            change: &change,
-            rules: &rules,
-            occasion: Occasion::Edit,
-            arguments,
-            reply: None,
-            watcher,
-        };
+        let mut review = Review::new(&store, &change, &rules, policy, self.watcher);
+        review.arguments = self.user.arguments();
         let reply = match review.run() {
             Ok(outcome) => self.reply(request, &outcome.record),
             // A page that could not be shown approves no more than one that was closed.
-            Err(error) if rules.settings.reviewer != Reviewer::Ai => Reply {
+            Err(error) if review.policy.reviewer != Reviewer::Ai => Reply {
                 ruling: undecided(request, "pi-review could not show this edit."),
                 ..Reply::unreviewed(&error)
             },
             Err(error) => return Err(error),
         };
         if handed_over && !matches!(reply.ruling, Ruling::Deny { .. }) {
-            store.update(|state| state.cycles.retain(|cycle| !is_about(cycle, &change)))?;
+            review.forget_thread()?;
         }
         Ok(reply)
     }
@@ -158,9 +154,8 @@ impl Gate<'_> {
                     ..settings(self.user.stack(Layer::default()))?
                 };
                 Rules {
-                    settings,
-                    guidelines: Vec::new(),
                     notices: vec![Masked::line(&error.cause())],
+                    ..Rules::plain(settings)
                 }
             }
         };
@@ -182,26 +177,26 @@ impl Gate<'_> {
 
     fn reply(&self, request: &Request, record: &Record) -> Reply {
         let feedback = || (self.feedback)(record);
-        match record.status {
-            Status::Approved if record.by_person => {
-                let has_notes = record.standing().next().is_some();
+        match record.judgement.status {
+            ReviewStatus::Approved if record.judgement.by_person => {
+                let has_notes = record.judgement.standing().next().is_some();
                 Ruling::Allow {
                     notes: has_notes.then(feedback),
                 }
                 .into()
             }
             // `allow` would override the agent's own permission rules, and only a person may do that.
-            Status::Approved | Status::NothingToReview => Ruling::Pass.into(),
-            Status::Rejected => Ruling::Deny {
+            ReviewStatus::Approved | ReviewStatus::NothingToReview => Ruling::Pass.into(),
+            ReviewStatus::Rejected => Ruling::Deny {
                 feedback: format!("{NOT_MADE}\n\n{}", feedback()),
             }
             .into(),
-            Status::Closed => {
+            ReviewStatus::Closed => {
                 undecided(request, "The review page was closed without a decision.").into()
             }
-            Status::NotReviewed => {
-                Reply::unreviewed(&Error::new(record.failure.clone().unwrap_or_default()))
-            }
+            ReviewStatus::NotReviewed => Reply::unreviewed(&Error::new(
+                record.gaps.failure.as_deref().unwrap_or_default(),
+            )),
         }
     }
 }
@@ -248,18 +243,19 @@ fn explain_form(form: &Form, change: &mut Change, rules: &mut Rules) {
 /// Hands the edit to a person where the AI may not or should not judge it. Gives whether that was for its denials.
 fn choose_reviewer(
     rules: &mut Rules,
+    policy: &mut Policy,
     request: &Request,
     place: &Place,
     change: &Change,
-    store: &Store,
-) -> Result<bool> {
+    so_far: &ThreadSoFar,
+) -> bool {
     let Rules {
         settings, notices, ..
     } = rules;
     // With `both`, the person still decides when the AI fails.
-    settings.on_error = OnError::Allow;
-    if settings.reviewer == Reviewer::Human {
-        return Ok(false);
+    policy.on_error = OnError::Allow;
+    if policy.reviewer == Reviewer::Human {
+        return false;
     }
     let is_unknown = matches!(request.edit, Edit::Unknown(_));
     let too_large = || {
@@ -272,33 +268,24 @@ fn choose_reviewer(
         .or(is_unknown.then_some("is named in an unknown way"))
         .or_else(too_large)
     {
-        settings.reviewer = Reviewer::Human;
+        policy.reviewer = Reviewer::Human;
         notices.push(Masked::line(&format!(
             "This file {cause}, so it was not sent to a model."
         )));
-        return Ok(false);
+        return false;
     }
-    let cycles = store.state()?.cycles;
-    let stuck = cycles
-        .iter()
-        .find(|cycle| is_about(cycle, change) && cycle.rejections >= MAX_DENIALS);
-    let Some(cycle) = stuck.filter(|_| settings.reviewer == Reviewer::Ai) else {
-        return Ok(false);
-    };
-    settings.reviewer = Reviewer::Human;
-    notices.push(Masked::line(&format!(
+    if so_far.rejections < MAX_DENIALS || policy.reviewer != Reviewer::Ai {
+        return false;
+    }
+    policy.reviewer = Reviewer::Human;
+    notices.push(masked!(
         "{} edits of this file running were denied, so you decide.",
-        cycle.rejections
-    )));
-    notices.extend(
-        cycle
-            .open_from(Author::Model)
-            .map(|finding| masked!("The AI objected: {}", finding.description)),
-    );
-    Ok(true)
-}
-
-fn is_about(cycle: &Cycle, change: &Change) -> bool {
-    cycle.scope == Scope::Target(Masked::line(&change.title).to_string())
-        && cycle.onto == change.onto
+        so_far.rejections
+    ));
+    for finding in &so_far.open {
+        if finding.author == Author::Model {
+            notices.push(masked!("The AI objected: {}", finding.description));
+        }
+    }
+    true
 }

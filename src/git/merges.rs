@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
+use super::objects::Commit;
 use super::{Repo, checked, finish, line, names};
 use crate::base::error::Result;
 use crate::base::ids::{CommitId, TreeId};
@@ -41,6 +42,12 @@ impl Repo {
             merged.conflicts.extend(step.conflicts);
         }
         Ok(Some(merged))
+    }
+
+    /// Whether a merge commit is just what git makes of its parents, with no conflict.
+    pub fn is_clean_merge(&self, commit: &Commit) -> Result<bool> {
+        let merge = self.merge_all(&commit.parents)?;
+        Ok(merge.is_some_and(|merge| merge.conflicts.is_empty() && merge.tree == commit.tree))
     }
 
     /// Like [`Self::merge_all`], for two commits.

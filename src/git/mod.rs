@@ -1,6 +1,7 @@
 //! Everything that is asked of git. Each call is built in `command`.
 
 mod batch;
+pub mod branches;
 mod command;
 mod commit_arguments;
 mod discovery;

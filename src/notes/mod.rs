@@ -10,8 +10,8 @@ use crate::change::commits;
 use crate::git::Repo;
 use crate::git::objects::Commit;
 use crate::plan::same_lines::same_lines;
+use crate::record::{Record, ReviewStatus};
 use crate::store::Store;
-use crate::store::records::{Record, Status};
 use origin::Origin;
 use text::{Note, Standing};
 
@@ -27,12 +27,12 @@ impl Notary<'_> {
         if repair::is_pending(self.store, &head.id) {
             return repair::restore(self.repo, self.store, false);
         }
-        let records = self.store.records_of(&head.tree)?.records;
+        let records = self.store.records_of(&head.tree)?.into_records();
         let origin = match origin::of_head(self.repo, &head, &records)? {
             Some(origin) => origin,
             None if self
                 .record(&head, &records)?
-                .is_some_and(|record| record.status == Status::Approved) =>
+                .is_some_and(|record| record.status() == ReviewStatus::Approved) =>
             {
                 Origin::New
             }
@@ -68,7 +68,11 @@ impl Notary<'_> {
             } else {
                 Origin::Pick(old.id)
             };
-            let text = self.compose(&new, &origin, &self.store.records_of(&new.tree)?.records)?;
+            let text = self.compose(
+                &new,
+                &origin,
+                &self.store.records_of(&new.tree)?.into_records(),
+            )?;
             self.repo.write_note(&new.id, &text)?;
         }
         Ok(())
@@ -81,12 +85,12 @@ impl Notary<'_> {
         }
         let onto = self.repo.parent_tree(commit)?;
         let mut own = records.iter().filter(|record| {
-            record.onto == onto && (!record.resolution || commit.parents.len() > 1)
+            record.change.onto == onto && (!record.change.resolution || commit.parents.len() > 1)
         });
-        let is_binding = |record: &&Record| match record.status {
-            Status::Rejected => true,
-            Status::NotReviewed => false,
-            _ => record.at_commit,
+        let is_binding = |record: &&Record| match record.status() {
+            ReviewStatus::Rejected => true,
+            ReviewStatus::NotReviewed => false,
+            _ => record.provenance.at_commit,
         };
         Ok(own.clone().find(is_binding).or_else(|| own.next()))
     }
@@ -120,8 +124,12 @@ impl Notary<'_> {
 
     fn compose(&self, commit: &Commit, origin: &Origin, records: &[Record]) -> Result<String> {
         let record = self.record(commit, records)?;
-        let reviewed = record
-            .filter(|record| matches!(record.status, Status::Approved | Status::NothingToReview));
+        let reviewed = record.filter(|record| {
+            matches!(
+                record.status(),
+                ReviewStatus::Approved | ReviewStatus::NothingToReview
+            )
+        });
         let review = match reviewed {
             Some(record) => Some(text::review(record)),
             None if *origin == Origin::CleanMerge => Some(text::CLEAN_MERGE.into()),
@@ -130,11 +138,11 @@ impl Notary<'_> {
         };
         let rejection = records
             .iter()
-            .find(|record| record.status == Status::Rejected);
+            .find(|record| record.status() == ReviewStatus::Rejected);
         let failure = records
             .first()
-            .filter(|last| last.status == Status::NotReviewed)
-            .and_then(|last| last.failure.as_deref());
+            .filter(|last| last.status() == ReviewStatus::NotReviewed)
+            .and_then(|last| last.gaps.failure.as_deref());
         let omission = text::Omission {
             rejection,
             failure,

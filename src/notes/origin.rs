@@ -9,7 +9,7 @@ use crate::git::Repo;
 use crate::git::invocation::{self, Invocation};
 use crate::git::objects::Commit;
 use crate::plan::same_lines::same_lines;
-use crate::store::records::Record;
+use crate::record::Record;
 
 #[derive(Debug, PartialEq)]
 pub enum Origin {
@@ -34,7 +34,9 @@ pub fn of_head(repo: &Repo, head: &Commit, records: &[Record]) -> Result<Option<
     let invocation = invocation::ancestor();
 
     if invocation == Some(Invocation::Amend) || action == "commit (amend)" {
-        let reviewed_as_amend = records.iter().find_map(|record| record.amends.clone());
+        let reviewed_as_amend = records
+            .iter()
+            .find_map(|record| record.change.amends.clone());
         let old = moves
             .get(1)
             .map(|before| before.id.clone())

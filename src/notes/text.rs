@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::base::text::one_line;
-use crate::store::records::Record;
+use crate::record::Record;
 use crate::verdict::{Decision, Finding};
 
 pub const CLEAN_MERGE: &str =
@@ -41,11 +41,13 @@ pub fn bound(body: &str, commit: &str) -> String {
 pub fn review(record: &Record) -> String {
     let mut note = String::new();
     let mut line = |text: String| note.extend([&one_line(&text), "\n"]);
-    match &record.verdict {
-        None if record.resolution && record.unreviewed.is_empty() => line(CLEAN_MERGE.into()),
+    match &record.judgement.verdict {
+        None if record.change.resolution && record.gaps.unreviewed.is_empty() => {
+            line(CLEAN_MERGE.into())
+        }
         None => line(format!("{NOTHING}: every changed file was left out.")),
         Some(verdict) => {
-            line(match record.waived_by() {
+            line(match record.judgement.waived_by() {
                 Some(threshold) => format!("{GO} ({WAIVED} {threshold})"),
                 None if verdict.decision == Decision::NoGo => format!("{GO} (findings dismissed)"),
                 None => GO.into(),
@@ -62,22 +64,24 @@ pub fn review(record: &Record) -> String {
     }
     note.extend(
         record
+            .effort
             .archives
             .iter()
             .map(|path| format!("Session archive: {}\n", one_line(path))),
     );
     note.extend(
         record
+            .effort
             .model
             .iter()
             .map(|model| format!("Model: {}\n", one_line(model))),
     );
-    if record.by_person {
+    if record.judgement.by_person {
         note += "Decided by: a person\n";
     }
-    if record.verdict.is_some() {
-        note += &format!("Rounds: {}\n", record.round);
-        note += if record.resolution {
+    if record.judgement.verdict.is_some() {
+        note += &format!("Rounds: {}\n", record.effort.round);
+        note += if record.change.resolution {
             "Reviewed: the author's resolution of the merge\n"
         } else {
             ""
@@ -85,16 +89,20 @@ pub fn review(record: &Record) -> String {
     }
     note += &section(
         "Not reviewed:",
-        record.unreviewed.iter().map(ToString::to_string),
+        record.gaps.unreviewed.iter().map(ToString::to_string),
     );
-    let dismissal = |finding: &Finding| {
-        format!(
-            "{} Reason: {}",
-            issue(finding),
-            finding.dismissed.as_deref().unwrap_or_default()
-        )
-    };
-    note + &section(DISMISSED, record.overruled().map(dismissal))
+    let mut dismissals = Vec::new();
+    for entry in record.judgement.dismissed() {
+        let reason = entry
+            .dismissal()
+            .map(|reason| reason.text.clone())
+            .unwrap_or_default();
+        dismissals.push(format!(
+            "{} Reason: {reason}",
+            issue(record.judgement.as_reported(entry))
+        ));
+    }
+    note + &section(DISMISSED, dismissals.into_iter())
 }
 
 pub fn unreviewed(omission: &Omission) -> String {
@@ -154,7 +162,7 @@ fn omitted(start: &str, omission: &Omission) -> String {
 }
 
 fn issues(record: &Record) -> String {
-    section("Issues:", record.standing().map(issue))
+    section("Issues:", record.judgement.standing().map(issue))
 }
 
 fn issue(finding: &Finding) -> String {

@@ -82,6 +82,7 @@ pub fn read(args: &Value) -> Result<Verdict, BadDecision> {
             .filter_map(prose)
             .collect(),
         findings: findings(&args),
+        fixed: list(&args["fixed"]).iter().filter_map(read_id).collect(),
     };
     Ok(verdict.with_grounds())
 }

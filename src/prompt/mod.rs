@@ -1,6 +1,7 @@
 //! The words that the reviewer is sent.
 
 pub mod held;
+pub mod history;
 pub mod pieces;
 mod rows;
 mod selection;
@@ -16,7 +17,6 @@ use crate::diff::FileDiff;
 use crate::masked::Masked;
 use crate::plan::Plan;
 use crate::plan::rules::{Guideline, Rules};
-use crate::verdict::Finding;
 
 const BUILT_IN: &str = include_str!("system.md");
 const CLOSING: &str =
@@ -25,7 +25,6 @@ const CLOSING: &str =
 /// A file list longer than this is given as counts per folder.
 const LIST_BYTES: usize = 12_000;
 const INTENT_BYTES: usize = 4_000;
-const FINDING_BYTES: usize = 500;
 
 /// The reviewer's instructions, before any guidelines.
 pub fn instructions(rules: &Rules) -> &str {
@@ -83,12 +82,10 @@ fn guideline(guideline: &Guideline) -> String {
 }
 
 /// What all parts of a round are told.
-pub struct Briefing<'a> {
+pub struct Briefing {
     pub round: u32,
     /// The change is one edit by a coding agent.
     pub unfinished: bool,
-    pub dismissed: &'a [Finding],
-    pub reply: Option<&'a str>,
     /// From [`overview`].
     pub overview: String,
 }
@@ -106,9 +103,9 @@ pub enum Body {
     },
 }
 
-impl Briefing<'_> {
-    /// `part` is its number and the number of parts; `open`, the earlier findings that concern it.
-    pub fn message(&self, part: (usize, usize), open: &[&Finding], body: &Body) -> String {
+impl Briefing {
+    /// `part` is its number and the number of parts. `history` is from [`history::History`].
+    pub fn message(&self, part: (usize, usize), history: &Masked, body: &Body) -> String {
         let mut message = format!("Review round {}. {}", self.round, self.overview);
         if self.unfinished {
             message += "\nThis edit is one step of a coding agent's unfinished work. Block only for a fault in the edit itself, not for what other steps may supply: other files are read as they are staged, without the agent's earlier edits.\n";
@@ -119,22 +116,7 @@ impl Briefing<'_> {
                 "\nThe change is split. You review part {number} of {count}; others review the rest. Report only on your part.\n"
             );
         }
-        if !open.is_empty() {
-            message += "\nOpen findings from the last round:\n";
-            message.extend(open.iter().map(|finding| finding_line(finding)));
-            message += "Report again, in the same words, each one that still stands. Be lenient, in proportion to the number of rounds so far, with those that look resolved. Show no leniency to new faults.\n";
-        }
-        if !self.dismissed.is_empty() {
-            message += "\nThe author overruled these findings. Do not report them again:\n";
-            message.extend(self.dismissed.iter().map(finding_line));
-        }
-        if let Some(reply) = self.reply {
-            let _ = write!(
-                message,
-                "\nThe author answers your review. Weigh it, check it, and decide again:\n{}\n",
-                text::fenced(reply)
-            );
-        }
+        message += history;
         let legend = "Lines start with their number in the new file, then + if added; removed lines start with -.";
         let _ = match body {
             Body::Whole { guidelines, diff } => {
@@ -171,7 +153,7 @@ pub fn overview(change: &Change, plan: &Plan, agent_notes: &[String]) -> String 
         Masked::line(&change.title),
         jiff::ZonedDateTime::now().date()
     );
-    if change.staging().is_some_and(|staging| staging.resolution) {
+    if change.is_resolution() {
         overview += "The diff runs from git's automatic merge, conflict markers included, to what the author staged.\n";
     }
     if !change.intent.is_empty() {
@@ -234,22 +216,4 @@ fn list(heading: &str, files: Vec<(&str, String)>) -> String {
             .collect();
     }
     format!("\n{heading}:\n{rows}")
-}
-
-fn finding_line(finding: &Finding) -> String {
-    let brief = |prose: &str| text::shorten(&text::one_line(prose), FINDING_BYTES).into_owned();
-    let place = finding
-        .place()
-        .map(|place| format!("{place}: "))
-        .unwrap_or_default();
-    let reason = finding
-        .dismissed
-        .as_deref()
-        .map(|reason| format!(" Reason: {}", brief(reason)))
-        .unwrap_or_default();
-    format!(
-        "- [{}] {place}{}{reason}\n",
-        finding.severity,
-        brief(&finding.description)
-    )
 }

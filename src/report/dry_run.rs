@@ -6,84 +6,92 @@ use super::style::{STRONG, paint};
 use super::text::{self, inert, list, paragraphs};
 use crate::base::text::{count, size, visible};
 use crate::config::Format;
-use crate::review::preview::Preview;
+use crate::diff::FileDiff;
+use crate::review::dry_run::{DryRun, Forecast};
 
-pub fn render(preview: &Preview, format: Format) -> String {
+pub fn render(dry_run: &DryRun, format: Format) -> String {
     if format == Format::Json {
-        json(preview)
+        json(dry_run)
     } else {
-        plain(preview)
+        plain(dry_run)
     }
 }
 
-fn consequence(preview: &Preview) -> String {
-    match preview.remembered {
-        Some(status) => format!(
-            "the earlier verdict would {} it again, with no model call",
-            if status.passes() { "pass" } else { "block" }
-        ),
-        None if !preview.plan.credentials.is_empty() => {
+fn forecast(dry_run: &DryRun) -> String {
+    match &dry_run.forecast {
+        Forecast::Known(status) => {
+            let verb = if status.passes() { "pass" } else { "block" };
+            format!("the earlier verdict would {verb} it again, with no model call")
+        }
+        Forecast::Credentials(_) => {
             "it would be blocked for a credential, with no model call".into()
         }
-        None if preview.plan.files.is_empty() => "there is nothing to review".into(),
-        None => format!(
+        Forecast::Nothing => "there is nothing to review".into(),
+        Forecast::Review => format!(
             "this would be round {}, with {} of diff and {}",
-            preview.round,
-            size(preview.plan.bytes()),
-            count(preview.calls.len(), "pi run")
+            dry_run.round,
+            size(dry_run.plan.bytes()),
+            count(dry_run.calls.len(), "pi run")
         ),
     }
 }
 
-fn plain(preview: &Preview) -> String {
-    let plan = &preview.plan;
+fn plain(dry_run: &DryRun) -> String {
+    let plan = &dry_run.plan;
+    let title = inert(&dry_run.title);
     let mut blocks = vec![format!(
-        "{} of {}: {}.",
+        "{} of {title}: {}.",
         paint(STRONG, "Dry run"),
-        inert(&preview.title),
-        consequence(preview)
+        forecast(dry_run)
     )];
-    blocks.extend(
-        plan.credentials
-            .iter()
-            .map(|leak| text::finding(leak, false)),
-    );
-    let files = plan.files.iter().map(|file| {
-        format!(
-            "{} +{} -{} ({})",
-            inert(&file.path),
-            file.count('+'),
-            file.count('-'),
-            size(file.bytes())
-        )
-    });
-    blocks.push(list("Files", files));
-    blocks.push(text::left_out("Left out", &plan.unreviewed));
-    blocks.push(text::notices(&preview.notices));
-    let titled = |title: &str, body: &str| format!("{}\n{}", paint(STRONG, title), inert(body));
-    if !preview.calls.is_empty() {
-        blocks.push(titled("System prompt", &preview.system_prompt));
+    if let Forecast::Credentials(found) = &dry_run.forecast {
+        blocks.extend(found.iter().map(|finding| text::finding(finding, &[])));
     }
-    for call in &preview.calls {
+    blocks.push(list("Files", plan.files.iter().map(file_line)));
+    blocks.push(text::file_list("Summarised", &plan.summarised));
+    blocks.push(text::file_list("Left out", &plan.unreviewed));
+    blocks.push(text::notices(&dry_run.notices));
+    if !dry_run.calls.is_empty() {
+        blocks.push(section("System prompt", &dry_run.system_prompt));
+    }
+    for call in &dry_run.calls {
         let command = shlex::try_join(call.command.iter().map(String::as_str)).unwrap_or_default();
-        blocks.extend([
-            titled("Command", &visible(&command)),
-            titled("Prompt", &call.prompt),
-        ]);
+        blocks.push(section("Command", &visible(&command)));
+        blocks.push(section("Prompt", &call.prompt));
     }
     paragraphs(blocks)
 }
 
-fn json(preview: &Preview) -> String {
-    let calls: Vec<_> = preview
-        .calls
-        .iter()
-        .map(|call| json!({"command": call.command, "prompt": call.prompt}))
-        .collect();
-    let files: Vec<_> = preview.plan.files.iter().map(|file| &file.path).collect();
+fn file_line(file: &FileDiff) -> String {
+    let (added, removed) = (file.count('+'), file.count('-'));
+    format!(
+        "{} +{added} -{removed} ({})",
+        inert(&file.path),
+        size(file.bytes())
+    )
+}
+
+fn section(title: &str, body: &str) -> String {
+    format!("{}\n{}", paint(STRONG, title), inert(body))
+}
+
+fn json(dry_run: &DryRun) -> String {
+    let plan = &dry_run.plan;
+    let mut calls = Vec::new();
+    for call in &dry_run.calls {
+        calls.push(json!({"command": call.command, "prompt": call.prompt}));
+    }
+    let files: Vec<_> = plan.files.iter().map(|file| &file.path).collect();
     let object = json!({
-        "version": 1, "summary": consequence(preview), "round": preview.round, "files": files, "bytes": preview.plan.bytes(),
-        "unreviewed": preview.plan.unreviewed, "system_prompt": preview.system_prompt, "calls": calls,
+        "version": 1,
+        "summary": forecast(dry_run),
+        "round": dry_run.round,
+        "files": files,
+        "bytes": plan.bytes(),
+        "unreviewed": plan.unreviewed,
+        "summarised": plan.summarised,
+        "system_prompt": dry_run.system_prompt,
+        "calls": calls,
     });
     object.to_string()
 }

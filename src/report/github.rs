@@ -1,37 +1,39 @@
 //! GitHub's workflow annotations. Every line is one command of ours, so no text can start another.
 
-use crate::store::records::{Record, Status};
+use crate::record::{Record, ReviewStatus};
 use crate::verdict::Finding;
 
 pub fn outcome(record: &Record) -> String {
-    let standing = record.standing();
+    let standing = record.judgement.standing();
     let mut lines: Vec<String> = standing
-        .map(|finding| annotation(finding, record.blocks(finding)))
+        .map(|finding| annotation(finding, record.judgement.blocks(finding)))
         .collect();
-    let (level, title) = match record.status {
-        Status::Approved => ("notice", "approved"),
-        Status::NothingToReview => ("notice", "nothing to review"),
-        Status::NotReviewed => ("warning", "not reviewed"),
-        Status::Rejected | Status::Closed => ("error", "not approved"),
+    let (level, title) = match record.judgement.status {
+        ReviewStatus::Approved => ("notice", "approved"),
+        ReviewStatus::NothingToReview => ("notice", "nothing to review"),
+        ReviewStatus::NotReviewed => ("warning", "not reviewed"),
+        ReviewStatus::Rejected | ReviewStatus::Closed => ("error", "not approved"),
     };
     let verdict = record
+        .judgement
         .verdict
         .iter()
         .flat_map(|verdict| std::iter::once(&verdict.summary).chain(&verdict.suggestions));
     let left_out = record
+        .gaps
         .unreviewed
         .iter()
         .map(|file| format!("Not reviewed: {file}"));
     let said: Vec<String> = verdict
         .map(ToString::to_string)
-        .chain(record.failure.clone())
+        .chain(record.gaps.failure.iter().map(ToString::to_string))
         .chain(left_out)
         .filter(|text| !text.is_empty())
         .collect();
     lines.push(command(
         level,
         &[("title", format!("pi-review: {title}"))],
-        &[format!("{}: {title}", record.title)]
+        &[format!("{}: {title}", record.change.title)]
             .into_iter()
             .chain(said)
             .collect::<Vec<_>>()

@@ -2,47 +2,74 @@
 
 use serde_json::{Value, json};
 
+use crate::record::ReviewStatus;
 use crate::review::Outcome;
-use crate::store::records::Status;
-use crate::verdict::Usage;
+use crate::verdict::{Finding, Usage};
 
-pub fn outcome(outcome: &Outcome) -> String {
+pub fn outcome(outcome: &Outcome) -> Value {
     let record = &outcome.record;
-    let decision = match record.status {
-        Status::Approved | Status::NothingToReview => "approved",
-        Status::Rejected => "annotated",
-        Status::Closed => "dismissed",
-        Status::NotReviewed => "error",
+    let judgement = &record.judgement;
+    let decision = match judgement.status {
+        ReviewStatus::Approved | ReviewStatus::NothingToReview => "approved",
+        ReviewStatus::Rejected => "annotated",
+        ReviewStatus::Closed => "dismissed",
+        ReviewStatus::NotReviewed => "error",
     };
-    let mut object = blank(decision, &super::feedback(record));
-    if let Some(verdict) = &record.verdict {
+    let mut object = empty(decision, &super::feedback(record));
+    if let Some(verdict) = &judgement.verdict {
         object["summary"] = json!(verdict.summary);
         object["suggestions"] = json!(verdict.suggestions);
     }
-    let standing = record.standing();
+    let standing = judgement.standing();
     object["findings"] = standing
-        .map(|finding| {
-            json!({"id": finding.id, "severity": finding.severity, "description": finding.description,
-                   "file": finding.file, "line": finding.line})
-        })
+        .map(|each| finding(each, judgement.blocks(each)))
         .collect();
-    object["unreviewed"] = json!(record.unreviewed);
-    object["model"] = json!(record.model);
-    if record.model.is_some() {
-        object["usage"] = json!(if outcome.remembered {
+    object["unreviewed"] = json!(record.gaps.unreviewed);
+    object["summarised"] = json!(record.gaps.summarised);
+    object["weakened"] = json!(record.gaps.weakened);
+    object["model"] = json!(record.effort.model);
+    if record.effort.model.is_some() {
+        let usage = if outcome.remembered {
             Usage::default()
         } else {
-            record.usage
-        });
+            record.effort.usage
+        };
+        object["usage"] = json!(usage);
     }
-    object.to_string()
+    object
+}
+
+pub fn finding(finding: &Finding, is_blocking: bool) -> Value {
+    json!({
+        "id": finding.id,
+        "severity": finding.severity,
+        "description": finding.description,
+        "file": finding.file,
+        "line": finding.line,
+        "end_line": finding.end_line,
+        "side": if finding.old_side { "old" } else { "new" },
+        "replacement": finding.replacement,
+        "author": finding.author,
+        "blocking": is_blocking,
+    })
 }
 
 pub fn error(message: &str) -> String {
-    blank("error", message).to_string()
+    empty("error", message).to_string()
 }
 
-fn blank(decision: &str, feedback: &str) -> Value {
-    json!({"version": 1, "decision": decision, "feedback": feedback, "summary": "", "suggestions": [],
-           "findings": [], "unreviewed": [], "model": null, "usage": {}})
+pub fn empty(decision: &str, feedback: &str) -> Value {
+    json!({
+        "version": 1,
+        "decision": decision,
+        "feedback": feedback,
+        "summary": "",
+        "suggestions": [],
+        "findings": [],
+        "unreviewed": [],
+        "summarised": [],
+        "weakened": [],
+        "model": null,
+        "usage": {},
+    })
 }

@@ -1,83 +1,90 @@
 //! Feedback that an agent can act on with nothing else to read.
 
+use super::text::paragraphs;
 use crate::base::text::{fenced, one_line};
-use crate::secrets::MASK;
-use crate::store::records::{Record, Status};
+use crate::record::{Record, ReviewStatus};
+use crate::secrets;
 use crate::verdict::{Author, Finding};
 
 pub fn feedback(record: &Record) -> String {
-    let reviewer = if record.by_person {
+    let judgement = &record.judgement;
+    let mut blocks = vec![opening(record)];
+    blocks.extend(judgement.summary().map(ToString::to_string));
+    for finding in judgement.standing() {
+        blocks.push(point(finding, judgement.blocks(finding)));
+    }
+    blocks.push(list(
+        "Suggestions",
+        judgement.suggestions().iter().map(|text| one_line(text)),
+    ));
+    blocks.push(mask_warning(&blocks));
+    blocks.push(list(
+        "Not reviewed",
+        record.gaps.unreviewed.iter().map(ToString::to_string),
+    ));
+    paragraphs(blocks)
+}
+
+fn opening(record: &Record) -> String {
+    let reviewer = if record.judgement.by_person {
         "A person"
     } else {
         "pi-review"
     };
-    let title = &record.title;
-    let mut blocks = vec![match record.status {
-        Status::Approved => format!("{reviewer} approved {title}."),
-        Status::Rejected => {
+    let title = &record.change.title;
+    match record.status() {
+        ReviewStatus::Approved => format!("{reviewer} approved {title}."),
+        ReviewStatus::Rejected => {
             format!("{reviewer} did not approve {title}. Address each point, then try again.")
         }
-        Status::NothingToReview => format!("There is nothing to review in {title}."),
-        Status::NotReviewed => format!(
-            "Not reviewed: {}",
-            record.failure.as_deref().unwrap_or_default()
-        ),
-        Status::Closed => "The review page was closed without a decision.".into(),
-    }];
-    blocks.extend(record.summary().map(String::from));
-    blocks.extend(
-        record
-            .standing()
-            .map(|finding| point(finding, record.blocks(finding))),
-    );
-    let suggestions = record
-        .verdict
-        .iter()
-        .flat_map(|verdict| &verdict.suggestions);
-    blocks.push(list(
-        "Suggestions",
-        suggestions.map(|suggestion| one_line(suggestion)),
-    ));
-    if blocks.iter().any(|block| block.contains(MASK)) {
-        blocks.push(format!(
-            "`{MASK}` stands for a value that was hidden here. Never write it into the code."
-        ));
+        ReviewStatus::NothingToReview => format!("There is nothing to review in {title}."),
+        ReviewStatus::NotReviewed => {
+            format!(
+                "Not reviewed: {}",
+                record.gaps.failure.as_deref().unwrap_or_default()
+            )
+        }
+        ReviewStatus::Closed => "The review page was closed without a decision.".into(),
     }
-    blocks.push(list(
-        "Not reviewed",
-        record.unreviewed.iter().map(ToString::to_string),
-    ));
-    super::text::paragraphs(blocks)
 }
 
-fn point(finding: &Finding, blocks: bool) -> String {
+/// An agent that copies a quoted line must not write a mark into the file.
+pub fn mask_warning(blocks: &[String]) -> String {
+    if !blocks.iter().any(|block| secrets::has_mark(block)) {
+        return String::new();
+    }
+    let mark = secrets::MARK;
+    format!("`{mark}` stands for a value that was hidden here. Never write it into the code.")
+}
+
+/// One finding under a heading of its own.
+pub fn point(finding: &Finding, blocks: bool) -> String {
+    let mut labels = Vec::new();
+    if finding.author != Author::Person {
+        labels.push(finding.severity.to_string());
+    }
+    if finding.old_side {
+        labels.push("lines as they were before".to_string());
+    }
+    if !blocks {
+        labels.push("does not block".to_string());
+    }
+    labels.push(format!("id {}", finding.id));
+
     let place = finding.place().unwrap_or_else(|| "The whole change".into());
-    let severity = (finding.author != Author::Person).then(|| finding.severity.to_string());
-    let side = finding
-        .old_side
-        .then(|| "lines as they were before".to_string());
-    let force = (!blocks).then(|| "does not block".to_string());
-    let labels: Vec<String> = [severity, side, force, Some(format!("id {}", finding.id))]
-        .into_iter()
-        .flatten()
-        .collect();
     let mut blocks = vec![format!("## {place} ({})", labels.join(", "))];
     blocks.extend(finding.quote.as_deref().map(fenced));
     blocks.push(finding.description.to_string());
-    blocks.extend(
-        finding
-            .replacement
-            .as_deref()
-            .map(|code| format!("Replace those lines with:\n\n{}", fenced(code))),
-    );
-    super::text::paragraphs(blocks)
+    if let Some(code) = &finding.replacement {
+        blocks.push(format!("Replace those lines with:\n\n{}", fenced(code)));
+    }
+    paragraphs(blocks)
 }
 
 fn list(heading: &str, items: impl Iterator<Item = String>) -> String {
     let items: String = items.map(|item| format!("- {item}\n")).collect();
     if items.is_empty() {
-        items
-    } else {
-        format!("## {heading}\n\n{items}")
+        return items;
     }
+    format!("## {heading}\n\n{items}")
 }

@@ -5,6 +5,7 @@ pub mod dry_run;
 mod github;
 mod json;
 mod markdown;
+pub mod next_steps;
 pub mod progress;
 mod sarif;
 pub mod style;
@@ -21,13 +22,13 @@ use crate::review::Outcome;
 use style::{BAD, NOTICE, paint};
 use text::Audience;
 
-pub fn outcome(outcome: &Outcome, format: Format, audience: Audience) {
+pub fn outcome(outcome: &Outcome, format: Format, audience: &Audience) {
     if format != Format::Text {
         outcome.notices.iter().for_each(|line| notice(line));
     }
     say(&match format {
         Format::Text => text::outcome(outcome, audience),
-        Format::Json => json::outcome(outcome),
+        Format::Json => json::outcome(outcome).to_string(),
         Format::Sarif => sarif::outcome(&outcome.record),
         Format::Github => github::outcome(&outcome.record),
     });

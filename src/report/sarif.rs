@@ -2,28 +2,31 @@
 
 use serde_json::{Value, json};
 
-use crate::store::records::Record;
+use crate::record::{Judgement, Record};
 use crate::verdict::{Author, Finding, Severity};
 
 pub fn outcome(record: &Record) -> String {
     let left_out = record
+        .gaps
         .unreviewed
         .iter()
         .map(|file| notification("note", &format!("Not reviewed: {file}")));
     let notifications = left_out
         .chain(
             record
+                .gaps
                 .failure
                 .iter()
                 .map(|failure| notification("error", failure)),
         )
         .collect();
     let results = record
+        .judgement
         .findings()
         .iter()
-        .map(|finding| result(finding, record.blocks(finding)))
+        .map(|finding| result(finding, &record.judgement))
         .collect();
-    log(record.failure.is_none(), notifications, results)
+    log(record.gaps.failure.is_none(), notifications, results)
 }
 
 pub fn error(message: &str) -> String {
@@ -54,7 +57,8 @@ fn log(successful: bool, notifications: Vec<Value>, results: Vec<Value>) -> Stri
     format!("{log:#}")
 }
 
-fn result(finding: &Finding, blocks: bool) -> Value {
+fn result(finding: &Finding, judgement: &Judgement) -> Value {
+    let blocks = judgement.blocks(finding);
     let rule = match finding.author {
         Author::Model => finding.severity.to_string(),
         Author::Scanner => "credential".into(),
@@ -80,8 +84,8 @@ fn result(finding: &Finding, blocks: bool) -> Value {
         }
         result["locations"] = json!([{"physicalLocation": location}]);
     }
-    if let Some(reason) = &finding.dismissed {
-        result["suppressions"] = json!([{"kind": "external", "justification": reason}]);
+    if let Some(reason) = judgement.dismissal(finding) {
+        result["suppressions"] = json!([{"kind": "external", "justification": reason.text}]);
     }
     result
 }

@@ -1,136 +1,109 @@
 //! A review for the terminal: the decision first, and the next step last.
 
-use std::env;
-
+use super::next_steps;
 use super::style::{self, BAD, COMMAND, FAINT, GOOD, NOTICE, STRONG, paint};
-use crate::base::dirs::under_pre_commit;
-use crate::base::text::{count, one_line, shell_word};
+use crate::base::text::{count, one_line};
 use crate::diff::Unreviewed;
+use crate::ledger::{Actor, LedgerEntry};
+use crate::masked::Masked;
+use crate::record::{Judgement, Record, ReviewStatus};
 use crate::review::Outcome;
-use crate::store::records::{Record, Status};
-use crate::store::state::Scope;
-use crate::verdict::{Author, Decision, Finding};
+use crate::verdict::{Author, Finding};
 
-const MAX_LEFT_OUT: usize = 50;
+const MAX_LISTED_FILES: usize = 50;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Audience {
-    /// Has just run, or is about to run, `git commit`.
-    Author,
-    /// Is looking at a stored review.
+    /// Whoever made the change, and has to act on the review.
+    Author {
+        is_agent: bool,
+        /// The blocked files that have edits which are not staged.
+        unstaged: Vec<Masked>,
+    },
+    /// Somebody who is looking at a stored review.
     Reader,
 }
 
-pub fn outcome(outcome: &Outcome, audience: Audience) -> String {
-    let record = &outcome.record;
-    let verdict = record.verdict.as_ref();
-    let summary = record
-        .summary()
-        .or(record.failure.as_deref())
-        .unwrap_or_default();
-    let mut blocks = vec![format!("{}\n{}", headline(record), indented(summary, 2))];
-
-    let standing = record.standing();
-    blocks.extend(standing.map(|finding| self::finding(finding, record.round > 1)));
-    let brief = |finding: &Finding| {
-        let place = finding
-            .place()
-            .map(|place| format!("{place}: "))
-            .unwrap_or_default();
-        format!(
-            "{} {place}{}",
-            paint(FAINT, &finding.id),
-            inert(&one_line(&finding.description))
-        )
-    };
-    blocks.push(list("Resolved", record.resolved.iter().map(brief)));
-    let reason =
-        |finding: &Finding| inert(&one_line(finding.dismissed.as_deref().unwrap_or_default()));
-    blocks.push(list(
-        "Dismissed",
-        record
-            .overruled()
-            .map(|finding| format!("{}\n    Reason: {}", brief(finding), reason(finding))),
-    ));
-    let suggestions = verdict.iter().flat_map(|verdict| &verdict.suggestions);
-    blocks.push(list(
-        "Suggestions",
-        suggestions.map(|suggestion| indented(suggestion, 4).trim().to_string()),
-    ));
-    blocks.push(left_out("Not reviewed", &record.unreviewed));
-    blocks.push(notices(&outcome.notices));
-    blocks.push(paint_lines(&cost(outcome, audience)));
-    if audience == Audience::Author {
-        blocks.push(next_steps(outcome));
+pub fn outcome(outcome: &Outcome, audience: &Audience) -> String {
+    let mut blocks = vec![without_next_steps(outcome, audience)];
+    if let Audience::Author { is_agent, unstaged } = audience {
+        blocks.push(next_steps::after_review(outcome, *is_agent, unstaged));
     }
     paragraphs(blocks)
 }
 
+pub fn without_next_steps(outcome: &Outcome, audience: &Audience) -> String {
+    let record = &outcome.record;
+    let (judgement, gaps) = (&record.judgement, &record.gaps);
+    let summary = judgement
+        .summary()
+        .or(gaps.failure.as_ref())
+        .cloned()
+        .unwrap_or_default();
+    let mut blocks = vec![format!("{}\n{}", headline(record), indented(&summary, 2))];
+    for standing in judgement.standing() {
+        let labels = labels(judgement, standing, record.effort.round > 1);
+        blocks.push(finding(standing, &labels));
+    }
+    // Earlier rounds have already said what they saw fixed.
+    let fixed_now = judgement
+        .fixed()
+        .filter(|entry| entry.seen.tree == record.change.tree);
+    blocks.push(list(
+        "Resolved",
+        fixed_now.map(|entry| brief(&entry.finding)),
+    ));
+    blocks.push(list(
+        "Withdrawn after a reply",
+        judgement.withdrawn().map(withdrawal),
+    ));
+    blocks.push(list(
+        "Dismissed",
+        judgement
+            .dismissed()
+            .map(|entry| dismissal(judgement, entry)),
+    ));
+    let suggestions = judgement.suggestions().iter();
+    blocks.push(list(
+        "Suggestions",
+        suggestions.map(|text| indented(text, 4).trim().to_string()),
+    ));
+    blocks.push(file_list("Summarised for the reviewer", &gaps.summarised));
+    blocks.push(file_list("Not reviewed", &gaps.unreviewed));
+    blocks.push(list(
+        "Weakened",
+        gaps.weakened.iter().map(|reason| inert(reason)),
+    ));
+    blocks.push(notices(&outcome.notices));
+    blocks.push(cost(outcome, audience));
+    paragraphs(blocks)
+}
+
 pub(super) fn paragraphs(blocks: Vec<String>) -> String {
-    blocks
-        .iter()
-        .map(|block| block.trim_end())
-        .filter(|block| !block.is_empty())
-        .collect::<Vec<_>>()
-        .join("\n\n")
+    let mut kept: Vec<&str> = blocks.iter().map(|block| block.trim_end()).collect();
+    kept.retain(|block| !block.is_empty());
+    kept.join("\n\n")
 }
 
 fn headline(record: &Record) -> String {
-    let title = inert(&record.title);
-    let round = if record.round > 1 {
-        format!(", round {}", record.round)
-    } else {
-        String::new()
-    };
-    let (style, decision, detail) = match record.status {
-        Status::Approved => {
-            let overruled = record
-                .verdict
-                .as_ref()
-                .is_some_and(|verdict| verdict.decision == Decision::NoGo);
-            let how = match record.waived_by() {
-                Some(threshold) => format!(", with a no-go waived by --fail-on {threshold}"),
-                None => if overruled {
-                    ", with its findings dismissed"
-                } else {
-                    ""
-                }
-                .into(),
-            };
-            (GOOD, "✓ Approved", format!("{title}{round}{how}"))
+    let judgement = &record.judgement;
+    let mut subject = inert(&record.change.title);
+    if record.effort.round > 1 {
+        subject += &format!(", round {}", record.effort.round);
+    }
+    let (style, decision, detail) = match judgement.status {
+        ReviewStatus::Approved => (GOOD, "✓ Approved", subject + &overruling(judgement)),
+        ReviewStatus::Rejected => {
+            let findings = count(judgement.blocking().count(), "finding");
+            (BAD, "✗ Blocked", format!("{findings} in {subject}"))
         }
-        Status::Rejected => (
-            BAD,
-            "✗ Blocked",
-            format!(
-                "{} in {title}{round}",
-                count(record.blocking().count(), "finding")
-            ),
-        ),
-        Status::NothingToReview if record.resolution && record.unreviewed.is_empty() => (
-            STRONG,
-            "Nothing to review",
-            "the merge is as git made it".into(),
-        ),
-        Status::NothingToReview if record.amends.is_some() && record.unreviewed.is_empty() => (
-            STRONG,
-            "Nothing to review",
-            "the amend changes no file".into(),
-        ),
-        Status::NothingToReview if record.unreviewed.is_empty() => {
-            (STRONG, "Nothing to review", format!("{title} is empty"))
-        }
-        Status::NothingToReview => (
-            STRONG,
-            "Nothing to review",
-            format!("every file in {title} is left out"),
-        ),
-        Status::NotReviewed => (
+        ReviewStatus::NothingToReview => (STRONG, "Nothing to review", why_nothing(record)),
+        ReviewStatus::NotReviewed => (
             NOTICE,
             "! Passed, but not reviewed",
             "pi failed, and --on-error is allow".into(),
         ),
-        Status::Closed => (
+        ReviewStatus::Closed => (
             BAD,
             "✗ Not approved",
             "the review page was closed without a decision".into(),
@@ -139,40 +112,71 @@ fn headline(record: &Record) -> String {
     format!("{}: {detail}", paint(style, decision))
 }
 
-pub(super) fn finding(finding: &Finding, later_round: bool) -> String {
-    let age = (later_round && finding.author == Author::Model).then_some(if finding.repeated {
-        "still open"
+/// How a change passed that the reviewer had not let through.
+fn overruling(judgement: &Judgement) -> String {
+    if let Some(threshold) = judgement.waived_by() {
+        return format!(", with a no-go waived by --fail-on {threshold}");
+    }
+    if judgement.is_overruled() {
+        return ", with its findings dismissed".into();
+    }
+    String::new()
+}
+
+fn why_nothing(record: &Record) -> String {
+    let title = inert(&record.change.title);
+    if !record.gaps.unreviewed.is_empty() {
+        format!("every file in {title} is left out")
+    } else if record.change.resolution {
+        "the merge is as git made it".into()
+    } else if record.change.amends.is_some() {
+        "the amend changes no file".into()
     } else {
-        "new"
-    });
-    let labels = [
-        Some(&*finding.id),
-        age,
-        finding.outside_change.then_some("outside the change"),
-        finding.old_side.then_some("removed code"),
-    ];
-    let labels = paint(
-        FAINT,
-        format!(
-            "[{}]",
-            labels.into_iter().flatten().collect::<Vec<_>>().join(", ")
+        format!("{title} is empty")
+    }
+}
+
+fn labels(judgement: &Judgement, finding: &Finding, is_later_round: bool) -> Vec<&'static str> {
+    let mut labels = Vec::new();
+    if finding.author == Author::Model && finding.repeated {
+        labels.push("still open");
+    } else if finding.author == Author::Model && is_later_round {
+        labels.push("new");
+    }
+    if judgement.status == ReviewStatus::Rejected && !judgement.blocks(finding) {
+        labels.push("does not block");
+    }
+    labels
+}
+
+/// A finding with its code. `labels` stand after its id.
+pub(super) fn finding(finding: &Finding, labels: &[&str]) -> String {
+    let mut labels = [&[finding.id.as_str()], labels].concat();
+    if finding.outside_change {
+        labels.push("outside the change");
+    }
+    if finding.old_side {
+        labels.push("removed code");
+    }
+    let mut block = match finding.author {
+        Author::Person => format!("  {} ", paint(COMMAND, "comment")),
+        _ => format!(
+            "  {} ",
+            paint(style::of(finding.severity), finding.severity)
         ),
-    );
-    let kind = match finding.author {
-        Author::Person => paint(COMMAND, "comment"),
-        _ => paint(style::of(finding.severity), finding.severity),
     };
-    let place = finding
-        .place()
-        .map(|place| paint(STRONG, inert(&place)) + " ")
-        .unwrap_or_default();
-    let mut block = format!(
-        "  {kind} {place}{labels}\n{}",
-        indented(&finding.description, 4)
-    );
+    if let Some(place) = finding.place() {
+        block += &format!("{} ", paint(STRONG, inert(&place)));
+    }
+    block += &format!("{}\n", paint(FAINT, format!("[{}]", labels.join(", "))));
+    block + &indented(&finding.description, 4) + &code(finding)
+}
+
+fn code(finding: &Finding) -> String {
     let first = finding.line.unwrap_or(1);
     let width = finding.end_line.unwrap_or(first).to_string().len();
-    for (number, line) in (first..).zip(finding.quote.iter().flat_map(|quote| quote.lines())) {
+    let mut block = String::new();
+    for (number, line) in (first..).zip(finding.quote.as_deref().unwrap_or_default().lines()) {
         let number = if finding.line.is_some() {
             number.to_string()
         } else {
@@ -184,7 +188,7 @@ pub(super) fn finding(finding: &Finding, later_round: bool) -> String {
             inert(line)
         );
     }
-    for line in finding.replacement.iter().flat_map(|code| code.lines()) {
+    for line in finding.replacement.as_deref().unwrap_or_default().lines() {
         block += &format!(
             "    {} {}\n",
             paint(GOOD, format!("{:>width$} │", "+")),
@@ -194,187 +198,171 @@ pub(super) fn finding(finding: &Finding, later_round: bool) -> String {
     block
 }
 
-pub(super) fn left_out(heading: &str, files: &[Unreviewed]) -> String {
-    let named = files.iter().take(MAX_LEFT_OUT).map(|file| {
-        format!(
+/// A finding on one line.
+pub(super) fn brief(finding: &Finding) -> String {
+    let mut line = format!("{} ", paint(FAINT, &finding.id));
+    if let Some(place) = finding.place() {
+        line += &format!("{}: ", inert(&place));
+    }
+    line + &inert(&one_line(&finding.description))
+}
+
+fn withdrawal(entry: &LedgerEntry) -> String {
+    let mut item = brief(&entry.finding);
+    if let Some(reply) = entry.replies.last() {
+        item += &format!(
+            "\n    Reply: {}{}",
+            inert(&one_line(&reply.text)),
+            signature(&reply.by)
+        );
+    }
+    item
+}
+
+/// A finding that came up again is given in this round's words and at its present line.
+fn dismissal(judgement: &Judgement, entry: &LedgerEntry) -> String {
+    let mut item = brief(judgement.as_reported(entry));
+    if let Some(reason) = entry.dismissal() {
+        item += &format!(
+            "\n    Reason: {}{}",
+            inert(&one_line(&reason.text)),
+            signature(&reason.by)
+        );
+    }
+    item
+}
+
+fn signature(actor: &Actor) -> String {
+    if actor.name.is_empty() {
+        return String::new();
+    }
+    paint(FAINT, format!(" ({})", inert(&actor.to_string())))
+}
+
+pub(super) fn file_list(heading: &str, files: &[Unreviewed]) -> String {
+    let mut items = Vec::new();
+    for file in files.iter().take(MAX_LISTED_FILES) {
+        items.push(format!(
             "{} {}",
             inert(&file.file),
             paint(FAINT, format!("({})", file.reason))
-        )
-    });
-    let more = files
-        .len()
-        .checked_sub(MAX_LEFT_OUT + 1)
-        .map(|more| format!("and {} more, which --json lists", more + 1));
-    list(heading, named.chain(more))
-}
-
-pub(super) fn notices(notices: &[String]) -> String {
-    notices
-        .iter()
-        .map(|notice| format!("{} {}\n", paint(NOTICE, "Note:"), inert(&one_line(notice))))
-        .collect()
-}
-
-pub(super) fn list(heading: &str, items: impl Iterator<Item = String>) -> String {
-    let items: String = items.map(|item| format!("  - {item}\n")).collect();
-    if items.is_empty() {
-        items
-    } else {
-        format!("{}\n{items}", paint(STRONG, heading))
+        ));
     }
+    if files.len() > MAX_LISTED_FILES {
+        items.push(format!(
+            "and {} more, which --json lists",
+            files.len() - MAX_LISTED_FILES
+        ));
+    }
+    list(heading, items)
+}
+
+pub(super) fn notices(notices: &[Masked]) -> String {
+    let mut block = String::new();
+    for notice in notices {
+        block += &format!("{} {}\n", paint(NOTICE, "Note:"), inert(&one_line(notice)));
+    }
+    block
+}
+
+/// It is empty if there are no items.
+pub(super) fn list(heading: &str, items: impl IntoIterator<Item = String>) -> String {
+    let items: String = items
+        .into_iter()
+        .map(|item| format!("  - {item}\n"))
+        .collect();
+    if items.is_empty() {
+        return items;
+    }
+    format!("{}\n{items}", paint(STRONG, heading))
 }
 
 fn indented(prose: &str, width: usize) -> String {
-    inert(prose)
-        .lines()
-        .map(|line| format!("{:width$}{line}", "").trim_end().to_string() + "\n")
-        .collect()
+    let mut block = String::new();
+    for line in inert(prose).lines() {
+        block += format!("{:width$}{line}", "").trim_end();
+        block.push('\n');
+    }
+    block
 }
 
 /// CI runners take some lines of a log as commands, and no text of others may become one.
 pub fn inert(text: &str) -> String {
-    let defuse = |line: &str| {
+    let mut lines = Vec::new();
+    for line in text.split('\n') {
         if line.trim_start().starts_with("::") {
-            line.replacen("::", ": :", 1)
+            lines.push(line.replacen("::", ": :", 1));
         } else {
-            line.into()
+            lines.push(line.to_string());
         }
-    };
-    text.split('\n')
-        .map(defuse)
-        .collect::<Vec<_>>()
+    }
+    lines
         .join("\n")
         .replace("##[", "## [")
         .replace("##vso[", "## vso[")
 }
 
-fn paint_lines(lines: &[String]) -> String {
-    lines
-        .iter()
-        .map(|line| paint(FAINT, inert(line)) + "\n")
-        .collect()
-}
-
-fn cost(outcome: &Outcome, audience: Audience) -> Vec<String> {
+fn cost(outcome: &Outcome, audience: &Audience) -> String {
     let record = &outcome.record;
-    let reviewer = record
-        .model
-        .iter()
-        .map(String::as_str)
-        .chain(record.by_person.then_some("a person"));
-    let mut facts = vec![reviewer.collect::<Vec<_>>().join(", then ")];
-    if facts[0].is_empty() {
-        return Vec::new();
+    let effort = &record.effort;
+    let mut reviewers: Vec<&str> = effort.model.as_deref().into_iter().collect();
+    if record.judgement.by_person {
+        reviewers.push("a person");
     }
-    let usage = &record.usage;
-    if outcome.remembered && audience == Audience::Author {
-        // After a review ahead, this is the only word of what it cost.
-        let then = record
-            .model
-            .as_ref()
-            .map(|_| format!(" now (${:.4} then)", usage.cost))
-            .unwrap_or_default();
-        facts.push(format!(
-            "the earlier verdict on this same content, at no cost{then}"
-        ));
-    } else if record.model.is_some() {
-        facts.extend((record.parts > 1).then(|| count(record.parts, "part")));
-        facts.push(format!("{:.1} s", record.seconds));
-        let cached = if usage.cached_tokens > 0 {
-            format!(" ({} cached)", grouped(usage.cached_tokens))
-        } else {
-            String::new()
-        };
-        facts.push(format!(
-            "{} tokens in{cached}, {} out",
-            grouped(usage.input_tokens),
-            grouped(usage.output_tokens)
-        ));
-        facts.push(format!("${:.4}", usage.cost));
-    }
-    facts.extend((audience == Audience::Reader).then(|| record.time.clone()));
-    std::iter::once(facts.join(" · "))
-        .chain(
-            record
-                .archives
-                .iter()
-                .map(|path| format!("Session archive: {path}")),
-        )
-        .collect()
-}
-
-fn grouped(number: u64) -> String {
-    if number < 1000 {
-        number.to_string()
-    } else {
-        format!("{},{:03}", grouped(number / 1000), number % 1000)
-    }
-}
-
-fn next_steps(outcome: &Outcome) -> String {
-    let record = &outcome.record;
-    let staged = matches!(record.scope, Scope::Branch(_));
-    let commit = if record.amends.is_some() {
-        "git commit --amend"
-    } else {
-        "git commit"
-    };
-    if record.status == Status::Closed && staged {
-        return format!(
-            "Run {} again to open the page again.",
-            paint(COMMAND, commit)
-        );
-    }
-    if record.status != Status::Rejected {
+    if reviewers.is_empty() {
         return String::new();
     }
-    let us = own_command();
-    let by = |author: Author| record.blocking().any(|finding| finding.author == author);
-    let mut steps = Vec::new();
-    if staged {
-        steps.push(("Stage a fix, then", commit.to_string()));
-        steps.extend(by(Author::Model).then(|| {
-            (
-                "Disagree",
-                format!("{us} reply \"why it is right as it is\""),
-            )
-        }));
+    let mut facts = vec![reviewers.join(", then ")];
+    if outcome.remembered && *audience != Audience::Reader {
+        facts.push(reuse(record));
+    } else if effort.model.is_some() {
+        facts.extend(spending(record));
     }
-    let ids: Vec<&str> = record.blocking().map(|finding| &*finding.id).collect();
-    steps.push((
-        "Overrule",
-        format!("{us} dismiss {} --reason \"why\"", ids.join(" ")),
-    ));
-    steps.extend(
-        outcome
-            .remembered
-            .then(|| ("Review afresh", format!("{us} reset"))),
-    );
-    let mut block: String = steps
-        .iter()
-        .map(|(what, command)| format!("  {what:<18} {}\n", paint(COMMAND, command)))
-        .collect();
-    if by(Author::Scanner) {
+    if *audience == Audience::Reader {
+        facts.push(record.time.strftime("%Y-%m-%dT%H:%M:%SZ").to_string());
+    }
+    let mut block = paint(FAINT, inert(&facts.join(" · ")));
+    for path in &effort.archives {
         block += &format!(
-            "  If it is no secret, put {} in a comment on its line.\n",
-            paint(COMMAND, "pi-review:allow")
+            "\n{}",
+            paint(FAINT, inert(&format!("Session archive: {path}")))
         );
     }
-    format!("{}\n{block}", paint(STRONG, "Next"))
+    block
 }
 
-/// How the user can call us. pre-commit keeps its copy in a folder that only its hooks have on PATH.
-pub fn own_command() -> String {
-    let own = env::current_exe().unwrap_or_default();
-    // Those folders are `rustenv-…` under pre-commit and `rust-…` under prek.
-    let is_private = |path: &std::path::PathBuf| {
-        under_pre_commit()
-            && path.to_string_lossy().contains("rust")
-            && path.canonicalize().is_ok_and(|path| path == own)
+fn reuse(record: &Record) -> String {
+    let mut fact = match record.provenance.combined_from {
+        0 => "the earlier verdict on this same content, at no cost".to_string(),
+        steps => format!("covered by {}, at no cost", count(steps, "earlier review")),
     };
-    if which::which_all("pi-review").is_ok_and(|mut found| found.any(|path| !is_private(&path))) {
-        return "pi-review".into();
+    // After a review in the background, this is the only word of what it cost.
+    if record.effort.model.is_some() {
+        fact += &format!(" now (${:.4} then)", record.effort.usage.cost);
     }
-    shell_word(&own.to_string_lossy())
+    fact
+}
+
+fn spending(record: &Record) -> Vec<String> {
+    let (effort, usage) = (&record.effort, &record.effort.usage);
+    let mut facts = Vec::new();
+    if effort.parts > 1 {
+        facts.push(count(effort.parts, "part"));
+    }
+    facts.push(format!("{:.1} s", effort.seconds));
+    let mut tokens = format!("{} tokens in", grouped(usage.input_tokens));
+    if usage.cached_tokens > 0 {
+        tokens += &format!(" ({} cached)", grouped(usage.cached_tokens));
+    }
+    facts.push(format!("{tokens}, {} out", grouped(usage.output_tokens)));
+    facts.push(format!("${:.4}", usage.cost));
+    facts
+}
+
+/// `1,234,567`.
+pub(super) fn grouped(number: u64) -> String {
+    if number < 1000 {
+        return number.to_string();
+    }
+    format!("{},{:03}", grouped(number / 1000), number % 1000)
 }

@@ -1,11 +1,13 @@
-//! Review-ahead: reviews what is staged once `git add` goes quiet, so that `git commit` need not wait.
+//! Review-ahead: reviews what is staged once `git add` goes quiet, so that `git commit` need not
+//! wait.
 
 use std::fs;
+use std::path::Path;
 use std::sync::Mutex;
 use std::thread::sleep;
 use std::time::{Duration, SystemTime};
 
-use super::{Occasion, Review, Watcher};
+use super::{Policy, Review, Trigger, Watcher};
 use crate::base::error::{ErrorKind, Result};
 use crate::base::files::{self, Lock};
 use crate::change::{Change, staged};
@@ -16,97 +18,92 @@ use crate::plan::rules::Rules;
 use crate::store::Store;
 
 const QUIET: Duration = Duration::from_millis(700);
+const LOCK: &str = "ahead";
+/// Its time is that of the last `git commit`.
+const COMMIT_MARK: &str = "commit-seen";
+/// Holds the tree whose review failed last.
+const FAILURE_MARK: &str = "ahead-failed";
 
-/// While one of these is in the git directory, what is staged is git's doing and not yet the author's change.
-const BUSY_MARKS: [&str; 4] = ["index.lock", "CHERRY_PICK_HEAD", "REVERT_HEAD", "sequencer"];
-
-/// Review-ahead copies a commit's flags, and leaves alone a staging that a commit has seen.
-pub fn note_commit(store: &Store, flags: &Layer) -> Result<()> {
-    let flags = Layer {
-        format: None,
-        json: false,
-        ..flags.clone()
-    };
-    if store.state()?.hook_flags != flags {
-        store.update(|state| state.hook_flags = flags)?;
-    }
-    if store.lock_file("ahead").exists() {
-        files::write_atomic(&store.scratch("commit-seen"), "")?;
-    }
-    Ok(())
+/// Whether review-ahead has ever run in this worktree.
+pub fn is_in_use(store: &Store) -> bool {
+    store.lock_file(LOCK).exists()
 }
 
-pub fn run(repo: &Repo) -> Result<()> {
+/// Tells review-ahead to leave alone a staging that a commit has already seen.
+pub fn note_commit(store: &Store) -> Result<()> {
+    files::write_atomic(&store.scratch(COMMIT_MARK), "")
+}
+
+/// `hook_flags` gives the flags that the commit hook will have, if they are known. Until they are,
+/// nothing is sent, since one of them could exclude a file or choose another model.
+pub fn run(repo: &Repo, hook_flags: impl FnOnce(&Store) -> Result<Option<Layer>>) -> Result<()> {
     let store = Store::of(Some(repo))?;
     // Whoever holds this is still waiting for quiet, and will see the latest staging.
-    let Some(waiting) = Lock::attempt(&store.lock_file("ahead"))? else {
+    let Some(waiting) = Lock::attempt(&store.lock_file(LOCK))? else {
         return Ok(());
     };
-    let mut stamp = None;
-    while stamp.replace(repo.index_stamp()) != stamp {
-        sleep(QUIET);
-    }
+    wait_for_quiet(repo);
     drop(waiting);
 
-    let modified = |path: &std::path::Path| {
-        fs::metadata(path)
-            .and_then(|about| about.modified())
-            .unwrap_or(SystemTime::UNIX_EPOCH)
+    let commit_came_first = modified(&store.scratch(COMMIT_MARK)) > modified(&repo.index);
+    if commit_came_first || repo.is_busy()? {
+        return Ok(());
+    }
+    let Some(flags) = hook_flags(&store)? else {
+        tracing::debug!("not reviewing ahead: the commit hook's flags are not known yet");
+        return Ok(());
     };
-    let commit_came_first = modified(&store.scratch("commit-seen")) > modified(&repo.index);
-    if commit_came_first
-        || repo.is_rebasing()
-        || BUSY_MARKS
-            .iter()
-            .any(|mark| repo.git_dir.join(mark).exists())
-    {
-        return Ok(());
-    }
     let change = staged::staged(repo, |_| false)?;
-    let user = UserLayers::load(store.state()?.hook_flags)?;
-    let mut rules = Rules::load(&change, &user)?;
+    let user = UserLayers::load(flags)?;
+    let rules = Rules::load(&change, &user)?;
     // `git status` rewrites the index too, and must not pay for the same failure each time.
-    let failed = store.scratch("ahead-failed");
-    if rules.settings.reviewer == Reviewer::Human
-        || fs::read_to_string(&failed).is_ok_and(|tree| tree == *change.tree)
-    {
+    let failure_mark = store.scratch(FAILURE_MARK);
+    let has_failed = fs::read_to_string(&failure_mark).is_ok_and(|tree| tree == *change.tree);
+    if rules.settings.reviewer == Reviewer::Human || has_failed {
         return Ok(());
     }
-    rules.settings.reviewer = Reviewer::Ai;
-    rules.settings.on_error = crate::config::OnError::Block;
 
-    let watcher = Staging {
+    let watcher = StagingWatcher {
         repo,
         change: &change,
         checked: Mutex::new(None),
     };
-    let (arguments, occasion) = (user.arguments(), Occasion::Ahead);
-    let review = Review {
-        store: &store,
-        change: &change,
-        rules: &rules,
-        occasion,
-        arguments,
-        reply: None,
-        watcher: &watcher,
-    };
+    let policy = Policy::new(Trigger::Ahead, &rules.settings);
+    let mut review = Review::new(&store, &change, &rules, policy, &watcher);
+    review.arguments = user.arguments();
     match review.run() {
         Err(error) if error.kind != ErrorKind::Interrupted => {
-            files::write_atomic(&failed, &change.tree)
+            files::write_atomic(&failure_mark, change.tree.as_str())
         }
         _ => Ok(()),
     }
 }
 
+fn wait_for_quiet(repo: &Repo) {
+    loop {
+        let before = repo.index_stamp();
+        sleep(QUIET);
+        if repo.index_stamp() == before {
+            return;
+        }
+    }
+}
+
+fn modified(path: &Path) -> SystemTime {
+    fs::metadata(path)
+        .and_then(|about| about.modified())
+        .unwrap_or(SystemTime::UNIX_EPOCH)
+}
+
 /// Watches for the staging to be replaced or committed.
-struct Staging<'a> {
+struct StagingWatcher<'a> {
     repo: &'a Repo,
     change: &'a Change<'a>,
     /// The index as it was when it last held this change.
     checked: Mutex<Option<Stamp>>,
 }
 
-impl Watcher for Staging<'_> {
+impl Watcher for StagingWatcher<'_> {
     fn superseded(&self) -> bool {
         let mut checked = self.checked.lock().expect("no holder panics");
         let stamp = Some(self.repo.index_stamp());
@@ -114,13 +111,9 @@ impl Watcher for Staging<'_> {
             return true;
         }
         *checked = stamp;
-        let head = self
-            .repo
-            .commit("HEAD")
-            .unwrap_or_default()
-            .map(|head| head.id);
+        let head = self.repo.resolve("HEAD").unwrap_or_default();
         self.change
             .staging()
-            .is_none_or(|staging| staging.head != head)
+            .is_none_or(|staging| staging.head.as_deref() != head.as_deref())
     }
 }

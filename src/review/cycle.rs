@@ -1,225 +1,101 @@
-//! How a cycle moves from round to round. Nothing here reads or writes anything.
+//! Which earlier rounds a review carries on, and which it ends. Nothing here reads or writes.
 
 use std::collections::HashSet;
 
-use super::{Occasion, findings};
-use crate::masked::Masked;
-use crate::store::records::{Record, Status};
-use crate::store::state::{Cycle, Scope};
-use crate::verdict::{Author, Finding, NO_REASON};
+use super::identity::Identity;
+use super::{Review, Trigger};
+use crate::record::Scope;
+use crate::store::state::Cycle;
 
-/// Of branches, and again of other targets, so that those never push out a branch's.
+/// This many are kept of branches, and as many again of other targets, so that those never push
+/// out a branch's.
 pub const MAX_CYCLES: usize = 16;
 
-const MAX_LEAKS: usize = 100;
-
-/// The cycle in which `new` is judged: an earlier one carried on, or `new` itself.
-pub fn continued(cycles: &[Cycle], new: Cycle) -> Cycle {
-    let related: Vec<&Cycle> = cycles
-        .iter()
-        .filter(|cycle| cycle.is_related_to(&new))
-        .collect();
-    // To overrule a no-go that gave no reason says nothing about other content.
-    let lasting = |cycle: &Cycle| {
-        let lasts = |finding: &&Finding| finding.description != NO_REASON || cycle.tree == new.tree;
-        cycle
-            .dismissed
-            .iter()
-            .filter(lasts)
-            .cloned()
-            .collect::<Vec<_>>()
-    };
-    let dismissed = related.iter().flat_map(|cycle| lasting(cycle)).collect();
-    // What another model or prompt said no longer counts. What the user said does.
-    let Some(&earlier) = related
-        .first()
-        .filter(|earlier| earlier.settings == new.settings)
-    else {
-        return Cycle { dismissed, ..new };
-    };
-    let Cycle {
-        tree,
-        amends,
-        paths,
-        arguments,
-        ..
-    } = new;
+pub(super) fn first_round(review: &Review, identity: &Identity) -> Cycle {
+    let change = review.change;
     Cycle {
-        tree,
-        amends,
-        paths,
-        arguments,
-        dismissed,
+        scope: identity.scope.clone(),
+        onto: change.onto.clone(),
+        settings: identity.settings.clone(),
+        tree: change.tree.clone(),
+        amends: change.amends().cloned(),
+        paths: identity.sorted_paths(),
+        arguments: review.arguments.clone(),
+        round: 0,
+        rejections: 0,
+        parts: Vec::new(),
+        record: None,
+        expenses: Vec::new(),
+    }
+}
+
+/// The cycle in which `new` is judged: an earlier one carried on, or else `new` itself.
+pub fn continued(cycles: &[Cycle], new: Cycle) -> Cycle {
+    let Some(earlier) = cycles.iter().find(|cycle| is_same_change(cycle, &new)) else {
+        return new;
+    };
+    if earlier.settings != new.settings {
+        // Another model or prompt starts at round 1, but what was spent stays spent.
+        return Cycle {
+            expenses: earlier.expenses.clone(),
+            ..new
+        };
+    }
+    Cycle {
+        tree: new.tree,
+        amends: new.amends,
+        paths: new.paths,
+        arguments: new.arguments,
         ..earlier.clone()
     }
 }
 
 /// Stores a cycle in place of those that it carries on, and drops those that it ends.
-pub fn put(cycles: &mut Vec<Cycle>, cycle: &Cycle, occasion: Occasion, passed: bool) {
-    let was_in_front = cycles
-        .iter()
-        .find(|other| other.scope == cycle.scope)
-        .is_some_and(|front| front.is_related_to(cycle));
-    // Until the next ordinary commit, the last one can be amended in its own session.
-    let ends_others = (occasion == Occasion::Commit && passed && cycle.amends.is_none())
-        || matches!(cycle.scope, Scope::Target(_));
-    cycles.retain(|other| {
-        !(other.is_related_to(cycle) || (ends_others && other.scope == cycle.scope))
-    });
-    // A background review does not take the front from the cycle that the user is working in.
-    let front = cycles.iter().position(|other| other.scope == cycle.scope);
-    let at = front
-        .filter(|_| occasion == Occasion::Ahead && !was_in_front)
-        .map_or(0, |front| front + 1);
-    cycles.insert(at, cycle.clone());
-    let mut counts = [0, 0];
-    cycles.retain(|other| {
-        let count = &mut counts[usize::from(matches!(other.scope, Scope::Branch(_)))];
-        *count += 1;
-        *count <= MAX_CYCLES
-    });
+pub fn put(cycles: &mut Vec<Cycle>, cycle: &Cycle, trigger: Trigger, passed: bool) {
+    let was_current =
+        current(cycles, &cycle.scope).is_some_and(|at| is_same_change(&cycles[at], cycle));
+    // The last commit can be amended in its own session until the next ordinary commit.
+    let is_new_commit = trigger == Trigger::Commit && passed && cycle.amends.is_none();
+    if is_new_commit || matches!(cycle.scope, Scope::Target(_)) {
+        cycles.retain(|other| other.scope != cycle.scope);
+    } else {
+        cycles.retain(|other| !is_same_change(other, cycle));
+    }
+
+    // `status` and `reply` use a branch's first cycle. That must stay the one that the user last
+    // saw, even if a review ahead has since looked at something else that they staged.
+    let position = match current(cycles, &cycle.scope) {
+        Some(at) if trigger == Trigger::Ahead && !was_current => at + 1,
+        _ => 0,
+    };
+    cycles.insert(position, cycle.clone());
+    drop_oldest(cycles);
 }
 
-impl Cycle {
-    /// Two stagings on one base are one change if they have a file in common.
-    fn is_related_to(&self, other: &Self) -> bool {
-        let overlap = || {
-            let paths: HashSet<&Masked> = self.paths.iter().collect();
-            other.paths.iter().any(|path| paths.contains(path))
+/// The position of the cycle that was used last in a scope.
+fn current(cycles: &[Cycle], scope: &Scope) -> Option<usize> {
+    cycles.iter().position(|cycle| cycle.scope == *scope)
+}
+
+fn drop_oldest(cycles: &mut Vec<Cycle>) {
+    let (mut of_branches, mut of_targets) = (0, 0);
+    for cycle in std::mem::take(cycles) {
+        let count = match cycle.scope {
+            Scope::Branch(_) => &mut of_branches,
+            Scope::Target(_) => &mut of_targets,
         };
-        self.scope == other.scope
-            && self.onto == other.onto
-            && (self.paths == other.paths || overlap())
-    }
-
-    /// The files with a finding that is still open.
-    pub fn disputed_files(&self) -> HashSet<&str> {
-        self.open
-            .iter()
-            .filter(|finding| finding.author != Author::Scanner)
-            .filter_map(|finding| finding.file.as_deref())
-            .collect()
-    }
-
-    /// The reason for which this finding, here or at another line, was overruled.
-    pub fn dismissal(&self, finding: &Finding) -> Option<Masked> {
-        self.dismissed
-            .iter()
-            .find(|dismissed| findings::covers(dismissed, finding))?
-            .dismissed
-            .clone()
-    }
-
-    pub fn open_from(&self, author: Author) -> impl Iterator<Item = &Finding> {
-        self.open
-            .iter()
-            .filter(move |finding| finding.author == author)
-    }
-
-    /// Takes an author's findings of this round in place of their last, and returns those now resolved.
-    pub fn report(&mut self, author: Author, findings: &mut Vec<Finding>) -> Vec<Finding> {
-        let earlier: Vec<Finding> = self
-            .open
-            .extract_if(.., |finding| finding.author == author)
-            .collect();
-        findings::identify(findings, &earlier, &self.dismissed);
-        // Of two like findings, the user may have dismissed one and meant the other to stand.
-        let is_open = |finding: &&mut Finding| earlier.iter().any(|open| open.id == finding.id);
-        findings
-            .iter_mut()
-            .filter(|finding| !is_open(finding))
-            .for_each(|finding| finding.dismissed = self.dismissal(finding));
-        self.open.extend(
-            findings
-                .iter()
-                .filter(|finding| finding.dismissed.is_none())
-                .cloned(),
-        );
-        let gone = |old: &Finding| {
-            findings
-                .iter()
-                .all(|finding| !findings::continues(old, finding))
-        };
-        earlier.into_iter().filter(gone).collect()
-    }
-
-    /// Takes the credentials that a change adds, and returns the first of those that are not dismissed.
-    pub fn report_leaks(&mut self, credentials: &[Finding]) -> Vec<Finding> {
-        let standing = credentials
-            .iter()
-            .filter(|leak| self.dismissal(leak).is_none());
-        let mut leaks = standing.take(MAX_LEAKS).cloned().collect();
-        self.report(Author::Scanner, &mut leaks);
-        leaks
-    }
-
-    /// Takes a person's comments, and their dismissals of what others found.
-    pub fn hear_person(&mut self, findings: &mut Vec<Finding>) {
-        let mut comments: Vec<Finding> = findings
-            .extract_if(.., |finding| finding.author == Author::Person)
-            .collect();
-        self.report(Author::Person, &mut comments);
-        for finding in findings.iter() {
-            if let Some(reason) = &finding.dismissed {
-                self.dismiss(&finding.id, reason);
-            }
+        *count += 1;
+        if *count <= MAX_CYCLES {
+            cycles.push(cycle);
         }
-        findings.append(&mut comments);
     }
+}
 
-    /// Whether there is such a finding. Dismissing it again replaces the reason.
-    pub fn dismiss(&mut self, id: &str, reason: &Masked) -> bool {
-        self.dismissed
-            .extend(self.open.extract_if(.., |finding| *finding.id == *id));
-        let found = self
-            .dismissed
-            .iter_mut()
-            .filter(|finding| *finding.id == *id);
-        found
-            .map(|finding| finding.dismissed = Some(reason.clone()))
-            .count()
-            > 0
+/// Two versions on one base are one change if they have a file in common.
+fn is_same_change(a: &Cycle, b: &Cycle) -> bool {
+    if a.scope != b.scope || a.onto != b.onto {
+        return false;
     }
-
-    /// Sets a record's status from its findings, and makes those the open ones.
-    pub fn judge(&mut self, record: &mut Record) {
-        if let Some(verdict) = &mut record.verdict {
-            // A verdict that is remembered from another branch brings its dismissals along.
-            let unknown = record
-                .dismissed
-                .iter()
-                .filter(|finding| self.dismissed.iter().all(|known| known.id != finding.id));
-            self.dismissed.extend(unknown.cloned().collect::<Vec<_>>());
-            for finding in &mut verdict.findings {
-                if let Some(dismissed) = self
-                    .dismissed
-                    .iter()
-                    .find(|dismissed| dismissed.id == finding.id)
-                {
-                    finding.dismissed.clone_from(&dismissed.dismissed);
-                }
-            }
-
-            let speaks_for = |author: Author| match author {
-                Author::Model => record.model.is_some(),
-                Author::Person => record.by_person,
-                Author::Scanner => true,
-            };
-            self.open.retain(|finding| !speaks_for(finding.author));
-            self.open.extend(
-                verdict
-                    .findings
-                    .iter()
-                    .filter(|finding| finding.dismissed.is_none())
-                    .cloned(),
-            );
-            self.round = self.round.max(record.round);
-            record.status = if record.blocking().next().is_some() {
-                Status::Rejected
-            } else {
-                Status::Approved
-            };
-        }
-        record.dismissed.clone_from(&self.dismissed);
-    }
+    let paths: HashSet<_> = a.paths.iter().collect();
+    a.paths == b.paths || b.paths.iter().any(|path| paths.contains(path))
 }

@@ -1,45 +1,44 @@
-//! Makes the model's verdict fit to keep: masked, bounded, and with each finding at its true line.
+//! Makes the model's verdict fit to keep: bounded, and with each finding at its true line. Models
+//! miscount lines, so a finding is placed by the code that it quotes.
 
-use crate::diff::{FileDiff, Hunk};
-use crate::masked::Masked;
+use std::ops::Range;
+
+use crate::diff::{FileDiff, FileStatus, Hunk, Line};
+use crate::masked::{Masked, MaskedStr};
 use crate::plan::view::View;
 use crate::verdict::{Finding, Verdict};
 
-const PROSE_BYTES: usize = 4000;
-const QUOTE_BYTES: usize = 300;
+const MAX_PROSE_BYTES: usize = 4000;
+const MAX_QUOTE_BYTES: usize = 300;
 
 pub fn settle(mut verdict: Verdict, files: &[FileDiff], view: &View) -> Verdict {
-    let descriptions = verdict
-        .findings
-        .iter_mut()
-        .map(|finding| &mut finding.description);
-    for prose in descriptions
-        .chain(&mut verdict.suggestions)
-        .chain([&mut verdict.summary])
-    {
-        *prose = Masked::prose(prose).shortened(PROSE_BYTES);
+    verdict.summary = bounded(&verdict.summary);
+    for suggestion in &mut verdict.suggestions {
+        *suggestion = bounded(suggestion);
     }
-    verdict
-        .findings
-        .iter_mut()
-        .for_each(|finding| locate(finding, files, view));
+    for finding in &mut verdict.findings {
+        finding.description = bounded(&finding.description);
+        locate(finding, files, view);
+    }
     verdict
 }
 
+fn bounded(prose: &str) -> Masked {
+    Masked::prose(prose).shortened(MAX_PROSE_BYTES)
+}
+
 fn locate(finding: &mut Finding, files: &[FileDiff], view: &View) {
-    let quote = finding.quote.take().map(|quote| Masked::prose(&quote));
-    let needles = quote.as_deref().map(needles).unwrap_or_default();
-    let holds_quote = |file: &&FileDiff| {
-        file.lines()
-            .any(|line| needles.iter().any(|needle| line.text.contains(needle)))
-    };
+    let quote = Masked::prose(&finding.quote.take().unwrap_or_default());
+    let spellings = spellings(&quote);
     let named = finding
         .file
         .as_deref()
         .map(|name| Masked::line(name.trim_start_matches("./")));
     let changed = match &named {
         Some(name) => changed_file(name, files, view),
-        None => files.iter().find(holds_quote),
+        None => files
+            .iter()
+            .find(|file| file.lines().any(|line| is_quoted(&line, &spellings))),
     };
     finding.file = changed.map(|file| file.path.clone()).or(named);
     let Some(path) = &finding.file else {
@@ -48,88 +47,129 @@ fn locate(finding: &mut Finding, files: &[FileDiff], view: &View) {
     };
 
     let content = view.text(path).ok().flatten().unwrap_or_default();
-    let lines: Vec<_> = content.masked_lines().collect();
-    let shown: Vec<_> = changed
-        .iter()
-        .flat_map(|file| &file.hunks)
-        .map(Hunk::new_lines)
-        .collect();
-    let in_diff = |number: u32| {
-        shown
-            .get(shown.partition_point(|lines| lines.end <= number))
-            .is_some_and(|lines| lines.contains(&number))
-    };
-    let by_quote = needles.iter().find_map(|needle| {
-        let matching = (1..)
-            .zip(&lines)
-            .filter(|(_, line)| line.contains(needle))
-            .map(|(number, _)| number);
-        let distance = |number: u32| finding.line.map_or(0, |line| line.abs_diff(number));
-        matching.min_by_key(|&number| {
-            (
-                Some(number) != finding.line,
-                !in_diff(number),
-                distance(number),
-            )
-        })
+    let lines: Vec<MaskedStr> = content.masked_lines().collect();
+    let in_diff = LinesInDiff::of(changed);
+    let quoted_line = line_of_quote(&spellings, &lines, finding.line, &in_diff);
+    let removed_line = changed.and_then(|file| {
+        file.lines()
+            .find(|line| line.sign == '-' && is_quoted(line, &spellings))
     });
-    let removed = || {
-        changed?.lines().find(|line| {
-            line.sign == '-' && needles.iter().any(|needle| line.text.contains(needle))
-        })
-    };
-    let (line, source) = match (by_quote, removed()) {
-        (None, Some(removed)) => (
-            Some(removed.new_number.min(lines.len() as u32)).filter(|&line| line > 0),
-            Some(removed.text),
-        ),
+
+    let source = match (quoted_line, removed_line) {
+        (None, Some(removed)) => {
+            finding.about_removal = true;
+            finding.line = existing(removed.new_number.min(lines.len() as u32), &lines);
+            Some(removed.text)
+        }
         _ => {
-            let line = by_quote
+            finding.about_removal = changed.is_some_and(|file| file.status == FileStatus::Deleted);
+            finding.line = quoted_line
                 .or(finding.line)
-                .filter(|&line| line as usize <= lines.len());
-            (line, line.map(|line| lines[line as usize - 1]))
+                .and_then(|number| existing(number, &lines));
+            finding.line.map(|number| lines[number as usize - 1])
         }
     };
-    finding.line = line;
-    finding.quote = source
-        .filter(|source| !source.trim().is_empty())
-        .map(|source| source.to_masked().shortened(QUOTE_BYTES));
-    finding.outside_change = changed.is_none() || line.is_some_and(|line| !in_diff(line));
+    if let Some(source) = source
+        && !source.trim().is_empty()
+    {
+        finding.quote = Some(source.to_masked().shortened(MAX_QUOTE_BYTES));
+    }
+    finding.outside_change =
+        changed.is_none() || finding.line.is_some_and(|number| !in_diff.contains(number));
 }
 
-/// The quote's first line as given, and without the number and sign that the diff put before it.
-fn needles(quote: &str) -> Vec<&str> {
-    let first = quote
-        .lines()
-        .map(str::trim)
+fn existing(number: u32, lines: &[MaskedStr]) -> Option<u32> {
+    if (1..=lines.len()).contains(&(number as usize)) {
+        Some(number)
+    } else {
+        None
+    }
+}
+
+/// The lines of the new file that the diff shows, as sorted ranges.
+struct LinesInDiff(Vec<Range<u32>>);
+
+impl LinesInDiff {
+    fn of(file: Option<&FileDiff>) -> Self {
+        Self(
+            file.iter()
+                .flat_map(|file| &file.hunks)
+                .map(Hunk::new_lines)
+                .collect(),
+        )
+    }
+
+    fn contains(&self, number: u32) -> bool {
+        let next = self.0.partition_point(|range| range.end <= number);
+        self.0
+            .get(next)
+            .is_some_and(|range| range.contains(&number))
+    }
+}
+
+/// Of the lines that hold the quote: the one that the model named, or else the nearest to that,
+/// with those in the diff first.
+fn line_of_quote(
+    spellings: &[&str],
+    lines: &[MaskedStr],
+    named: Option<u32>,
+    in_diff: &LinesInDiff,
+) -> Option<u32> {
+    for spelling in spellings {
+        let matching = (1..).zip(lines).filter(|(_, line)| line.contains(spelling));
+        let best = matching.map(|(number, _)| number).min_by_key(|&number| {
+            let distance = named.map_or(0, |named| named.abs_diff(number));
+            (Some(number) != named, !in_diff.contains(number), distance)
+        });
+        if best.is_some() {
+            return best;
+        }
+    }
+    None
+}
+
+fn is_quoted(line: &Line, spellings: &[&str]) -> bool {
+    spellings
+        .iter()
+        .any(|spelling| line.text.contains(spelling))
+}
+
+/// The quote's first line as it was given, and without the number and sign that the diff put
+/// before it.
+fn spellings(quote: &str) -> Vec<&str> {
+    let mut lines = quote.lines().map(str::trim);
+    let first = lines
         .find(|line| !line.is_empty() && !line.starts_with("```"))
         .unwrap_or_default();
-    let bare = first
+    let unnumbered = first
         .trim_start_matches(|c: char| c.is_ascii_digit())
-        .trim_start()
-        .trim_start_matches(['+', '-'])
-        .trim();
+        .trim_start();
+    let bare = unnumbered.trim_start_matches(['+', '-']).trim();
     [first, bare]
         .into_iter()
-        .filter(|needle| !needle.is_empty())
+        .filter(|spelling| !spelling.is_empty())
         .collect()
 }
 
 /// Models also write `b/src/a.rs`, an absolute path, or only `a.rs`.
 fn changed_file<'f>(name: &str, files: &'f [FileDiff], view: &View) -> Option<&'f FileDiff> {
-    let ends_with = |long: &str, short: &str| {
-        long.strip_suffix(short)
-            .is_some_and(|start| start.ends_with('/'))
-    };
-    files
+    let exact = files
         .iter()
-        .find(|file| file.path == name || file.old_path.as_deref() == Some(name))
-        .or_else(|| {
-            let mut alike = files
-                .iter()
-                .filter(|file| ends_with(&file.path, name) || ends_with(name, &file.path));
-            alike
-                .next()
-                .filter(|_| alike.next().is_none() && matches!(view.text(name), Ok(None)))
-        })
+        .find(|file| file.path == name || file.old_path.as_deref() == Some(name));
+    if exact.is_some() {
+        return exact;
+    }
+    let alike: Vec<&FileDiff> = files
+        .iter()
+        .filter(|file| ends_with_path(&file.path, name) || ends_with_path(name, &file.path))
+        .collect();
+    match alike[..] {
+        [only] if matches!(view.text(name), Ok(None)) => Some(only),
+        _ => None,
+    }
+}
+
+fn ends_with_path(long: &str, short: &str) -> bool {
+    long.strip_suffix(short)
+        .is_some_and(|start| start.ends_with('/'))
 }

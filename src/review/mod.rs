@@ -1,64 +1,105 @@
-//! The engine: from a change to an outcome, by way of memory, the model and a person.
+//! The engine, which takes a change to an outcome in three stages.
+//!
+//! 1. [`prepare`] reads the store and the change, and decides what is next. It writes nothing.
+//! 2. [`execute`] runs the round that was planned, if any, through a [`ModelReviewer`].
+//! 3. [`apply`] is pure. It turns the ledger and the result into a new ledger and a judgement.
+//!
+//! `finish` then builds the record and stores it. [`Review::run`] strings these together.
+//! Whatever differs between a commit, a push and an agent's edit is in the [`Policy`].
 
 pub mod ahead;
+pub mod apply;
 pub mod cycle;
+mod delta;
 pub mod disputes;
-mod draft;
-mod findings;
+pub mod dry_run;
+mod earlier;
+pub mod execute;
+mod finish;
+mod identity;
 mod locate;
-mod memory;
+mod lock;
 pub mod parts;
 pub mod person;
-pub mod preview;
-mod round;
-mod sitting;
-mod subject;
-mod turn;
+mod pi_reviewer;
+mod policy;
+pub mod prepare;
+pub mod relevance;
+mod round_plan;
+mod run;
+pub mod threads;
+mod weakened;
+
+pub use execute::ModelReviewer;
+pub use lock::pause_for_running_review;
+pub use policy::{AcceptedSteps, Policy, Trigger};
 
 use crate::change::Change;
 use crate::config::Layer;
+use crate::ledger::Statement;
+use crate::masked::Masked;
 use crate::plan::rules::Rules;
+use crate::record::Record;
 use crate::store::Store;
-use crate::store::records::Record;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Occasion {
-    /// Under `git commit`.
-    Commit,
-    Manual,
-    /// In the background, after `git add`.
-    Ahead,
-    /// One edit by a coding agent.
-    Edit,
-}
 
 /// Whoever waits for a review.
 pub trait Watcher: Sync {
-    /// What is being waited for. The first call means that there will be a wait.
+    /// Says what is being waited for. The first call means that there will be a wait.
     fn activity(&self, _what: String) {}
-    /// The address of the page on which a person now reviews.
+
+    /// Gives the address of the page on which a person now reviews.
     fn page(&self, _address: &str) {}
-    /// Polled during the wait: true ends the review, which then counts as no round.
+
+    /// Polled during the wait. True ends the review, which then counts as no round.
     fn superseded(&self) -> bool {
         false
     }
 }
 
+/// For a review that nobody waits for.
+pub struct Unwatched;
+
+impl Watcher for Unwatched {}
+
+/// A request to review one change.
 pub struct Review<'a> {
     pub store: &'a Store,
     pub change: &'a Change<'a>,
     pub rules: &'a Rules,
-    pub occasion: Occasion,
-    /// Stored with the cycle, so that `reply` and `dismiss` go on with the same settings.
-    pub arguments: Layer,
-    /// The author's answer to the last round, which makes the model decide again.
-    pub reply: Option<String>,
+    pub policy: Policy,
     pub watcher: &'a dyn Watcher,
+    /// The flags and variables of this run, which `reply` and `dismiss` will go on with.
+    pub arguments: Layer,
+    /// The author's answer to the open findings, which makes the model decide again.
+    pub reply: Option<Statement>,
+    /// Dismissals that the commits' notes tell of. The model weighs them, and they waive nothing.
+    pub claimed_dismissals: Vec<Masked>,
+}
+
+impl<'a> Review<'a> {
+    pub fn new(
+        store: &'a Store,
+        change: &'a Change<'a>,
+        rules: &'a Rules,
+        policy: Policy,
+        watcher: &'a dyn Watcher,
+    ) -> Self {
+        Self {
+            store,
+            change,
+            rules,
+            policy,
+            watcher,
+            arguments: Layer::default(),
+            reply: None,
+            claimed_dismissals: Vec::new(),
+        }
+    }
 }
 
 pub struct Outcome {
     pub record: Record,
     /// The verdict is an earlier one, so this run cost nothing.
     pub remembered: bool,
-    pub notices: Vec<String>,
+    pub notices: Vec<Masked>,
 }

@@ -1,9 +1,12 @@
-//! Shares a change's pieces out among parts, keeping to the last round's parts where it can.
+//! Shares a change's pieces and its open findings out among parts. It keeps to the last round's
+//! parts where it can, so that they can go on in their sessions.
 
 use std::collections::{HashMap, HashSet};
 
+use super::round_plan::CutChange;
 use crate::prompt::split;
-use crate::store::state::{Part, Shown};
+use crate::store::state::{Part, ShownPiece};
+use crate::verdict::Finding;
 
 #[derive(Debug)]
 pub struct Assignment {
@@ -15,68 +18,127 @@ pub struct Assignment {
     pub untouched: bool,
 }
 
-/// Every piece lands in exactly one part. `pieces` are in packing order, each with its size.
-pub fn assign(pieces: &[(Shown, usize)], earlier: &[Part], budget: usize) -> Vec<Assignment> {
-    let shown = || {
-        earlier
-            .iter()
-            .enumerate()
-            .flat_map(|(at, part)| part.shown.iter().map(move |shown| (shown, at)))
-    };
-    let by_digest: HashMap<&str, usize> = shown().map(|(shown, at)| (&*shown.digest, at)).collect();
-    let by_path: HashMap<&str, usize> = shown()
-        .rev()
-        .map(|(shown, at)| (&*shown.path, at))
-        .collect();
-
-    let mut groups = vec![Vec::new(); earlier.len()];
-    let mut homeless = Vec::new();
-    let mut previous: Option<(&str, usize)> = None;
-    for (at, (piece, _)) in pieces.iter().enumerate() {
-        let beside = previous
-            .filter(|(path, _)| piece.path == *path)
-            .map(|(_, group)| group);
-        let known = by_digest
-            .get(&*piece.digest)
-            .copied()
-            .or(beside)
-            .or_else(|| by_path.get(&*piece.path).copied());
-        let group = known.or((earlier.len() == 1).then_some(0));
-        group
-            .map_or(&mut homeless, |group| &mut groups[group])
-            .push(at);
-        previous = group.map(|group| (&*piece.path, group));
-    }
-
-    let size = |at: usize| pieces[at].1;
+/// Every piece lands in exactly one part. `pieces` are in packing order, and have these `sizes`.
+pub fn assign(
+    pieces: &[ShownPiece],
+    sizes: &[usize],
+    earlier: &[Part],
+    budget: usize,
+) -> Vec<Assignment> {
+    let (groups, mut unplaced) = group_by_earlier_part(pieces, earlier);
     let mut assignments = Vec::new();
-    for (group, part) in groups
-        .into_iter()
-        .zip(earlier)
-        .filter(|(group, _)| !group.is_empty())
-    {
-        // Some slack, so that a full part keeps its session when a fix makes it grow.
-        if group.iter().copied().map(size).sum::<usize>() > budget + budget / 8 {
-            homeless.extend(group);
+    for (group, part) in groups.into_iter().zip(earlier) {
+        if group.is_empty() {
             continue;
         }
-        let digests: HashSet<&str> = part.shown.iter().map(|shown| &*shown.digest).collect();
+        // There is some slack, so that a full part keeps its session when a fix makes it grow.
+        let size: usize = group.iter().map(|&piece| sizes[piece]).sum();
+        if size > budget + budget / 8 {
+            unplaced.extend(group);
+            continue;
+        }
+        let held: HashSet<&String> = part.shown.iter().map(|shown| &shown.digest).collect();
         let untouched = group.len() == part.shown.len()
             && group
                 .iter()
-                .all(|&at| digests.contains(&*pieces[at].0.digest));
+                .all(|&piece| held.contains(&pieces[piece].digest));
         assignments.push(Assignment {
             pieces: group,
             earlier: Some(part.clone()),
             untouched,
         });
     }
-    homeless.sort_unstable();
-    let new = split::pack(&homeless, size, budget).into_iter();
-    assignments.extend(new.map(|pieces| Assignment {
-        pieces,
-        earlier: None,
-        untouched: false,
-    }));
+    unplaced.sort_unstable();
+    for pieces in split::pack(&unplaced, |piece| sizes[piece], budget) {
+        assignments.push(Assignment {
+            pieces,
+            earlier: None,
+            untouched: false,
+        });
+    }
     assignments
+}
+
+/// The pieces that belong with each earlier part, and those that belong with none.
+fn group_by_earlier_part(pieces: &[ShownPiece], earlier: &[Part]) -> (Vec<Vec<usize>>, Vec<usize>) {
+    let mut part_by_digest = HashMap::new();
+    let mut part_by_path = HashMap::new();
+    for (index, part) in earlier.iter().enumerate() {
+        for shown in &part.shown {
+            part_by_digest.insert(&shown.digest, index);
+            part_by_path.entry(&shown.path).or_insert(index);
+        }
+    }
+    let mut groups = vec![Vec::new(); earlier.len()];
+    let mut unplaced = Vec::new();
+    for (index, piece) in pieces.iter().enumerate() {
+        let mut part = part_by_digest
+            .get(&piece.digest)
+            .or(part_by_path.get(&piece.path))
+            .copied();
+        if earlier.len() == 1 {
+            part = Some(0);
+        }
+        let Some(part) = part else {
+            unplaced.push(index);
+            continue;
+        };
+        groups[part].push(index);
+        // An edited piece of a large file then stays beside the piece before it.
+        part_by_path.insert(&piece.path, part);
+    }
+    (groups, unplaced)
+}
+
+/// The parts that are asked about an open finding: those that show its code, or else its file, and
+/// those that reported it. If there is none, the first part is asked.
+pub(super) fn concerned_by(
+    finding: &Finding,
+    cut: &CutChange,
+    assignments: &[Assignment],
+) -> Vec<usize> {
+    let code = finding
+        .quote
+        .as_deref()
+        .and_then(|quote| quote.lines().next())
+        .map(str::trim);
+    let (mut with_file, mut with_code, mut reporters) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, assignment) in assignments.iter().enumerate() {
+        for &piece in &assignment.pieces {
+            if finding.file.as_ref() != Some(&cut.shown[piece].path) {
+                continue;
+            }
+            with_file.push(index);
+            if code.is_some_and(|code| cut.pieces[piece].text.contains(code)) {
+                with_code.push(index);
+            }
+        }
+        if assignment
+            .earlier
+            .as_ref()
+            .is_some_and(|earlier| reported(earlier, finding))
+        {
+            reporters.push(index);
+        }
+    }
+    let mut parts = if with_code.is_empty() {
+        with_file
+    } else {
+        with_code
+    };
+    parts.extend(reporters);
+    parts.sort_unstable();
+    parts.dedup();
+    if parts.is_empty() && !assignments.is_empty() {
+        parts.push(0);
+    }
+    parts
+}
+
+/// Whether a part's verdict has this finding. A part's own findings have no ids yet.
+pub(super) fn reported(part: &Part, finding: &Finding) -> bool {
+    let findings = &part.verdict.findings;
+    findings
+        .iter()
+        .any(|own| own.description == finding.description && own.file == finding.file)
 }

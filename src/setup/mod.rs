@@ -7,6 +7,7 @@ pub mod folder;
 pub mod gaps;
 mod git_config;
 pub mod hook;
+pub mod hook_flags;
 pub mod install;
 pub mod manager;
 pub mod recipes;

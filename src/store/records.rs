@@ -1,253 +1,167 @@
-//! `reviews/<timestamp>-<tree>.json`: one review each. They are also the memory of verdicts.
+//! `reviews/<timestamp>-<tree>.json`: one review each. These are the remembered verdicts and the
+//! steps.
 
+use std::collections::HashSet;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-
-use super::state::Scope;
-use super::{Store, Stored};
+use super::Store;
+use super::file::{self, StoredFile};
+use super::format::StoredRecord;
 use crate::base::error::Result;
-use crate::base::ids::{CommitId, TreeId};
-use crate::config::FailOn;
-use crate::diff::Unreviewed;
+use crate::base::ids::TreeId;
 use crate::masked::Masked;
-use crate::verdict::{Author, Finding, Severity, Usage, Verdict};
+use crate::record::Record;
 
-/// Older records are pruned, unless an open cycle refers to them.
+/// Older records are pruned, unless an open cycle or a branch refers to them.
 const KEPT_RECORDS: usize = 200;
 const TIMESTAMP: &str = "%Y%m%dT%H%M%S%.6fZ";
 const TIMESTAMP_LENGTH: usize = "20270102T030405.678901Z".len();
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Status {
-    Approved,
-    Rejected,
-    NothingToReview,
-    /// pi failed, and `--on-error allow` let the change pass.
-    NotReviewed,
-    /// A person closed the page. This is never stored.
-    Closed,
+/// A record, and the file that holds it.
+#[derive(Debug, Clone)]
+pub struct SavedRecord {
+    pub record: Record,
+    path: PathBuf,
 }
 
-impl Status {
-    pub fn passes(self) -> bool {
-        !matches!(self, Self::Rejected | Self::Closed)
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Record {
-    pub version: u32,
-    /// RFC 3339.
-    pub time: String,
-    pub title: Masked,
-    pub scope: Scope,
-    /// A digest of base, tree and settings. Without one, the record is not a verdict to repeat.
-    pub key: Option<String>,
-    pub base: TreeId,
-    pub onto: TreeId,
-    pub tree: TreeId,
-    pub amends: Option<CommitId>,
-    /// Only the author's part in a merge was reviewed.
-    pub resolution: bool,
-    /// It was judged under `git commit`, and not only by hand.
-    pub at_commit: bool,
-    pub status: Status,
-    pub verdict: Option<Verdict>,
-    /// A person had the last word.
-    pub by_person: bool,
-    pub fail_on: Option<FailOn>,
-    /// Every finding that was overruled in this cycle.
-    pub dismissed: Vec<Finding>,
-    /// The last round's findings that this one no longer has.
-    pub resolved: Vec<Finding>,
-    pub unreviewed: Vec<Unreviewed>,
-    /// Why pi failed, if that is why the change was not reviewed.
-    pub failure: Option<String>,
-    pub model: Option<String>,
-    pub round: u32,
-    pub parts: usize,
-    pub usage: Usage,
-    pub seconds: f64,
-    pub archives: Vec<String>,
-    /// Its file's name, once it has one.
-    #[serde(skip)]
-    pub name: Option<String>,
-}
-
-impl Record {
-    pub fn findings(&self) -> &[Finding] {
-        self.verdict
-            .as_ref()
-            .map_or(&[], |verdict| &verdict.findings)
+impl SavedRecord {
+    pub fn name(&self) -> String {
+        name_of(&self.path)
     }
 
-    /// The model's summary, unless a finding already says the same.
-    pub fn summary(&self) -> Option<&str> {
-        let summary = &self.verdict.as_ref().filter(|_| !self.by_person)?.summary;
-        self.standing()
-            .all(|finding| finding.description != *summary)
-            .then_some(summary)
+    pub fn delete(&self) {
+        let _ = fs::remove_file(&self.path);
     }
 
-    /// The findings that are not dismissed.
-    pub fn standing(&self) -> impl Iterator<Item = &Finding> {
-        self.findings()
-            .iter()
-            .filter(|finding| finding.dismissed.is_none())
-    }
-
-    /// The cycle's dismissals, in this round's words where it reported them again.
-    pub fn overruled(&self) -> impl Iterator<Item = &Finding> {
-        let repeated = self
-            .findings()
-            .iter()
-            .filter(|finding| finding.dismissed.is_some());
-        repeated.clone().chain(
-            self.dismissed
-                .iter()
-                .filter(move |old| repeated.clone().all(|finding| finding.id != old.id)),
-        )
-    }
-
-    pub fn blocks(&self, finding: &Finding) -> bool {
-        let threshold = self
-            .fail_on
-            .filter(|_| finding.author == Author::Model && !self.by_person);
-        finding.dismissed.is_none()
-            && match threshold {
-                None => finding.rejects,
-                Some(FailOn::Critical) => finding.severity <= Severity::Critical,
-                Some(FailOn::Major) => finding.severity <= Severity::Major,
-                Some(FailOn::Minor) => true,
-                Some(FailOn::Never) => false,
-            }
-    }
-
-    pub fn blocking(&self) -> impl Iterator<Item = &Finding> {
-        self.findings()
-            .iter()
-            .filter(|finding| self.blocks(finding))
-    }
-
-    /// `--fail-on` let through what the reviewer would have blocked.
-    pub fn waived_by(&self) -> Option<FailOn> {
-        self.fail_on.filter(|_| {
-            self.standing()
-                .any(|finding| finding.rejects && !self.blocks(finding))
-        })
+    /// Keeps the record, but no longer as a verdict to repeat or as a step.
+    pub fn forget_verdict(&self) -> Result<()> {
+        let mut record = self.record.clone();
+        record.provenance.key = None;
+        file::write(&self.path, &StoredRecord::from(&record))
     }
 }
 
-/// The records that could be read, newest first, and word of those from a newer version.
 #[derive(Default)]
-pub struct Found {
-    pub records: Vec<Record>,
-    pub notices: Vec<String>,
+pub struct FoundRecords {
+    /// Newest first.
+    pub saved: Vec<SavedRecord>,
+    /// One for each record that is from a newer version.
+    pub notices: Vec<Masked>,
+}
+
+impl FoundRecords {
+    pub fn into_records(self) -> Vec<Record> {
+        self.saved.into_iter().map(|saved| saved.record).collect()
+    }
 }
 
 impl Store {
-    pub fn records_of(&self, tree: &str) -> Result<Found> {
+    pub fn records_of(&self, tree: &TreeId) -> Result<FoundRecords> {
         let ending = format!("-{tree}.json");
-        self.read_records(
-            self.record_names()
-                .into_iter()
-                .filter(|name| name.ends_with(&ending)),
-        )
+        let mut paths = self.record_paths();
+        paths.retain(|path| name_of(path).ends_with(&ending));
+        read_records(paths)
     }
 
-    pub fn all_records(&self) -> Result<Found> {
-        self.read_records(self.record_names())
+    pub fn all_records(&self) -> Result<FoundRecords> {
+        read_records(self.record_paths())
     }
 
     pub fn record(&self, name: &str) -> Result<Option<Record>> {
-        Ok(self.read_records([name.to_string()])?.records.pop())
+        let paths = self
+            .record_folders()
+            .into_iter()
+            .map(|folder| folder.join(name));
+        Ok(read_records(paths.collect())?.into_records().pop())
     }
 
-    /// Stores the record as the newest, and prunes the oldest.
-    pub fn save(&self, record: &mut Record) -> Result<()> {
-        let name = format!(
-            "{}-{}.json",
-            jiff::Timestamp::now().strftime(TIMESTAMP),
-            record.tree
-        );
-        super::write(&self.record_path(&name), record)?;
-        record.name = Some(name);
+    /// Stores the record as the newest, and returns its name.
+    pub fn save(&self, record: &Record) -> Result<String> {
+        let now = jiff::Timestamp::now().strftime(TIMESTAMP);
+        let name = format!("{now}-{}.json", record.change.tree);
+        file::write(
+            &self.shared.join("reviews").join(&name),
+            &StoredRecord::from(record),
+        )?;
+        Ok(name)
+    }
+
+    /// Deletes the oldest records that nothing refers to, and what killed runs left behind.
+    pub fn prune(&self) -> Result<()> {
         let state = self.state()?;
-        for name in self.record_names().into_iter().skip(KEPT_RECORDS) {
-            let path = self.record_path(&name);
-            let in_use = state
-                .cycles
-                .iter()
-                .any(|cycle| cycle.record.as_ref() == Some(&name));
-            if !in_use && !matches!(super::read::<Record>(&path)?, Stored::Newer(_)) {
+        self.sweep(&state);
+        let paths = self.record_paths();
+        if paths.len() <= KEPT_RECORDS {
+            return Ok(());
+        }
+        let mut in_use = HashSet::new();
+        in_use.extend(state.cycles.into_iter().filter_map(|cycle| cycle.record));
+        for (_, branch) in self.all_branch_states()? {
+            in_use.extend(branch.records);
+        }
+        for path in &paths[KEPT_RECORDS..] {
+            if in_use.contains(&name_of(path)) {
+                continue;
+            }
+            if !matches!(file::read::<StoredRecord>(path)?, StoredFile::Newer(_)) {
                 let _ = fs::remove_file(path);
             }
         }
-        self.sweep(&state);
         Ok(())
     }
 
-    pub fn delete(&self, record: &Record) {
-        let _ = record
-            .name
-            .as_ref()
-            .map(|name| fs::remove_file(self.record_path(name)));
+    /// A linked worktree can still have records of its own, from before they were shared.
+    fn record_folders(&self) -> Vec<PathBuf> {
+        let mut folders = vec![self.shared.join("reviews"), self.dir.join("reviews")];
+        folders.dedup();
+        folders
     }
 
-    /// Keeps the record, but no longer as a verdict to repeat.
-    pub fn forget(&self, record: &Record) -> Result<()> {
-        let Some(name) = &record.name else {
-            return Ok(());
-        };
-        super::write(
-            &self.record_path(name),
-            &Record {
-                key: None,
-                ..record.clone()
-            },
-        )
-    }
-
-    fn read_records(&self, names: impl IntoIterator<Item = String>) -> Result<Found> {
-        let mut found = Found::default();
-        for name in names {
-            let path = self.record_path(&name);
-            match super::read::<Record>(&path)? {
-                Stored::Readable(record) => found.records.push(Record {
-                    name: Some(name),
-                    ..record
-                }),
-                Stored::Newer(version) => found
-                    .notices
-                    .push(super::from_newer_version(&path, version) + "."),
-                Stored::Missing | Stored::Unreadable => {}
+    /// Newest first.
+    fn record_paths(&self) -> Vec<PathBuf> {
+        let mut named = Vec::new();
+        for folder in self.record_folders() {
+            for name in file::names_in(&folder) {
+                if is_our_record(&name) {
+                    let path = folder.join(&name);
+                    named.push((name, path));
+                }
             }
         }
-        Ok(found)
+        named.sort_unstable_by(|a, b| b.0.cmp(&a.0));
+        named.into_iter().map(|(_, path)| path).collect()
     }
+}
 
-    /// Newest first. The Python hook's records have another timestamp, and are not among them.
-    fn record_names(&self) -> Vec<String> {
-        let entries = fs::read_dir(self.dir.join("reviews"))
-            .into_iter()
-            .flatten()
-            .flatten();
-        let is_ours = |name: &String| {
-            name.ends_with(".json")
-                && name.get(TIMESTAMP_LENGTH - 1..=TIMESTAMP_LENGTH) == Some("Z-")
-        };
-        let mut names: Vec<_> = entries
-            .filter_map(|entry| entry.file_name().into_string().ok())
-            .filter(is_ours)
-            .collect();
-        names.sort_unstable_by(|a, b| b.cmp(a));
-        names
-    }
+/// The Python hook's records have another form of timestamp.
+fn is_our_record(name: &str) -> bool {
+    name.ends_with(".json") && name.get(TIMESTAMP_LENGTH - 1..=TIMESTAMP_LENGTH) == Some("Z-")
+}
 
-    fn record_path(&self, name: &str) -> PathBuf {
-        self.dir.join("reviews").join(name)
+fn name_of(path: &Path) -> String {
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
+}
+
+fn read_records(paths: Vec<PathBuf>) -> Result<FoundRecords> {
+    let mut found = FoundRecords::default();
+    for path in paths {
+        match file::read::<StoredRecord>(&path)? {
+            StoredFile::Readable(stored) => {
+                found.saved.push(SavedRecord {
+                    record: stored.into(),
+                    path,
+                });
+            }
+            StoredFile::Newer(version) => {
+                let notice = file::from_newer_version(&path, version) + ".";
+                found.notices.push(Masked::line(&notice));
+            }
+            StoredFile::Missing | StoredFile::Unreadable => {}
+        }
     }
+    Ok(found)
 }

@@ -1,80 +1,90 @@
-//! What `state.json` holds.
+//! `state.json`: a worktree's open cycles, and what it has learned of its hook and its models.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
-
-use super::FORMAT_VERSION;
-use crate::base::ids::{CommitId, TreeId};
+use super::Store;
+use super::file::{self, StoredFile};
+use super::format::StoredState;
+use crate::base::error::Result;
+use crate::base::files::Lock;
+use crate::base::ids::{CommitId, FindingId, TreeId};
 use crate::config::Layer;
+use crate::ledger::LedgerEntry;
 use crate::masked::Masked;
 use crate::pi::session::Checkpoint;
-use crate::verdict::{Finding, Verdict};
+use crate::record::{Expense, Scope};
+use crate::verdict::Verdict;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct State {
-    pub version: u32,
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct WorktreeState {
     /// The one used last comes first.
     pub cycles: Vec<Cycle>,
-    /// The hook's flags at the last `git commit`, for review-ahead.
+    /// The hook's flags at the last `git commit`, for the reviews that run without the hook.
     pub hook_flags: Layer,
-    /// Each model's context window in tokens, as pi last gave it. pi's default model has the empty name.
+    /// A digest of the files that set the hook up, as they were when `hook_flags` was noted.
+    pub hook_setup: Option<String>,
+    /// Each model's context window in tokens, as it was last learned.
     pub windows: BTreeMap<String, usize>,
-    /// A file is there, but is not one of ours or is torn.
-    #[serde(skip)]
+    /// Findings that were stored before there were ledgers. The next write moves them there.
+    pub findings_to_move: Vec<(Scope, LedgerEntry)>,
+    /// A file is there, but it is torn or is not one of ours.
     pub unreadable: bool,
 }
 
-impl Default for State {
-    fn default() -> Self {
-        Self {
-            version: FORMAT_VERSION,
-            cycles: Vec::new(),
-            hook_flags: Layer::default(),
-            windows: BTreeMap::new(),
-            unreadable: false,
-        }
-    }
-}
-
-impl State {
-    pub fn sessions(&self) -> impl Iterator<Item = &Checkpoint> {
-        self.cycles.iter().flat_map(Cycle::sessions)
-    }
-}
-
-/// Whose rounds a cycle holds.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Scope {
-    /// The staged change on this branch.
-    Branch(String),
-    /// Anything else, by its title.
-    Target(String),
-}
-
-/// The rounds of one change.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+/// The rounds of one change, which go on in the same pi sessions.
+#[derive(Debug, Clone, PartialEq)]
 pub struct Cycle {
     pub scope: Scope,
     /// The committed tree that the change builds on.
     pub onto: TreeId,
     /// A digest of the settings that shape the review.
     pub settings: String,
-    /// The tree that was judged last, and the commit that it amends.
+    /// The tree that was judged last.
     pub tree: TreeId,
     pub amends: Option<CommitId>,
     pub paths: Vec<Masked>,
-    /// The flags and variables of that run, for `reply` and `dismiss`.
+    /// The flags and variables of the last run, which `reply` and `dismiss` go on with.
     pub arguments: Layer,
     pub round: u32,
-    /// How many times running an agent's edit has been blocked.
+    /// How many times in a row the change has been rejected.
     pub rejections: u32,
-    pub open: Vec<Finding>,
-    pub dismissed: Vec<Finding>,
     pub parts: Vec<Part>,
-    /// The name of the last review record, which is safe from pruning.
+    /// The name of the last record, which is safe from pruning.
     pub record: Option<String>,
+    /// What the rounds have cost since the change last passed.
+    pub expenses: Vec<Expense>,
+}
+
+/// What one pi session was last shown, and what it said. A change that is not split has one part.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Part {
+    pub base: TreeId,
+    pub tree: TreeId,
+    pub amends: Option<CommitId>,
+    /// A digest of the folder guidelines that it was sent.
+    pub guidelines: String,
+    pub shown: Vec<ShownPiece>,
+    /// The open findings that it was asked about.
+    pub asked_about: Vec<FindingId>,
+    pub verdict: Verdict,
+    pub model: Masked,
+    pub session: Option<Checkpoint>,
+}
+
+/// A piece of a diff that a session holds.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ShownPiece {
+    pub path: Masked,
+    pub digest: String,
+    /// It is the whole diff of a file that keeps its name, so a later diff can build on it.
+    pub whole: bool,
+}
+
+impl WorktreeState {
+    pub fn sessions(&self) -> impl Iterator<Item = &Checkpoint> {
+        self.cycles.iter().flat_map(Cycle::sessions)
+    }
 }
 
 impl Cycle {
@@ -83,25 +93,56 @@ impl Cycle {
     }
 }
 
-/// What one pi session was last shown, and what it said. A change that is not split has one part.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Part {
-    pub base: TreeId,
-    pub tree: TreeId,
-    pub amends: Option<CommitId>,
-    /// A digest of the folder guidelines that it was sent.
-    pub guidelines: String,
-    pub shown: Vec<Shown>,
-    pub verdict: Verdict,
-    pub model: String,
-    pub session: Option<Checkpoint>,
-}
+impl Store {
+    pub fn state(&self) -> Result<WorktreeState> {
+        Ok(match file::read_own::<StoredState>(&self.state_path())? {
+            StoredFile::Readable(state) => state.into(),
+            StoredFile::Unreadable => WorktreeState {
+                unreadable: true,
+                ..WorktreeState::default()
+            },
+            _ => WorktreeState::default(),
+        })
+    }
 
-/// A piece of a diff that a session holds.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Shown {
-    pub path: Masked,
-    pub digest: String,
-    /// It is the whole diff of a file that keeps its name, so a later diff can build on it.
-    pub whole: bool,
+    /// Changes the state under its lock, and deletes the sessions that it no longer refers to.
+    pub fn update_state(&self, change: impl FnOnce(&mut WorktreeState)) -> Result<()> {
+        let _lock = Lock::wait(&self.lock_file("state"))?;
+        let before = self.state()?;
+        for (scope, _) in &before.findings_to_move {
+            // Reading a ledger takes these findings in, so an update that does nothing saves them.
+            self.update_branch(self.owner_of_old_findings(scope), |_| {})?;
+        }
+        let mut after = WorktreeState {
+            unreadable: false,
+            findings_to_move: Vec::new(),
+            ..before.clone()
+        };
+        change(&mut after);
+        if after == before {
+            return Ok(());
+        }
+        if before.unreadable {
+            file::set_aside(&self.state_path())?;
+        }
+        file::write(&self.state_path(), &StoredState::from(&after))?;
+        for session in before.sessions() {
+            if after.sessions().all(|kept| kept.id != session.id) {
+                session.delete(&self.dir);
+            }
+        }
+        Ok(())
+    }
+
+    /// The branch whose ledger gets the findings of a cycle from before there were ledgers.
+    pub(super) fn owner_of_old_findings<'a>(&'a self, scope: &'a Scope) -> &'a str {
+        match scope {
+            Scope::Branch(name) => name,
+            Scope::Target(_) => &self.branch,
+        }
+    }
+
+    fn state_path(&self) -> PathBuf {
+        self.dir.join("state.json")
+    }
 }

@@ -1,50 +1,66 @@
-//! Clears away what killed runs left behind.
+//! Clears away what killed runs left behind, and what nobody will come back for.
 
 use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use super::Store;
-use super::state::State;
+use super::state::WorktreeState;
+use super::{Store, file};
 use crate::git::index::COPY_PREFIX;
 use crate::pi::session;
 
-/// Long enough that no running review still needs the file.
-const STALE_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
+/// Long enough that no running review still needs a working file.
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+const TARGET_LEDGER_DAYS: u32 = 30;
+const BRANCH_DAYS: u32 = 365;
 
 impl Store {
-    pub(super) fn sweep(&self, state: &State) {
-        remove_stale(&self.dir.join("tmp"), |_| true);
-        remove_stale(&self.dir.join("sessions"), |name| {
+    pub(super) fn sweep(&self, state: &WorktreeState) {
+        remove_untouched(&self.dir.join("tmp"), DAY, |_| true);
+        remove_untouched(&self.dir.join("sessions"), DAY, |name| {
             session::is_ours(name) && !state.sessions().any(|session| name.contains(&session.id))
         });
         if let Some(git_dir) = self.dir.parent() {
-            remove_stale(git_dir, |name| name.starts_with(COPY_PREFIX));
+            remove_untouched(git_dir, DAY, |name| name.starts_with(COPY_PREFIX));
         }
+        let ledgers = self.ledger_folder();
+        remove_untouched(&ledgers, DAY * TARGET_LEDGER_DAYS, |name| {
+            name.starts_with("target-")
+        });
+        remove_untouched(&ledgers, DAY * BRANCH_DAYS, |name| {
+            name.starts_with("branch-")
+        });
+        remove_untouched(&self.queue_folder(), DAY * BRANCH_DAYS, |name| {
+            name.ends_with(".json")
+        });
     }
 }
 
-fn remove_stale(folder: &Path, is_leftover: impl Fn(&str) -> bool) {
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let age = || entry.metadata().ok().and_then(|about| last_touched(&about));
-        if entry.file_name().to_str().is_some_and(&is_leftover)
-            && age().is_some_and(|age| age > STALE_AFTER)
-        {
-            let _ = fs::remove_file(entry.path());
+fn remove_untouched(folder: &Path, longest: Duration, is_ours: impl Fn(&str) -> bool) {
+    for name in file::names_in(folder) {
+        let path = folder.join(&name);
+        if is_ours(&name) && untouched_for(&path).is_some_and(|time| time > longest) {
+            let _ = fs::remove_file(path);
         }
     }
 }
 
 /// A fresh link to an old index has the index's modification time, but a change time of its own.
 #[cfg(unix)]
-fn last_touched(about: &fs::Metadata) -> Option<Duration> {
-    let changed = u64::try_from(std::os::unix::fs::MetadataExt::ctime(about)).ok()?;
+fn untouched_for(path: &Path) -> Option<Duration> {
+    use std::os::unix::fs::MetadataExt;
+    let changed = u64::try_from(fs::symlink_metadata(path).ok()?.ctime()).ok()?;
     (std::time::UNIX_EPOCH + Duration::from_secs(changed))
         .elapsed()
         .ok()
 }
 
 #[cfg(not(unix))]
-fn last_touched(about: &fs::Metadata) -> Option<Duration> {
-    about.modified().ok()?.elapsed().ok()
+fn untouched_for(path: &Path) -> Option<Duration> {
+    fs::symlink_metadata(path)
+        .ok()?
+        .modified()
+        .ok()?
+        .elapsed()
+        .ok()
 }

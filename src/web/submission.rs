@@ -68,6 +68,7 @@ impl Submission {
         }
         Ok(Verdict {
             decision: self.decision,
+            fixed: Vec::new(),
             summary: if rejects {
                 "A person asked for changes."
             } else {

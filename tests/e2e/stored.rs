@@ -4,7 +4,8 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::thread;
 
-use serde_json::json;
+use pi_review::store::Store;
+use serde_json::{Value, json};
 
 use crate::harness::{Reply, Run, Sandbox, tools};
 use crate::samples::*;
@@ -183,6 +184,29 @@ fn old_records_are_pruned_but_not_an_open_cycles() {
     assert!(sandbox.names(REVIEWS).contains(&open));
 }
 
+/// Every value that is set in `old` must be in `new`, which may have more.
+#[track_caller]
+fn assert_keeps(old: &Value, new: &Value) {
+    match old {
+        Value::Object(fields) => {
+            for (name, value) in fields {
+                assert_keeps(value, &new[name]);
+            }
+        }
+        Value::Array(items) => {
+            assert_eq!(
+                items.len(),
+                new.as_array().map_or(0, Vec::len),
+                "{old} became {new}"
+            );
+            for (at, item) in items.iter().enumerate() {
+                assert_keeps(item, &new[at]);
+            }
+        }
+        _ => assert_eq!(old, new),
+    }
+}
+
 /// The fixtures are frozen. Every release must open them, whole.
 #[test]
 fn format_1_opens_whole() {
@@ -194,20 +218,29 @@ fn format_1_opens_whole() {
             &["-r", fixtures.to_str().unwrap(), ".git/pi-reviewer"],
         )
         .exits(0);
-    let store = pi_review::store::Store {
-        dir: sandbox.path(".git/pi-reviewer"),
-    };
-    let on_disk =
-        |path: &str| serde_json::from_str::<serde_json::Value>(&sandbox.read(path)).unwrap();
-    assert_eq!(json!(store.state().unwrap()), on_disk(STATE));
-    let records = store.all_records().unwrap().records;
+    let on_disk = |path: &str| serde_json::from_str::<Value>(&sandbox.read(path)).unwrap();
+    let store = Store::at(sandbox.path(".git/pi-reviewer"));
+    let copy = Store::at(sandbox.root.join("copy"));
+    let records = store.all_records().unwrap().saved;
     assert_eq!(records.len(), sandbox.names(REVIEWS).len());
-    records.iter().for_each(|record| {
-        assert_eq!(
-            json!(record),
-            on_disk(&format!("{REVIEWS}/{}", record.name.as_ref().unwrap()))
-        )
-    });
+    for saved in records {
+        let rewritten = format!("../copy/reviews/{}", copy.save(&saved.record).unwrap());
+        assert_keeps(
+            &on_disk(&format!("{REVIEWS}/{}", saved.name())),
+            &on_disk(&rewritten),
+        );
+    }
+
+    // The next write of the state moves the cycle's findings to the branch's ledger.
+    let mut state = on_disk(STATE);
+    store.update_state(|_| {}).unwrap();
+    let ledger = sandbox.names(".git/pi-reviewer/ledgers").remove(0);
+    let ledger = on_disk(&format!(".git/pi-reviewer/ledgers/{ledger}"));
+    for list in ["open", "dismissed"] {
+        let moved = std::mem::replace(&mut state["cycles"][0][list], json!([]));
+        assert_keeps(&moved, &ledger[list]);
+    }
+    assert_keeps(&state, &on_disk(STATE));
 
     sandbox
         .pi_review(&["status"])

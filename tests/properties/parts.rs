@@ -5,7 +5,7 @@ use pi_review::diff::{self, FileDiff, FileStatus};
 use pi_review::masked::Masked;
 use pi_review::prompt::pieces::{self, Piece};
 use pi_review::review::parts::assign;
-use pi_review::store::state::{Part, Shown};
+use pi_review::store::state::{Part, ShownPiece};
 use pi_review::verdict::{Decision, Verdict};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -102,9 +102,10 @@ proptest! {
                 prop_assert_eq!(rows(pieces.iter().filter(|piece| piece.file == at)), whole.lines().skip(1).collect::<Vec<_>>());
             }
 
-            let describe = |piece: &Piece| (Shown { path: files[piece.file].path.clone(), digest: piece.digest.clone(), whole: piece.whole }, piece.text.len());
+            let describe = |piece: &Piece| ShownPiece { path: files[piece.file].path.clone(), digest: piece.digest.clone(), whole: piece.whole };
+            let sizes: Vec<usize> = pieces.iter().map(|piece| piece.text.len()).collect();
             let shown: Vec<_> = pieces.iter().map(describe).collect();
-            let assignments = assign(&shown, &earlier.iter().map(|(part, _)| part.clone()).collect::<Vec<_>>(), budget);
+            let assignments = assign(&shown, &sizes, &earlier.iter().map(|(part, _)| part.clone()).collect::<Vec<_>>(), budget);
             let mut assigned: Vec<usize> = assignments.iter().flat_map(|assignment| assignment.pieces.clone()).collect();
             assigned.sort_unstable();
             prop_assert_eq!(assigned, (0..pieces.len()).collect::<Vec<_>>());
@@ -117,10 +118,10 @@ proptest! {
                 if assignment.untouched {
                     prop_assert!(earlier.contains(&(assignment.earlier.unwrap(), unnumbered.concat())));
                 }
-                let verdict = Verdict { decision: Decision::Go, summary: Default::default(), suggestions: Vec::new(), findings: Vec::new() };
-                let shown = assignment.pieces.iter().map(|&at| shown[at].0.clone()).collect();
+                let verdict = Verdict::new(Decision::Go, Default::default(), Vec::new());
+                let shown = assignment.pieces.iter().map(|&at| shown[at].clone()).collect();
                 let (base, tree, guidelines, model) = Default::default();
-                parts.push((Part { base, tree, amends: None, guidelines, shown, verdict, model, session: None }, unnumbered.concat()));
+                parts.push((Part { base, tree, amends: None, guidelines, shown, asked_about: Vec::new(), verdict, model, session: None }, unnumbered.concat()));
             }
             earlier = parts;
         }

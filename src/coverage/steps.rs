@@ -1,0 +1,186 @@
+//! The stored steps as a graph, in which trees are the nodes.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use super::files::{TotalChange, changed_files};
+use super::hunks;
+use crate::base::error::Result;
+use crate::base::ids::TreeId;
+use crate::change::Change;
+use crate::git::Repo;
+use crate::record::{ChangedFile, Record};
+use crate::store::Store;
+
+/// A chain can touch files that it later restores. With more such files than this, it is given up.
+const MAX_PASSING_FILES: usize = 20;
+/// How many chains ending in one step are tried for equal hunks.
+const MAX_CHAINS_TRIED: usize = 1000;
+
+pub struct Steps {
+    /// Newest first, and only the newest from one tree to another.
+    records: Vec<Record>,
+    /// For each tree, the positions of the steps that end in it.
+    ending_in: HashMap<TreeId, Vec<usize>>,
+}
+
+/// The chains that lead to one tree.
+pub struct ChainsTo<'s> {
+    end: TreeId,
+    /// For each tree from which a chain starts, the first step of the shortest.
+    first_steps: HashMap<&'s TreeId, &'s Record>,
+}
+
+impl Steps {
+    pub fn load(store: &Store) -> Result<Self> {
+        Ok(Self::new(store.all_records()?.into_records()))
+    }
+
+    /// `records` are newest first.
+    pub fn new(mut records: Vec<Record>) -> Self {
+        let mut known = HashSet::new();
+        records.retain(Record::is_step);
+        let mut steps = Self {
+            records: Vec::new(),
+            ending_in: HashMap::new(),
+        };
+        for record in records {
+            let (base, tree) = (record.change.base.clone(), record.change.tree.clone());
+            if known.insert((base, tree.clone())) {
+                steps
+                    .ending_in
+                    .entry(tree)
+                    .or_default()
+                    .push(steps.records.len());
+                steps.records.push(record);
+            }
+        }
+        steps
+    }
+
+    #[must_use]
+    pub fn only(mut self, keep: impl FnMut(&Record) -> bool) -> Self {
+        self.records.retain(keep);
+        Self::new(self.records)
+    }
+
+    pub fn ending_in(&self, tree: &TreeId) -> impl Iterator<Item = &Record> + use<'_> {
+        let positions = self.ending_in.get(tree).into_iter().flatten();
+        positions.map(|&position| &self.records[position])
+    }
+
+    /// The steps that cover a change, in order.
+    pub fn covering(&self, change: &Change) -> Result<Option<Vec<&Record>>> {
+        if let Some(chain) = self.chain(&change.base, &change.tree) {
+            return Ok(Some(chain));
+        }
+        match change.repo {
+            Some(repo) => self.with_equal_hunks(repo, &changed_files(&change.entries)),
+            None => Ok(None),
+        }
+    }
+
+    pub fn chain(&self, base: &TreeId, tree: &TreeId) -> Option<Vec<&Record>> {
+        // Most changes are one step, and then there is no need to walk the graph.
+        if let Some(step) = self.ending_in(tree).find(|step| step.change.base == *base) {
+            return Some(vec![step]);
+        }
+        self.chains_to(tree).from(base)
+    }
+
+    pub fn chains_to(&self, tree: &TreeId) -> ChainsTo<'_> {
+        let mut first_steps = HashMap::new();
+        let mut to_visit: VecDeque<&Record> = self.ending_in(tree).collect();
+        while let Some(step) = to_visit.pop_front() {
+            let base = &step.change.base;
+            if base != tree && !first_steps.contains_key(base) {
+                first_steps.insert(base, step);
+                to_visit.extend(self.ending_in(base));
+            }
+        }
+        ChainsTo {
+            end: tree.clone(),
+            first_steps,
+        }
+    }
+
+    /// A chain whose total change has the same hunks as `wanted`.
+    pub fn with_equal_hunks(
+        &self,
+        repo: &Repo,
+        wanted: &[ChangedFile],
+    ) -> Result<Option<Vec<&Record>>> {
+        let paths: HashSet<&String> = wanted.iter().map(|file| &file.path).collect();
+        for last in &self.records {
+            if !last
+                .change
+                .files
+                .iter()
+                .any(|file| paths.contains(&file.path))
+            {
+                continue;
+            }
+            if let Some(chain) = self.extend_to_equal_hunks(repo, last, wanted)? {
+                return Ok(Some(chain));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Walks back from `last`, shortest chains first, until the steps add up to `wanted`.
+    fn extend_to_equal_hunks<'s>(
+        &'s self,
+        repo: &Repo,
+        last: &'s Record,
+        wanted: &[ChangedFile],
+    ) -> Result<Option<Vec<&'s Record>>> {
+        let mut visited = HashSet::from([&last.change.tree]);
+        let mut to_try = VecDeque::from([(last, Vec::new(), TotalChange::default())]);
+        while let Some((step, mut chain, mut total)) = to_try.pop_front() {
+            let is_unknown = step.change.files.is_empty();
+            if is_unknown || visited.len() > MAX_CHAINS_TRIED || !visited.insert(&step.change.base)
+            {
+                continue;
+            }
+            chain.insert(0, step);
+            total.prepend(&step.change.files);
+            if has_equal_hunks(repo, &total, wanted)? {
+                return Ok(Some(chain));
+            }
+            if total.file_count() <= wanted.len() + MAX_PASSING_FILES {
+                for earlier in self.ending_in(&step.change.base) {
+                    to_try.push_back((earlier, chain.clone(), total.clone()));
+                }
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn has_equal_hunks(repo: &Repo, total: &TotalChange, wanted: &[ChangedFile]) -> Result<bool> {
+    let Some(files) = total.if_same_paths(wanted) else {
+        return Ok(false);
+    };
+    for (file, wanted) in files.into_iter().zip(wanted) {
+        if !hunks::are_equal(repo, file, wanted)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+impl<'s> ChainsTo<'s> {
+    pub fn is_empty(&self) -> bool {
+        self.first_steps.is_empty()
+    }
+
+    /// The shortest chain from `base`. It has at least one step.
+    pub fn from(&self, base: &TreeId) -> Option<Vec<&'s Record>> {
+        let mut step = *self.first_steps.get(base)?;
+        let mut chain = vec![step];
+        while step.change.tree != self.end {
+            step = self.first_steps.get(&step.change.tree)?;
+            chain.push(step);
+        }
+        Some(chain)
+    }
+}

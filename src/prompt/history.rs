@@ -1,0 +1,94 @@
+//! Tells the reviewer of the findings that are open or dismissed, and of the author's reply.
+
+use crate::base::ids::TreeId;
+use crate::ledger::LedgerEntry;
+use crate::masked;
+use crate::masked::Masked;
+use crate::verdict::Author;
+
+const MAX_FINDING_BYTES: usize = 500;
+const MIN_FINDING_BYTES: usize = 80;
+const MAX_CLAIMS: usize = 30;
+
+pub struct History<'a> {
+    /// The base of the change under review. A finding from another base is about earlier work.
+    pub base: &'a TreeId,
+    pub open: &'a [&'a LedgerEntry],
+    pub dismissed: &'a [&'a LedgerEntry],
+    /// Dismissals that notes tell of, which anybody could have written.
+    pub claimed_dismissals: &'a [Masked],
+    pub reply: Option<&'a Masked>,
+}
+
+impl History<'_> {
+    /// Where there are many findings, each is cut shorter to keep within about `room` bytes.
+    pub fn wording(&self, room: Option<usize>) -> Masked {
+        let count = (self.open.len() + self.dismissed.len()).max(1);
+        let limit = room.map_or(MAX_FINDING_BYTES, |room| room / count);
+        let limit = limit.clamp(MIN_FINDING_BYTES, MAX_FINDING_BYTES);
+
+        let mut text = Masked::default();
+        if !self.open.is_empty() {
+            text.push("\nOpen findings from earlier reviews:\n");
+            for entry in self.open {
+                text.push(self.line(entry, limit));
+            }
+            text.push(
+                "Report again, with its id, each one that still stands, and list in `fixed` the \
+                 ids of those that the change fixes. Be lenient, in proportion to the number of \
+                 rounds so far, with those that look resolved. Show no leniency to new faults.\n",
+            );
+        }
+        if !self.dismissed.is_empty() {
+            text.push(
+                "\nThe author overruled these findings. Do not report them again; if you must, \
+                 give the id. The same kind of fault in other code is a new finding.\n",
+            );
+            for entry in self.dismissed {
+                text.push(self.line(entry, limit));
+            }
+        }
+        if !self.claimed_dismissals.is_empty() {
+            text.push(
+                "\nThe author says that these findings of an earlier review are wrong. That \
+                 waives nothing: weigh each reason, and report the fault if it is real.\n",
+            );
+            for claim in self.claimed_dismissals.iter().take(MAX_CLAIMS) {
+                text.push(masked!("- {}\n", brief(claim, 2 * limit)));
+            }
+        }
+        if let Some(reply) = self.reply {
+            text.push("\nThe author answers your review. Weigh it, check it, and decide again:\n");
+            text.push(masked!("{}\n", reply.fenced()));
+        }
+        text
+    }
+
+    fn line(&self, entry: &LedgerEntry, limit: usize) -> Masked {
+        let finding = &entry.finding;
+        let label = match finding.author {
+            Author::Person => "a person's comment",
+            _ => finding.severity.name(),
+        };
+        let mut line = masked!("- [{}] ", label);
+        if let Some(place) = finding.place() {
+            line.push(masked!("{}: ", place));
+        }
+        line.push(brief(&finding.description, limit));
+        if let Some(reason) = entry.dismissal() {
+            line.push(masked!(" Reason: {}", brief(&reason.text, limit)));
+        }
+        line.push(masked!(" (id {})\n", finding.id));
+        // The code of earlier work is not in this diff, and its line may have moved since.
+        if let Some(quote) = &finding.quote
+            && (entry.inherited || entry.seen.base != *self.base)
+        {
+            line.push(masked!("  About: {}\n", brief(quote, limit)));
+        }
+        line
+    }
+}
+
+fn brief(text: &Masked, limit: usize) -> Masked {
+    text.on_one_line().shortened(limit)
+}

@@ -1,0 +1,95 @@
+//! One review at a time in each scope, since of two rounds in one session one would be lost.
+
+use std::fs;
+use std::path::PathBuf;
+use std::thread::sleep;
+use std::time::Duration;
+
+use super::identity::Identity;
+use super::{Review, Trigger, Watcher};
+use crate::base::error::{Error, Result};
+use crate::base::files::{self, Lock};
+use crate::base::{ids, interrupt};
+use crate::record::Scope;
+use crate::store::Store;
+
+const POLL: Duration = Duration::from_millis(10);
+/// The lock of a worktree's staged change, whatever the branch.
+pub const STAGED: &str = "staged";
+
+pub struct ScopeLock<'a> {
+    _lock: Lock,
+    /// For a review ahead: the file in which a waiting run names the review that it wants.
+    request_file: Option<PathBuf>,
+    key: String,
+    watcher: &'a dyn Watcher,
+}
+
+impl<'a> ScopeLock<'a> {
+    pub fn take(review: &Review<'a>, identity: &Identity) -> Result<Self> {
+        let name = match &identity.scope {
+            Scope::Branch(_) => STAGED.to_string(),
+            // Targets share a bounded set of locks, since a lock file can never safely be deleted.
+            Scope::Target(target) => format!("target-{}", ids::short(&ids::digest([target]), 2)),
+        };
+        let gives_way = review.policy.trigger == Trigger::Ahead;
+        Self::wait(
+            review.store,
+            &name,
+            &identity.key,
+            gives_way,
+            review.watcher,
+        )
+    }
+
+    /// Waits for the lock. Unless this run itself `gives_way`, it asks a review ahead of any other
+    /// content than `key` to stop.
+    pub fn wait(
+        store: &Store,
+        name: &str,
+        key: &str,
+        gives_way: bool,
+        watcher: &'a dyn Watcher,
+    ) -> Result<Self> {
+        let request_file = store.scratch(&format!("wanted-{name}"));
+        loop {
+            if let Some(lock) = Lock::attempt(&store.lock_file(name))? {
+                let _ = fs::remove_file(&request_file);
+                let request_file = if gives_way { Some(request_file) } else { None };
+                return Ok(Self {
+                    _lock: lock,
+                    request_file,
+                    key: key.to_string(),
+                    watcher,
+                });
+            }
+            if !gives_way && !fs::read_to_string(&request_file).is_ok_and(|wanted| wanted == key) {
+                files::write_atomic(&request_file, key)?;
+            }
+            pause_for_running_review(watcher)?;
+        }
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        let wanted = self
+            .request_file
+            .as_ref()
+            .and_then(|file| fs::read_to_string(file).ok());
+        is_interrupted(self.watcher) || wanted.is_some_and(|wanted| wanted != self.key)
+    }
+}
+
+/// One step of a wait for another process. It fails if the wait should end.
+pub fn pause_for_running_review(watcher: &dyn Watcher) -> Result<()> {
+    if is_interrupted(watcher) {
+        return Err(Error::interrupted());
+    }
+    watcher.activity("waiting for a review that is already running".into());
+    sleep(POLL);
+    Ok(())
+}
+
+fn is_interrupted(watcher: &dyn Watcher) -> bool {
+    interrupt::catch();
+    interrupt::received().is_some() || watcher.superseded()
+}

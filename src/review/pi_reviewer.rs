@@ -1,0 +1,111 @@
+//! pi as the [`ModelReviewer`].
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use super::execute::PartRequest;
+use super::{ModelReviewer, Review};
+use crate::base::error::{Error, Result};
+use crate::base::{files, text};
+use crate::masked::Masked;
+use crate::pi::command::{self, Pi};
+use crate::pi::session::{Checkpoint, Session};
+use crate::pi::{Job, Run};
+use crate::prompt;
+
+pub struct PiReviewer<'a> {
+    review: &'a Review<'a>,
+    sessions: PathBuf,
+    /// Looked for on first use, since a known verdict needs no pi.
+    found: OnceLock<FoundPi>,
+}
+
+struct FoundPi {
+    /// If pi is missing, this has the name from the settings, for a dry run to show.
+    pi: Pi,
+    missing: Option<Error>,
+}
+
+impl<'a> PiReviewer<'a> {
+    pub fn new(review: &'a Review<'a>) -> Result<Self> {
+        let sessions = review
+            .store
+            .sessions(review.change.repo, &review.rules.settings)?;
+        Ok(Self {
+            review,
+            sessions,
+            found: OnceLock::new(),
+        })
+    }
+
+    fn found(&self) -> &FoundPi {
+        self.found.get_or_init(|| {
+            let rules = self.review.rules;
+            let (program, missing) = match command::locate(&rules.settings) {
+                Ok(program) => (program, None),
+                Err(error) => (rules.settings.pi_binary.clone().into(), Some(error)),
+            };
+            let folder = &self.review.store.dir;
+            FoundPi {
+                pi: Pi::new(program, &rules.settings, folder, prompt::system(rules)),
+                missing,
+            }
+        })
+    }
+
+    /// Why pi cannot be run, if it cannot.
+    pub fn missing(&self) -> Option<&Error> {
+        self.found().missing.as_ref()
+    }
+
+    pub fn system_prompt(&self) -> &str {
+        self.found().pi.system_prompt()
+    }
+
+    /// The command line that would run a part.
+    pub fn command_line(&self, session: Option<&Checkpoint>) -> Vec<String> {
+        let id = session.map_or("NEW-SESSION", |session| &session.id);
+        let command = self.found().pi.command(id, &self.sessions);
+        let words = std::iter::once(command.get_program()).chain(command.get_args());
+        words
+            .map(|word| word.to_string_lossy().into_owned())
+            .collect()
+    }
+
+    fn report_activity(&self, what: String) {
+        self.review
+            .watcher
+            .activity(Masked::line(&text::one_line(&what)).to_string());
+    }
+}
+
+impl ModelReviewer for PiReviewer<'_> {
+    fn preamble_bytes(&self) -> usize {
+        self.found().pi.preamble_bytes()
+    }
+
+    fn can_resume(&self, session: &Checkpoint) -> bool {
+        session.holds(&self.sessions, &self.review.store.dir)
+    }
+
+    fn review(&self, request: PartRequest) -> Result<Run> {
+        if let Some(error) = self.missing() {
+            return Err(error.clone());
+        }
+        let pi = &self.found().pi;
+        pi.write_files()?;
+        files::create_private_dir(&self.sessions)?;
+        let session = match request.session {
+            Some(checkpoint) => Session::resume(checkpoint)?,
+            None => Session::fresh(&self.sessions, &pi.folder),
+        };
+        let job = Job {
+            pi,
+            view: request.view,
+            deadline: request.deadline,
+            cancelled: request.cancelled,
+            activity: &|what| self.report_activity(what),
+        };
+        job.run(session, request.prompt.to_string())
+    }
+}

@@ -1,0 +1,40 @@
+//! The rounds of a target that is on no branch, as the edit gate needs to see them.
+
+use super::Review;
+use super::identity::Identity;
+use crate::base::error::Result;
+use crate::verdict::Finding;
+
+/// What earlier reviews in the same thread left behind.
+#[derive(Default)]
+pub struct ThreadSoFar {
+    /// How many times in a row the change was rejected.
+    pub rejections: u32,
+    pub open: Vec<Finding>,
+}
+
+impl Review<'_> {
+    pub fn thread_so_far(&self) -> Result<ThreadSoFar> {
+        let identity = Identity::of(self)?;
+        let mut so_far = ThreadSoFar::default();
+        for cycle in self.store.state()?.cycles {
+            if cycle.scope == identity.scope && cycle.onto == self.change.onto {
+                so_far.rejections = cycle.rejections;
+            }
+        }
+        for entry in self.store.branch_state(&identity.ledger)?.ledger.open() {
+            so_far.open.push(entry.finding.clone());
+        }
+        Ok(so_far)
+    }
+
+    /// Lets the next review in this thread start afresh.
+    pub fn forget_thread(&self) -> Result<()> {
+        let identity = Identity::of(self)?;
+        if identity.branch.is_none() {
+            self.store.delete_branch_state(&identity.ledger);
+        }
+        self.store
+            .update_state(|state| state.cycles.retain(|cycle| cycle.scope != identity.scope))
+    }
+}
