@@ -9,6 +9,7 @@ use crate::base::ids::FindingId;
 use crate::base::{ids, text};
 use crate::change::{Change, Entry, FileVersion};
 use crate::config::Settings;
+use crate::diff::FileDiff;
 use crate::masked;
 use crate::masked::Masked;
 use crate::secrets;
@@ -18,6 +19,8 @@ use crate::verdict::{Author, Finding, Severity};
 const BLOCK_BYTES: u64 = 16 << 20;
 /// The start of a file, which tells whether it is binary.
 const START_BYTES: u64 = 8000;
+/// A notice names no more files than this.
+const NAMED_FILES: usize = 3;
 
 /// A credential in one version of a file.
 struct FoundCredential {
@@ -67,6 +70,29 @@ pub(super) fn added_to_stored(change: &Change, entry: &Entry) -> Result<Vec<Find
         None => Vec::new(),
     };
     Ok(findings(entry, &found, &known))
+}
+
+/// Tells the user which changed lines the reviewer could not read whole, if there are any.
+pub(super) fn masking_notice(files: &[FileDiff]) -> Option<Masked> {
+    let mut lines = 0;
+    let mut paths = Vec::new();
+    for file in files {
+        let changed = file.lines().filter(|line| line.sign != ' ');
+        let masked = changed.filter(|line| secrets::has_mark(&line.text)).count();
+        if masked > 0 {
+            lines += masked;
+            paths.push(&file.path);
+        }
+    }
+    if paths.is_empty() {
+        return None;
+    }
+    let mut named = Masked::join(paths.iter().copied().take(NAMED_FILES), ", ");
+    if paths.len() > NAMED_FILES {
+        named.push(masked!(" and {} more", paths.len() - NAMED_FILES));
+    }
+    let lines = Masked::line(&text::count(lines, "changed line"));
+    Some(masked!("Values are masked on {}, in {}.", lines, named))
 }
 
 fn any_blocks(found: &[FoundCredential]) -> bool {

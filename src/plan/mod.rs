@@ -203,6 +203,8 @@ impl Planner<'_> {
                 plan.credentials.extend(added);
             }
         }
+        plan.notices
+            .extend(credentials::masking_notice(&plan.files));
         mechanical::mark_across_files(&mut plan.files, &self.candidates);
         plan.summarised.extend(mechanical::summarised(&plan.files));
         Ok(plan)

@@ -1,10 +1,13 @@
 //! What a file's name says about the text in it.
 
+use super::names::{self, Topic};
+use super::scan::{self, lists};
+
 /// Programs, in which a word outside quotes is a name and never a value.
 const SOURCE_TYPES: &str = "c h cc cpp cxx hpp hh ino m mm cs fs vb java kt kts scala sbt groovy \
     gradle jenkinsfile clj cljs go rs zig nim swift dart js jsx mjs cjs ts tsx mts cts vue svelte \
     astro coffee py pyi rb rake gemspec gemfile rakefile vagrantfile fastfile php pl pm lua r jl \
-    ex exs erl hs ml elm sol sql graphql proto prisma tf hcl bicep nix jsonnet cue pp ps1 psm1 \
+    ex exs erl hs ml elm sol bas vbs sql graphql proto prisma bicep nix jsonnet cue pp ps1 psm1 \
     html htm erb haml twig jsp cshtml razor css scss less";
 
 /// Scripts for a shell or a build, in which `NAME=word` gives a value.
@@ -13,25 +16,51 @@ const SCRIPT_TYPES: &str = "sh bash zsh fish ksh bat cmd mk makefile justfile do
 
 /// Files of settings that can hold comments.
 const SETTINGS_TYPES: &str = "yml yaml toml ini cfg cnf conf config properties env xml plist \
-    tfvars xcconfig service jsonc json5 neon npmrc yarnrc pypirc gitconfig s3cfg boto msmtprc \
-    muttrc credentials";
+    tf tfvars hcl xcconfig service jsonc json5 neon csproj props pubxml npmrc yarnrc pypirc \
+    gitconfig s3cfg boto msmtprc muttrc credentials kubeconfig";
 
 /// Files of settings that cannot.
 const PLAIN_SETTINGS_TYPES: &str = "json tfstate dockercfg";
 
+/// The names of lock files, besides those that end in `.lock`.
+const LOCK_FILES: &str = "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml packages.lock.json \
+    go.sum go.mod";
+
+/// With one of these words in its path, a file of settings holds a program's messages.
+const TRANSLATION_WORDS: &str = "locale locales lang langs language languages translation \
+    translations messages strings intl";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FileKind {
+    /// Text that is no file, such as a finding, a commit message or a file's name.
+    Prose,
     Source,
     Script,
     Settings,
-    /// A manual, data, or a file of a type that we do not know.
+    /// A package manager's list of digests, which stand beside names such as `js-tokens`.
+    Lock,
+    /// A manual, a translation, data, or a file of a type that we do not know.
     Other,
 }
 
 impl FileKind {
     pub fn of(path: &str) -> Self {
-        // The last part that we know decides, as in `app.yml.j2` and `Dockerfile.prod`.
-        for part in file_name(path).rsplit('.') {
+        if path.is_empty() {
+            return Self::Prose;
+        }
+        let name = file_name(path);
+        if name.ends_with(".lock") || lists(LOCK_FILES, &name) {
+            return Self::Lock;
+        }
+        match Self::of_type(&name) {
+            Self::Settings if is_translation(path) => Self::Other,
+            kind => kind,
+        }
+    }
+
+    /// The last part that we know decides, as in `app.yml.j2` and `Dockerfile.prod`.
+    fn of_type(name: &str) -> Self {
+        for part in name.rsplit('.') {
             if lists(SOURCE_TYPES, part) {
                 return Self::Source;
             }
@@ -41,25 +70,46 @@ impl FileKind {
             if lists(SETTINGS_TYPES, part) || lists(PLAIN_SETTINGS_TYPES, part) {
                 return Self::Settings;
             }
+            if lists("md mdx rst adoc txt csv ipynb", part) {
+                break;
+            }
         }
         Self::Other
     }
 }
 
+fn is_translation(path: &str) -> bool {
+    let has_word = scan::words(path).any(|word| lists(TRANSLATION_WORDS, word));
+    has_word || path.contains("i18n") || path.contains("l10n")
+}
+
 /// Whether the file is known to have a syntax for comments, in which an allow marker can stand.
 pub fn can_hold_comment(path: &str) -> bool {
     let name = file_name(path);
-    let is_plain = name
+    if name
         .split('.')
-        .any(|part| lists(PLAIN_SETTINGS_TYPES, part));
-    !is_plain && (FileKind::of(path) != FileKind::Other || name.ends_with(".md"))
+        .any(|part| lists(PLAIN_SETTINGS_TYPES, part))
+    {
+        return false;
+    }
+    FileKind::of_type(&name) != FileKind::Other || name.ends_with(".md")
+}
+
+/// Whether a file of data is named for secrets, as `api_key.txt` and `secrets/db` are.
+pub fn is_named_for_secrets(path: &str, kind: FileKind) -> bool {
+    let name = file_name(path);
+    let is_manual = name.ends_with(".md") || name.ends_with(".mdx") || name.ends_with(".rst");
+    if !matches!(kind, FileKind::Settings | FileKind::Other) || is_manual {
+        return false;
+    }
+    let folder = path.rsplit('/').nth(1).unwrap_or_default();
+    let topic = names::read_name(&name, 0..name.len()).map(|name| name.topic);
+    topic >= Some(Topic::Token)
+        || name.ends_with(".key")
+        || lists("secrets .secrets credentials", folder)
 }
 
 /// The last part of the path, in small letters.
 pub fn file_name(path: &str) -> String {
     path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase()
-}
-
-fn lists(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
 }

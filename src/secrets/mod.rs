@@ -1,33 +1,59 @@
 //! Finds credentials in text, and masks them. `docs/credentials.md` states the rules.
 //!
-//! Each detector is one pass over the bytes with nothing to compile first, since every review pays for it.
+//! The value decides, and not the syntax around it:
+//!
+//! - `tokens`, `key_blocks`, `web_keys` and `logins` know a credential by its form alone.
+//! - `nearby` takes any value that looks random and stands near a word from `names`.
+//! - `named_values` takes weaker values too, but only those that are given to such a name.
+//! - `value_files` takes every value in a file that exists to hold secrets.
+//! - `encoded` decodes base64, and asks the others about the result.
+//!
+//! `randomness` and `code` judge a value for all of them. Every review pays for this module, so
+//! each detector takes linear time and has nothing to compile first.
 
+mod assignments;
+mod candidates;
+mod code;
+mod encoded;
 mod file_kinds;
 mod key_blocks;
+mod lines;
+mod logins;
+mod mark_key;
+mod marks;
 mod named_values;
-mod shape;
+mod names;
+mod nearby;
+mod placeholders;
+mod randomness;
+mod scan;
 #[cfg(test)]
 mod tests;
+mod token_rules;
 mod tokens;
-mod urls;
 mod value_files;
+mod web_keys;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
+use file_kinds::FileKind;
 pub use file_kinds::can_hold_comment;
+use lines::LineIndex;
+pub use marks::{MARK, has_mark};
 pub use value_files::holds_values;
 
-pub const MASK: &str = "[masked]";
-/// How messages refer to the mark that stands in place of a value.
-pub const MARK: &str = "[masked:…]";
+/// How every mark starts.
+pub const MASK: &str = "[masked";
 /// Stands for each line that a patch does not show.
 const UNKNOWN_LINE: &str = "…";
-const ALLOW_MARKERS: [&str; 2] = ["pi-review:allow", "gitleaks:allow"];
+/// A limit on the passes over prose, which keeps the time linear.
+const FURTHER_PASSES: usize = 4;
 
+/// A credential in a text.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Secret {
-    /// For people: "GitHub token", "private key".
+    /// What it is, for people: "GitHub token", "private key".
     pub kind: &'static str,
     /// The bytes of the value. It may span lines.
     pub range: Range<usize>,
@@ -37,22 +63,30 @@ pub struct Secret {
     pub blocks: bool,
 }
 
-/// What one detector saw. Hits of different detectors may overlap.
-struct Hit {
+/// What one detector saw. The detections of different detectors may overlap.
+struct Detection {
     kind: &'static str,
-    /// The bytes to hide: in order, at least one, and none holding a line end.
+    /// The bytes to hide, in order. There is at least one piece, and none holds a line end.
     pieces: Vec<Range<usize>>,
-    /// Set when it should block: the stretch of text on whose lines an allow marker lifts that.
+    /// If this is set, the value blocks unless an allow marker stands on a line of this range.
     blocks_unless_allowed_in: Option<Range<usize>>,
 }
 
-impl Hit {
-    fn new(kind: &'static str, value: Range<usize>, blocks: bool) -> Self {
+impl Detection {
+    /// A value on one line that is masked and does not block.
+    fn new(kind: &'static str, value: Range<usize>) -> Self {
         Self {
             kind,
-            blocks_unless_allowed_in: blocks.then(|| value.clone()),
             pieces: vec![value],
+            blocks_unless_allowed_in: None,
         }
+    }
+
+    fn blocking_if(mut self, blocks: bool) -> Self {
+        if blocks {
+            self.blocks_unless_allowed_in = Some(self.range());
+        }
+        self
     }
 
     fn range(&self) -> Range<usize> {
@@ -64,27 +98,28 @@ impl Hit {
 ///
 /// `path` is the file's name within the repository, or empty for prose.
 pub fn find(path: &str, text: &str) -> Vec<Secret> {
-    let mut hits = detect(path, text);
-    if hits.is_empty() {
+    let mut detections = detect(path, text);
+    if detections.is_empty() {
         return Vec::new();
     }
-    hits.sort_by_key(|hit| hit.range().start);
-    let lines = Lines::of(text);
+    detections.sort_by_key(|detection| detection.range().start);
+    let lines = LineIndex::of(text);
     let mut secrets: Vec<Secret> = Vec::new();
-    for hit in hits {
-        let (kind, range) = (hit.kind, hit.range());
-        let blocks = hit
+    for detection in detections {
+        let range = detection.range();
+        let blocks = detection
             .blocks_unless_allowed_in
-            .is_some_and(|stretch| !lines.allow(stretch));
+            .is_some_and(|stretch| !lines.has_allow_marker(stretch));
         match secrets.last_mut() {
             Some(last) if range.start < last.range.end => {
                 last.range.end = last.range.end.max(range.end);
                 if blocks && !last.blocks {
-                    (last.kind, last.blocks) = (kind, true);
+                    last.kind = detection.kind;
+                    last.blocks = true;
                 }
             }
             _ => secrets.push(Secret {
-                kind,
+                kind: detection.kind,
                 line: lines.number(range.start),
                 range,
                 blocks,
@@ -94,72 +129,80 @@ pub fn find(path: &str, text: &str) -> Vec<Secret> {
     secrets
 }
 
-/// The text with `[masked]` in place of each secret, on each line that holds a part of it. Lines keep their numbers.
+/// The text with a mark in place of each secret, on each line that holds a part of it.
+///
+/// Lines keep their numbers, and marks that are in the text already stay as they are.
 pub fn mask<'a>(path: &str, text: &'a str) -> Cow<'a, str> {
-    let mut pieces: Vec<_> = detect(path, text)
-        .into_iter()
-        .flat_map(|hit| hit.pieces)
-        .collect();
-    if pieces.is_empty() {
+    let Some(mut masked) = mask_once(path, text) else {
         return Cow::Borrowed(text);
-    }
-    pieces.sort_by_key(|piece| piece.start);
-    let mut masked = String::with_capacity(text.len());
-    let mut done = 0;
-    for piece in pieces {
-        if piece.start >= done {
-            masked.push_str(&text[done..piece.start]);
-            masked.push_str(MASK);
+    };
+    // Stored prose is masked again whenever it is read, and must not change then. In rare cases a
+    // mark changes how the text beside it reads, so we go on until nothing more is found.
+    if path.is_empty() {
+        for _ in 0..FURTHER_PASSES {
+            match mask_once(path, &masked) {
+                Some(again) => masked = again,
+                None => break,
+            }
         }
-        done = done.max(piece.end);
     }
-    masked.push_str(&text[done..]);
     Cow::Owned(masked)
 }
 
-/// Whether a value in the text was masked.
-pub fn has_mark(text: &str) -> bool {
-    text.contains("[masked")
+/// Returns nothing if there is nothing to mask.
+fn mask_once(path: &str, text: &str) -> Option<String> {
+    let pieces = merged_pieces(detect(path, text));
+    if pieces.is_empty() {
+        return None;
+    }
+    let mut masked = String::with_capacity(text.len());
+    let mut done = 0;
+    for piece in pieces {
+        masked.push_str(&text[done..piece.start]);
+        done = piece.end;
+        masked.push_str(&marks::mark_for(&text[piece]));
+    }
+    masked.push_str(&text[done..]);
+    Some(masked)
 }
 
-/// The most specific detectors come first, since the first of two equal hits gives the name.
-fn detect(path: &str, text: &str) -> Vec<Hit> {
-    let mut hits = tokens::find(text);
-    hits.extend(key_blocks::find(text));
-    hits.extend(urls::find(text));
-    hits.extend(named_values::find(path, text));
-    hits.extend(value_files::find(path, text));
-    hits
+/// All the pieces in order, with those that touch or overlap made one.
+fn merged_pieces(detections: Vec<Detection>) -> Vec<Range<usize>> {
+    let mut pieces = Vec::new();
+    for detection in detections {
+        pieces.extend(detection.pieces);
+    }
+    pieces.sort_by_key(|piece| piece.start);
+    let mut merged: Vec<Range<usize>> = Vec::new();
+    for piece in pieces {
+        match merged.last_mut() {
+            Some(last) if piece.start <= last.end => last.end = last.end.max(piece.end),
+            _ => merged.push(piece),
+        }
+    }
+    merged
 }
 
-/// Where lines end and which of them carry an allow marker.
-struct Lines {
-    ends: Vec<usize>,
-    allowed: Vec<u32>,
+fn detect(path: &str, text: &str) -> Vec<Detection> {
+    let mut detections = encoded::find(text);
+    detections.extend(detect_unencoded(path, text));
+    marks::spare_marks(text, &mut detections);
+    detections
 }
 
-impl Lines {
-    fn of(text: &str) -> Self {
-        let mut lines = Self {
-            ends: text.match_indices('\n').map(|(at, _)| at).collect(),
-            allowed: Vec::new(),
-        };
-        let markers = ALLOW_MARKERS
-            .iter()
-            .flat_map(|marker| text.match_indices(marker));
-        lines.allowed = markers.map(|(at, _)| lines.number(at)).collect();
-        lines.allowed.sort_unstable();
-        lines
+/// The most specific detectors come first, since the first of two equal detections gives the kind.
+fn detect_unencoded(path: &str, text: &str) -> Vec<Detection> {
+    let kind = FileKind::of(path);
+    let keys = key_blocks::find(text);
+    let mut detections = tokens::find(path, text);
+    detections.extend(keys.private);
+    detections.extend(web_keys::find(text));
+    detections.extend(logins::find(text));
+    if kind != FileKind::Lock {
+        let names = names::find(text);
+        detections.extend(named_values::find(kind, text, &names));
+        detections.extend(nearby::find(path, kind, text, &names, &keys.public));
     }
-
-    fn number(&self, at: usize) -> u32 {
-        self.ends.partition_point(|&end| end < at) as u32 + 1
-    }
-
-    fn allow(&self, stretch: Range<usize>) -> bool {
-        let (first, last) = (self.number(stretch.start), self.number(stretch.end));
-        self.allowed
-            .get(self.allowed.partition_point(|&line| line < first))
-            .is_some_and(|&line| line <= last)
-    }
+    detections.extend(value_files::find(path, kind, text));
+    detections
 }

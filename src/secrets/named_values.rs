@@ -1,308 +1,265 @@
-//! Literals that a name gives away, as in `password = "…"` or `"api_key": "…"`.
+//! Values that are given to a secret's name, as in `password = "…"`.
+//!
+//! Such a value needs less proof than one that only stands nearby. It may be short, or chosen by a
+//! person. In a file of settings it may even be plain words. It may never be code.
 
-use std::ops::Range;
+use super::assignments::{self, Assignment, Link, SHORTEST_VALUE};
+use super::file_kinds::FileKind;
+use super::names::{self, SecretName, Topic};
+use super::scan::{self, lists};
+use super::{Detection, code, placeholders, randomness};
 
-use super::Hit;
-use super::shape::{self, is_base64, is_base64_url, is_blank, is_quote, run_end};
+const SHORTEST_OUTSIDE_SETTINGS: usize = 6;
+/// Of a long value, only this much of the end is searched for more names, which bounds the work.
+const SEARCHED_AGAIN: usize = 48;
 
-/// No name is read further back than this.
-const LONGEST_NAME: usize = 48;
-/// Of a long bare run that is no secret, only this much of the end is searched again. That keeps the pass linear.
-const SEARCHED_AGAIN: usize = 128;
-
-/// Files in which a bare word after a name is a value and not a variable.
-const SETTINGS_ENDINGS: [&str; 13] = [
-    ".yml",
-    ".yaml",
-    ".ini",
-    ".cfg",
-    ".cnf",
-    ".conf",
-    ".properties",
-    ".sh",
-    "dockerfile",
-    "credentials",
-    ".npmrc",
-    ".pypirc",
-    ".envrc",
-];
-
-/// What follows `password:` in a schema, a form or a setting.
-const ORDINARY_WORDS: [&str; 16] = [
-    "string",
-    "required",
-    "optional",
-    "hidden",
-    "boolean",
-    "default",
-    "inherit",
-    "include",
-    "enabled",
-    "disabled",
-    "undefined",
-    "unknown",
-    "nullable",
-    "secure",
-    "prompt",
-    "literal",
+/// What follows `password:` in a schema, a form or a switch.
+const FLAGS: &str = "true false none null nil yes no on off auto always never read write string \
+    text number integer boolean bool object array required optional hidden default inherit \
+    include omit same-origin enabled disabled undefined unknown nullable secure prompt literal \
+    plain plaintext hashed encrypted basic bearer cookie header query body file env vault keyring \
+    keychain latest empty unset todo sensitive allow deny ignore skip enter";
+/// With one of these words, a name is that of a switch, a message or a reference.
+const DESCRIBING_WORDS: &str = "existing use require show hide forgot forgotten reset change \
+    update enter invalid wrong incorrect label prompt error errors has is allow enable missing \
+    hint title message ask generate";
+/// A value with one of these in it was made up for a test or a manual.
+const DUMMY_PARTS: [&str; 9] = [
+    "pass", "secret", "token", "foo", "wrong", "user", "1234", "abc", "key",
 ];
 
 /// How the key of Azure's local storage emulator starts. It is the same on every machine.
 const AZURITE_KEY_START: &str = "Eby8vdM02xNO";
 
-#[derive(Clone, Copy, PartialEq)]
-enum Name {
-    AwsSecret,
-    AzureKey,
-    /// People choose these, so even a plain word may be real.
-    Password,
-    /// Machines issue these, so a plain word is something else, such as a parser's token.
-    Token,
-    /// Too common a name to trust, unless the value is long and random.
-    Key,
-}
-
-/// Names are compared by their ending, in small letters and without separators.
-const NAMES: [(Name, &[&str]); 5] = [
-    (
-        Name::AwsSecret,
-        &["secretaccesskey", "awssecretkey", "awssecret"],
-    ),
-    (Name::AzureKey, &["accountkey"]),
-    (
-        Name::Password,
-        &[
-            "password",
-            "passwd",
-            "passphrase",
-            "dbpass",
-            "clientsecret",
-            "jwtsecret",
-            "secretkey",
-        ],
-    ),
-    (
-        Name::Token,
-        &[
-            "token",
-            "secret",
-            "apikey",
-            "accesskey",
-            "privatekey",
-            "credential",
-            "credentials",
-            "pwd",
-            "pass",
-        ],
-    ),
-    (
-        Name::Key,
-        &["key", "auth", "authorization", "keybase", "keydata"],
-    ),
-];
-
-/// The private fields of a JSON web key.
-const WEB_KEY_FIELDS: [&str; 7] = [
-    "\"d\"", "\"p\"", "\"q\"", "\"dp\"", "\"dq\"", "\"qi\"", "\"k\"",
-];
-
-pub fn find(path: &str, text: &str) -> Vec<Hit> {
-    let path = path.to_ascii_lowercase();
-    let in_settings = SETTINGS_ENDINGS.iter().any(|ending| path.ends_with(ending));
-    let mut hits = Vec::new();
+pub fn find(kind: FileKind, text: &str, names: &[SecretName]) -> Vec<Detection> {
+    let mut detections = Vec::new();
     let mut done = 0;
-    for (at, sign) in text.bytes().enumerate() {
-        if matches!(sign, b'=' | b':' | b',' | b'(' | b'>')
-            && at >= done
-            && let Some(name) = name_before(text, at)
-            && let Some(value) = value_after(text, at)
-        {
-            let read_to = if value.quoted {
-                0
-            } else {
-                value.range.end.saturating_sub(SEARCHED_AGAIN)
-            };
-            let hit = judge(text, name, sign, value, in_settings);
-            done = hit.as_ref().map_or(read_to, |hit| hit.range().end);
-            hits.extend(hit);
+    for name in names {
+        let Some(topic) = name.value_topic else {
+            continue;
+        };
+        if topic < Topic::Token || name.range.start < done {
+            continue;
+        }
+        let assignment = assignments::quoted_value(text, &name.range)
+            .or_else(|| assignments::bare_value(text, &name.range));
+        let Some(assignment) = assignment else {
+            continue;
+        };
+        if !assignment.is_quoted {
+            done = assignment.value.end.saturating_sub(SEARCHED_AGAIN);
+        }
+        let named = NamedValue {
+            name: &text[name.range.clone()],
+            topic,
+            value: &text[assignment.value.clone()],
+            assignment,
+            file: kind,
+        };
+        if named.is_secret() {
+            detections.push(named.detection());
         }
     }
-    hits
+    detections
 }
 
-fn name_before(text: &str, sign: usize) -> Option<Name> {
-    let before = &text.as_bytes()[sign.saturating_sub(LONGEST_NAME)..sign];
-    if text.as_bytes()[sign] == b':'
-        && WEB_KEY_FIELDS
-            .iter()
-            .any(|field| before.ends_with(field.as_bytes()))
-    {
-        return Some(Name::Key);
+struct NamedValue<'a> {
+    name: &'a str,
+    topic: Topic,
+    value: &'a str,
+    assignment: Assignment,
+    file: FileKind,
+}
+
+impl NamedValue<'_> {
+    fn is_secret(&self) -> bool {
+        if self.value.len() < SHORTEST_VALUE || !self.is_literal() {
+            return false;
+        }
+        (self.is_random() || self.is_chosen() || self.is_words_of_setting())
+            && !code::is_code(self.value)
     }
-    let backwards = before
-        .iter()
-        .rev()
-        .skip_while(|&&byte| is_blank(byte) || is_quote(byte) || b"]\\".contains(&byte));
-    let mut letters = [0; 16];
-    let mut start = letters.len();
-    let name = backwards
-        .take_while(|&&byte| is_base64_url(byte))
-        .filter(|byte| byte.is_ascii_alphabetic());
-    for letter in name.take(letters.len()) {
-        start -= 1;
-        letters[start] = letter.to_ascii_lowercase();
+
+    /// In a program, text outside quotes is an expression. In a script, backticks hold a command.
+    fn is_literal(&self) -> bool {
+        if self.file == FileKind::Script && self.assignment.is_in_backticks {
+            return false;
+        }
+        self.file != FileKind::Source || self.assignment.is_quoted || self.assignment.is_in_string
     }
-    let ends_with = |ending: &&str| {
-        ending.as_bytes().last() == letters.last() && letters.ends_with(ending.as_bytes())
-    };
-    NAMES
-        .iter()
-        .find(|(_, endings)| endings.iter().any(ends_with))
-        .map(|&(name, _)| name)
-}
 
-struct Value {
-    range: Range<usize>,
-    quoted: bool,
-}
+    fn is_random(&self) -> bool {
+        if self.value.len() < SHORTEST_OUTSIDE_SETTINGS || !self.value.is_ascii() {
+            return false;
+        }
+        if self.value.contains(' ') {
+            return self.topic == Topic::Password && is_app_password(self.value);
+        }
+        if self.is_in_sentence() {
+            // In "fix the token 3f9a01b", that is a commit. `nearby` judges the longer ones.
+            return self.value.len() >= 8
+                && !randomness::is_hex(self.value)
+                && randomness::is_surely_random(self.value);
+        }
+        randomness::is_somewhat_random(self.value) && !is_label(self.value)
+    }
 
-fn value_after(text: &str, sign: usize) -> Option<Value> {
-    let bytes = text.as_bytes();
-    let mut at = run_end(text, sign + 1, |byte| matches!(byte, b'=' | b'>'));
-    at = run_end(text, at, is_blank);
-    if bytes[sign] == b':' {
-        // A type may come first, as in `TOKEN: &str = "…"`.
-        let after_type = run_end(text, at, |byte| {
-            byte.is_ascii_alphanumeric() || b"_&'[]<>|? ".contains(&byte)
-        });
-        if bytes[at..after_type].ends_with(b" ") && text[after_type..].starts_with("= ") {
-            at = after_type + 2;
+    /// Whether the value may be just the next word after the name.
+    fn is_in_sentence(&self) -> bool {
+        let is_command = self.name.starts_with('-') || self.is_setting();
+        self.assignment.link == Link::Space && !self.assignment.is_quoted && !is_command
+    }
+
+    /// Whether it looks like a password that a person chose, such as `Summer2024!`.
+    fn is_chosen(&self) -> bool {
+        if self.topic != Topic::Password || self.is_in_sentence() || !looks_chosen(self.value) {
+            return false;
+        }
+        // A route's handler, such as `PasswordController@store`, is given in this way too.
+        if self.assignment.link == Link::Argument && !scan::has_digit(self.value) {
+            return false;
+        }
+        if has_decoration(self.value) {
+            return true;
+        }
+        // Prose quotes code without marking it, and `hashed2` may be a variable there.
+        let may_be_name = !self.assignment.is_quoted
+            && matches!(self.file, FileKind::Prose | FileKind::Other)
+            && self.value.bytes().filter(u8::is_ascii_digit).count() < 2;
+        !may_be_name && !is_dummy(self.value)
+    }
+
+    fn is_setting(&self) -> bool {
+        matches!(self.file, FileKind::Settings | FileKind::Script)
+    }
+
+    /// Whether it is words that a file of settings gives as the secret itself.
+    fn is_words_of_setting(&self) -> bool {
+        if !self.is_setting() || !self.link_gives_setting() || self.name_describes() {
+            return false;
+        }
+        let value = self.value.trim_end_matches([',', ';']);
+        if lists(FLAGS, value) || is_label(value) || placeholders::has_placeholder_word(value) {
+            return false;
+        }
+        if !value.bytes().any(|byte| byte.is_ascii_alphabetic()) {
+            return self.topic == Topic::Password && is_number(value);
+        }
+        if value.contains(' ') {
+            return self.topic == Topic::Password && is_passphrase(value);
+        }
+        let is_issued = self.topic == Topic::Token || self.name_ends_with("secret");
+        if is_issued && names_another_secret(value) {
+            return false;
+        }
+        self.topic == Topic::Password || value.len() >= 8 && !value.starts_with(['^', '>'])
+    }
+
+    fn link_gives_setting(&self) -> bool {
+        let is_variable = !scan::has_small_letter(self.name);
+        if self.file == FileKind::Script && !is_variable && self.topic != Topic::Password {
+            return false;
+        }
+        let Assignment {
+            link, is_quoted, ..
+        } = self.assignment;
+        match link {
+            // In a makefile, a colon gives what a target depends on.
+            Link::Setting if self.file == FileKind::Script => {
+                is_variable || self.assignment.has_equals_sign
+            }
+            Link::Setting => !self.value.ends_with(','),
+            Link::Glued => is_variable || !self.assignment.is_argument,
+            Link::Sign => is_quoted || is_variable,
+            Link::Space => {
+                let is_directive = self.assignment.starts_line || self.name.starts_with("--");
+                is_directive && !self.value.contains(' ')
+            }
+            Link::Argument => false,
         }
     }
-    // The letter of `b"…"`, or the backslash of a quote within a string.
-    if matches!(
-        bytes[at..],
-        [b'b' | b'r' | b'u' | b'@' | b'\\', b'"' | b'\'', ..]
-    ) {
-        at += 1;
-    }
-    let first = *bytes.get(at)?;
-    if !is_quote(first) {
-        let ends =
-            |byte: u8| byte.is_ascii_whitespace() || is_quote(byte) || b",;&<\\".contains(&byte);
-        return Some(Value {
-            range: at..run_end(text, at, |byte| !ends(byte)),
-            quoted: false,
-        });
-    }
-    let end = run_end(text, at + 1, |byte| {
-        byte != first && !byte.is_ascii_whitespace()
-    });
-    let value = text[at + 1..end].trim_end_matches('\\');
-    (bytes.get(end) == Some(&first)).then(|| Value {
-        range: at + 1..at + 1 + value.len(),
-        quoted: true,
-    })
-}
 
-fn judge(
-    text: &str,
-    name: Name,
-    sign: u8,
-    Value { range, quoted }: Value,
-    in_settings: bool,
-) -> Option<Hit> {
-    let value = &text[range.clone()];
-    let assigned = matches!(sign, b'=' | b':');
-    let in_element = sign == b'>' && text[range.end..].starts_with("</");
-    let is_command = in_settings && text[..range.start].ends_with('`');
-    if value.len() < 6 || is_command || !(quoted || assigned || in_element) || is_code(value) {
-        return None;
+    fn name_describes(&self) -> bool {
+        scan::words(self.name).any(|word| lists(DESCRIBING_WORDS, word))
     }
-    let random = is_random(value);
-    match (name, value.len()) {
-        (Name::AwsSecret, 40) if random => {
-            return Some(Hit::new(
-                "AWS secret key",
-                range,
-                shape::is_generated(value),
-            ));
+
+    fn name_ends_with(&self, ending: &str) -> bool {
+        let letters = self.name.replace(['_', '-'], "").to_ascii_lowercase();
+        letters.ends_with(ending)
+    }
+
+    /// Two providers' keys have no prefix, and are known by their name and length.
+    fn detection(&self) -> Detection {
+        let range = self.assignment.value.clone();
+        let is_generated =
+            self.value.bytes().all(scan::is_base64) && placeholders::is_generated(self.value);
+        let aws_names = ["secretaccesskey", "awssecretkey", "awssecret"];
+        if self.value.len() == 40 && aws_names.iter().any(|name| self.name_ends_with(name)) {
+            return Detection::new("AWS secret key", range).blocking_if(is_generated);
         }
-        (Name::AzureKey, 88) if random => {
-            let blocks = shape::is_generated(value) && !value.starts_with(AZURITE_KEY_START);
-            return Some(Hit::new("Azure storage key", range, blocks));
+        if self.value.len() == 88 && self.name_ends_with("accountkey") {
+            let is_real = is_generated && !self.value.starts_with(AZURITE_KEY_START);
+            return Detection::new("Azure storage key", range).blocking_if(is_real);
         }
-        _ => {}
+        match self.topic {
+            Topic::Password => Detection::new("password", range),
+            _ => Detection::new("secret value", range),
+        }
     }
-    let is_setting = in_element || in_settings && !value.contains(['(', '[']);
-    // As in a connection string, `--password=…` or `PASSWORD=… command`.
-    let is_glued = matches!(text.as_bytes()[..range.start], [.., letter, b'='] if letter.is_ascii_alphabetic());
-    let is_literal = quoted || is_setting || is_glued && !is_expression(value);
-    let mixed = shape::has_letter_and_digit(value);
-    let looks_real = match name {
-        Name::Key | Name::AzureKey => {
-            random && value.len() >= 32 && (is_literal || shape::has_both_cases(value))
-        }
-        _ if !is_literal => random && mixed && value.len() >= 16 && !value.starts_with("0x"),
-        _ if is_label(value) => false,
-        // A word in another script is a translation of "password".
-        Name::Password => mixed || value.is_ascii() && (assigned || in_element),
-        Name::Token | Name::AwsSecret => mixed && value.len() >= 8 || random && value.len() >= 20,
-    };
-    looks_real.then(|| {
-        Hit::new(
-            if name == Name::Password {
-                "password"
-            } else {
-                "secret value"
-            },
-            range,
-            false,
-        )
-    })
 }
 
-/// Hex or base64 that is not made of words.
-fn is_random(value: &str) -> bool {
-    value
-        .bytes()
-        .all(|byte| is_base64(byte) || is_base64_url(byte) || byte == b'%')
-        && (shape::has_letter_and_digit(value) || shape::has_both_cases(value))
-        && !shape::is_wordy(value)
+/// Whether it is letters with the digits or symbols that password rules ask for.
+pub fn looks_chosen(value: &str) -> bool {
+    let has_letter = value.bytes().any(|byte| byte.is_ascii_alphabetic());
+    let is_strengthened = scan::has_digit(value) || value.trim_matches('!').contains(['@', '#']);
+    value.len() >= SHORTEST_OUTSIDE_SETTINGS
+        && has_letter
+        && is_strengthened
+        && !value.contains(' ')
+        && !is_label(value)
 }
 
-/// A reference, a path, an address, or the text between two string literals.
-fn is_code(value: &str) -> bool {
-    let is_path = ["/", "./", "../", "~/"]
-        .iter()
-        .any(|start| value.starts_with(start))
-        && shape::is_wordy(value);
-    let joins_literals = value.starts_with(['+', '.', ',', ')', ';', ']', '}'])
-        && value.ends_with(['+', '.', ',', '(', '=', ':', '[']);
-    is_path || joins_literals || value.contains("://") || shape::is_reference(value)
+fn has_decoration(value: &str) -> bool {
+    value.contains(['!', '@', '#', '$', '%', '^', '&', '*'])
 }
 
-/// Whether bare text could be the code of a keyword argument, as in `password=new_password2`.
-fn is_expression(value: &str) -> bool {
-    let is_identifier = value
-        .bytes()
-        .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-        && shape::is_wordy(value)
-        && (value.contains('_') || value.len() >= 20 || value.starts_with("password"));
-    is_identifier || value.starts_with('!') || value.contains(['(', ')', '[', '.', '}', '?', '|'])
-}
-
-/// Text that names or describes the secret, such as `DB_PASSWORD`, `x-auth-token` or `required`.
-fn is_label(value: &str) -> bool {
+fn is_dummy(value: &str) -> bool {
     let lower = value.to_ascii_lowercase();
-    let is_variable = value.contains('_') && !value.contains(char::is_lowercase);
-    let names_itself = matches!(
-        lower.rsplit(['-', '_', '.']).next(),
-        Some("password" | "token")
-    ) || lower == "secret";
-    let describes = names_itself
-        || ORDINARY_WORDS.contains(&lower.as_str())
-        || shape::has_placeholder_word(value);
-    shape::is_wordy(value)
-        && (is_variable || describes && !value.contains(|c: char| c.is_ascii_digit()))
+    placeholders::has_placeholder_word(value) || DUMMY_PARTS.iter().any(|part| lower.contains(part))
+}
+
+/// Whether it names a variable, an algorithm or the secret itself: `DB_PASSWORD`, `sha256`.
+fn is_label(value: &str) -> bool {
+    if !value.bytes().all(scan::is_name_byte) || randomness::is_surely_random(value) {
+        return false;
+    }
+    let is_constant = value.contains('_') && !scan::has_small_letter(value);
+    let is_name = lists("password passwd pass passphrase secret token", value);
+    let mut long_words = scan::words(value).filter(|word| word.len() > 2);
+    is_constant || is_name || long_words.next().is_some_and(randomness::is_jargon)
+}
+
+/// Whether it reads like the name under which a secret is kept, as `redis-credentials` does.
+fn names_another_secret(value: &str) -> bool {
+    let last = scan::words(value).last().unwrap_or_default();
+    let is_name = names::topic_of(last).is_some() || lists("tls cert certs config", last);
+    is_name && last.len() < value.len() && !scan::has_digit(value)
+}
+
+fn is_number(value: &str) -> bool {
+    value.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Whether it is several plain words that do not speak of a password, as a message would.
+fn is_passphrase(value: &str) -> bool {
+    let mut bytes = value.bytes();
+    bytes.all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b' ')
+        && scan::words(value).all(|word| names::topic_of(word).is_none() && !lists(FLAGS, word))
+}
+
+/// Google shows an app's password as four groups of four letters.
+fn is_app_password(value: &str) -> bool {
+    value.len() == 19
+        && value.split(' ').all(|group| group.len() == 4)
+        && randomness::is_somewhat_random(value)
 }

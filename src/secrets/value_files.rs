@@ -1,139 +1,192 @@
-//! Files such as `.env`, whose name alone makes every value a secret.
+//! Files that exist to hold secrets, such as `.env`, in which every value is masked.
 
 use std::ops::Range;
 
-use super::shape::{self, is_base64_url, is_blank, is_quote, run_end};
-use super::{Hit, UNKNOWN_LINE};
+use super::file_kinds::{self, FileKind, file_name};
+use super::scan::{self, is_blank, is_name_byte, is_quote, line_end, lists, run_end, skip_blanks};
+use super::{Detection, UNKNOWN_LINE, code};
 
-const KIND: &str = "value in an environment file";
+const KIND: &str = "value in a file of secrets";
 
 /// Files of `NAME=value` lines, besides `.env` and its variations.
-const ASSIGNMENT_FILES: [&str; 4] = [".envrc", ".flaskenv", ".dev.vars", ".secrets"];
-/// Files in which each line is a login.
-const LOGIN_FILES: [&str; 4] = [".netrc", "_netrc", ".pgpass", ".htpasswd"];
+const ASSIGNMENT_FILES: &str = ".envrc .flaskenv .dev.vars .secrets";
+/// Files in which each line is a login or a key.
+const LOGIN_FILES: &str = ".netrc _netrc .pgpass .htpasswd master.key";
 /// Parts of a name that make it a template to copy.
-const TEMPLATE_PARTS: [&str; 6] = ["example", "sample", "template", "tpl", "dist", "schema"];
+const TEMPLATE_PARTS: &str = "example sample template tpl dist schema";
 /// With one of these, `.env.ts` and its like are programs or pages about the environment.
-const CODE_EXTENSIONS: [&str; 12] = [
-    "js", "mjs", "cjs", "ts", "mts", "py", "rb", "php", "go", "rs", "md", "html",
-];
+const CODE_EXTENSIONS: &str = "js mjs cjs ts mts py rb php go rs md html";
 
 /// Whether the name alone makes every value in the file a secret.
 pub fn holds_values(path: &str) -> bool {
     let name = file_name(path);
-    let is_env = name.ends_with(".env")
-        || [".env.", ".env-", ".env_"]
-            .iter()
-            .any(|start| name.starts_with(start));
-    let harmless = name
-        .split(['.', '-', '_'])
-        .any(|part| TEMPLATE_PARTS.contains(&part))
-        || name
-            .rsplit('.')
-            .next()
-            .is_some_and(|extension| CODE_EXTENSIONS.contains(&extension));
-    is_env && !harmless
-        || ASSIGNMENT_FILES.contains(&name.as_str())
-        || LOGIN_FILES.contains(&name.as_str())
+    lists(ASSIGNMENT_FILES, &name) || lists(LOGIN_FILES, &name) || is_environment_file(&name)
 }
 
-fn file_name(path: &str) -> String {
-    path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase()
-}
-
-pub fn find(path: &str, text: &str) -> Vec<Hit> {
-    if !holds_values(path) {
-        return Vec::new();
+fn is_environment_file(name: &str) -> bool {
+    let starts = [".env.", ".env-", ".env_"];
+    if !name.ends_with(".env") && !starts.iter().any(|start| name.starts_with(start)) {
+        return false;
     }
-    let holds_logins = LOGIN_FILES.contains(&file_name(path).as_str());
-    let mut hits = Vec::new();
+    let mut parts = name.split(['.', '-', '_']);
+    let extension = name.rsplit('.').next().unwrap_or_default();
+    !parts.any(|part| lists(TEMPLATE_PARTS, part)) && !lists(CODE_EXTENSIONS, extension)
+}
+
+pub fn find(path: &str, kind: FileKind, text: &str) -> Vec<Detection> {
+    if holds_values(path) {
+        return every_value(text, lists(LOGIN_FILES, &file_name(path)));
+    }
+    if kind == FileKind::Settings && text.contains("kind: Secret") {
+        return kubernetes_values(text);
+    }
+    // A file such as `db_password.txt` holds the value and nothing else.
+    let value = text.trim();
+    let is_one_value = !value.is_empty() && !value.contains(char::is_whitespace);
+    if is_one_value && file_kinds::is_named_for_secrets(path, kind) && !code::is_code(value) {
+        return vec![Detection::new(KIND, scan::range_of(text, value))];
+    }
+    Vec::new()
+}
+
+/// The values under `data:` and `stringData:` in each YAML document that is a Secret.
+fn kubernetes_values(text: &str) -> Vec<Detection> {
+    let mut detections = Vec::new();
+    for document in text.split("\n---") {
+        if !document
+            .lines()
+            .any(|line| line.trim_end() == "kind: Secret")
+        {
+            continue;
+        }
+        for value in data_values(document) {
+            if !value.starts_with(['|', '>', '{', '$']) && !code::is_code(value) {
+                detections.push(Detection::new(KIND, scan::range_of(text, value)));
+            }
+        }
+    }
+    detections
+}
+
+/// A value of several lines is a whole file, and is left to the other detectors.
+fn data_values(document: &str) -> Vec<&str> {
+    let mut values = Vec::new();
+    let mut is_in_data = false;
+    let mut indentation_of_keys = None;
+    for line in document.split(['\r', '\n']) {
+        let content = line.trim_start();
+        if content.is_empty() || content.starts_with(['#', '{']) {
+            continue;
+        }
+        let indentation = line.len() - content.len();
+        if indentation == 0 {
+            is_in_data = matches!(line.trim_end(), "data:" | "stringData:");
+            indentation_of_keys = None;
+            continue;
+        }
+        let key_indentation = *indentation_of_keys.get_or_insert(indentation);
+        if is_in_data
+            && indentation == key_indentation
+            && let Some((_, value)) = content.split_once(": ")
+        {
+            let value = value.split_once(" #").map_or(value, |(value, _)| value);
+            values.push(value.trim().trim_matches(['"', '\'']));
+        }
+    }
+    values.retain(|value| !value.is_empty());
+    values
+}
+
+fn every_value(text: &str, holds_logins: bool) -> Vec<Detection> {
+    let mut detections = Vec::new();
     let mut at = text.len() - text.trim_start_matches('\u{feff}').len();
     while at < text.len() {
         let start = run_end(text, at, |byte| byte.is_ascii_whitespace());
-        let line = text[start..line_end(text, start)].trim_end();
-        let value = match value_start(line) {
-            Some(offset) if !holds_logins => value_at(text, start + offset, !line.starts_with('#')),
-            _ if line.starts_with('#') => start..start,
-            // A lone word is the rest of a value that starts above, where a fragment does not show it.
-            _ if holds_logins || line.len() >= 16 && !line.contains(' ') => {
-                start..start + line.len()
-            }
-            _ => start..start,
-        };
+        let value = value_of_line(text, start, holds_logins);
         at = line_end(text, value.end);
         let pieces = lines_of(text, value.clone());
         if !pieces.is_empty() && !is_computed(&text[value]) {
-            hits.push(Hit {
+            detections.push(Detection {
                 kind: KIND,
                 pieces,
                 blocks_unless_allowed_in: None,
             });
         }
     }
-    hits
+    detections
 }
 
-fn line_end(text: &str, from: usize) -> usize {
-    run_end(text, from, |byte| byte != b'\n' && byte != b'\r')
+/// The value on the line that starts at `start`. The range is empty if there is none.
+fn value_of_line(text: &str, start: usize, holds_logins: bool) -> Range<usize> {
+    let line = text[start..line_end(text, start)].trim_end();
+    let is_comment = line.starts_with('#');
+    if !holds_logins && let Some(offset) = value_start(line) {
+        return value_at(text, start + offset, is_comment);
+    }
+    // A lone word is the rest of a value whose start a patch does not show.
+    let is_lone_word = line.len() >= 16 && !line.contains(' ');
+    if !is_comment && (holds_logins || is_lone_word) {
+        return start..start + line.len();
+    }
+    start..start
 }
 
 /// Where the value starts in `NAME=value`, also behind `export` or commented out.
 fn value_start(line: &str) -> Option<usize> {
     let mut name = run_end(line, 0, |byte| byte == b'#' || is_blank(byte));
-    if let Some(keyword) = ["export ", "set "]
-        .iter()
-        .find(|keyword| line[name..].starts_with(**keyword))
-    {
-        name = run_end(line, name + keyword.len(), is_blank);
-    }
-    let name_end = run_end(line, name, |byte| is_base64_url(byte) || byte == b'.');
-    let sign = run_end(line, name_end, is_blank);
-    let assigns =
-        line[sign..].starts_with('=') || line[sign..].starts_with(": ") && !line.starts_with('#');
-    (name < name_end && assigns).then(|| run_end(line, sign + 1, is_blank))
-}
-
-/// The value without its quotes or a comment after it.
-fn value_at(text: &str, start: usize, may_span_lines: bool) -> Range<usize> {
-    let bytes = text.as_bytes();
-    let end_of_line = line_end(text, start);
-    if let Some(&quote) = bytes.get(start).filter(|&&byte| is_quote(byte)) {
-        let limit = if may_span_lines {
-            text.len()
-        } else {
-            end_of_line
-        };
-        let closing = (start + 1..limit).find(|&at| bytes[at] == quote && bytes[at - 1] != b'\\');
-        let ends_value = |&at: &usize| {
-            bytes
-                .get(at + 1)
-                .is_none_or(|byte| byte.is_ascii_whitespace() || b"#;".contains(byte))
-        };
-        if let Some(closing) = closing.filter(ends_value) {
-            return start + 1..closing;
+    for keyword in ["export ", "set "] {
+        if line[name..].starts_with(keyword) {
+            name = skip_blanks(line, name + keyword.len());
         }
     }
-    let comment = (start..end_of_line).find(|&at| bytes[at] == b'#' && is_blank(bytes[at - 1]));
-    start..start + text[start..comment.unwrap_or(end_of_line)].trim_end().len()
+    let name_end = run_end(line, name, |byte| is_name_byte(byte) || byte == b'.');
+    let sign = skip_blanks(line, name_end);
+    let has_colon = line[sign..].starts_with(": ") && !line.starts_with('#');
+    if name == name_end || !(line[sign..].starts_with('=') || has_colon) {
+        return None;
+    }
+    Some(skip_blanks(line, sign + 1))
 }
 
-/// A command or another variable, with no literal part that could be the secret.
+/// The value without its quotes or a comment after it. Outside comments, quotes can span lines.
+fn value_at(text: &str, start: usize, is_comment: bool) -> Range<usize> {
+    let bytes = text.as_bytes();
+    let end_of_line = line_end(text, start);
+    let limit = if is_comment { end_of_line } else { text.len() };
+    if let Some(closing) = closing_quote(&bytes[..limit], start) {
+        return start + 1..closing;
+    }
+    let comment = (start..end_of_line).find(|&at| bytes[at] == b'#' && is_blank(bytes[at - 1]));
+    let value = text[start..comment.unwrap_or(end_of_line)].trim_end();
+    scan::range_of(text, value)
+}
+
+/// The quote that closes the one at `open`, if the value ends with it.
+fn closing_quote(bytes: &[u8], open: usize) -> Option<usize> {
+    let quote = *bytes.get(open)?;
+    if !is_quote(quote) {
+        return None;
+    }
+    let closing =
+        (open + 1..bytes.len()).find(|&at| bytes[at] == quote && bytes[at - 1] != b'\\')?;
+    let next = bytes.get(closing + 1).copied().unwrap_or(b'\n');
+    if !next.is_ascii_whitespace() && !b"#;".contains(&next) {
+        return None;
+    }
+    Some(closing)
+}
+
+/// Whether it is a command or another variable, with no literal part that could be the secret.
 fn is_computed(value: &str) -> bool {
-    let is_command = value.starts_with("$(") && value.ends_with(')');
-    let is_variable = value.starts_with('$')
-        && !value.contains([':', '-', '@', ' '])
-        && shape::is_reference(value);
-    is_command || is_variable && !value.trim_end_matches('}').contains('}')
+    value.starts_with("$(") && value.ends_with(')') || code::is_variable(value)
 }
 
 fn lines_of(text: &str, value: Range<usize>) -> Vec<Range<usize>> {
-    let mut start = value.start;
-    let ranges = text[value].split(['\r', '\n']).map(|line| {
-        let range = start..start + line.len();
-        start = range.end + 1;
-        range
-    });
-    ranges
-        .filter(|range| !matches!(text[range.clone()].trim(), "" | UNKNOWN_LINE))
-        .collect()
+    let mut lines = Vec::new();
+    for line in text[value].split(['\r', '\n']) {
+        if !matches!(line.trim(), "" | UNKNOWN_LINE) {
+            lines.push(scan::range_of(text, line));
+        }
+    }
+    lines
 }

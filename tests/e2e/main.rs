@@ -6,6 +6,7 @@
 mod harness;
 
 mod ahead;
+mod credentials;
 mod desktops;
 mod disputes;
 mod doctor;

@@ -271,7 +271,7 @@ fn secrets_are_masked_in_all_that_is_sent_stored_or_printed() {
     let printed = sandbox
         .commit(&[])
         .exits(0)
-        .says("token = \"[masked]\"")
+        .says("token = \"[masked:")
         .text();
 
     assert_eq!(
@@ -337,10 +337,8 @@ fn an_added_credential_blocks_locally_even_in_a_file_that_is_left_out() {
         format!("token = \"{token}\"  # pi-review:allow\n"),
     );
     sandbox.commit(&[]).exits(0);
-    has(
-        sandbox.last_request().prompt(),
-        "+token = \"[masked]\"  # pi-review:allow",
-    );
+    has(sandbox.last_request().prompt(), "+token = \"[masked:");
+    has(sandbox.last_request().prompt(), "]\"  # pi-review:allow");
 }
 
 #[test]

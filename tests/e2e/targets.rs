@@ -421,5 +421,5 @@ fn a_patch_cannot_draw_protected_content_from_the_index() {
         .says("nothing to review");
     dry_run(patch("copy", ".env", ".env.local"))
         .exits(0)
-        .says("PLAN=[masked]");
+        .says("PLAN=[masked:");
 }

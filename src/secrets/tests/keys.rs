@@ -133,7 +133,8 @@ fn no_fragment_of_a_key_shows_its_body() {
 
 #[test]
 fn code_between_the_markers_stays_visible() {
-    let code = "removeEverythingFromTheDatabase();\nrm -rf /usr/local/share/applications/important/data/folder\nreboot\n";
+    let code = "removeEverythingFromTheDatabase();\n\
+                rm -rf /usr/local/share/applications/important/data/folder\nreboot\n";
     let (begin, end) = (marker("BEGIN", RSA), marker("END", RSA));
     assert_untouched("a.js", &format!("// {begin}\n{code}// {end}\n"));
     assert_untouched(

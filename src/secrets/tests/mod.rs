@@ -1,27 +1,44 @@
-//! Samples are put together at run time, so that scanners, ours among them, find nothing in this folder.
+//! Samples are put together at run time, so that no scanner finds a token in this folder.
 
+mod code;
+mod encoded;
 mod keys;
+mod marks;
 mod properties;
+mod syntaxes;
 mod tokens;
 mod values;
 
-use super::{find, mask};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::find;
 
 const ALPHANUMERIC: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
 const BASE64: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 const HEX: &str = "0123456789abcdef";
 const UPPER: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
 
+/// Masks the text and drops the digits of each mark, which only the tests in `marks` care about.
+fn mask(path: &str, text: &str) -> String {
+    static MARK: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[masked:[0-9a-f]{8}\]").unwrap());
+    MARK.replace_all(&super::mask(path, text), "[masked]")
+        .into_owned()
+}
+
 /// Random-looking text that is the same for the same seed.
 fn generated(alphabet: &str, length: usize, seed: u64) -> String {
     let mut state = seed;
-    let mut next = || {
+    let mut text = String::new();
+    for _ in 0..length {
         state = state
             .wrapping_mul(6364136223846793005)
             .wrapping_add(1442695040888963407);
-        char::from(alphabet.as_bytes()[(state >> 33) as usize % alphabet.len()])
-    };
-    (0..length).map(|_| next()).collect()
+        let index = (state >> 33) as usize % alphabet.len();
+        text.push(char::from(alphabet.as_bytes()[index]));
+    }
+    text
 }
 
 fn github_token(seed: u64) -> String {
@@ -66,4 +83,7 @@ fn assert_only_masked(path: &str, sample: &str) {
     let expected: Vec<_> = sample.split(['«', '»']).step_by(2).collect();
     assert_eq!(mask(path, &text), expected.join("[masked]"));
     assert!(!blocks(path, &text), "{text}");
+    let masked = super::mask(path, &text);
+    assert_eq!(super::mask(path, &masked), masked);
+    assert_eq!(super::mask("", &masked), masked);
 }

@@ -36,12 +36,6 @@ const BLOCKING: &[(&str, &str, &str, usize)] = &[
     ("Atlassian token", "ATATT3", ALPHANUMERIC, 186),
     ("Supabase key", "sbp_", HEX, 40),
     ("age key", "AGE-SECRET-KEY-1", UPPER, 58),
-    (
-        "private key",
-        "LS0tLS1CRUdJTiBSU0EgUFJJVkFURSBL",
-        BASE64,
-        2000,
-    ),
 ];
 
 #[test]
@@ -64,13 +58,13 @@ fn each_providers_token_blocks_and_its_lookalikes_do_not() {
             !blocks("a.js", &format!("{prefix}{}", &rest[..3])),
             "{prefix}"
         );
-        assert_untouched("a.js", &format!("word{prefix}{rest}"));
+        assert!(!blocks("a.js", &format!("word{prefix}{rest}")), "{prefix}");
     }
 }
 
 #[test]
 fn nearly_every_random_token_blocks() {
-    for &(_, prefix, alphabet, length) in BLOCKING.iter().filter(|rule| rule.3 < 200) {
+    for &(_, prefix, alphabet, length) in BLOCKING {
         let text = |seed| format!("{prefix}{}", generated(alphabet, length, seed));
         let missed = (0..300).filter(|&seed| !blocks("", &text(seed))).count();
         assert!(missed <= 3, "{prefix}: {missed} of 300 do not block");
@@ -218,4 +212,26 @@ fn an_azure_key_blocks_unless_it_is_the_emulators() {
             generated(BASE64, 74, 7)
         ),
     );
+}
+
+#[test]
+fn a_google_key_that_ships_in_a_client_is_only_masked() {
+    let key = format!("AIza{}", generated(ALPHANUMERIC, 35, 8));
+    for (path, sample) in [
+        ("app/google-services.json", "{\"current_key\": \"«§»\"}"),
+        (
+            "GoogleService-Info.plist",
+            "<key>API_KEY</key>\n<string>«§»</string>",
+        ),
+        (
+            "app.js",
+            "init({ apiKey: '«§»',\n authDomain: 'shop.web.app' })",
+        ),
+    ] {
+        assert_only_masked(path, &sample.replace('§', &key));
+    }
+    assert!(blocks(
+        "server.js",
+        &format!("new Gemini({{ apiKey: '{key}' }})")
+    ));
 }

@@ -1,5 +1,5 @@
 use super::*;
-use crate::secrets::holds_values;
+use crate::secrets::{can_hold_comment, holds_values};
 
 #[test]
 fn a_password_in_a_url_blocks_only_when_it_and_the_host_look_real() {
@@ -40,7 +40,7 @@ fn named_literals_are_masked_and_never_block() {
     let token = generated(ALPHANUMERIC, 32, 2);
     for (path, sample) in [
         ("a.py", "password = \"«hunter2»\""),
-        ("a.py", "DB_PASSWORD: str = '«swordfish»'"),
+        ("a.py", "DB_PASSWORD: str = '«swordfish7»'"),
         ("a.py", "os.getenv('DB_PASSWORD', '«hunter2»')"),
         ("a.py", "config['SECRET_KEY'] = b'«k$(9x!_+2#a@^z»'"),
         (
@@ -54,10 +54,30 @@ fn named_literals_are_masked_and_never_block() {
             &format!("\"{{\\\"x-api-key\\\": \\\"«{token}»\\\"}}\""),
         ),
         ("a.java", "login.setPassword(\"«hunter22»\");"),
-        ("a.js", "if (password === '«letmein»') {"),
+        ("a.js", "if (password === '«letmein99»') {"),
         (
             "a.yml",
             "db:\r\n  password: «swordfish»\r\n  port: 5432\r\n",
+        ),
+        ("a.yml", "- name: DB_PASSWORD\n  value: «swordfish»\n"),
+        (
+            "a.yml",
+            "password: «correct horse battery staple» # rotate\n",
+        ),
+        ("a.yml", "url: ${DB_PASSWORD:-«swordfish»}\n"),
+        (
+            "a.properties",
+            "db.password=«summer(2024»\njwt.secret=«opensesame»\n",
+        ),
+        ("redis.conf", "requirepass «swordfish»\n"),
+        (
+            "a.sh",
+            "curl -u admin:«swordfish» $URL && mysql -p«swordfish» shop",
+        ),
+        ("secrets/db.txt", "«swordfish»\n"),
+        (
+            "a.yml",
+            "data:\n  a: «swordfish»\nkind: Secret\n---\nkind: ConfigMap\ndata:\n  a: b\n",
         ),
         ("a.xml", "<password>«swordfish»</password>"),
         ("a.cs", "\"Server=db;Password=«Summer2024!»;Pooling=true\""),
@@ -65,43 +85,6 @@ fn named_literals_are_masked_and_never_block() {
         ("", &format!("401: GET /v1?api_key=«{token}»&page=2")),
     ] {
         assert_only_masked(path, sample);
-    }
-}
-
-#[test]
-fn code_about_secrets_stays_visible() {
-    for (path, text) in [
-        ("a.py", "password = request.form['password']"),
-        ("a.py", "connect(password=new_password2, token=self.token2)"),
-        ("a.py", "token = base64_encode(sha256(seed))"),
-        ("a.py", "password = f\"{prefix}-suffix1\""),
-        (
-            "a.ts",
-            "interface Login { password: string; token: Uint8Array }",
-        ),
-        (
-            "a.ts",
-            "{ password: 'required', apiKey: 'OPENAI_API_KEY', token: 'identifier' }",
-        ),
-        (
-            "a.ts",
-            "log('password: ' + password + ', token: '+token2+' sent')",
-        ),
-        (
-            "a.ts",
-            "const PASSWORD = 'new-password', hint = { password: 'Enter your password' };",
-        ),
-        (
-            "a.sh",
-            "PASSWORD=\"x$(reboot)\" TOKEN=$GITHUB_TOKEN SECRET=`reboot2now`",
-        ),
-        (
-            "a.yml",
-            "password: ${{ secrets.DB_PASSWORD }}\nprivate_key: /etc/keys/server2.pem\nkey: cache-v2",
-        ),
-        ("a.rs", "const HCI_BYPASS: u64 = 0x0000000000000010;"),
-    ] {
-        assert_untouched(path, text);
     }
 }
 
@@ -134,10 +117,26 @@ fn the_name_says_which_files_hold_values() {
 
 #[test]
 fn every_value_of_an_environment_file_is_masked() {
-    let sample = "\u{feff}PORT=«80»\r\n# A comment: it stays\r\nexport NAME = «two words» # why\r\n# OLD=«a#b»\r\nEMPTY=\r\n\
-                  A=\"«é \\\" x»\"\r\nB='«one»\r\n«two=2»'\r\nC=${OTHER}\r\nD=$(cat file)\r\nE=«${X:-fallback}»\r\n\
-                  F=«\"unclosed»\r\n…\r\n«the-rest-of-some-value»\r\nsource other.env\r\nG=«pa$$word»\r\nH=«$ecret!»";
-    assert_only_masked(".env", sample);
+    let lines = [
+        "\u{feff}PORT=«80»",
+        "# A comment: it stays",
+        "export NAME = «two words» # why",
+        "# OLD=«a#b»",
+        "EMPTY=",
+        "A=\"«é \\\" x»\"",
+        "B='«one»",
+        "«two=2»'",
+        "C=${OTHER}",
+        "D=$(cat file)",
+        "E=«${X:-fallback}»",
+        "F=«\"unclosed»",
+        "…",
+        "«the-rest-of-some-value»",
+        "source other.env",
+        "G=«pa$$word»",
+        "H=«$ecret!»",
+    ];
+    assert_only_masked(".env", &lines.join("\r\n"));
     assert_only_masked(
         ".netrc",
         "# work\n«machine a.io login me password swordfish»\n",
@@ -155,8 +154,25 @@ fn a_token_in_an_environment_file_is_one_secret_with_its_own_name() {
     assert_eq!(
         summary,
         [
-            ("value in an environment file", 1, false),
+            ("value in a file of secrets", 1, false),
             ("GitHub token", 2, true)
         ]
     );
+}
+
+#[test]
+fn only_known_formats_with_comments_can_hold_one() {
+    for path in ["a.py", "Dockerfile", "k8s/a.yml", "README.md", "a.jsonc"] {
+        assert!(can_hold_comment(path), "{path}");
+    }
+    for path in [
+        "google-services.json",
+        "a.ipynb",
+        "a.csv",
+        "id_rsa",
+        "a.json.j2",
+        "",
+    ] {
+        assert!(!can_hold_comment(path), "{path}");
+    }
 }

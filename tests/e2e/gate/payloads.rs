@@ -233,7 +233,7 @@ fn a_credential_is_denied_with_no_model_unless_a_person_decides() {
     sandbox.write(".gitignore", ".env\n");
     let running = Running::gate(&sandbox, &write_payload(&sandbox, ".env", &content));
     let page = person.next_page();
-    assert_eq!(page.diff(), "+TOKEN=[masked]\n");
+    assert!(page.diff().starts_with("+TOKEN=[masked:"));
     assert_eq!(page.review["verdict"]["findings"][0]["author"], "scanner");
     page.approve();
     assert_eq!(

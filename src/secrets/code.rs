@@ -1,0 +1,166 @@
+//! Recognises values that are code: references, expressions, rules, patterns and addresses.
+//!
+//! A reviewer must see these, since a fault can hide in them. A random password can hold any
+//! symbol, so symbols alone prove nothing. What tells code is a readable name among them.
+
+use super::scan::{self, is_name_byte, is_quote};
+use super::{names, randomness};
+
+/// Parts of regular expressions and of formats for dates.
+const PATTERN_PARTS: [&str; 11] = [
+    "a-z", "A-Z", "0-9", "(?=", "(?:", "!@#", "\\d{", "\\d+", "\\w+", "yyyy", "YYYY",
+];
+/// The brackets with which templates and shells fill in a value.
+const TEMPLATE_BRACKETS: [(&str, &str); 6] = [
+    ("${", "}"),
+    ("#{", "}"),
+    ("$(", ")"),
+    ("{{", "}}"),
+    ("{%", "%}"),
+    ("<%", "%>"),
+];
+const BRACKETS: [(char, char); 4] = [('(', ')'), ('[', ']'), ('{', '}'), ('<', '>')];
+
+pub fn is_code(value: &str) -> bool {
+    if is_template(value) || is_pattern(value) || is_address(value) {
+        return true;
+    }
+    if joins_literals(value) || has_name_in_syntax(value) {
+        return true;
+    }
+    !randomness::is_random(value) && has_syntax(value)
+}
+
+/// Whether the value only says where the real one is, as `$TOKEN` and `${TOKEN}` do.
+pub fn is_variable(value: &str) -> bool {
+    let Some(name) = value.strip_prefix('$') else {
+        return false;
+    };
+    let name = name.trim_start_matches('{').trim_end_matches('}');
+    name.bytes().all(is_name_byte) && !randomness::is_random(name) && !is_like_password(name)
+}
+
+fn is_like_password(name: &str) -> bool {
+    scan::has_letter_and_digit(name) && scan::has_both_cases(name)
+}
+
+/// Whether it is a URL, or names a user at a host, as in mail and for `scp`.
+fn is_address(value: &str) -> bool {
+    if value.contains("://") {
+        return true;
+    }
+    let Some((user, host)) = value.split_once('@') else {
+        return false;
+    };
+    let is_plain = user
+        .bytes()
+        .all(|byte| is_name_byte(byte) || b".+".contains(&byte));
+    let domains = [".com", ".org", ".net", ".io", ".dev", ".local", ".test"];
+    is_plain && (host.contains(":/") || domains.iter().any(|domain| host.ends_with(domain)))
+}
+
+fn is_template(value: &str) -> bool {
+    let mut brackets = TEMPLATE_BRACKETS.iter();
+    brackets.any(|(open, close)| value.starts_with(open) && value.ends_with(close))
+}
+
+fn is_pattern(value: &str) -> bool {
+    let has_symbols = !value.bytes().all(is_name_byte);
+    let is_format = value.starts_with("yyyy") || value.starts_with("YYYY");
+    is_format || has_symbols && PATTERN_PARTS.iter().any(|part| value.contains(part))
+}
+
+/// Whether it is the code between two string literals, as in `'"+password+"'`.
+fn joins_literals(value: &str) -> bool {
+    let inner = value.trim_matches(['"', '\'', '`', '\\']);
+    inner.starts_with(['+', '.', ',', '&', '|', ')', ']', '}', ';', ':'])
+        && inner.ends_with(['+', '.', ',', '&', '|', '(', '[', '{', '=', ':'])
+        && !scan::alphanumeric_runs(inner).any(randomness::is_surely_random)
+        && !inner.contains(['@', '#', '^', '~'])
+}
+
+/// Whether a readable name is called, indexed, assigned to or filled in.
+fn has_name_in_syntax(value: &str) -> bool {
+    for run in scan::alphanumeric_runs(value) {
+        let range = scan::range_of(value, run);
+        let before = &value[..range.start];
+        let after = &value[range.end..];
+        let is_filled_in =
+            before.ends_with('{') || before.ends_with("$(") || before.ends_with("</");
+        let is_assigned = after.starts_with('=') && !after.trim_matches('=').is_empty();
+        let is_used = starts_arguments(after) || after.starts_with('}') || after.starts_with("->");
+        if is_assigned && run.len() >= 3 && names::topic_of(run).is_some() {
+            return true;
+        }
+        if (is_filled_in || is_assigned || is_used) && randomness::is_readable(run) {
+            return true;
+        }
+    }
+    false
+}
+
+/// A bracket that never closes, with no variable after it, is just a symbol in a password.
+fn starts_arguments(after_name: &str) -> bool {
+    let Some(inside) = after_name.strip_prefix(['(', '[']) else {
+        return false;
+    };
+    let is_symbol = inside.starts_with(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase());
+    !is_symbol || inside.contains([')', ']', '.', ','])
+}
+
+/// Whether a value that does not look random is built like code.
+fn has_syntax(value: &str) -> bool {
+    // People put these in passwords, and programs have little use for them.
+    let decorations = value.matches(['@', '#', '^', '!']).count();
+    if decorations >= 2 && scan::has_letter_and_digit(value) {
+        return false;
+    }
+    has_brackets(value)
+        || value.bytes().any(is_quote)
+        || value.contains(['|', '\\'])
+        || ["::", "->", "&&", "%s", "%v"]
+            .iter()
+            .any(|sign| value.contains(sign))
+        || starts_like_reference(value)
+        || is_qualified_name(value)
+}
+
+fn has_brackets(value: &str) -> bool {
+    for (open, close) in BRACKETS {
+        if let Some((_, rest)) = value.split_once(open)
+            && (rest.is_empty() || rest.contains(close))
+        {
+            return true;
+        }
+    }
+    false
+}
+
+/// Variables, paths, options, YAML's tags and aliases, and the parameters of SQL.
+fn starts_like_reference(value: &str) -> bool {
+    if value.starts_with(['/', '.', '~', '-', ':', '?', '%', '{', '[', '(', '<']) {
+        return true;
+    }
+    let Some(name) = value.strip_prefix(['$', '@', '!', '*', '&', '#']) else {
+        return false;
+    };
+    let mut bytes = name.bytes();
+    let is_name = bytes.all(|byte| is_name_byte(byte) || b"./:${".contains(&byte));
+    is_name && !is_like_password(name)
+}
+
+/// Names with punctuation between them, such as `var.password`, `keys/db.pem` and `min:12`.
+fn is_qualified_name(value: &str) -> bool {
+    if value.contains(['@', '#', '!']) {
+        return false;
+    }
+    for (at, sign) in value.match_indices(['.', '/', ':', '=', '$', '+']) {
+        let next = value[at + 1..].bytes().next().unwrap_or(b' ');
+        let is_followed = next.is_ascii_alphabetic() || next == b'_';
+        let is_argument = matches!(sign, ":" | "=") && next.is_ascii_digit();
+        if at > 0 && (is_followed || is_argument) && !value[..at].ends_with('$') {
+            return true;
+        }
+    }
+    false
+}

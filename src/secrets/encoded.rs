@@ -1,0 +1,106 @@
+//! Credentials inside base64, as a Kubernetes Secret holds them.
+//!
+//! Base64 that decodes to text is searched like a file, once. If that finds anything, all of the
+//! base64 is masked. It blocks if it holds a private key.
+
+use std::ops::Range;
+
+use super::scan;
+use super::{Detection, detect_unencoded, key_blocks};
+
+/// This decodes to 18 bytes, which is about the shortest name with a value.
+const SHORTEST: usize = 24;
+/// `base64` and `openssl` wrap their output at these widths.
+const LINE_WIDTHS: [usize; 2] = [76, 64];
+/// What people encode is mostly settings, so the decoded text is read as a file of this name.
+const DECODED_NAME: &str = "decoded.conf";
+
+pub fn find(text: &str) -> Vec<Detection> {
+    let mut detections = Vec::new();
+    let mut at = 0;
+    while let Some(start) = scan::next_long_run(text, at, SHORTEST, scan::is_base64_digit) {
+        // The `n` of a spelled-out line end is no part of it.
+        at = start + usize::from(scan::follows_escape(text, start + 1));
+        let lines = wrapped_lines(text, at);
+        at = lines[lines.len() - 1].end;
+        detections.extend(search(text, lines));
+    }
+    detections
+}
+
+/// The run of base64 at `start`, and the lines onto which it is wrapped.
+fn wrapped_lines(text: &str, start: usize) -> Vec<Range<usize>> {
+    let mut line = run_at(text, start);
+    let mut lines = vec![line.clone()];
+    while LINE_WIDTHS.contains(&line.len()) && text[line.end..].starts_with(['\r', '\n']) {
+        let next = scan::run_end(text, line.end, |byte| byte.is_ascii_whitespace());
+        line = run_at(text, next);
+        let after = text.as_bytes().get(line.end).copied().unwrap_or(b'\n');
+        if line.is_empty() || !(scan::is_line_end(after) || scan::is_quote(after)) {
+            break;
+        }
+        lines.push(line.clone());
+    }
+    lines
+}
+
+fn run_at(text: &str, start: usize) -> Range<usize> {
+    let end = scan::run_end(text, start, scan::is_base64_digit);
+    start..scan::run_end_within(text, end, 2, |byte| byte == b'=')
+}
+
+fn search(text: &str, lines: Vec<Range<usize>>) -> Option<Detection> {
+    let decoded = decode_text(text, &lines)?;
+    let inside = detect_unencoded(DECODED_NAME, &decoded);
+    if inside.is_empty() {
+        return None;
+    }
+    let holds_key = inside.iter().any(|detection| {
+        detection.kind == key_blocks::KIND && detection.blocks_unless_allowed_in.is_some()
+    });
+    let kind = if holds_key {
+        "private key in base64"
+    } else {
+        "credential in base64"
+    };
+    let detection = Detection {
+        kind,
+        pieces: lines,
+        blocks_unless_allowed_in: None,
+    };
+    Some(detection.blocking_if(holds_key))
+}
+
+/// Gives up at the first control character, so binary data and long names cost almost nothing.
+fn decode_text(text: &str, lines: &[Range<usize>]) -> Option<String> {
+    let mut decoded = Vec::new();
+    let mut buffer: u32 = 0;
+    let mut bits = 0;
+    for line in lines {
+        for value in text[line.clone()].bytes().filter_map(digit) {
+            buffer = buffer << 6 | u32::from(value);
+            bits += 6;
+            if bits < 8 {
+                continue;
+            }
+            bits -= 8;
+            let byte = (buffer >> bits) as u8;
+            if byte.is_ascii_control() && !byte.is_ascii_whitespace() {
+                return None;
+            }
+            decoded.push(byte);
+        }
+    }
+    String::from_utf8(decoded).ok()
+}
+
+fn digit(byte: u8) -> Option<u8> {
+    match byte {
+        b'A'..=b'Z' => Some(byte - b'A'),
+        b'a'..=b'z' => Some(byte - b'a' + 26),
+        b'0'..=b'9' => Some(byte - b'0' + 52),
+        b'+' => Some(62),
+        b'/' => Some(63),
+        _ => None,
+    }
+}
