@@ -52,11 +52,12 @@ impl Relevant {
             .filter(move |entry| entry.finding.author == author)
     }
 
-    /// The files with an open finding, which no marker or new name may then hide.
+    /// The files with an open finding, which no marker or new name may then hide. A file that a
+    /// finding only names, without having been shown it, is not among them.
     pub fn disputed_files(&self) -> HashSet<&str> {
         let mut files = HashSet::new();
         for entry in &self.open {
-            if entry.finding.author != Author::Scanner {
+            if entry.finding.author != Author::Scanner && !entry.finding.outside_change {
                 files.extend(entry.finding.file.as_deref());
             }
         }

@@ -16,7 +16,7 @@ mod sweep;
 use std::path::PathBuf;
 
 use crate::base::error::{Context, Result};
-use crate::base::{dirs, files, ids};
+use crate::base::{dirs, files, ids, paths};
 use crate::config::Settings;
 use crate::git::Repo;
 
@@ -38,7 +38,7 @@ impl Store {
             return Ok(Self::at(dirs::state()?.join(FOLDER)));
         };
         Ok(Self {
-            dir: repo.git_dir.join(FOLDER),
+            dir: own_folder(repo)?,
             shared: repo.common_dir.join(FOLDER),
             branch: repo.working_branch()?,
         })
@@ -103,6 +103,15 @@ impl Store {
         files::write_atomic(&path, bytes)?;
         Ok(path)
     }
+}
+
+/// pi runs in this folder, and Node cannot run in one whose path is not UTF-8.
+fn own_folder(repo: &Repo) -> Result<PathBuf> {
+    if repo.git_dir.to_str().is_some() {
+        return Ok(repo.git_dir.join(FOLDER));
+    }
+    let name = file_stem(&paths::with_slashes(&repo.git_dir));
+    Ok(dirs::state()?.join("worktrees").join(name))
 }
 
 /// A branch's name can hold anything, so its files are named by a digest of it.

@@ -21,6 +21,8 @@ pub struct Rules {
     /// Those for the whole repository come first.
     pub guidelines: Vec<Guideline>,
     pub notices: Vec<Masked>,
+    /// The committed file that the repository names as its `system-prompt-file`.
+    pub prompt_file: Option<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -45,6 +47,7 @@ impl Rules {
             settings,
             guidelines: Vec::new(),
             notices: Vec::new(),
+            prompt_file: None,
         }
     }
 
@@ -93,6 +96,7 @@ impl Rules {
             settings,
             guidelines,
             notices: reader.notices,
+            prompt_file: configuration.prompt_file,
         })
     }
 
@@ -102,6 +106,7 @@ impl Rules {
         path == REPO_FILE
             || name == GUIDELINES_FILE
             || name == ATTRIBUTES_FILE
+            || self.prompt_file.as_deref() == Some(path)
             || self
                 .settings
                 .guideline_files
@@ -159,4 +164,32 @@ fn named_guidelines(
         }
     }
     Ok(guidelines)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rule_files_are_those_that_later_reviews_read() {
+        let layer = Layer {
+            guidelines: vec!["docs/REVIEW.md".into()],
+            ..Layer::default()
+        };
+        let mut rules =
+            Rules::plain(Settings::resolve(vec![Source::new(REPO_FILE, layer)]).unwrap());
+        rules.prompt_file = Some("prompt.md".into());
+        for path in [
+            REPO_FILE,
+            "a/REVIEW_GUIDELINES.md",
+            "a/.gitattributes",
+            "docs/REVIEW.md",
+            "prompt.md",
+        ] {
+            assert!(rules.is_rule_file(path), "{path}");
+        }
+        for path in ["a/.pi-review.toml", "REVIEW.md", "a/prompt.md"] {
+            assert!(!rules.is_rule_file(path), "{path}");
+        }
+    }
 }

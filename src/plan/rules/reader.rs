@@ -18,6 +18,7 @@ pub struct RepoConfiguration {
     pub committed: Layer,
     /// A version that the base lacks. Only its `model` and `include` apply.
     pub uncommitted: Layer,
+    pub prompt_file: Option<String>,
 }
 
 pub struct RuleReader<'a> {
@@ -53,6 +54,7 @@ impl<'a> RuleReader<'a> {
                 Ok(RepoConfiguration {
                     committed: config::salvage_repo_file(&self.committed_settings_file(), &mended),
                     uncommitted: mended,
+                    prompt_file: None,
                 })
             }
         }
@@ -218,6 +220,7 @@ fn configuration_in(repo: &Repo, tree: &str) -> Result<Option<RepoConfiguration>
         };
         let prompt = Masked::file(path, &files::written_text(&bytes, path)?);
         configuration.committed.system_prompt = Some(prompt.to_string());
+        configuration.prompt_file = Some(path.into());
     }
     Ok(Some(configuration))
 }
