@@ -37,7 +37,7 @@ pub fn read(path: &Path) -> String {
 
 /// The lines of a script, without comments.
 pub fn code_lines(text: &str) -> impl Iterator<Item = &str> {
-    text.lines()
+    text.split(['\r', '\n'])
         .filter(|line| !line.trim_start().starts_with('#'))
         .filter_map(|line| line.split(" #").next())
 }

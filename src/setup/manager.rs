@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::calls;
 use super::hook::Hook;
+use crate::base::error::{Context, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Manager {
@@ -74,18 +75,14 @@ fn lefthook_configurations(root: &Path) -> Vec<PathBuf> {
     files
 }
 
-/// A configuration in YAML, TOML or JSON. It is null if the file is missing or broken.
-pub fn read_configuration(file: &Path) -> Value {
+/// Parses a configuration in YAML, TOML or JSON. An empty or missing file is null.
+pub fn read_configuration(file: &Path) -> Result<Value> {
     let text = calls::read(file);
-    if file
-        .extension()
-        .is_some_and(|extension| extension == "toml")
-    {
-        return toml::from_str(&text).unwrap_or_default();
+    if file.extension() == Some("toml".as_ref()) {
+        return toml::from_str(&text).context("it is not TOML");
     }
-    let mut yaml: serde_yaml_ng::Value = serde_yaml_ng::from_str(&text).unwrap_or_default();
-    if yaml.apply_merge().is_err() {
-        return Value::Null;
-    }
-    serde_json::to_value(yaml).unwrap_or_default()
+    let attempt = "it is neither YAML nor plain JSON";
+    let mut yaml: serde_yaml_ng::Value = serde_yaml_ng::from_str(&text).context(attempt)?;
+    yaml.apply_merge().context(attempt)?;
+    serde_json::to_value(yaml).context(attempt)
 }

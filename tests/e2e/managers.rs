@@ -275,6 +275,7 @@ fn under_lefthook_only_a_job_that_always_runs_counts_as_the_push_gate() {
         ),
         (" # {files}", "", "such as one of another branch"),
         (" # {files}", "", "only makes a file a link"),
+        ("  jobs:", "\tjobs:", "at line 4"),
         ("follow: true", "only: [{ref: main}]", "with no condition"),
     ] {
         sandbox.write("lefthook.yml", recipe.replace(right, wrong));

@@ -27,8 +27,7 @@ struct LefthookJob<'a> {
     parents: Vec<&'a Value>,
 }
 
-pub fn at_commit(folder: &HookFolder, file: &Path) -> Vec<Gap> {
-    let configuration = read_configuration(file);
+pub fn at_commit(folder: &HookFolder, file: &Path, configuration: &Value) -> Vec<Gap> {
     let section = &configuration[Hook::PreCommit.name()];
     let jobs = jobs_in(section, &[]);
     let mut gaps = Vec::new();
@@ -58,8 +57,7 @@ pub fn at_commit(folder: &HookFolder, file: &Path) -> Vec<Gap> {
     gaps
 }
 
-pub fn at_push(folder: &HookFolder, file: &Path) -> Vec<Gap> {
-    let configuration = read_configuration(file);
+pub fn at_push(folder: &HookFolder, file: &Path, configuration: &Value) -> Vec<Gap> {
     let jobs = jobs_in(&configuration[Hook::PrePush.name()], &[]);
     let Some(job) = our_job(&jobs, Hook::PrePush) else {
         return vec![Gap::unclear(Hook::PrePush)];
@@ -126,13 +124,15 @@ fn has_condition(keys: &Value) -> bool {
         .any(|&key| !matches!(keys[key], Value::Null | Value::Bool(false)))
 }
 
-/// Whether another file, such as `lefthook-local.yml`, puts a condition on anything at push.
+/// Whether another file, such as `lefthook-local.yml`, may put a condition on anything at push.
 fn is_overridden(folder: &HookFolder, file: &Path) -> bool {
     for other in Manager::Lefthook.configurations(&folder.root, &folder.path, Hook::PrePush) {
         if other == file {
             continue;
         }
-        let configuration = read_configuration(&other);
+        let Ok(configuration) = read_configuration(&other) else {
+            return true;
+        };
         let section = &configuration[Hook::PrePush.name()];
         let jobs = jobs_in(section, &[]);
         if has_condition(section) || jobs.iter().any(|job| job.keys["skip"] == true) {

@@ -6,7 +6,7 @@ mod shell;
 
 use super::folder::{Caller, HookFolder};
 use super::hook::Hook;
-use super::manager::Manager;
+use super::manager::{Manager, read_configuration};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Gap {
@@ -42,17 +42,36 @@ impl Gap {
 
 /// The gaps in the way that `caller` runs this hook.
 pub fn find(folder: &HookFolder, caller: &Caller, hook: Hook) -> Vec<Gap> {
-    match (hook, caller.manager) {
-        (Hook::PreCommit, Some(Manager::Lefthook)) => lefthook::at_commit(folder, &caller.file),
-        (Hook::PreCommit, None) if folder.legacy_file(hook).is_some() => vec![Gap::weakness(
+    let Some(manager @ (Manager::PreCommit | Manager::Prek | Manager::Lefthook)) = caller.manager
+    else {
+        return in_script(folder, caller, hook);
+    };
+    let configuration = match read_configuration(&caller.file) {
+        Ok(configuration) => configuration,
+        Err(error) => {
+            let fix = format!("Mend the file, because {}", error.cause());
+            return vec![Gap::skip("cannot be checked", fix)];
+        }
+    };
+    match (manager, hook) {
+        (Manager::Lefthook, Hook::PreCommit) => {
+            lefthook::at_commit(folder, &caller.file, &configuration)
+        }
+        (Manager::Lefthook, Hook::PrePush) => {
+            lefthook::at_push(folder, &caller.file, &configuration)
+        }
+        (_, Hook::PrePush) => pre_commit::at_push(&configuration),
+        _ => Vec::new(),
+    }
+}
+
+fn in_script(folder: &HookFolder, caller: &Caller, hook: Hook) -> Vec<Gap> {
+    match hook {
+        Hook::PreCommit if folder.legacy_file(hook).is_some() => vec![Gap::weakness(
             "runs the review before the hook manager's hooks, formatters included",
             "Run `pi-review uninstall`, then `pi-review install`.",
         )],
-        (Hook::PrePush, Some(Manager::Lefthook)) => lefthook::at_push(folder, &caller.file),
-        (Hook::PrePush, Some(Manager::PreCommit | Manager::Prek)) => {
-            pre_commit::at_push(&caller.file)
-        }
-        (Hook::PrePush, Some(Manager::Husky) | None) => shell::at_push(caller),
+        Hook::PrePush => shell::at_push(caller),
         _ => Vec::new(),
     }
 }

@@ -1,21 +1,17 @@
 //! Gaps in a configuration of pre-commit or prek.
 
-use std::path::Path;
-
 use serde_json::Value;
 
 use super::Gap;
 use crate::setup::calls;
 use crate::setup::hook::Hook;
-use crate::setup::manager::read_configuration;
 
 const FIX: &str = "Run `pi-review install --push`, which adds a hook that sees every ref.";
 
-pub fn at_push(file: &Path) -> Vec<Gap> {
-    let configuration = read_configuration(file);
+pub fn at_push(configuration: &Value) -> Vec<Gap> {
     for repository in items(&configuration["repos"]) {
         for hook in items(&repository["hooks"]) {
-            if is_push_gate(hook) && always_runs(&configuration, repository, hook) {
+            if is_push_gate(hook) && always_runs(configuration, repository, hook) {
                 let problem = "tells pi-review about only the first ref of a push";
                 return vec![Gap::weakness(problem, FIX)];
             }
