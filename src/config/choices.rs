@@ -51,7 +51,7 @@ choice! {
 
 choice! {
     /// How a result is printed.
-    Format { Text, Json, Sarif, Github }
+    Format { Text, Json, Sarif, Github, Gitlab }
 }
 
 fn name_of(choice: &impl ValueEnum) -> String {

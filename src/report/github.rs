@@ -1,94 +1,161 @@
-//! GitHub's workflow annotations. Every line is one command of ours, so no text can start another.
+//! GitHub Actions: workflow annotations, and the job's summary page.
+//!
+//! Every line of the annotations is one command of ours, so no text can start another.
 
+use std::fs::File;
+use std::io::Write;
+
+use super::forge::{self, as_markdown};
+use crate::base::dirs::variable;
+use crate::base::text::{count, fenced};
 use crate::record::{Record, ReviewStatus};
 use crate::verdict::Finding;
 
+/// Actions shows this many annotations of each level for a step. The rest are only in the log.
+const ANNOTATIONS_PER_LEVEL: usize = 10;
+
+/// Actions drops a step's whole summary if it is over 1 MiB.
+const MAX_SUMMARY_BYTES: usize = 1_000_000;
+
+const COULD_NOT_REVIEW: &str = "pi-review could not review";
+
+/// Adds the review to the job's summary page, and returns its annotations.
 pub fn outcome(record: &Record) -> String {
-    let standing = record.judgement.standing();
-    let mut lines: Vec<String> = standing
-        .map(|finding| annotation(finding, record.judgement.blocks(finding)))
-        .collect();
-    let (level, title) = match record.judgement.status {
-        ReviewStatus::Approved => ("notice", "approved"),
-        ReviewStatus::NothingToReview => ("notice", "nothing to review"),
-        ReviewStatus::NotReviewed => ("warning", "not reviewed"),
-        ReviewStatus::Rejected | ReviewStatus::Closed => ("error", "not approved"),
-    };
-    let verdict = record
-        .judgement
-        .verdict
-        .iter()
-        .flat_map(|verdict| std::iter::once(&verdict.summary).chain(&verdict.suggestions));
-    let left_out = record
-        .gaps
-        .unreviewed
-        .iter()
-        .map(|file| format!("Not reviewed: {file}"));
-    let said: Vec<String> = verdict
-        .map(ToString::to_string)
-        .chain(record.gaps.failure.iter().map(ToString::to_string))
-        .chain(left_out)
-        .filter(|text| !text.is_empty())
-        .collect();
-    lines.push(command(
-        level,
-        &[("title", format!("pi-review: {title}"))],
-        &[format!("{}: {title}", record.change.title)]
-            .into_iter()
-            .chain(said)
-            .collect::<Vec<_>>()
-            .join("\n"),
-    ));
+    add_to_job_summary(&summary_page(record));
+    let findings = forge::findings_by_weight(&record.judgement);
+    // The verdict comes first, so that it is never among the annotations that are dropped.
+    let mut lines = vec![verdict_annotation(record, findings.len())];
+    for finding in findings {
+        lines.push(finding_annotation(
+            finding,
+            record.judgement.blocks(finding),
+        ));
+    }
     lines.join("\n")
 }
 
 pub fn error(message: &str) -> String {
-    command(
-        "error",
-        &[("title", "pi-review could not review".into())],
-        message,
-    )
+    add_to_job_summary(&format!("## {COULD_NOT_REVIEW}\n\n{}\n", fenced(message)));
+    command("error", &[("title", COULD_NOT_REVIEW.into())], message)
 }
 
-fn annotation(finding: &Finding, blocks: bool) -> String {
-    let mut properties = Vec::new();
-    properties.extend(finding.file.clone().map(|file| ("file", file.to_string())));
-    for (name, line) in [("line", finding.line), ("endLine", finding.end_line)] {
-        properties.extend(
-            line.filter(|_| !finding.old_side)
-                .map(|line| (name, line.to_string())),
-        );
+fn level_and_verdict(status: ReviewStatus) -> (&'static str, &'static str) {
+    match status {
+        ReviewStatus::Approved => ("notice", "approved"),
+        ReviewStatus::NothingToReview => ("notice", "nothing to review"),
+        ReviewStatus::NotReviewed => ("warning", "not reviewed"),
+        ReviewStatus::Rejected | ReviewStatus::Closed => ("error", "not approved"),
     }
-    properties.push((
-        "title",
-        format!("pi-review: {} [{}]", finding.severity, finding.id),
-    ));
-    command(
-        if blocks { "error" } else { "warning" },
-        &properties,
-        &finding.description,
-    )
+}
+
+/// Everything that there is to say besides the findings, a line at a time.
+fn remarks(record: &Record) -> Vec<String> {
+    let mut lines = Vec::new();
+    lines.extend(record.judgement.summary().map(ToString::to_string));
+    lines.extend(record.gaps.failure.iter().map(ToString::to_string));
+    for suggestion in record.judgement.suggestions() {
+        lines.push(format!("Suggestion: {suggestion}"));
+    }
+    lines.extend(forge::caveats(record));
+    lines
+}
+
+fn verdict_annotation(record: &Record, findings: usize) -> String {
+    let (level, verdict) = level_and_verdict(record.status());
+    let mut lines = vec![format!("{}: {verdict}", record.change.title)];
+    if findings >= ANNOTATIONS_PER_LEVEL {
+        lines.push(format!("The job's summary lists all {findings} findings."));
+    }
+    lines.extend(remarks(record));
+    let title = format!("pi-review: {verdict}");
+    command(level, &[("title", title)], &lines.join("\n"))
+}
+
+fn finding_annotation(finding: &Finding, blocks: bool) -> String {
+    let mut properties = Vec::new();
+    if let Some(file) = &finding.file {
+        properties.push(("file", file.to_string()));
+    }
+    if let Some((first, last)) = forge::new_lines(finding) {
+        properties.push(("line", first.to_string()));
+        if last > first {
+            properties.push(("endLine", last.to_string()));
+        }
+    }
+    let title = format!("pi-review: {} [{}]", finding.severity, finding.id);
+    properties.push(("title", title));
+    let level = if blocks { "error" } else { "warning" };
+    command(level, &properties, &finding.description)
 }
 
 fn command(level: &str, properties: &[(&str, String)], message: &str) -> String {
-    let data = |text: &str| {
-        text.replace('%', "%25")
-            .replace('\r', "%0D")
-            .replace('\n', "%0A")
+    let mut pairs = Vec::new();
+    for (name, value) in properties {
+        let value = escape(value).replace(':', "%3A").replace(',', "%2C");
+        pairs.push(format!("{name}={value}"));
+    }
+    format!("::{level} {}::{}", pairs.join(","), escape(message))
+}
+
+fn escape(text: &str) -> String {
+    text.replace('%', "%25")
+        .replace('\r', "%0D")
+        .replace('\n', "%0A")
+}
+
+fn summary_page(record: &Record) -> String {
+    let (_, verdict) = level_and_verdict(record.status());
+    let mut blocks = vec![as_markdown(&record.change.title)];
+    for finding in forge::findings_by_weight(&record.judgement) {
+        blocks.push(finding_section(finding, record.judgement.blocks(finding)));
+    }
+    let remarks = remarks(record);
+    if !remarks.is_empty() {
+        blocks.push("### Overall".into());
+        blocks.extend(remarks.iter().map(|remark| as_markdown(remark)));
+    }
+
+    let mut page = format!("## pi-review: {verdict}\n");
+    for (index, block) in blocks.iter().enumerate() {
+        if page.len() + block.len() > MAX_SUMMARY_BYTES {
+            let rest = count(blocks.len() - index, "more point");
+            page += &format!("\nThis page has no room for {rest}. See the job's log.\n");
+            break;
+        }
+        page += &format!("\n{block}\n");
+    }
+    page
+}
+
+fn finding_section(finding: &Finding, blocks: bool) -> String {
+    let place = finding.place().unwrap_or_else(|| "The whole change".into());
+    let mut labels = vec![finding.severity.to_string()];
+    if finding.old_side {
+        labels.push("lines as they were before".into());
+    }
+    if blocks {
+        labels.push("blocks".into());
+    }
+    labels.push(format!("id {}", finding.id));
+    let mut paragraphs = vec![format!(
+        "### {} ({})",
+        as_markdown(&place),
+        labels.join(", ")
+    )];
+    paragraphs.extend(finding.quote.as_deref().map(fenced));
+    paragraphs.push(as_markdown(&finding.description));
+    paragraphs.join("\n\n")
+}
+
+/// Outside Actions there is no such page. Failing to write it does not change the verdict.
+fn add_to_job_summary(markdown: &str) {
+    let Some(path) = variable("GITHUB_STEP_SUMMARY") else {
+        return;
     };
-    let property = |(name, value): &(&str, String)| {
-        format!(
-            "{name}={}",
-            data(value).replace(':', "%3A").replace(',', "%2C")
-        )
-    };
-    format!(
-        "::{level} {}::{}",
-        properties
-            .iter()
-            .map(property)
-            .collect::<Vec<_>>()
-            .join(","),
-        data(message)
-    )
+    let opened = File::options().create(true).append(true).open(&path);
+    if let Err(error) = opened.and_then(|mut file| writeln!(file, "{markdown}")) {
+        super::notice(&format!(
+            "cannot write the job's summary to {path}: {error}"
+        ));
+    }
 }

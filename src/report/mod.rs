@@ -2,7 +2,9 @@
 
 pub mod audit;
 pub mod dry_run;
+mod forge;
 mod github;
+mod gitlab;
 mod json;
 mod markdown;
 pub mod next_steps;
@@ -31,6 +33,7 @@ pub fn outcome(outcome: &Outcome, format: Format, audience: &Audience) {
         Format::Json => json::outcome(outcome).to_string(),
         Format::Sarif => sarif::outcome(&outcome.record),
         Format::Github => github::outcome(&outcome.record),
+        Format::Gitlab => gitlab::outcome(&outcome.record),
     });
 }
 
@@ -42,6 +45,7 @@ pub fn error(error: &Error, format: Format) {
         Format::Json => say(&json::error(&message)),
         Format::Sarif => say(&sarif::error(&message)),
         Format::Github => say(&github::error(&message)),
+        Format::Gitlab => say(&gitlab::error(&message)),
     }
     warn(&format!(
         "{} {}",

@@ -1,11 +1,13 @@
 //! One live line on the terminal while a review runs.
 
 use std::fs::File;
-use std::io::{IsTerminal, Write};
+use std::io::{self, IsTerminal, Write};
 use std::sync::Mutex;
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
+
+use anstream::{AutoStream, ColorChoice};
 
 use crate::base::dirs::{under_pre_commit, variable};
 use crate::review::Watcher;
@@ -13,35 +15,59 @@ use crate::review::Watcher;
 const FRAMES: [char; 10] = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧', '⠇', '⠏'];
 const FRAME_TIME: Duration = Duration::from_millis(100);
 
+const SAVE_CURSOR: &str = "\x1b7";
+const RESTORE_CURSOR: &str = "\x1b8";
+const DOWN: &str = "\x1bD";
+const UP: &str = "\x1bM";
+const CLEAR_LINE: &str = "\r\x1b[K";
+const WRAP_OFF: &str = "\x1b[?7l";
+const WRAP_ON: &str = "\x1b[?7h";
+
+type Terminal = Box<dyn Write + Send>;
+
 /// Draws nothing until there is something to wait for, and leaves no trace when dropped.
 #[derive(Default)]
-pub struct Progress(Mutex<Option<(Sender<String>, JoinHandle<()>)>>);
+pub struct Progress(Mutex<Option<LiveLine>>);
+
+/// The thread that draws the line. It erases the line and ends when `activities` is dropped.
+struct LiveLine {
+    activities: Sender<String>,
+    thread: JoinHandle<()>,
+}
 
 impl Watcher for Progress {
     fn activity(&self, what: String) {
         let mut line = self.0.lock().expect("no holder panics");
-        match &*line {
-            Some((sender, _)) => drop(sender.send(what)),
-            None => *line = terminal().map(|terminal| start(terminal, what)),
+        if let Some(line) = &*line {
+            let _ = line.activities.send(what);
+        } else if let Some(terminal) = terminal_for_live_line() {
+            let (activities, updates) = mpsc::channel();
+            let thread = thread::spawn(move || animate(terminal, what, &updates));
+            *line = Some(LiveLine { activities, thread });
         }
     }
 
     fn page(&self, address: &str) {
         self.clear();
         let line = format!("review at {address}");
-        // pre-commit shows what a hook prints only when it ends.
-        match terminal().filter(|_| under_pre_commit()) {
-            Some(mut terminal) => drop(write!(terminal, "\r\npi-review: {line}\r\n")),
-            None => super::address(&line),
+        // pre-commit shows what a hook prints only when it ends. The line is plain ASCII, which
+        // any console shows rightly.
+        if under_pre_commit()
+            && let Some(mut terminal) = controlling_terminal()
+        {
+            let _ = write!(terminal, "\r\npi-review: {line}\r\n");
+        } else {
+            super::address(&line);
         }
     }
 }
 
 impl Progress {
     pub fn clear(&self) {
-        if let Some((sender, drawer)) = self.0.lock().expect("no holder panics").take() {
-            drop(sender);
-            let _ = drawer.join();
+        let line = self.0.lock().expect("no holder panics").take();
+        if let Some(LiveLine { activities, thread }) = line {
+            drop(activities);
+            let _ = thread.join();
         }
     }
 }
@@ -52,49 +78,67 @@ impl Drop for Progress {
     }
 }
 
-fn terminal() -> Option<File> {
-    let wanted = (std::io::stderr().is_terminal() || under_pre_commit())
-        && variable("TERM").is_none_or(|term| term != "dumb");
-    wanted
-        .then(|| {
-            File::options()
-                .write(true)
-                .open(if cfg!(windows) { "CONOUT$" } else { "/dev/tty" })
-                .ok()
-        })
-        .flatten()
+fn is_dumb() -> bool {
+    variable("TERM").is_some_and(|term| term == "dumb")
 }
 
-fn start(mut terminal: File, mut what: String) -> (Sender<String>, JoinHandle<()>) {
-    let (sender, updates) = mpsc::channel();
-    let drawer = thread::spawn(move || {
-        // pre-commit has half a line on the screen, so ours goes below it. Going down and up first makes room.
-        let (prepare, go_there) = if under_pre_commit() {
-            ("\x1bD\x1bM", "\x1bD\r")
-        } else {
-            ("", "\r")
-        };
-        let _ = terminal.write_all(prepare.as_bytes());
-        // Saves the cursor, clears the line, writes with wrapping off, and puts the cursor back.
-        let mut draw = |line: &str| {
-            terminal
-                .write_all(format!("\x1b7{go_there}\x1b[K\x1b[?7l{line}\x1b[?7h\x1b8").as_bytes())
-        };
-        let started = Instant::now();
-        loop {
-            let frame = FRAMES
-                [(started.elapsed().as_millis() / FRAME_TIME.as_millis()) as usize % FRAMES.len()];
-            let _ = draw(&format!(
-                "{frame} pi-review {} s · {what}",
-                started.elapsed().as_secs()
-            ));
-            match updates.recv_timeout(FRAME_TIME) {
-                Ok(update) => what = update,
-                Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => break,
-            }
+fn controlling_terminal() -> Option<File> {
+    if is_dumb() {
+        return None;
+    }
+    let device = if cfg!(windows) { "CONOUT$" } else { "/dev/tty" };
+    File::options().write(true).open(device).ok()
+}
+
+fn terminal_for_live_line() -> Option<Terminal> {
+    if cfg!(windows) {
+        return windows_console();
+    }
+    if !io::stderr().is_terminal() && !under_pre_commit() {
+        return None;
+    }
+    Some(Box::new(controlling_terminal()?))
+}
+
+/// A Windows console takes UTF-16, and obeys escapes only once it is told to. The standard library
+/// and anstream see to both, but only for stderr.
+fn windows_console() -> Option<Terminal> {
+    if is_dumb() || !io::stderr().is_terminal() {
+        return None;
+    }
+    let stream = AutoStream::always(io::stderr());
+    if stream.current_choice() != ColorChoice::AlwaysAnsi {
+        return None;
+    }
+    Some(Box::new(stream))
+}
+
+fn animate(mut terminal: Terminal, mut activity: String, updates: &Receiver<String>) {
+    // pre-commit has half a line on the screen, so ours goes below it. Going down and up first
+    // scrolls the screen if that is needed.
+    let mut go_to_line = "";
+    if under_pre_commit() {
+        let _ = write!(terminal, "{DOWN}{UP}");
+        go_to_line = DOWN;
+    }
+    let started = Instant::now();
+    loop {
+        let elapsed = started.elapsed();
+        let frame = FRAMES[(elapsed.as_millis() / FRAME_TIME.as_millis()) as usize % FRAMES.len()];
+        let line = format!("{frame} pi-review {} s · {activity}", elapsed.as_secs());
+        draw(&mut terminal, go_to_line, &line);
+        match updates.recv_timeout(FRAME_TIME) {
+            Ok(update) => activity = update,
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => break,
         }
-        let _ = draw("");
-    });
-    (sender, drawer)
+    }
+    draw(&mut terminal, go_to_line, "");
+}
+
+/// It is one write, so that other output cannot land in the middle.
+fn draw(terminal: &mut Terminal, go_to_line: &str, line: &str) {
+    let text =
+        format!("{SAVE_CURSOR}{go_to_line}{CLEAR_LINE}{WRAP_OFF}{line}{WRAP_ON}{RESTORE_CURSOR}");
+    let _ = terminal.write_all(text.as_bytes());
 }

@@ -1,108 +1,108 @@
-//! SARIF 2.1.0.
+//! SARIF 2.1.0, as GitHub's code scanning and reviewdog read it.
+//!
+//! GitHub refuses a whole upload if one result has no location, and it ignores `suppressions`. So
+//! every result has a location, and a dismissed finding is no result at all.
 
 use serde_json::{Value, json};
 
+use super::forge;
 use crate::record::{Judgement, Record};
-use crate::verdict::{Author, Finding, Severity};
+use crate::verdict::{Finding, Severity};
+
+const SCHEMA: &str =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+
+const RULES: [(&str, &str); 5] = [
+    (
+        "critical",
+        "A security hole, data loss, or a crash in ordinary use",
+    ),
+    ("major", "A wrong result, or a failure in a likely case"),
+    ("minor", "A lesser fault"),
+    ("credential", "The change adds a credential"),
+    ("comment", "A person's comment"),
+];
 
 pub fn outcome(record: &Record) -> String {
-    let left_out = record
-        .gaps
-        .unreviewed
-        .iter()
-        .map(|file| notification("note", &format!("Not reviewed: {file}")));
-    let notifications = left_out
-        .chain(
-            record
-                .gaps
-                .failure
-                .iter()
-                .map(|failure| notification("error", failure)),
-        )
-        .collect();
-    let results = record
-        .judgement
-        .findings()
-        .iter()
-        .map(|finding| result(finding, &record.judgement))
-        .collect();
-    log(record.gaps.failure.is_none(), notifications, results)
+    let mut notifications = Vec::new();
+    for caveat in forge::caveats(record) {
+        notifications.push(notification("note", &caveat));
+    }
+    if let Some(failure) = &record.gaps.failure {
+        notifications.push(notification("error", failure));
+    }
+    let mut results = Vec::new();
+    for finding in forge::findings_by_weight(&record.judgement) {
+        results.push(result(finding, &record.judgement));
+    }
+    log(record.gaps.failure.is_none(), &notifications, &results)
 }
 
 pub fn error(message: &str) -> String {
-    log(false, vec![notification("error", message)], Vec::new())
+    log(false, &[notification("error", message)], &[])
 }
 
-fn log(successful: bool, notifications: Vec<Value>, results: Vec<Value>) -> String {
-    let rules = [
-        (
-            "critical",
-            "A security hole, data loss, or a crash in ordinary use",
-        ),
-        ("major", "A wrong result, or a failure in a likely case"),
-        ("minor", "A lesser fault"),
-        ("credential", "The change adds a credential"),
-        ("comment", "A person's comment"),
-    ];
-    let rules = rules.map(|(id, text)| json!({"id": id, "shortDescription": {"text": text}}));
+fn log(successful: bool, notifications: &[Value], results: &[Value]) -> String {
+    let rules = RULES.map(|(id, text)| json!({"id": id, "shortDescription": {"text": text}}));
+    let driver = json!({"name": "pi-review", "version": env!("CARGO_PKG_VERSION"), "rules": rules});
+    let invocation = json!({
+        "executionSuccessful": successful,
+        "toolExecutionNotifications": notifications,
+    });
     let log = json!({
-        "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
+        "$schema": SCHEMA,
         "version": "2.1.0",
-        "runs": [{
-            "tool": {"driver": {"name": "pi-review", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
-            "invocations": [{"executionSuccessful": successful, "toolExecutionNotifications": notifications}],
-            "results": results,
-        }],
+        "runs": [{"tool": {"driver": driver}, "invocations": [invocation], "results": results}],
     });
     format!("{log:#}")
 }
 
 fn result(finding: &Finding, judgement: &Judgement) -> Value {
-    let blocks = judgement.blocks(finding);
-    let rule = match finding.author {
-        Author::Model => finding.severity.to_string(),
-        Author::Scanner => "credential".into(),
-        Author::Person => "comment".into(),
+    let level = if judgement.blocks(finding) {
+        "error"
+    } else if finding.severity == Severity::Minor {
+        "note"
+    } else {
+        "warning"
     };
-    let level = match finding.severity {
-        _ if blocks => "error",
-        Severity::Minor => "note",
-        _ => "warning",
-    };
-    let mut result = json!({
-        "ruleId": rule,
+    let pinned = forge::pin(finding, judgement);
+    json!({
+        "ruleId": forge::rule_name(finding),
         "level": level,
-        "message": message(&finding.description),
+        // reviewdog posts the Markdown as a comment. Without any, it would post the plain text.
+        "message": {
+            "text": plain_text(&pinned.message),
+            "markdown": forge::as_markdown(&pinned.message),
+        },
         "partialFingerprints": {"piReviewId/v1": finding.id},
-    });
-    if let Some(file) = &finding.file {
-        let mut location =
-            json!({"artifactLocation": {"uri": uri(file), "uriBaseId": "%SRCROOT%"}});
-        if let Some(line) = finding.line.filter(|_| !finding.old_side) {
-            location["region"] =
-                json!({"startLine": line, "endLine": finding.end_line.unwrap_or(line)});
-        }
-        result["locations"] = json!([{"physicalLocation": location}]);
-    }
-    if let Some(reason) = judgement.dismissal(finding) {
-        result["suppressions"] = json!([{"kind": "external", "justification": reason.text}]);
-    }
-    result
+        "locations": [{
+            "physicalLocation": {
+                "artifactLocation": {"uri": uri(pinned.path), "uriBaseId": "%SRCROOT%"},
+                "region": {"startLine": pinned.first_line, "endLine": pinned.last_line},
+            },
+        }],
+    })
 }
 
 fn notification(level: &str, text: &str) -> Value {
-    json!({"level": level, "message": message(text)})
+    json!({"level": level, "message": {"text": plain_text(text)}})
 }
 
 /// In SARIF's plain text, brackets can make a link and braces a placeholder.
-fn message(text: &str) -> Value {
-    json!({"text": text.replace("](", "]\u{200b}(").replace('{', "{{").replace('}', "}}")})
+fn plain_text(text: &str) -> String {
+    text.replace("](", "]\u{200b}(")
+        .replace('{', "{{")
+        .replace('}', "}}")
 }
 
 fn uri(path: &str) -> String {
-    let escape = |byte: u8| match byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
-    };
-    path.trim_start_matches('/').bytes().map(escape).collect()
+    let mut uri = String::new();
+    for byte in path.trim_start_matches('/').bytes() {
+        if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
+            uri.push(char::from(byte));
+        } else {
+            uri += &format!("%{byte:02X}");
+        }
+    }
+    uri
 }

@@ -1,4 +1,4 @@
-//! What programs read: JSON, SARIF and GitHub's annotations.
+//! What programs read: JSON. Also the live line.
 
 use serde_json::json;
 
@@ -98,63 +98,6 @@ fn every_error_is_json_too() {
         assert_eq!(json["decision"], "error");
         has(json["feedback"].as_str().unwrap(), cause);
     }
-}
-
-#[test]
-fn sarif_passes_its_schema() {
-    let sandbox = awkward();
-    let checked = |args: &[&str], code: i32| {
-        let run = sandbox
-            .pi_review(&[args, &["--format", "sarif"]].concat())
-            .exits(code);
-        sandbox.write("../out.sarif", &run.stdout);
-        sandbox.run("check-sarif", &["../out.sarif"]).exits(0);
-        run.json()["runs"][0].take()
-    };
-    let run = checked(&["review"], 1);
-    let location = &run["results"][0]["locations"][0]["physicalLocation"];
-    assert_eq!(
-        location["artifactLocation"]["uri"],
-        "a%2C%20b%3A%20%C3%A9%25.py"
-    );
-    assert_eq!(
-        (
-            &location["region"]["startLine"],
-            &run["results"][0]["level"]
-        ),
-        (&json!(1), &json!("error"))
-    );
-
-    sandbox
-        .pi_review(&["dismiss", &sandbox.ids()[0], "--reason", "Fine."])
-        .exits(0);
-    assert_eq!(
-        checked(&["review"], 1)["results"][0]["suppressions"][0]["justification"],
-        "Fine."
-    );
-    assert_eq!(
-        checked(&["review", "nosuch"], 2)["invocations"][0]["executionSuccessful"],
-        false
-    );
-}
-
-#[test]
-fn github_annotations_are_escaped() {
-    let sandbox = awkward();
-    let printed = sandbox
-        .pi_review(&["review", "--format", "github"])
-        .exits(1)
-        .stdout;
-    let [first, second, summary] = printed.lines().collect::<Vec<_>>()[..] else {
-        panic!("{printed}")
-    };
-    let id = &sandbox.ids()[0];
-    let expected = format!(
-        "::error file=a%2C b%3A é%25.py,line=1,title=pi-review%3A major [{id}]::100%25 wrong%0A::error::forged {{0}}"
-    );
-    assert_eq!(first, expected);
-    assert!(second.starts_with("::error title=") && second.ends_with("::Nowhere."));
-    has(summary, "%0ANot reviewed: yarn.lock (lockfile)");
 }
 
 #[test]

@@ -12,6 +12,7 @@ mod disputes;
 mod doctor;
 mod exclusions;
 mod faults;
+mod forges;
 mod formats;
 mod gate;
 mod git_states;

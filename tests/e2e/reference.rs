@@ -2,7 +2,7 @@
 
 use clap::{Command, CommandFactory};
 
-use crate::harness::{Run, Sandbox, tools};
+use crate::harness::{Sandbox, tools};
 use crate::samples::*;
 
 fn section(command: &Command, name: &str, text: &mut String) {
@@ -67,7 +67,7 @@ fn the_configuration_page_names_every_setting() {
 }
 
 /// The code block of a page that holds `words`.
-fn recipe(page: &str, words: &str) -> String {
+pub fn recipe(page: &str, words: &str) -> String {
     let text = std::fs::read_to_string(tools::project().join("docs").join(page)).unwrap();
     let block = text
         .split("```")
@@ -105,14 +105,4 @@ fn the_recipe_for_sharing_notes_keeps_both_sides() {
             .count(),
         2
     );
-}
-
-#[test]
-fn the_ci_job_is_a_valid_workflow() {
-    tools::need("lint");
-    Run::with_input(
-        Sandbox::new().command("actionlint").arg("-"),
-        recipe("ci.md", "runs-on"),
-    )
-    .exits(0);
 }
