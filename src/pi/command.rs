@@ -7,7 +7,6 @@ use std::sync::{Mutex, OnceLock};
 use serde_json::Value;
 
 use super::installation::Launcher;
-pub use super::installation::locate;
 use super::throttle::Throttle;
 use super::{decision, tools};
 use crate::base::error::Result;

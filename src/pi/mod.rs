@@ -62,16 +62,21 @@ pub struct Decided {
     pub verdict: Verdict,
     /// `provider/id`, with `:level` if the model thinks.
     pub model: String,
-    pub usage: Usage,
     pub checkpoint: Option<Checkpoint>,
 }
 
+#[derive(Default)]
 pub struct Run {
     /// `None` if the prompt did not fit the window, or if the session cannot be resumed. The
     /// caller then tries a fresh session, or smaller parts.
     pub decided: Option<Decided>,
     /// The model's real context window in tokens, as far as it is known.
     pub window: Option<usize>,
+    /// This run showed the window to be smaller than it was taken to be. The tools now show less,
+    /// so even the same prompt is worth another try.
+    pub window_shrank: bool,
+    /// What the requests took, whether or not they led to a decision.
+    pub usage: Usage,
 }
 
 impl Job<'_> {
@@ -93,9 +98,12 @@ impl Job<'_> {
         if !self.needs_another_prompt(&session, &seen) {
             decided = Some(self.conclude(session, &ending, &seen)?);
         }
+        let window = self.pi.real_window(seen.window_use.window);
         Ok(Run {
             decided,
-            window: self.pi.real_window(seen.window_use.window),
+            window,
+            window_shrank: window != seen.window_use.window,
+            usage: ending.transcript.usage,
         })
     }
 
@@ -141,7 +149,6 @@ impl Job<'_> {
         Ok(Decided {
             verdict,
             model,
-            usage: transcript.usage,
             checkpoint,
         })
     }

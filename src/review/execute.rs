@@ -69,6 +69,7 @@ struct Attempt {
     usage: Usage,
     window: Option<usize>,
     did_not_fit: bool,
+    window_shrank: bool,
     error: Option<Error>,
 }
 
@@ -110,7 +111,8 @@ pub fn execute(
         let window = attempt.window.or(plan.window);
         let mut failure = attempt.error;
         if failure.is_none() && attempt.did_not_fit {
-            match executor.plan_again(&parts, plan.window, window) {
+            let has_learned = attempt.window_shrank || window != plan.window;
+            match executor.plan_again(&parts, window, has_learned) {
                 Ok(smaller) => {
                     plan = smaller;
                     continue;
@@ -135,10 +137,10 @@ impl Executor<'_> {
     fn plan_again(
         &self,
         parts: &[Part],
-        planned_for: Option<usize>,
         real_window: Option<usize>,
+        has_learned: bool,
     ) -> Result<RoundPlan> {
-        if real_window == planned_for {
+        if !has_learned {
             return Err(window_too_small(real_window, self.model.preamble_bytes()));
         }
         tracing::debug!("a prompt did not fit; splitting again for a window of {real_window:?}");
@@ -206,14 +208,18 @@ impl Executor<'_> {
     }
 
     fn send(&self, prompts: &Prompts) -> Result<Run> {
+        let mut wasted = Usage::default();
         if let Some((session, prompt)) = &prompts.resumed {
             let run = self.model.review(self.request(prompt, Some(session)))?;
             if run.decided.is_some() {
                 return Ok(run);
             }
             tracing::debug!("the session could not go on; starting a new one");
+            wasted = run.usage;
         }
-        self.model.review(self.request(&prompts.fresh, None))
+        let mut run = self.model.review(self.request(&prompts.fresh, None))?;
+        run.usage += wasted;
+        Ok(run)
     }
 
     fn request<'r>(&'r self, prompt: &'r str, session: Option<&'r Checkpoint>) -> PartRequest<'r> {
@@ -229,11 +235,12 @@ impl Executor<'_> {
     fn take_in(&self, attempt: &mut Attempt, index: usize, planned: &PlannedPart, run: Run) {
         // Of several parts' windows the smallest is right, since one may have been cut short.
         attempt.window = attempt.window.into_iter().chain(run.window).min();
+        attempt.window_shrank |= run.window_shrank;
+        attempt.usage += run.usage;
         let Some(decided) = run.decided else {
             attempt.did_not_fit = true;
             return;
         };
-        attempt.usage += decided.usage;
         let change = self.review.change;
         attempt.decided[index] = Some(Part {
             base: change.base.clone(),

@@ -8,7 +8,8 @@ use super::{ModelReviewer, Review};
 use crate::base::error::{Error, Result};
 use crate::base::{files, text};
 use crate::masked::Masked;
-use crate::pi::command::{self, Pi};
+use crate::pi::command::Pi;
+use crate::pi::installation;
 use crate::pi::session::{Checkpoint, Session};
 use crate::pi::{Job, Run};
 use crate::prompt;
@@ -18,6 +19,8 @@ pub struct PiReviewer<'a> {
     sessions: PathBuf,
     /// Looked for on first use, since a known verdict needs no pi.
     found: OnceLock<FoundPi>,
+    /// The first part writes pi's files for all, so that none replaces a file that pi is reading.
+    files_written: OnceLock<Result<()>>,
 }
 
 struct FoundPi {
@@ -35,13 +38,14 @@ impl<'a> PiReviewer<'a> {
             review,
             sessions,
             found: OnceLock::new(),
+            files_written: OnceLock::new(),
         })
     }
 
     fn found(&self) -> &FoundPi {
         self.found.get_or_init(|| {
             let rules = self.review.rules;
-            let (program, missing) = match command::locate(&rules.settings) {
+            let (program, missing) = match installation::locate(&rules.settings) {
                 Ok(program) => (program, None),
                 Err(error) => (rules.settings.pi_binary.clone().into(), Some(error)),
             };
@@ -93,7 +97,9 @@ impl ModelReviewer for PiReviewer<'_> {
             return Err(error.clone());
         }
         let pi = &self.found().pi;
-        pi.write_files()?;
+        self.files_written
+            .get_or_init(|| pi.write_files())
+            .clone()?;
         files::create_private_dir(&self.sessions)?;
         let session = match request.session {
             Some(checkpoint) => Session::resume(checkpoint)?,

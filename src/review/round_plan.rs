@@ -350,6 +350,6 @@ pub fn window_too_small(window: Option<usize>, prompt_bytes: usize) -> Error {
     let cause = format!(
         "the model's window of {window} tokens leaves no room beside {prompt} of instructions"
     );
-    Error::new(cause)
-        .with_hint("Choose a model with a larger window, or shorten the prompt and guidelines.")
+    let hint = pi::ENLARGE_WINDOW;
+    Error::new(cause).with_hint(format!("{hint} A shorter prompt and guidelines help too."))
 }

@@ -88,7 +88,7 @@ fn a_change_lives_the_same_life_with_openai_responses_and_one_cache_key() {
 fn cached_tokens_count_as_read_and_so_does_no_count_at_all() {
     for protocol in PROTOCOLS {
         let sandbox = speaking(protocol);
-        let lookup = Reply::call("read", json!({"path": "big.rs"}));
+        let lookup = Reply::call("read", json!({"path": "README.md"}));
         sandbox.model.script([lookup.counting(0)]);
         sandbox
             .model
@@ -96,7 +96,7 @@ fn cached_tokens_count_as_read_and_so_does_no_count_at_all() {
         sandbox.stage("big.rs", lines("big", 600));
         sandbox.commit(&[]).exits(0);
         assert_eq!(sandbox.calls(), 2, "{protocol:?}");
-        has(&sandbox.last_request().tool_results()[0], "big_600");
+        has(&sandbox.last_request().tool_results()[0], "# Sample");
     }
 }
 
@@ -140,8 +140,18 @@ fn a_go_after_a_later_turn_was_cut_does_not_count() {
         cut_to(8192, request, reply)
     });
     sandbox.stage("stats.py", BUGGY);
+    let json = sandbox.pi_review(&["--json"]).exits(1).json();
+    assert_eq!(json["findings"][0]["description"], FAULT);
+    assert_eq!(
+        json["usage"]["requests"], 4,
+        "the wasted requests were paid for too"
+    );
+
+    // The next review plans for that window, and its tools may overrun it all the same.
+    sandbox.git(&["switch", "--quiet", "--create", "other"]);
+    sandbox.stage("stats.py", BUGGY.replace("values", "items"));
     sandbox.commit(&[]).exits(1).says(FAULT);
-    assert_eq!(sandbox.calls(), 4);
+    assert_eq!(sandbox.calls(), 8);
 }
 
 #[test]
@@ -221,6 +231,26 @@ fn a_no_go_that_is_cut_three_times_keeps_its_findings() {
         assert_eq!(sandbox.calls(), 3, "{protocol:?}");
         has(sandbox.last_request().body, "one sentence for each");
     }
+}
+
+#[test]
+fn a_decision_names_the_findings_that_it_fixes_and_repeats() {
+    let sandbox = hooked(&[]);
+    let other = json!({"description": "The name is shadowed.", "file": "stats.py", "line": 1});
+    sandbox
+        .model
+        .script([Reply::no_go(json!([issue(), other]))]);
+    sandbox.stage("stats.py", BUGGY);
+    let first = sandbox.pi_review(&["--json"]).exits(1).json();
+    let (fixed, kept) = (&first["findings"][0]["id"], &first["findings"][1]["id"]);
+
+    let again = json!({"id": kept, "severity": "Blocker", "description": "In other words."});
+    let decision = json!({"decision": "no-go", "issues": [again], "fixed": fixed});
+    sandbox.model.script([Reply::decision(decision)]);
+    sandbox.stage("stats.py", FIXED);
+    let second = sandbox.pi_review(&["--json"]).exits(1).json();
+    assert_eq!(second["findings"][0]["severity"], "critical");
+    assert_eq!(sandbox.ids(), [kept.as_str().unwrap()]);
 }
 
 #[test]
