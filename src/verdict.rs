@@ -77,8 +77,6 @@ pub struct Finding {
     pub rejects: bool,
     /// An earlier round reported it too.
     pub repeated: bool,
-    /// Only on the page's copy: the reason for which it is dismissed. The ledger is the owner.
-    pub dismissed: Option<Masked>,
 }
 
 impl Finding {

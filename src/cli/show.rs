@@ -15,7 +15,7 @@ use crate::store::Store;
 /// Show a stored review
 #[derive(clap::Args)]
 pub struct ShowArgs {
-    /// The commit whose review to show [default: the latest review]
+    /// The commit whose review to show, or with --web a range [default: the latest review]
     rev: Option<String>,
     /// Show it in the browser, with the diff
     #[arg(long, conflicts_with = "json")]
@@ -34,6 +34,9 @@ fn show(args: &ShowArgs) -> Result<()> {
     let store = Store::of(repo.as_ref())?;
     match (&args.rev, &repo) {
         (None, _) => show_latest(repo.as_ref(), &store, args),
+        (Some(range), Some(repo)) if args.web && range.contains("..") => {
+            web::show_range(repo, &store, range)
+        }
         (Some(revision), Some(repo)) => show_commit(repo, &store, revision, args),
         (Some(_), None) => Err(git::not_a_repository()),
     }
@@ -68,7 +71,7 @@ fn show_commit(repo: &Repo, store: &Store, revision: &str, args: &ShowArgs) -> R
         }
     };
     if args.web {
-        return web::show_change(commits::single(repo, &commit)?, None, &[note]);
+        return web::show_note(&commits::single(repo, &commit)?, note);
     }
     report::say(&inert(&note));
     Ok(())

@@ -1,68 +1,228 @@
-//! `--web`: stored reviews on the review page.
+//! `--web`: a stored review, a range of commits or the open findings, on the review page.
 
 use std::collections::HashSet;
 
 use crate::base::error::{Error, Result};
-use crate::change::{Change, ChangeSource, Entry};
+use crate::base::ids::{self, FindingId};
+use crate::change::{Change, ChangeSource, Entry, commits};
 use crate::config::{Layer, Settings, UserLayers};
 use crate::git::Repo;
+use crate::git::range::Revisions;
+use crate::ledger::{LedgerEntry, Statement};
+use crate::masked;
 use crate::masked::Masked;
 use crate::plan::Plan;
-use crate::record::Record;
-use crate::report::progress::Progress;
-use crate::review::person::{self, Page};
+use crate::plan::for_person::{self, ShownFile};
+use crate::record::{Record, Scope};
+use crate::report::{self, progress::Progress};
+use crate::review::{Watcher, disputes};
+use crate::store::Store;
+use crate::web::{self, Answer, Mode, PageContent, Response, VerdictSummary};
+
+/// How far back in history we look for the commit that a staged change became.
+const RECENT_COMMITS: &str = "--max-count=200";
 
 pub fn show_record(repo: Option<&Repo>, record: &Record, notices: &[Masked]) -> Result<()> {
-    let Some(change) = repo.and_then(|repo| change_of(repo, record).ok()) else {
-        return Err(Error::new(format!(
-            "git does not have the content of {}",
-            record.change.title
-        ))
-        .with_hint("Show the review without --web."));
+    let Some(mut change) = repo.and_then(|repo| change_of(repo, record).ok()) else {
+        let cause = format!("git does not have the content of {}", record.change.title);
+        return Err(Error::new(cause).with_hint("Show the review without --web."));
     };
-    show_change(change, Some(record), notices)
+    let files = files_as_reviewed(&mut change, record)?;
+    serve(&PageContent {
+        verdict: VerdictSummary::of(record),
+        findings: record.judgement.history.clone(),
+        notices: notices.to_vec(),
+        ..PageContent::to_read(&change, &files)
+    })?;
+    Ok(())
+}
+
+/// Shows a commit of which only the note is known.
+pub fn show_note(change: &Change, note: Masked) -> Result<()> {
+    let files = files_of(change)?;
+    serve(&PageContent {
+        notices: vec![note],
+        ..PageContent::to_read(change, &files)
+    })?;
+    Ok(())
+}
+
+/// Shows a range of commits as one change, with the ledger of the branch that it ends on.
+pub fn show_range(repo: &Repo, store: &Store, range: &str) -> Result<()> {
+    let change = commits::target(repo, range)?;
+    let (Revisions::One(end)
+    | Revisions::Range { to: end, .. }
+    | Revisions::Symmetric { to: end, .. }) = repo.revisions(range)?;
+    let branches = repo.branches_at(&end.id)?;
+    let branch = match branches.first() {
+        Some(other) if !branches.contains(&store.branch) => other,
+        _ => &store.branch,
+    };
+    let name = store.ledger_name(Some(repo), branch)?;
+    let records = store.records_of(&change.tree)?.into_records();
+    let record = records.iter().find(|it| it.change.base == change.base);
+
+    let mut findings = findings_about(&change, store, &name)?;
+    // A review of a range that ends on no branch has its findings in no branch's ledger.
+    for entry in record.iter().flat_map(|it| &it.judgement.history) {
+        if findings.iter().all(|it| it.finding.id != entry.finding.id) {
+            findings.push(entry.clone());
+        }
+    }
+    let files = files_of(&change)?;
+    serve(&PageContent {
+        verdict: record.and_then(VerdictSummary::of),
+        findings,
+        ..PageContent::to_read(&change, &files)
+    })?;
+    Ok(())
+}
+
+/// Lets the user dismiss the branch's open findings, or reply to them. `reply` has the reviewer
+/// decide again, after which the page comes back with the result.
+#[expect(dead_code)]
+pub fn answer_findings(
+    repo: &Repo,
+    store: &Store,
+    reply: impl Fn(Statement) -> Result<()>,
+) -> Result<()> {
+    let ledger = store.ledger_name(Some(repo), &store.branch)?;
+    let Some(change) = change_with_open_findings(repo, store, &ledger)? else {
+        report::say(
+            "No finding is open on this branch. `pi-review show --web` has the last review.",
+        );
+        return Ok(());
+    };
+    let files = files_of(&change)?;
+    let respond = |id: &FindingId, response| apply_response(repo, store, &ledger, id, response);
+    let mut notices = Vec::new();
+    loop {
+        let answer = serve(&PageContent {
+            mode: Mode::Respond(&respond),
+            subject: ids::digest(["findings", &store.shared.to_string_lossy(), &ledger]),
+            findings: findings_about(&change, store, &ledger)?,
+            notices,
+            ..PageContent::to_read(&change, &files)
+        })?;
+        let Answer::Replied(id, text) = answer else {
+            return Ok(());
+        };
+        let statement = Statement {
+            by: disputes::user(Some(repo))?,
+            text: masked!("About {}: {}", id, text),
+        };
+        notices = Vec::new();
+        if let Err(error) = reply(statement) {
+            let cause = Masked::prose(&error.cause());
+            notices.push(masked!("The reviewer did not hear your reply: {}", cause));
+        }
+    }
+}
+
+fn apply_response(
+    repo: &Repo,
+    store: &Store,
+    ledger: &str,
+    id: &FindingId,
+    response: Response,
+) -> Result<LedgerEntry> {
+    match response {
+        Response::Dismiss(text) => {
+            let by = disputes::user(Some(repo))?;
+            let ids = std::slice::from_ref(id);
+            disputes::dismiss(Some(repo), store, ids, &Statement { by, text })?;
+        }
+        Response::Reopen => store.update_branch(ledger, |it| it.ledger.undo_dismissal(id))?,
+    }
+    let entry = store.branch_state(ledger)?.ledger.get(id).cloned();
+    entry.ok_or_else(|| Error::new(format!("the finding {id} has left this branch's ledger")))
+}
+
+/// From where the oldest open finding's change began to where the newest one's ended.
+fn change_with_open_findings<'r>(
+    repo: &'r Repo,
+    store: &Store,
+    ledger: &str,
+) -> Result<Option<Change<'r>>> {
+    let ledger = store.branch_state(ledger)?.ledger;
+    let mut open: Vec<&LedgerEntry> = ledger.open().collect();
+    open.sort_by_key(|entry| entry.seen.time);
+    let (Some(oldest), Some(newest)) = (open.first(), open.last()) else {
+        return Ok(None);
+    };
+    let title = format!("the findings on {}", store.branch);
+    let (base, tree) = (oldest.seen.base.clone(), newest.seen.tree.clone());
+    let mut change = Change::between(repo, ChangeSource::Commits, title, base, tree)?;
+    // Between two reviews there may be much else, such as all that a rebase brought in.
+    if oldest.seen.base != newest.seen.base {
+        let paths: HashSet<&Masked> = open.iter().flat_map(|entry| entry.paths()).collect();
+        let entries = &mut change.entries;
+        entries.retain(|entry| paths.contains(&Masked::line(entry.path())));
+    }
+    Ok(Some(change))
+}
+
+/// A ledger's entries that are about a change's files, and those that are open.
+fn findings_about(change: &Change, store: &Store, ledger: &str) -> Result<Vec<LedgerEntry>> {
+    let versions = change.entries.iter().flat_map(Entry::sides);
+    let paths = versions.map(|it| Masked::line(&it.path)).collect();
+    let mut entries = store.branch_state(ledger)?.ledger.entries().to_vec();
+    entries.retain(|entry| entry.is_open() || entry.concerns(&paths));
+    Ok(entries)
 }
 
 fn change_of<'r>(repo: &'r Repo, record: &Record) -> Result<Change<'r>> {
     let reviewed = record.change.clone();
-    let title = reviewed.title.to_string();
-    let mut change = Change::between(
-        repo,
-        ChangeSource::Commits,
-        title,
-        reviewed.base,
-        reviewed.tree,
-    )?;
+    let title = title_now(repo, record)?;
+    let source = ChangeSource::Commits;
+    let mut change = Change::between(repo, source, title, reviewed.base, reviewed.tree)?;
     change.onto = reviewed.onto;
     Ok(change)
 }
 
-/// Shows the files that the review saw, whatever today's settings would choose.
-pub fn show_change(mut change: Change, record: Option<&Record>, notices: &[Masked]) -> Result<()> {
-    let unreviewed = record
-        .map(|record| record.gaps.unreviewed.clone())
-        .unwrap_or_default();
-    let left_out: HashSet<&Masked> = unreviewed.iter().map(|file| &file.file).collect();
-    change
-        .entries
-        .retain(|entry| !left_out.contains(&Masked::line(entry.path())));
-    let mut reviewed = HashSet::new();
-    if record.is_some() {
-        reviewed.extend(change.entries.iter().map(Entry::path));
+/// A staged change that has been committed since is named after its commit.
+fn title_now(repo: &Repo, record: &Record) -> Result<String> {
+    let reviewed = &record.change;
+    if matches!(reviewed.scope, Scope::Branch(_)) && repo.commit("HEAD")?.is_some() {
+        for commit in repo.commits(&[RECENT_COMMITS, "HEAD", "--branches"])? {
+            if commit.tree == reviewed.tree && repo.parent_tree(&commit)? == reviewed.onto {
+                return Ok(commits::title(&commit));
+            }
+        }
     }
-    let settings = Settings {
+    Ok(reviewed.title.to_string())
+}
+
+/// Leaves out the files that the review left out, whatever today's settings would choose.
+fn files_as_reviewed(change: &mut Change, record: &Record) -> Result<Vec<ShownFile>> {
+    let mut left_out = Vec::new();
+    for entry in std::mem::take(&mut change.entries) {
+        let path = Masked::line(entry.path());
+        match record.gaps.unreviewed.iter().find(|it| it.file == path) {
+            Some(unreviewed) => left_out.push((entry, unreviewed.reason.clone())),
+            None => change.entries.push(entry),
+        }
+    }
+    let reviewed = change.entries.iter().map(Entry::path).collect();
+    let mut plan = Plan::new(change, &settings()?, &reviewed)?;
+    plan.left_out.extend(left_out);
+    for_person::shown_files(change, &plan)
+}
+
+fn files_of(change: &Change) -> Result<Vec<ShownFile>> {
+    let plan = Plan::new(change, &settings()?, &HashSet::new())?;
+    for_person::shown_files(change, &plan)
+}
+
+/// No model reads these pages, so the limit on a change's size does not apply.
+fn settings() -> Result<Settings> {
+    Ok(Settings {
         max_bytes: u64::MAX,
         ..UserLayers::load(Layer::default())?.settings()?
-    };
-    let mut plan = Plan::new(&change, &settings, &reviewed)?;
-    plan.unreviewed.extend_from_slice(&unreviewed);
-    let verdict = record.and_then(|record| person::verdict_for_page(&record.judgement));
-    let page = Page {
-        change: &change,
-        plan: &plan,
-        verdict: verdict.as_ref(),
-        notices,
-        port: settings.port,
-    };
-    page.display(&Progress::default())
+    })
+}
+
+fn serve(page: &PageContent) -> Result<Answer> {
+    let progress = Progress::default();
+    web::ask(page, settings()?.port, &|address| progress.page(address))
 }

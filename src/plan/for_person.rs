@@ -72,6 +72,11 @@ impl ShownFile {
         }
     }
 
+    /// Whether this is the file's name, or was before the change renamed it.
+    pub fn has_name(&self, path: &str) -> bool {
+        self.diff.path == path || self.diff.old_path.as_deref() == Some(path)
+    }
+
     /// A comment's quotation reaches the model and the agent, which an excluded file never may.
     pub fn may_be_quoted(&self) -> bool {
         self.left_out.as_deref() != Some(select::EXCLUDED)

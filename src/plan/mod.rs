@@ -221,14 +221,6 @@ pub fn diff(change: &Change, entry: &Entry) -> Result<FileDiff> {
     Ok(Pair::read(change, entry)?.compare().file)
 }
 
-/// The whole masked text before and after, line for line as in the diff.
-pub fn contents(change: &Change, entry: &Entry) -> Result<(Masked, Masked)> {
-    if entry.fragment {
-        return Err(Error::new("only the patch's lines of this file are known"));
-    }
-    Ok(Pair::read(change, entry)?.shown())
-}
-
 pub fn adds_masked_text(file: &FileDiff) -> bool {
     file.lines()
         .any(|line| line.sign == '+' && secrets::has_mark(&line.text))

@@ -140,7 +140,10 @@ fn choose_course(
             then_person,
         });
     }
-    if prepared.plan.files.is_empty() {
+    // What is too dear for a model to read is still shown to a person.
+    let has_nothing_for_model = prepared.plan.files.is_empty();
+    let has_work_for_person = has_person && !prepared.plan.left_out.is_empty();
+    if has_nothing_for_model && !has_work_for_person {
         return Ok(Course::only(Next::Nothing));
     }
     if let Some(record) = earlier::covering_steps(review, prepared)? {
@@ -150,7 +153,7 @@ fn choose_course(
         );
         return Ok(Course::only(Next::Known(Box::new(record))));
     }
-    if policy.reviewer == Reviewer::Human {
+    if policy.reviewer == Reviewer::Human || has_nothing_for_model {
         return Ok(Course {
             next: Next::Person,
             then_person: true,

@@ -147,15 +147,14 @@ impl Review<'_> {
     ) -> Result<Outcome> {
         let mut notices = prepared.notices.clone();
         let mut effort = Effort::default();
-        let mut judgement = None;
-        if let Some(first) = first {
-            if let Some(cause) = &first.record.gaps.failure {
+        let first = first.map(|outcome| outcome.record);
+        if let Some(first) = &first {
+            if let Some(cause) = &first.gaps.failure {
                 notices.push(masked!("The AI did not review this: {}", cause));
             }
-            effort = first.record.effort;
-            judgement = Some(first.record.judgement);
+            effort = first.effort.clone();
         }
-        let Some(answer) = person::ask(self, prepared, judgement.as_ref(), &notices)? else {
+        let Some(answer) = person::ask(self, prepared, first.as_ref(), &notices)? else {
             return Ok(finish::unstored(
                 self,
                 &prepared.identity,

@@ -1,20 +1,21 @@
-//! Moves a draft from one version of a change to the next, so that no comment is lost and none
-//! ends up on other code than it was written for.
+//! Moves drafts and findings from one version of a change to another, so that none is lost and
+//! none ends up on other code than it was written for.
 
-use super::Review;
+use super::PageContent;
 use super::draft::{Draft, DraftComment, DraftFile};
 use super::file_lines::FileLines;
 use crate::diff::DiffSide;
+use crate::ledger::LedgerEntry;
 
 /// `files` are the review's files. The draft's positions still refer to those of its owner.
-pub fn carry_over(draft: &mut Draft, files: &[DraftFile], review: &Review, lines: &FileLines) {
+pub fn carry_over(draft: &mut Draft, files: &[DraftFile], page: &PageContent, lines: &FileLines) {
     let earlier_files = &draft.owner.files;
     for comment in &mut draft.comments {
         let Some(earlier) = comment.file.and_then(|index| earlier_files.get(index)) else {
             comment.file = None;
             continue;
         };
-        comment.file = position_of(&earlier.path, review);
+        comment.file = position_of(&earlier.path, page);
         let Some(index) = comment.file else {
             detach(comment, &earlier.path, "which has left the change");
             continue;
@@ -23,7 +24,7 @@ pub fn carry_over(draft: &mut Draft, files: &[DraftFile], review: &Review, lines
         if files[index].digest == earlier.digest || comment.old_side || comment.lines.is_none() {
             continue;
         }
-        match find_again(comment, &lines.numbered(index, DiffSide::New)) {
+        match find_again(comment, index, lines) {
             Some(range) => comment.lines = Some(range),
             None => detach(comment, &earlier.path, "which has changed since"),
         }
@@ -40,31 +41,47 @@ pub fn carry_over(draft: &mut Draft, files: &[DraftFile], review: &Review, lines
 }
 
 /// Where the file is in this review, under that name or renamed from it.
-fn position_of(path: &str, review: &Review) -> Option<usize> {
-    let files = review.files;
-    let by_name = files.iter().position(|file| file.path == path);
-    by_name.or_else(|| {
-        files
-            .iter()
-            .position(|file| file.old_path.as_deref() == Some(path))
-    })
+fn position_of(path: &str, page: &PageContent) -> Option<usize> {
+    let files = page.files;
+    let by_name = files.iter().position(|file| file.diff.path == path);
+    by_name.or_else(|| files.iter().position(|file| file.has_name(path)))
 }
 
-/// The nearest lines that read exactly as those which the comment was written on.
-fn find_again(comment: &DraftComment, lines: &[(u32, &str)]) -> Option<(u32, u32)> {
-    let (first, last) = comment.lines?;
-    let wanted: Vec<&str> = comment.code.as_deref()?.split('\n').collect();
-    let mut matches = Vec::new();
-    for window in lines.windows(wanted.len()) {
-        let range = (window[0].0, window[window.len() - 1].0);
-        let has_no_gap = range.1 - range.0 == last.saturating_sub(first);
-        if has_no_gap && window.iter().map(|(_, text)| text).eq(&wanted) {
-            matches.push(range);
-        }
+/// Where the lines that a comment was written on are now.
+fn find_again(comment: &DraftComment, file: usize, lines: &FileLines) -> Option<(u32, u32)> {
+    let (first, _) = comment.lines?;
+    lines.find(file, DiffSide::New, comment.code.as_deref()?, first)
+}
+
+/// A finding from another version of the change is moved to where its code is now. If that is
+/// gone, the finding loses its line numbers, and the page shows it with its quotation.
+pub fn relocated(mut entry: LedgerEntry, page: &PageContent, lines: &FileLines) -> LedgerEntry {
+    let (change, finding) = (page.change, &mut entry.finding);
+    let (side, is_same_version) = if finding.old_side {
+        (DiffSide::Old, entry.seen.base == change.base)
+    } else {
+        (DiffSide::New, entry.seen.tree == change.tree)
+    };
+    let file = finding
+        .file
+        .as_ref()
+        .and_then(|path| position_of(path, page));
+    let (Some(file), Some(line)) = (file, finding.line) else {
+        return entry;
+    };
+    finding.file = Some(page.files[file].diff.path.clone());
+    if is_same_version {
+        return entry;
     }
-    matches
-        .into_iter()
-        .min_by_key(|(start, _)| start.abs_diff(first))
+    let length = finding.end_line.map(|end| end.saturating_sub(line));
+    let quote = finding.quote.as_deref();
+    let found = quote.and_then(|quote| lines.find(file, side, quote, line));
+    finding.line = found.map(|(first, _)| first);
+    finding.end_line = finding
+        .line
+        .zip(length)
+        .map(|(first, length)| first + length);
+    entry
 }
 
 /// Takes a comment off lines that are gone. What it was about, and any suggested code, become part

@@ -13,10 +13,10 @@ use serde_json::Value;
 
 use super::carry_over::carry_over;
 use super::file_lines::FileLines;
-use super::{Review, folder};
+use super::{PageContent, folder};
 use crate::base::error::{Context, Result};
 use crate::base::{files, ids};
-use crate::diff::FileDiff;
+use crate::plan::for_person::ShownFile;
 
 const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
@@ -46,7 +46,7 @@ pub struct DraftOwner {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct DraftFile {
     pub path: String,
-    /// Changes whenever the file's diff does.
+    /// Changes whenever either version of the file does.
     pub digest: String,
 }
 
@@ -71,19 +71,19 @@ pub struct Wording {
 
 impl Draft {
     /// This review's draft, or else one taken over from an earlier version, or else an empty one.
-    pub fn load(review: &Review, lines: &FileLines) -> Result<Self> {
-        let owner = DraftOwner::of(review);
+    pub fn load(page: &PageContent, lines: &FileLines) -> Result<Self> {
+        let owner = DraftOwner::of(page);
         let own_path = path_of(&owner.subject)?;
         let (path, mut draft) = match read(&own_path) {
             Some(draft) => (own_path.clone(), draft),
             None => match find_earlier(&owner)? {
                 Some(found) => found,
-                None => return Ok(Self::empty(review)),
+                None => return Ok(Self::empty(page)),
             },
         };
         // A draft that names no files was stored by a version that kept them only by subject.
         if !draft.owner.files.is_empty() && draft.owner.files != owner.files {
-            carry_over(&mut draft, &owner.files, review, lines);
+            carry_over(&mut draft, &owner.files, page, lines);
         }
         draft.owner = owner;
         if path != own_path {
@@ -94,9 +94,9 @@ impl Draft {
         Ok(draft)
     }
 
-    pub fn empty(review: &Review) -> Self {
+    pub fn empty(page: &PageContent) -> Self {
         Self {
-            owner: DraftOwner::of(review),
+            owner: DraftOwner::of(page),
             ..Self::default()
         }
     }
@@ -113,11 +113,11 @@ impl Draft {
 }
 
 impl DraftOwner {
-    fn of(review: &Review) -> Self {
+    fn of(page: &PageContent) -> Self {
         Self {
-            subject: review.subject.clone(),
-            series: None,
-            files: review.files.iter().map(DraftFile::of).collect(),
+            subject: page.subject.clone(),
+            series: page.series.clone(),
+            files: page.files.iter().map(DraftFile::of).collect(),
         }
     }
 
@@ -135,23 +135,18 @@ impl DraftOwner {
 }
 
 impl DraftFile {
-    fn of(diff: &FileDiff) -> Self {
-        let mut fields = Vec::new();
-        for hunk in &diff.hunks {
-            let body = ids::digest([&hunk.body]);
-            fields.push(format!("{} {} {body}", hunk.old_start, hunk.new_start));
-        }
+    fn of(file: &ShownFile) -> Self {
         Self {
-            path: diff.path.to_string(),
-            digest: ids::short(&ids::digest(fields), 16).to_owned(),
+            path: file.diff.path.to_string(),
+            digest: ids::short(&file.entry.digest(), 16).to_owned(),
         }
     }
 }
 
 /// Deletes the draft of a review that has been decided.
-pub fn discard(review: &Review) {
+pub fn discard(page: &PageContent) {
     // There is often no draft, and one that cannot be deleted expires in time.
-    if let Ok(path) = path_of(&review.subject) {
+    if let Ok(path) = path_of(&page.subject) {
         let _ = fs::remove_file(path);
     }
 }

@@ -3,34 +3,52 @@
 
 use std::sync::OnceLock;
 
-use super::Review;
+use super::PageContent;
 use crate::diff::{DiffSide, FileDiff};
 use crate::masked::Masked;
 
 pub struct FileLines<'a> {
-    review: &'a Review<'a>,
+    page: &'a PageContent<'a>,
     /// Each file's text before and after, read when it is first needed.
     texts: Vec<OnceLock<Option<(Masked, Masked)>>>,
 }
 
 impl<'a> FileLines<'a> {
-    pub fn new(review: &'a Review<'a>) -> Self {
+    pub fn new(page: &'a PageContent<'a>) -> Self {
         Self {
-            review,
-            texts: review.files.iter().map(|_| OnceLock::new()).collect(),
+            page,
+            texts: page.files.iter().map(|_| OnceLock::new()).collect(),
         }
     }
 
     /// The known lines of one side, in order, each with its number.
     pub fn numbered(&self, file: usize, side: DiffSide) -> Vec<(u32, &str)> {
         let Some((before, after)) = self.texts(file) else {
-            return lines_in_hunks(&self.review.files[file], side, true);
+            return lines_in_hunks(&self.page.files[file].diff, side, true);
         };
         let text = match side {
             DiffSide::Old => before,
             DiffSide::New => after,
         };
         (1..).zip(text.lines()).collect()
+    }
+
+    /// The first and last numbers of the lines that read as `code`. Of several such places, this
+    /// is the one nearest to line `near`.
+    pub fn find(&self, file: usize, side: DiffSide, code: &str, near: u32) -> Option<(u32, u32)> {
+        let wanted: Vec<&str> = code.split('\n').map(str::trim).collect();
+        let mut places = Vec::new();
+        for window in self.numbered(file, side).windows(wanted.len()) {
+            let (first, last) = (window[0].0, window[window.len() - 1].0);
+            let has_no_gap = (last - first) as usize == wanted.len() - 1;
+            let texts = window.iter().map(|(_, text)| text.trim());
+            if has_no_gap && texts.eq(wanted.iter().copied()) {
+                places.push((first, last));
+            }
+        }
+        places
+            .into_iter()
+            .min_by_key(|(first, _)| first.abs_diff(near))
     }
 
     /// Unchanged lines are the same on both sides, so one side is enough to show more context.
@@ -45,8 +63,9 @@ impl<'a> FileLines<'a> {
 
     /// Context from any other text than the hunks came from would mislead, so that is refused.
     fn read(&self, file: usize) -> Option<(Masked, Masked)> {
-        let (before, after) = (self.review.contents)(file).ok()?;
-        let diff = &self.review.files[file];
+        let shown = &self.page.files[file];
+        let (before, after) = shown.texts(self.page.change).ok()?;
+        let diff = &shown.diff;
         // A hunk's context is taken from the new side, and may be masked differently on the old.
         let removed = lines_in_hunks(diff, DiffSide::Old, false);
         let added_and_context = lines_in_hunks(diff, DiffSide::New, true);

@@ -2,12 +2,14 @@
 
 use std::io::Write;
 use std::net::TcpStream;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::address::Address;
+use super::carry_over::relocated;
 use super::colour::Highlighter;
 use super::draft::{self, Draft};
 use super::file_lines::FileLines;
@@ -15,10 +17,13 @@ use super::guard::{self, Keys};
 use super::http::{Connection, HttpRequest, Refusal};
 use super::submission::Submission;
 use super::tabs::Tabs;
-use super::view::PageView;
-use super::{Answer, Review, assets, preferences, socket_owner};
+use super::view::{FindingView, PageView};
+use super::{Answer, Mode, PageContent, Response, assets, preferences, socket_owner};
 use crate::base::error::Result;
+use crate::base::ids::FindingId;
 use crate::diff::DiffSide;
+use crate::ledger::LedgerEntry;
+use crate::masked::Masked;
 
 type Served = Result<(), Refusal>;
 
@@ -27,22 +32,31 @@ const WRONG_ADDRESS: &str = "This address is not that of the open review. \
     `pi-review gate status` prints the current one.";
 
 pub struct Routes<'a> {
-    review: &'a Review<'a>,
+    page: &'a PageContent<'a>,
     tabs: &'a Tabs,
     address: &'a Address,
     keys: Keys,
     lines: FileLines<'a>,
+    /// The page's findings as they are now, so that a reload shows the responses to them.
+    findings: Mutex<Vec<LedgerEntry>>,
 }
 
 impl<'a> Routes<'a> {
-    pub fn new(review: &'a Review<'a>, tabs: &'a Tabs, address: &'a Address) -> Result<Self> {
+    pub fn new(page: &'a PageContent<'a>, tabs: &'a Tabs, address: &'a Address) -> Result<Self> {
         draft::delete_expired()?;
+        let lines = FileLines::new(page);
+        let mut findings = Vec::new();
+        for entry in &page.findings {
+            findings.push(relocated(entry.clone(), page, &lines));
+        }
+        findings.sort_by_key(|entry| (entry.finding.severity, entry.finding.place()));
         Ok(Self {
-            review,
+            page,
             tabs,
             keys: Keys::new(&address.tab_secret),
             address,
-            lines: FileLines::new(review),
+            lines,
+            findings: Mutex::new(findings),
         })
     }
 
@@ -118,12 +132,15 @@ impl<'a> Routes<'a> {
     fn get(&self, connection: &mut Connection, path: &[&str]) -> Served {
         match path {
             ["review"] => {
-                let view = PageView::new(self.review, self.address, preferences::read()?);
+                let findings = self.findings().clone();
+                let view = PageView::new(self.page, &findings, self.address, preferences::read()?);
                 send_json(connection, &view)
             }
             ["events"] => self.hold_tab(connection),
-            ["draft"] if self.review.read_only => send_json(connection, &Draft::empty(self.review)),
-            ["draft"] => send_json(connection, &Draft::load(self.review, &self.lines)?),
+            ["draft"] if matches!(self.page.mode, Mode::Read) => {
+                send_json(connection, &Draft::empty(self.page))
+            }
+            ["draft"] => send_json(connection, &Draft::load(self.page, &self.lines)?),
             ["files", file, "text"] => {
                 send_json(connection, &self.lines.all_after(self.file_index(file)?))
             }
@@ -136,13 +153,19 @@ impl<'a> Routes<'a> {
     /// Serves the requests that change something.
     fn accept(&self, connection: &mut Connection, request: &HttpRequest, path: &[&str]) -> Served {
         let body = connection.body(request)?;
-        let is_writable = !self.review.read_only;
+        let mode = self.page.mode;
+        let keeps_draft = !matches!(mode, Mode::Read);
         match (request.method.as_str(), path) {
             ("PUT", ["preferences"]) => preferences::write(&parse(&body)?)?,
-            ("PUT", ["draft", tab]) if is_writable => self.save_draft(&parse(&body)?, tab)?,
+            ("PUT", ["draft", tab]) if keeps_draft => self.save_draft(&parse(&body)?, tab)?,
             // A tab brings what was written for the last review after that one's process ended.
             ("PUT", ["earlier-draft"]) => parse::<Draft>(&body)?.save()?,
-            ("POST", ["decision"]) if is_writable => self.decide(parse(&body)?)?,
+            ("POST", ["decision"]) if mode.awaits_decision() => self.decide(parse(&body)?)?,
+            ("POST", ["findings", id]) => return self.respond(connection, id, parse(&body)?),
+            ("POST", ["findings", id, "reply"]) if matches!(mode, Mode::Respond(_)) => {
+                let text = Masked::prose(&parse::<String>(&body)?);
+                self.answer(Answer::Replied(FindingId::new(*id), text))?;
+            }
             ("POST", ["goodbye"]) => self.tabs.tab_said_goodbye(),
             ("POST", ["close"]) => self.answer(Answer::Closed)?,
             _ => return Err(no_such_page()),
@@ -160,10 +183,27 @@ impl<'a> Routes<'a> {
     }
 
     fn decide(&self, submission: Submission) -> Served {
-        let verdict = submission.into_verdict(self.review, &self.lines)?;
-        self.answer(Answer::Decided(verdict))?;
-        draft::discard(self.review);
+        let decision = submission.check(self.page, &self.lines)?;
+        self.answer(Answer::Decided(decision))?;
+        draft::discard(self.page);
         Ok(())
+    }
+
+    fn respond(&self, connection: &mut Connection, id: &str, response: Response) -> Served {
+        let Mode::Respond(apply) = self.page.mode else {
+            return Err(no_such_page());
+        };
+        let mut findings = self.findings();
+        let Some(entry) = findings.iter_mut().find(|it| it.finding.id.as_str() == id) else {
+            return Err(Refusal::new(404, "There is no such finding on this page."));
+        };
+        let updated = apply(&entry.finding.id, response)?;
+        *entry = relocated(updated, self.page, &self.lines);
+        send_json(connection, &FindingView::new(entry))
+    }
+
+    fn findings(&self) -> MutexGuard<'_, Vec<LedgerEntry>> {
+        self.findings.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn answer(&self, answer: Answer) -> Served {
@@ -189,7 +229,7 @@ impl<'a> Routes<'a> {
                 return Ok(());
             }
         }
-        if self.tabs.is_answered() || self.review.read_only {
+        if self.tabs.is_answered() || !self.page.mode.awaits_decision() {
             write!(events, "event: ended\ndata:\n\n")?;
         }
         Ok(events.flush()?)
@@ -199,7 +239,7 @@ impl<'a> Routes<'a> {
     /// for the rest.
     fn send_colour(&self, connection: &mut Connection, file: &str, side: DiffSide) -> Served {
         let index = self.file_index(file)?;
-        let diff = &self.review.files[index];
+        let diff = &self.page.files[index].diff;
         let path = match (side, &diff.old_path) {
             (DiffSide::Old, Some(old_path)) => old_path,
             _ => &diff.path,
@@ -222,7 +262,7 @@ impl<'a> Routes<'a> {
 
     fn file_index(&self, file: &str) -> Result<usize, Refusal> {
         match file.parse() {
-            Ok(index) if index < self.review.files.len() => Ok(index),
+            Ok(index) if index < self.page.files.len() => Ok(index),
             _ => Err(Refusal::new(404, "There is no such file in this change.")),
         }
     }

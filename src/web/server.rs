@@ -5,7 +5,7 @@ use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::thread::{self, Scope};
 use std::time::Duration;
 
-use super::Review;
+use super::PageContent;
 use super::address::Address;
 use super::routes::Routes;
 use super::tabs::Tabs;
@@ -13,7 +13,7 @@ use crate::base::error::Result;
 
 /// Serves the page until `wait` returns. By then the port is free, and every connection closed.
 pub fn run<T>(
-    review: &Review,
+    review: &PageContent,
     listener: TcpListener,
     address: &Address,
     wait: impl FnOnce(&Tabs) -> Result<T>,

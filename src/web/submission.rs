@@ -1,33 +1,34 @@
-//! The person's decision as the page sends it, and the verdict that it amounts to.
+//! The person's decision as the page sends it, checked against the change that it is about.
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::Review;
 use super::file_lines::FileLines;
 use super::http::Refusal;
+use super::{PageContent, PersonDecision};
+use crate::base::ids::FindingId;
 use crate::diff::DiffSide;
 use crate::masked::Masked;
-use crate::verdict::{Author, Decision, Finding, Severity, Verdict};
+use crate::verdict::{Author, Decision, Finding, Severity};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Submission {
     decision: Decision,
     #[serde(default)]
-    comments: Vec<Comment>,
-    /// Reasons, by the finding's id.
+    comments: Vec<SubmittedComment>,
+    /// The reasons, by finding.
     #[serde(default)]
-    dismissed: BTreeMap<String, String>,
+    dismissed: BTreeMap<FindingId, String>,
     #[serde(default)]
-    reopened: Vec<String>,
+    reopened: Vec<FindingId>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
-struct Comment {
-    /// A position in the review's files.
+struct SubmittedComment {
+    /// A position in the page's files.
     file: Option<usize>,
     /// The first and the last.
     lines: Option<(u32, u32)>,
@@ -37,108 +38,94 @@ struct Comment {
 }
 
 impl Submission {
-    pub fn into_verdict(self, review: &Review, sources: &FileLines) -> Result<Verdict, Refusal> {
-        let rejects = self.decision == Decision::NoGo;
-        let mut findings = review
-            .verdict
-            .map(|verdict| verdict.findings.clone())
-            .unwrap_or_default();
-        for finding in &mut findings {
-            finding.rejects = rejects;
-            if self.reopened.contains(&finding.id.to_string()) {
-                finding.dismissed = None;
-            }
-            if let Some(reason) = self.dismissed.get(finding.id.as_str()) {
-                finding.dismissed = Some(or_else(reason, "Dismissed on the review page."));
-            }
-        }
-        for comment in self.comments {
-            let severity = if rejects {
-                Severity::Major
-            } else {
-                Severity::Minor
-            };
-            findings.push(Finding {
-                severity,
-                rejects,
-                ..comment
-                    .into_finding(review, sources)
-                    .map_err(|why| Refusal::new(400, why))?
-            });
-        }
-        Ok(Verdict {
+    pub fn check(self, page: &PageContent, lines: &FileLines) -> Result<PersonDecision, Refusal> {
+        let mut decided = PersonDecision {
             decision: self.decision,
-            fixed: Vec::new(),
-            summary: if rejects {
-                "A person asked for changes."
-            } else {
-                "A person approved the change."
+            comments: Vec::new(),
+            dismissed: Vec::new(),
+            reopened: Vec::new(),
+        };
+        for comment in &self.comments {
+            let mut finding = comment.to_finding(page, lines)?;
+            finding.severity = match self.decision {
+                Decision::NoGo => Severity::Major,
+                Decision::Go => Severity::Minor,
+            };
+            decided.comments.push(finding);
+        }
+        // A draft from an earlier version may name findings that are not on this page.
+        for entry in &page.findings {
+            let id = &entry.finding.id;
+            if entry.is_dismissed() && self.reopened.contains(id) {
+                decided.reopened.push(id.clone());
             }
-            .into(),
-            suggestions: review
-                .verdict
-                .map(|verdict| verdict.suggestions.clone())
-                .unwrap_or_default(),
-            findings,
-        })
+            if entry.is_open()
+                && let Some(reason) = self.dismissed.get(id)
+            {
+                let reason = prose_or(reason, "Dismissed on the review page.");
+                decided.dismissed.push((id.clone(), reason));
+            }
+        }
+        Ok(decided)
     }
 }
 
-impl Comment {
-    fn into_finding(self, review: &Review, sources: &FileLines) -> Result<Finding, String> {
-        let description = match self.replacement.as_deref() {
-            Some("") => or_else(&self.text, "Remove these lines."),
-            Some(_) => or_else(&self.text, "Use the suggested code."),
-            None if self.text.trim().is_empty() => return Err("A comment is empty.".to_owned()),
-            None => Masked::prose(&self.text),
-        };
+impl SubmittedComment {
+    fn to_finding(&self, page: &PageContent, lines: &FileLines) -> Result<Finding, Refusal> {
         let mut finding = Finding {
             author: Author::Person,
-            description,
+            description: self.description()?,
             ..Finding::default()
         };
-        let Some(file) = self.file else {
+        let Some(index) = self.file else {
             return Ok(finding);
         };
-        let path = &review
-            .files
-            .get(file)
-            .ok_or("A comment is on a file that is not in this change.")?
-            .path;
+        let Some(file) = page.files.get(index) else {
+            let reason = "A comment is on a file that is not in this change.";
+            return Err(Refusal::new(400, reason));
+        };
+        let path = &file.diff.path;
         finding.file = Some(path.clone());
         let Some((first, last)) = self.lines else {
             return Ok(finding);
         };
 
-        let lines = sources.numbered(
-            file,
-            if self.old_side {
-                DiffSide::Old
-            } else {
-                DiffSide::New
-            },
-        );
-        let quoted = lines
-            .iter()
-            .filter(|(number, _)| (first..=last).contains(number));
-        let quoted: Vec<_> = quoted.map(|&(_, text)| text).collect();
-        if quoted.is_empty() {
-            return Err(format!(
-                "A comment is on line {first} of {path}, which has no such line."
-            ));
+        let side = if self.old_side {
+            DiffSide::Old
+        } else {
+            DiffSide::New
+        };
+        let mut quoted = Vec::new();
+        for (number, text) in lines.numbered(index, side) {
+            if (first..=last).contains(&number) {
+                quoted.push(text);
+            }
         }
-        Ok(Finding {
-            line: Some(first),
-            end_line: (last > first).then_some(last),
-            old_side: self.old_side,
-            quote: Some(Masked::code(&quoted.join("\n"))),
-            replacement: self.replacement.as_deref().map(Masked::code),
-            ..finding
-        })
+        if quoted.is_empty() {
+            let reason = format!("A comment is on line {first} of {path}, which has no such line.");
+            return Err(Refusal::new(400, reason));
+        }
+        finding.line = Some(first);
+        finding.end_line = (last > first).then_some(last);
+        finding.old_side = self.old_side;
+        finding.replacement = self.replacement.as_deref().map(Masked::code);
+        if file.may_be_quoted() {
+            finding.quote = Some(Masked::code(&quoted.join("\n")));
+        }
+        Ok(finding)
+    }
+
+    fn description(&self) -> Result<Masked, Refusal> {
+        match self.replacement.as_deref() {
+            Some("") => Ok(prose_or(&self.text, "Remove these lines.")),
+            Some(_) => Ok(prose_or(&self.text, "Use the suggested code.")),
+            None if self.text.trim().is_empty() => Err(Refusal::new(400, "A comment is empty.")),
+            None => Ok(Masked::prose(&self.text)),
+        }
     }
 }
 
-fn or_else(text: &str, when_blank: &'static str) -> Masked {
+fn prose_or(text: &str, when_blank: &'static str) -> Masked {
     if text.trim().is_empty() {
         return when_blank.into();
     }

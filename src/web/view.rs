@@ -3,14 +3,17 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::Review;
 use super::address::Address;
 use super::changed_words::{self, Marks};
-use crate::diff::{DiffSide, FileDiff, FileStatus, Hunk, Mechanical, MechanicalRun};
+use super::{Mode, PageContent, VerdictSummary};
+use crate::base::text::capitalized;
+use crate::diff::{DiffSide, FileStatus, Hunk, Mechanical, MechanicalRun};
+use crate::ledger::{FindingState, LedgerEntry, Statement};
 use crate::masked;
 use crate::masked::Masked;
+use crate::plan::for_person::ShownFile;
 use crate::verdict::Finding;
 
 #[derive(Serialize)]
@@ -19,15 +22,15 @@ pub struct PageView<'a> {
     version: &'static str,
     tab_secret: &'a str,
     has_fixed_port: bool,
-    title: &'a str,
-    context: &'a str,
+    title: String,
+    context: &'a Masked,
     subject: &'a str,
     mode: &'static str,
     files: Vec<FileView<'a>>,
-    verdict: Option<Value>,
-    findings: Vec<Value>,
-    earlier_comments: Vec<Value>,
-    notices: Vec<String>,
+    verdict: Option<&'a VerdictSummary>,
+    findings: Vec<FindingView<'a>>,
+    earlier_comments: Vec<EarlierCommentView<'a>>,
+    notices: &'a [Masked],
     preferences: Value,
 }
 
@@ -60,54 +63,95 @@ struct LineLabel {
     text: Masked,
 }
 
+#[derive(Serialize)]
+pub struct FindingView<'a> {
+    #[serde(flatten)]
+    finding: &'a Finding,
+    state: &'static str,
+    dismissal: Option<StatementView<'a>>,
+    replies: Vec<StatementView<'a>>,
+}
+
+#[derive(Serialize)]
+struct StatementView<'a> {
+    by: Masked,
+    text: &'a Masked,
+}
+
+#[derive(Serialize)]
+struct EarlierCommentView<'a> {
+    #[serde(flatten)]
+    finding: FindingView<'a>,
+    is_answered: bool,
+}
+
 impl<'a> PageView<'a> {
-    pub fn new(review: &'a Review, address: &'a Address, preferences: Value) -> Self {
-        let findings = review.verdict.map_or(&[][..], |verdict| &verdict.findings);
-        let mut notices = review.notices.to_vec();
-        for file in review.unreviewed {
-            notices.push(format!("Not shown: {file}"));
+    /// `findings` are the page's findings as they are now, after any responses.
+    pub fn new(
+        page: &'a PageContent,
+        findings: &'a [LedgerEntry],
+        address: &'a Address,
+        preferences: Value,
+    ) -> Self {
+        let mut earlier_comments = Vec::new();
+        for comment in &page.earlier_comments {
+            earlier_comments.push(EarlierCommentView {
+                finding: FindingView::new(&comment.entry),
+                is_answered: comment.is_answered,
+            });
         }
         Self {
             version: env!("CARGO_PKG_VERSION"),
             tab_secret: &address.tab_secret,
             has_fixed_port: address.is_fixed,
-            title: &review.title,
-            context: "",
-            subject: &review.subject,
-            mode: if review.read_only { "read" } else { "decide" },
-            files: review.files.iter().map(FileView::new).collect(),
-            verdict: review.verdict.map(|verdict| {
-                json!({
-                    "author": "model",
-                    "decision": verdict.decision,
-                    "summary": verdict.summary,
-                    "suggestions": verdict.suggestions,
-                    "details": [],
-                })
-            }),
-            findings: findings.iter().map(finding_view).collect(),
-            earlier_comments: review.answers.iter().map(finding_view).collect(),
-            notices,
+            title: capitalized(&page.title),
+            context: &page.context,
+            subject: &page.subject,
+            mode: match page.mode {
+                Mode::Decide => "decide",
+                Mode::Respond(_) => "respond",
+                Mode::Read => "read",
+            },
+            files: page.files.iter().map(FileView::new).collect(),
+            verdict: page.verdict.as_ref(),
+            findings: findings.iter().map(FindingView::new).collect(),
+            earlier_comments,
+            notices: &page.notices,
             preferences,
         }
     }
 }
 
-fn finding_view(finding: &Finding) -> Value {
-    let mut view = json!(finding);
-    view["state"] = json!("open");
-    view["replies"] = json!([]);
-    view["is_answered"] = json!(true);
-    view["dismissal"] = Value::Null;
-    if let Some(reason) = &finding.dismissed {
-        view["state"] = json!("dismissed");
-        view["dismissal"] = json!({ "by": "", "text": reason });
+impl<'a> FindingView<'a> {
+    pub fn new(entry: &'a LedgerEntry) -> Self {
+        Self {
+            finding: &entry.finding,
+            state: match entry.state {
+                FindingState::Open => "open",
+                FindingState::Fixed => "fixed",
+                FindingState::Withdrawn => "withdrawn",
+                FindingState::Dismissed(_) => "dismissed",
+            },
+            dismissal: entry.dismissal().map(StatementView::new),
+            replies: entry.replies.iter().map(StatementView::new).collect(),
+        }
     }
-    view
+}
+
+impl<'a> StatementView<'a> {
+    fn new(statement: &'a Statement) -> Self {
+        let mut by = statement.by.name.clone();
+        if statement.by.is_agent {
+            by.push(" (agent)");
+        }
+        let text = &statement.text;
+        Self { by, text }
+    }
 }
 
 impl<'a> FileView<'a> {
-    fn new(diff: &'a FileDiff) -> Self {
+    fn new(file: &'a ShownFile) -> Self {
+        let diff = &file.diff;
         let mut labels = Vec::new();
         for run in &diff.mechanical {
             labels.extend(LineLabel::new(run, &diff.path));
@@ -119,8 +163,8 @@ impl<'a> FileView<'a> {
             remarks: &diff.remarks,
             hunks: diff.hunks.iter().map(HunkView::new).collect(),
             labels,
-            left_out: None,
-            may_quote: true,
+            left_out: file.left_out.as_ref(),
+            may_quote: file.may_be_quoted(),
         }
     }
 }

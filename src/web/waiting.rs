@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use super::address::{self, Address};
 use super::browser::{self, Browser};
 use super::tabs::Tabs;
-use super::{Answer, Review, folder, queue, server};
+use super::{Answer, PageContent, folder, queue, server};
 use crate::base::error::{Error, Result};
 use crate::base::files;
 
@@ -20,7 +20,7 @@ const TAB_RETURNS_WITHIN: Duration = Duration::from_millis(1500);
 ///
 /// `port` is the user's fixed port. Without one, this fails rather than wait for a page that
 /// nobody can see.
-pub fn ask(review: &Review, port: Option<u16>, announce: &dyn Fn(&str)) -> Result<Answer> {
+pub fn ask(review: &PageContent, port: Option<u16>, announce: &dyn Fn(&str)) -> Result<Answer> {
     let _slot = queue::wait_for_page()?;
     // Whoever closes the tab means the whole queue, and does not want a new tab for each review.
     if last_closing().is_some_and(|closed_at| closed_at > queue::joined_at()) {
@@ -55,7 +55,7 @@ pub fn ask(review: &Review, port: Option<u16>, announce: &dyn Fn(&str)) -> Resul
 }
 
 /// Shows the review in the tab that the last one left open. `None` if that tab is gone.
-fn ask_in_open_tab(review: &Review, announce: &dyn Fn(&str)) -> Result<Option<Answer>> {
+fn ask_in_open_tab(review: &PageContent, announce: &dyn Fn(&str)) -> Result<Option<Answer>> {
     let Some(address) = Address::of_open_tab() else {
         return Ok(None);
     };
@@ -73,7 +73,7 @@ fn ask_in_open_tab(review: &Review, announce: &dyn Fn(&str)) -> Result<Option<An
 }
 
 /// Also leaves word for the next review of whether a tab is open.
-fn wait_for_answer(review: &Review, tabs: &Tabs, address: &Address) -> Result<Answer> {
+fn wait_for_answer(review: &PageContent, tabs: &Tabs, address: &Address) -> Result<Answer> {
     let mut is_tab_recorded = false;
     loop {
         let answer = tabs.answer();
@@ -86,7 +86,7 @@ fn wait_for_answer(review: &Review, tabs: &Tabs, address: &Address) -> Result<An
         }
         let waiting = queue::length()?;
         // A stored review that is only being read must not hold up a commit or an agent.
-        if review.read_only && waiting > 0 {
+        if !review.mode.awaits_decision() && waiting > 0 {
             return Ok(Answer::Closed);
         }
         if tabs.are_all_closed() {

@@ -12,13 +12,6 @@ import {
   shows,
 } from "./scenario.mjs";
 
-function stageWithHooks(box, reviewer) {
-  box.stage(CHANGE);
-  box.script("repo/.git/hooks/pre-commit", `exec '${box.binary}' --reviewer ${reviewer}`);
-  box.script("repo/.git/hooks/post-commit", `exec '${box.binary}' notes`);
-}
-
-const commit = (box) => box.start("git", ["commit", "--all", "--message=Total"]);
 const head = (box) => box.git("log", "-1", "--format=%s");
 
 const FINDINGS = {
@@ -34,8 +27,8 @@ const FINDINGS = {
 scenario(
   "a comment blocks the commit, and the next round shows it in the same tab",
   async (box) => {
-    stageWithHooks(box, "human");
-    const first = commit(box);
+    box.stageWithHooks("human", CHANGE);
+    const first = box.commit();
     const tab = await box.open(first);
     await comment(tab, "new", 50, "Add, do not multiply.");
     await button(tab, "Request changes").click();
@@ -43,7 +36,7 @@ scenario(
     assert.match(first.stdout + first.stderr, /Add, do not multiply\./);
 
     box.write(`repo/${CHANGE.name}`, CHANGE.after.replace("*", "+"));
-    const second = commit(box);
+    const second = box.commit();
     await shows(tab.locator(".answer .prose"), ["Add, do not multiply."]);
     await shows(tab.locator(".answer .code"), ["let total = price * tax;"]);
     await button(tab, "Approve").click();
@@ -53,8 +46,8 @@ scenario(
 );
 
 scenario("closing the tab blocks the commit", async (box) => {
-  stageWithHooks(box, "human");
-  const run = commit(box);
+  box.stageWithHooks("human", CHANGE);
+  const run = box.commit();
   await (await box.open(run)).close();
   assert.deepEqual([await run.exit(), head(box)], [1, "Start"]);
 });
@@ -84,9 +77,9 @@ scenario("the AI's findings stand at their lines, to keep or dismiss", async (bo
 });
 
 scenario("a stored review is shown read-only, and gives way to a live one", async (box) => {
-  stageWithHooks(box, "both");
+  box.stageWithHooks("both", CHANGE);
   await box.scriptModel(FINDINGS);
-  const committing = commit(box);
+  const committing = box.commit();
   const tab = await box.open(committing);
   await button(tab.locator(".card", { hasText: "It multiplies." }), "Dismiss").click();
   await tab.keyboard.type("The tax is a factor.");

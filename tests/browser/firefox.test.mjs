@@ -32,9 +32,8 @@ test("in Firefox, a commit is sent back with comments and then approved", async 
   tab.setDefaultTimeout(60_000);
   tab.on("pageerror", (error) => box.faults.push(error.message));
 
-  box.stage(CHANGE);
-  box.script("repo/.git/hooks/pre-commit", `exec '${box.binary}' --reviewer human`);
-  const first = box.start("git", ["commit", "--message=Total"]);
+  box.stageWithHooks("human", CHANGE);
+  const first = box.commit();
   await tab.goto(await until(() => box.opened()[0]));
   await shows(tab, "mark", ["+", "*"]);
   await tab.waitForSelector(".code.add .syntax-keyword");
@@ -60,7 +59,7 @@ test("in Firefox, a commit is sent back with comments and then approved", async 
   assert.match(first.stdout + first.stderr, /src\/total\.ts:51-52.*Say why\./s);
 
   box.write(`repo/${CHANGE.name}`, CHANGE.after.replace("*", "+"));
-  const second = box.start("git", ["commit", "--all", "--message=Total"]);
+  const second = box.commit();
   await tab.waitForSelector(".answer ::-p-text(Say why.)");
   await click(tab, "Approve");
   assert.equal(await second.exit(), 0);

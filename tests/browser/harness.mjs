@@ -182,10 +182,22 @@ export class Sandbox {
     }
   }
 
-  /** Has pi answer with this decision, from a scripted model. */
-  async scriptModel(decision) {
+  /** Stages a change, with the hooks in place that review it and write its note. */
+  stageWithHooks(reviewer, ...changes) {
+    this.stage(...changes);
+    this.script("repo/.git/hooks/pre-commit", `exec '${this.binary}' --reviewer ${reviewer}`);
+    this.script("repo/.git/hooks/post-commit", `exec '${this.binary}' notes`);
+  }
+
+  commit() {
+    return this.start("git", ["commit", "--all", "--message=Total"]);
+  }
+
+  /** Has pi answer with these decisions in turn, from a scripted model. The last one repeats. */
+  async scriptModel(...decisions) {
+    const script = decisions.map((decision) => JSON.stringify(decision));
     const folder = path.join(this.env.HOME, ".pi/agent");
-    const model = this.start(required("SCRIPTED_MODEL_BIN"), [folder, JSON.stringify(decision)]);
+    const model = this.start(required("SCRIPTED_MODEL_BIN"), [folder, ...script]);
     await until(() => model.stdout);
   }
 

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { until } from "./harness.mjs";
 import {
   button,
   CHANGE,
@@ -91,4 +92,64 @@ scenario("a saved comment that was blanked is not sent", async (box) => {
   await editor(tab).fill(" ");
   await shows(tab.locator(".reject .badge"), [""]);
   assert.deepEqual((await decide(tab, run, "Approve")).findings, []);
+});
+
+scenario("a suggestion is sent as its preview shows it, blank lines included", async (box) => {
+  const run = box.propose(CHANGE);
+  const tab = await box.open(run);
+  const suggestions = ["one();\n", "\n", "\n  two();", ""];
+  for (const [index, code] of suggestions.entries()) {
+    await number(tab, "new", 48 + index).click();
+    await button(tab, "Suggest code").click();
+    await codeEditor(tab).fill(code);
+    await button(tab, "Add comment").click();
+  }
+  await shows(tab.locator(".card .code.add"), ["one();", "", "", "", "", "  two();"]);
+  const { findings, feedback } = await decide(tab, run, "Request changes");
+  assert.deepEqual(
+    findings.map((finding) => finding.replacement),
+    suggestions,
+  );
+  for (const code of suggestions.slice(0, 3)) {
+    assert.ok(feedback.includes(`\`\`\`\n${code}\n\`\`\``), `${JSON.stringify(code)} ${feedback}`);
+  }
+  assert.equal(feedback.match(/Remove these lines/g).length, 1);
+});
+
+scenario("a draft follows the staged change as it grows and shifts", async (box) => {
+  const leaving = { name: "z.txt", after: "soon gone\n" };
+  box.stage(CHANGE, leaving);
+  const first = box.review(["--reviewer", "human"]);
+  const tab = await box.open(first);
+  await comment(tab, "new", 50, "Moves down.");
+  await comment(tab, "old", 50, "Stays.");
+  await comment(tab, "new", 51, "Loses its line.");
+  await comment(tab, "new", 1, "Loses its file.");
+  await until(() => box.drafts().includes('"saved":{"text":"Loses its file."'));
+  await decide(tab, first, "Close without deciding");
+
+  box.write("repo/a.txt", "one more file\n");
+  box.write(`repo/${CHANGE.name}`, `// new\n${CHANGE.after.replace('log("total")', "log(1)")}`);
+  box.git("rm", "--quiet", "--force", leaving.name);
+  box.git("add", "--all");
+  const second = box.review(["--reviewer", "human"]);
+  await tab.getByText("begun on an earlier version").waitFor();
+  const result = await decide(tab, second, "Request changes");
+  const sent = fields(result, "file", "line", "description");
+  assert.deepEqual(
+    sent.sort((a, b) => a.description.localeCompare(b.description)),
+    [
+      {
+        description: "Loses its file.\n\nWritten on z.txt:1, which has left the change:\nsoon gone",
+      },
+      {
+        file: CHANGE.name,
+        description:
+          'Loses its line.\n\nWritten on src/total.ts:51, which has changed since:\nlog("total");',
+      },
+      { file: CHANGE.name, line: 51, description: "Moves down." },
+      { file: CHANGE.name, line: 50, description: "Stays." },
+    ],
+  );
+  assert.equal(box.drafts(), "");
 });

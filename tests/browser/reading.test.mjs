@@ -77,7 +77,7 @@ scenario("a patch, whose files are not at hand, is still coloured and quoted", a
   ]);
 });
 
-scenario("the file list filters, jumps and counts, and what is left out is named", async (box) => {
+scenario("the file list filters, jumps and counts", async (box) => {
   const added = { name: "lib/new.txt", after: "fresh\n".repeat(200) };
   box.stage(
     CHANGE,
@@ -87,14 +87,20 @@ scenario("the file list filters, jumps and counts, and what is left out is named
     { name: "Cargo.lock", after: "# lock\n" },
   );
   const tab = await box.open(box.review(["--reviewer", "human"]));
-  await shows(tab.locator(".entry .name"), ["gone.txt", "greet.py", "new.txt", "total.ts"]);
-  await shows(tab.locator(".file > header .pill"), ["deleted", "added"]);
+  await shows(tab.locator(".entry .name"), [
+    "gone.txt",
+    "greet.py",
+    "new.txt",
+    "total.ts",
+    "Cargo.lock",
+  ]);
+  await shows(tab.locator(".file > header .pill"), ["deleted", "added", "added", "lockfile"]);
   await press(tab, "f", "t", "o", "t");
   await shows(tab.locator(".entry .name"), ["total.ts"]);
   await press(tab, "Enter", "n", "c", "!", "Control+Enter");
   await shows(tab.locator(".entry .badge"), ["1"]);
   await press(tab, "x");
-  await shows(tab.locator(".folded h2"), [CHANGE.name]);
+  await shows(tab.locator(".folded h2"), [CHANGE.name, "Cargo.lock"]);
 });
 
 scenario("the theme follows the system until one is chosen, and choices last", async (box) => {

@@ -126,7 +126,6 @@ impl From<StoredFinding> for Finding {
             rejects: stored.rejects,
             repeated: stored.repeated,
             about_removal: stored.about_removal,
-            dismissed: None,
         }
     }
 }

@@ -18,8 +18,8 @@ export class Bar {
     this.approve = button("primary", () => page.decide("go"), icon("check"), "Approve");
     this.reject = button("reject", () => page.decide("no-go"), "Request changes", this.#counter);
     this.close = isDeciding
-      ? iconButton("cross", "Close without deciding", () => page.decide("closed"))
-      : button("", () => page.decide("closed"), "Done");
+      ? iconButton("cross", "Close without deciding", () => page.close())
+      : button("", () => page.close(), "Done");
     this.unified = button("", () => page.setView("unified"), "Unified");
     this.split = button("", () => page.setView("split"), "Split");
 

@@ -6,6 +6,12 @@ import { card, textBox } from "./card.js";
 import { button, fill, h } from "./dom.js";
 import { findingBody, findingHeader } from "./finding.js";
 
+/**
+ * @typedef {object} FindingListener
+ * @property {() => void} onChange
+ * @property {(id: string, text: string) => void} onReply
+ */
+
 /** A finding that can only be read. */
 export class FindingCard {
   element = card("finding");
@@ -14,13 +20,13 @@ export class FindingCard {
    * @param {Finding} finding
    * @param {boolean} isAtItsLines
    * @param {Draft} draft
-   * @param {() => void} onChange
+   * @param {FindingListener} listener
    */
-  constructor(finding, isAtItsLines, draft, onChange) {
+  constructor(finding, isAtItsLines, draft, listener) {
     this.finding = finding;
     this.isAtItsLines = isAtItsLines;
     this.draft = draft;
-    this.onChange = onChange;
+    this.listener = listener;
   }
 
   draw() {
@@ -43,7 +49,7 @@ export class FindingCard {
     this.draw();
     const field = this.element.querySelector("input, textarea");
     (field instanceof HTMLElement ? field : this.element).focus();
-    this.onChange();
+    this.listener.onChange();
   }
 }
 
@@ -90,7 +96,7 @@ export class PendingFindingCard extends FindingCard {
     input.ariaLabel = "Reason";
     input.oninput = () => {
       this.draft.data.dismissed[this.finding.id] = input.value;
-      this.onChange();
+      this.listener.onChange();
     };
     input.onkeydown = (event) => {
       if (event.key === "Enter" && !event.isComposing) this.element.focus();
@@ -107,9 +113,10 @@ export class LedgerFindingCard extends FindingCard {
 
   draw() {
     const { finding } = this;
+    this.#forgetDeliveredReply();
     const response = this.draft.data.responses[finding.id];
     if (finding.state === "dismissed") {
-      const reopen = button("quiet", () => this.#send({ action: "reopen", text: "" }), "Reopen");
+      const reopen = button("quiet", () => this.#send({ action: "reopen" }), "Reopen");
       this.show(finding, [reopen]);
     } else if (response) {
       this.show(finding, []);
@@ -117,8 +124,23 @@ export class LedgerFindingCard extends FindingCard {
     } else {
       const reply = button("quiet", () => this.#start("reply"), "Reply");
       const dismiss = button("quiet", () => this.#start("dismiss"), "Dismiss");
-      this.show(finding, finding.author === "scanner" ? [dismiss] : [reply, dismiss]);
+      this.show(finding, finding.author === "model" ? [reply, dismiss] : [dismiss]);
     }
+  }
+
+  /** A reply stays in the draft until the reviewer has heard it, since that can fail. */
+  #forgetDeliveredReply() {
+    const { id, replies } = this.finding;
+    const { responses } = this.draft.data;
+    const response = responses[id];
+    if (response?.action !== "reply") return;
+    if (replies.at(-1)?.text.endsWith(`: ${response.text.trim()}`)) delete responses[id];
+  }
+
+  /** @param {FindingResponse} response */
+  #submit(response) {
+    if (response.action === "reply") this.listener.onReply(this.finding.id, response.text);
+    else this.#send(response);
   }
 
   /** @param {FindingResponse["action"]} action */
@@ -137,7 +159,7 @@ export class LedgerFindingCard extends FindingCard {
   /** @param {FindingResponse} response */
   #editor(response) {
     const isReply = response.action === "reply";
-    const submit = button("primary", () => this.#send(response), isReply ? "Reply" : "Dismiss");
+    const submit = button("primary", () => this.#submit(response), isReply ? "Reply" : "Dismiss");
     submit.disabled = response.text.trim() === "";
     const box = textBox({
       label: isReply ? "Reply" : "Reason",
@@ -145,24 +167,22 @@ export class LedgerFindingCard extends FindingCard {
       onInput: (value) => {
         response.text = value;
         submit.disabled = value.trim() === "";
-        this.onChange();
+        this.listener.onChange();
       },
       onSubmit: () => submit.click(),
       onEscape: () => this.element.focus(),
     });
-    box.placeholder = isReply ? "The reviewer weighs this in the next round" : "Why is it wrong?";
+    box.placeholder = isReply ? "The reviewer reads this, and decides again" : "Why is it wrong?";
     const cancel = button("", () => this.#closeEditor(response.text), "Cancel");
     return [box, h("footer", "", h("div", "tools", cancel, submit))];
   }
 
-  /** @param {FindingResponse} response */
+  /** @param {FindingResponse | { action: "reopen" }} response */
   async #send(response) {
     if (this.#isSending) return;
     this.#isSending = true;
     try {
-      const body = JSON.stringify({ ...response, text: response.text.toWellFormed() });
-      const path = `findings/${this.finding.id}`;
-      const answer = await this.draft.link.fetch(path, { method: "POST", body });
+      const answer = await this.draft.link.send("POST", `findings/${this.finding.id}`, response);
       Object.assign(this.finding, await answer.json());
       this.#closeEditor("");
     } catch (error) {

@@ -36,7 +36,7 @@ export class Link {
    * @param {boolean} [keepalive] lets the request outlive the tab
    */
   async send(method, path, value, keepalive = false) {
-    await this.fetch(path, { method, body: JSON.stringify(value, wellFormed), keepalive });
+    return this.fetch(path, { method, body: JSON.stringify(value, wellFormed), keepalive });
   }
 
   /**

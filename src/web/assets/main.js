@@ -10,6 +10,7 @@ const OUTCOMES = /** @type {const} */ ({
   go: ["check", "Approved"],
   "no-go": ["comment", "Changes requested"],
   closed: ["cross", "Closed without a decision"],
+  replied: ["spark", "The reviewer is reading your reply"],
   done: ["check", "Done"],
   ended: ["check", "This review has ended"],
 });
@@ -88,7 +89,7 @@ async function replacePage(link, held) {
   if (review.has_fixed_port) keepTabThroughReloads();
   page = new Page(review, link, draft, showOutcome);
   page.show(previous !== undefined);
-  setTab(`● ${review.title}`, WAITING_COLOUR);
+  setTab(`● ${fullTitle(review)}`, WAITING_COLOUR);
   if (previous) notifyIfHidden(review);
   return page;
 }
@@ -114,9 +115,14 @@ async function loadDraft(link, review, previous) {
 }
 
 /** @param {Review} review */
+function fullTitle({ title, context }) {
+  return context ? `${title} · ${context}` : title;
+}
+
+/** @param {Review} review */
 function notifyIfHidden(review) {
   if (!document.hidden || window.Notification?.permission !== "granted") return;
-  const options = { body: review.title, tag: "review" };
+  const options = { body: fullTitle(review), tag: "review" };
   const notification = new Notification("A review is waiting", options);
   notification.onclick = () => focus();
 }

@@ -140,10 +140,15 @@ export class Page {
     if (hasChanged) this.#drawDraft();
   }
 
-  /** @param {Decision | "closed"} decision */
+  /** @param {Decision} decision */
   decide(decision) {
-    this.#deciding = this.#send(decision);
-    this.#showState();
+    const { dismissed, reopened } = this.draft.data;
+    const submission = { decision, comments: this.draft.comments(), dismissed, reopened };
+    this.#conclude("decision", submission, decision);
+  }
+
+  close() {
+    this.#conclude("close", {}, this.review.mode === "decide" ? "closed" : "done");
   }
 
   /** The process says that the review is over, perhaps before it replies to our own decision. */
@@ -205,20 +210,23 @@ export class Page {
     this.#layOutInPlace();
   }
 
-  /** @param {Decision | "closed"} decision */
-  async #send(decision) {
-    const { dismissed, reopened } = this.draft.data;
-    const submission = { decision, comments: this.draft.comments(), dismissed, reopened };
-    try {
-      if (decision === "closed") await this.link.send("POST", "close", {});
-      else await this.link.send("POST", "decision", submission);
-    } catch (error) {
-      this.#deciding = undefined;
-      this.#showState();
-      this.bar.showAlert(`Nothing was sent. ${/** @type {Error} */ (error).message}`);
-      return;
-    }
-    this.#finish(this.review.mode === "decide" ? decision : "done");
+  /**
+   * Sends a request that ends the review.
+   * @param {string} path
+   * @param {unknown} body
+   * @param {Outcome} outcome
+   */
+  #conclude(path, body, outcome) {
+    if (this.#deciding) return;
+    this.#deciding = this.link.send("POST", path, body).then(
+      () => this.#finish(outcome),
+      (error) => {
+        this.#deciding = undefined;
+        this.#showState();
+        this.bar.showAlert(`Nothing was sent. ${error.message}`);
+      },
+    );
+    this.#showState();
   }
 
   #listen() {
@@ -231,6 +239,7 @@ export class Page {
     this.cursor.followPointer(this.main, () => this.threads.start(this.cursor.anchor()));
     this.cursor.onChange = () => this.sidebar.setCurrent(this.cursor.file);
     this.threads.onChange = () => this.#showCounts();
+    this.threads.onReply = (id, text) => this.#conclude(`findings/${id}/reply`, text, "replied");
     this.draft.onSaveEnded = () => this.#showState();
     this.sidebar.setCurrent(this.files[0]);
 
@@ -335,7 +344,7 @@ export class Page {
   #finish(outcome) {
     if (this.#isOver) return;
     this.#isOver = true;
-    this.isDecided = outcome !== "closed";
+    this.isDecided = ["go", "no-go", "ended"].includes(outcome);
     this.dispose();
     this.onOver(outcome);
   }

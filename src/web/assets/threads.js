@@ -18,6 +18,8 @@ export class Threads {
   /** Cards about the change as a whole. */
   general = h("div", "thread");
   onChange = () => {};
+  /** @type {(id: string, text: string) => void} */
+  onReply = () => {};
   /** @type {Map<Comment, CommentCard>} */
   #cards = new Map();
   /** @type {HTMLElement[]} */
@@ -114,7 +116,10 @@ export class Threads {
     const anchor = this.#anchorOf(finding);
     const lines = await this.#revealLines(anchor);
     const Card = CARD_OF_MODE[this.review.mode];
-    const card = new Card(finding, lines.length > 0, this.draft, () => this.#changed());
+    const card = new Card(finding, lines.length > 0, this.draft, {
+      onChange: () => this.#changed(),
+      onReply: (id, text) => this.onReply(id, text),
+    });
     card.draw();
     this.#put(card.element, anchor, lines);
   }

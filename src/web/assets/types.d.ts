@@ -139,7 +139,7 @@ export interface Comment extends Anchor {
 }
 
 export interface FindingResponse {
-  action: "dismiss" | "reply" | "reopen";
+  action: "dismiss" | "reply";
   text: string;
 }
 

@@ -1,0 +1,152 @@
+//! What the page is given to show, and what it gives back. All text in both is masked.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::Result;
+use crate::base::ids::FindingId;
+use crate::base::text::count;
+use crate::change::Change;
+use crate::ledger::LedgerEntry;
+use crate::masked;
+use crate::masked::Masked;
+use crate::plan::for_person::ShownFile;
+use crate::record::Record;
+use crate::verdict::{Author, Decision, Finding};
+
+pub struct PageContent<'a> {
+    pub mode: Mode<'a>,
+    /// Such as "the staged change on main".
+    pub title: Masked,
+    /// Stands beside the title, to say which project and which agent the change is from.
+    pub context: Masked,
+    /// A stable id of this exact content. A draft is stored under it.
+    pub subject: String,
+    /// An id that all versions of this change share. A draft passes from one to the next.
+    pub series: Option<String>,
+    /// The whole text of a file is read from here, when it is needed.
+    pub change: &'a Change<'a>,
+    pub files: &'a [ShownFile],
+    pub verdict: Option<VerdictSummary>,
+    /// The findings about the change, in whatever state.
+    pub findings: Vec<LedgerEntry>,
+    pub earlier_comments: Vec<EarlierComment>,
+    /// Banners, such as "this edit could not be reproduced".
+    pub notices: Vec<Masked>,
+}
+
+impl<'a> PageContent<'a> {
+    /// A page that shows a change and nothing else.
+    pub fn to_read(change: &'a Change<'a>, files: &'a [ShownFile]) -> Self {
+        Self {
+            mode: Mode::Read,
+            title: Masked::line(&change.title),
+            context: Masked::default(),
+            subject: change.tree.to_string(),
+            series: None,
+            change,
+            files,
+            verdict: None,
+            findings: Vec::new(),
+            earlier_comments: Vec::new(),
+            notices: Vec::new(),
+        }
+    }
+}
+
+/// Applies a response to a finding, and gives the finding as it then is.
+pub type Responder<'a> = dyn Fn(&FindingId, Response) -> Result<LedgerEntry> + Sync + 'a;
+
+/// What the person is at the page for.
+#[derive(Clone, Copy)]
+pub enum Mode<'a> {
+    /// To comment on the change, and to approve or reject it.
+    Decide,
+    /// To answer the open findings one by one.
+    Respond(&'a Responder<'a>),
+    Read,
+}
+
+impl Mode<'_> {
+    /// Whether a commit or an agent is waiting for what the person does.
+    pub fn awaits_decision(self) -> bool {
+        matches!(self, Self::Decide)
+    }
+}
+
+#[derive(Serialize)]
+pub struct VerdictSummary {
+    pub author: Author,
+    pub decision: Decision,
+    pub summary: Masked,
+    pub suggestions: Vec<Masked>,
+    /// Short facts, such as the model and the number of rounds.
+    pub details: Vec<Masked>,
+}
+
+impl VerdictSummary {
+    /// `None` for a review that came to no verdict.
+    pub fn of(record: &Record) -> Option<Self> {
+        let (judgement, effort) = (&record.judgement, &record.effort);
+        let verdict = judgement.verdict.as_ref()?;
+        let mut findings = verdict.findings.iter();
+        let author = if judgement.by_person {
+            Author::Person
+        } else if findings.any(|finding| finding.author == Author::Scanner) {
+            Author::Scanner
+        } else {
+            Author::Model
+        };
+
+        let mut details = Vec::new();
+        match &effort.model {
+            Some(model) if judgement.by_person => details.push(masked!("after {}", model)),
+            Some(model) => details.push(model.clone()),
+            None => {}
+        }
+        if effort.round > 0 {
+            details.push(Masked::line(&count(effort.round as usize, "round")));
+        }
+        Some(Self {
+            author,
+            decision: verdict.decision,
+            summary: verdict.summary.clone(),
+            suggestions: verdict.suggestions.clone(),
+            details,
+        })
+    }
+}
+
+/// A comment that the person made in an earlier round.
+pub struct EarlierComment {
+    pub entry: LedgerEntry,
+    /// The code that it is about has changed since.
+    pub is_answered: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "action", content = "text", rename_all = "lowercase")]
+pub enum Response {
+    Dismiss(Masked),
+    /// Undoes a dismissal.
+    Reopen,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Answer {
+    Decided(PersonDecision),
+    /// The person answered a finding, and the reviewer is to decide again.
+    Replied(FindingId, Masked),
+    Closed,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct PersonDecision {
+    /// A go is an approval, and its comments are notes.
+    pub decision: Decision,
+    /// The person's own comments, which have no id yet.
+    pub comments: Vec<Finding>,
+    /// The open findings that the person overruled, each with the reason.
+    pub dismissed: Vec<(FindingId, Masked)>,
+    /// The findings whose dismissal the person undid.
+    pub reopened: Vec<FindingId>,
+}
