@@ -81,7 +81,7 @@ fn write_and_replace(folder: &Path, path: &Path, bytes: &[u8]) -> io::Result<()>
 }
 
 /// Renames a temporary file over `path`.
-pub fn replace(mut temporary: tempfile::TempPath, path: &Path) -> io::Result<()> {
+fn replace(mut temporary: tempfile::TempPath, path: &Path) -> io::Result<()> {
     let mut retries = 0;
     loop {
         let Err(failure) = temporary.persist(path) else {

@@ -32,12 +32,12 @@ pub enum Renames {
 }
 
 /// The mode and id of each name in one tree object.
-type Listing = HashMap<String, (u32, String)>;
+type TreeListing = HashMap<String, (u32, String)>;
 
 /// The tree objects that were read so far, by id. git would read a folder again for each name
 /// that is looked up under it, which takes quadratic time for a folder of many folders.
 #[derive(Default)]
-pub(super) struct FolderCache(Mutex<HashMap<String, Arc<Listing>>>);
+pub(super) struct FolderCache(Mutex<HashMap<String, Arc<TreeListing>>>);
 
 impl Repo {
     pub fn compare(&self, old: &str, new: &str, renames: Renames) -> Result<Vec<Difference>> {
@@ -101,7 +101,7 @@ impl Repo {
         Ok(None)
     }
 
-    fn listing(&self, tree: &str) -> Result<Arc<Listing>> {
+    fn listing(&self, tree: &str) -> Result<Arc<TreeListing>> {
         let mut cache = self.folders.0.lock().expect("no reader panics");
         if let Some(listing) = cache.get(tree) {
             return Ok(Arc::clone(listing));
@@ -116,12 +116,12 @@ impl Repo {
 }
 
 /// Reads a tree object, in which each record is an octal mode, a space, a name, a NUL and a raw id.
-fn read_listing(header: &Header, body: &mut dyn Read) -> Result<(String, Listing)> {
+fn read_listing(header: &Header, body: &mut dyn Read) -> Result<(String, TreeListing)> {
     let mut bytes = Vec::new();
     body.read_to_end(&mut bytes)
         .context("git cannot read a tree")?;
     let id_bytes = header.id.len() / 2;
-    let mut listing = Listing::new();
+    let mut listing = TreeListing::new();
     let mut rest = bytes.as_slice();
     while let Some(nul) = rest.iter().position(|&byte| byte == 0) {
         let Some((id, after)) = rest[nul + 1..].split_at_checked(id_bytes) else {
