@@ -1,6 +1,8 @@
-// The edit gate for pi. `pi-review install --agent pi` writes this file, and `pi-review uninstall` deletes it.
+// The edit gate for pi. It hands each edit and each turn to `pi-review gate`, which decides.
+// `pi-review install --agent pi` writes this file, and `pi-review uninstall` deletes it.
 
-import { execFile } from "node:child_process";
+import { type ExecFileException, execFile } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { access, readFile, realpath } from "node:fs/promises";
 import { createInterface } from "node:readline";
 import type {
@@ -8,12 +10,18 @@ import type {
   ExtensionAPI,
   ExtensionContext,
   ToolCallEvent,
+  ToolCallEventResult,
+  ToolResultEvent,
   WriteToolInput,
 } from "@earendil-works/pi-coding-agent";
 
 // The installer puts the absolute path here.
 const PROGRAM = "pi-review";
 
+const NO = "No";
+const YES = "Yes";
+
+/** What a tool call would do to a file. `adapters/pi.rs` explains the fields. */
 interface Proposal {
   path: string;
   before?: string;
@@ -22,136 +30,297 @@ interface Proposal {
   refusal?: string;
 }
 
-/** A call that was cleared, and what its file held then. */
-interface Cleared {
+/** A proposal, and what its file held when it was worked out. */
+interface Rehearsal {
   proposal: Proposal;
-  input: object;
   onDisk?: string;
 }
 
-interface Answer {
-  decision?: "pass" | "allow" | "deny" | "ask" | "stale";
+/** A call that may run, but that pi has not run yet. */
+interface ClearedCall extends Rehearsal {
+  input: object;
+}
+
+interface GateAnswer {
+  decision?: "pass" | "allow" | "deny" | "ask" | "stale" | "send-back";
   text?: string | null;
+  /** For the model. */
+  notes?: string | null;
+  /** For the user. */
   message?: string | null;
 }
 
 export default function gate(pi: ExtensionAPI): void {
-  // pi clears every call of a message before it runs any, so a later call must see what earlier ones will write.
-  const unwritten = new Map<string, Cleared>();
-  const notes = new Map<string, string>();
+  gateTurns(pi);
 
-  pi.on("tool_call", async (event, ctx) => {
-    if (event.toolName !== "edit" && event.toolName !== "write") return;
-    const isPisOwn = pi
-      .getAllTools()
-      .some((tool) => tool.name === event.toolName && tool.sourceInfo.source === "builtin");
-    for (;;) {
-      const earlier = [...unwritten.values()].map((call) => call.proposal);
-      const proposal = isPisOwn ? await rehearse(event, ctx.cwd, earlier) : describe(event);
-      const answer = await consult(proposal, ctx);
-      if (answer.message) tell(answer.message, ctx);
-      if (answer.decision === "stale") continue;
+  const edits = new EditGate(pi);
+  pi.on("turn_start", () => edits.startMessage());
+  pi.on("tool_call", (event, ctx) => edits.review(event, ctx));
+  pi.on("tool_result", (event) => edits.amendResult(event));
+  pi.on("tool_execution_end", (event) => edits.forget(event.toolCallId));
+}
 
-      const reason = await refusal(answer, proposal.path, ctx);
-      if (!reason) unwritten.set(event.toolCallId, { proposal, input: event.input, onDisk: await contentOf(proposal) });
-      if (answer.decision === "allow" && answer.text) notes.set(event.toolCallId, answer.text);
-      await withdrawStale();
-      return reason ? { block: true, reason } : undefined;
-    }
+function gateTurns(pi: ExtensionAPI): void {
+  let isRunning = false;
+
+  pi.on("before_agent_start", async (event, ctx) => {
+    // Our own reviewer is a pi too, and loads this file like any other.
+    if (pi.getAllTools().some((tool) => tool.name === "submit_review_decision")) return;
+    isRunning = true;
+    const prompt = "prompt" in event ? event.prompt : undefined;
+    await consult({ event: "turn-start", prompt }, ctx);
   });
 
-  /** A file can change while a later call is reviewed. pi cannot block a cleared call, but one with no path fails. */
-  async function withdrawStale(): Promise<void> {
-    const stale = new Set<string>();
-    for (const { proposal, onDisk } of unwritten.values()) {
-      if ((await contentOf(proposal)) !== onDisk) stale.add(proposal.path);
+  pi.on("agent_before_settle", async (event, ctx) => {
+    if (!isRunning || event.outcome !== "completed" || event.continue) return;
+    const answer = await consult({ event: "turn-end" }, ctx);
+    if (answer.decision === "ask") tell(`pi-review: ${answer.text}`, ctx);
+    if (answer.decision !== "send-back") {
+      isRunning = false;
+      return;
     }
-    for (const [id, { proposal, input }] of unwritten) {
-      if (!stale.has(proposal.path)) continue;
-      Object.assign(input, { path: "" });
-      notes.set(id, `This edit was not made: ${proposal.path} changed during the review. Read it, and propose again.`);
-      unwritten.delete(id);
+    const feedback = {
+      type: "custom_message" as const,
+      customType: "pi-review",
+      content: answer.text ?? "",
+      display: true,
+    };
+    return { entries: [...event.entries, feedback], continue: true };
+  });
+
+  pi.on("agent_settled", async (_event, ctx) => {
+    if (!isRunning) return;
+    isRunning = false;
+    await consult({ event: "turn-interrupted" }, ctx);
+  });
+}
+
+class EditGate {
+  readonly #pi: ExtensionAPI;
+  /** pi clears all calls of a message before it runs any, and each must build on the earlier. */
+  readonly #cleared = new Map<string, ClearedCall>();
+  /** What a person wrote when they approved a call. */
+  readonly #notes = new Map<string, string[]>();
+  /** The files of calls that were cleared and then withdrawn. */
+  readonly #withdrawn = new Map<string, string>();
+  #message = "";
+
+  constructor(pi: ExtensionAPI) {
+    this.#pi = pi;
+  }
+
+  startMessage(): void {
+    this.#message = randomUUID();
+  }
+
+  async review(
+    event: ToolCallEvent,
+    ctx: ExtensionContext,
+  ): Promise<ToolCallEventResult | undefined> {
+    if (event.toolName !== "edit" && event.toolName !== "write") return undefined;
+    const notes: string[] = [];
+    for (let isRepeat = false; ; isRepeat = true) {
+      await this.#withdrawOutdated();
+      const rehearsal = await this.#rehearse(event, ctx.cwd);
+      const answer = await consult(this.#request(rehearsal.proposal, isRepeat), ctx, ctx.signal);
+      if (answer.notes) notes.push(answer.notes);
+      if (answer.decision === "stale") continue;
+
+      const refusal = await refusalOf(answer, rehearsal, ctx);
+      // Nobody has seen what the edit does to content that changed meanwhile.
+      if (!refusal && (await isOutdated(rehearsal))) continue;
+      await this.#withdrawOutdated();
+      if (refusal) return { block: true, reason: [refusal, ...notes].join("\n\n") };
+      this.#cleared.set(event.toolCallId, { ...rehearsal, input: event.input });
+      this.#notes.set(event.toolCallId, notes);
+      return undefined;
     }
   }
 
-  pi.on("tool_result", (event) => {
-    const text = notes.get(event.toolCallId);
-    return text ? { content: [...event.content, { type: "text", text }] } : undefined;
-  });
+  amendResult(event: ToolResultEvent): Pick<ToolResultEvent, "content"> | undefined {
+    const notes = (this.#notes.get(event.toolCallId) ?? []).map(textBlock);
+    const path = this.#withdrawn.get(event.toolCallId);
+    if (path !== undefined) {
+      const cause = `This edit was not made: ${path} changed during the review.`;
+      return { content: [textBlock(`${cause} Read it, and propose again.`), ...notes] };
+    }
+    return notes.length > 0 ? { content: [...event.content, ...notes] } : undefined;
+  }
 
-  pi.on("tool_execution_end", (event) => {
-    unwritten.delete(event.toolCallId);
-    notes.delete(event.toolCallId);
-  });
+  forget(call: string): void {
+    this.#cleared.delete(call);
+    this.#notes.delete(call);
+    this.#withdrawn.delete(call);
+  }
+
+  #request(proposal: Proposal, isRepeat: boolean): object {
+    const unwritten = [...this.#unwritten()];
+    return { ...proposal, isRepeat, unwritten, message: this.#message };
+  }
+
+  /** The content that cleared calls are about to write, by file. */
+  #unwritten(): Map<string, string> {
+    const contents = new Map<string, string>();
+    for (const { proposal } of this.#cleared.values()) {
+      if (proposal.after !== undefined) contents.set(proposal.path, proposal.after);
+    }
+    return contents;
+  }
+
+  async #rehearse(event: ToolCallEvent, cwd: string): Promise<Rehearsal> {
+    const tool = this.#pi.getAllTools().find(({ name }) => name === event.toolName);
+    if (tool?.sourceInfo.source === "builtin") return rehearse(event, cwd, this.#unwritten());
+    // Another extension's tool may do anything with its input, so the input is what is shown.
+    const path = pathOf(event);
+    return { proposal: { path, input: event.input }, onDisk: await contentOf(path) };
+  }
+
+  /**
+   * A file can change while a later call is being reviewed. pi cannot block a call that it has
+   * cleared, but a call with no path fails, and `amendResult` replaces its error.
+   */
+  async #withdrawOutdated(): Promise<void> {
+    const outdated = new Set<string>();
+    for (const call of this.#cleared.values()) {
+      if (await isOutdated(call)) outdated.add(call.proposal.path);
+    }
+    for (const [id, call] of this.#cleared) {
+      if (!outdated.has(call.proposal.path)) continue;
+      Object.assign(call.input, { path: "" });
+      this.#withdrawn.set(id, call.proposal.path);
+      this.#cleared.delete(id);
+    }
+  }
 }
 
 /** Runs pi's own tool with nothing written, since only it knows what its loose matching will do. */
-async function rehearse(event: ToolCallEvent, cwd: string, unwritten: Proposal[]): Promise<Proposal> {
+async function rehearse(
+  event: ToolCallEvent,
+  cwd: string,
+  unwritten: Map<string, string>,
+): Promise<Rehearsal> {
   // Imported late, so that a pi that never edits, such as our reviewer, does not wait for it.
   const { createEditTool, createWriteTool } = await import("@earendil-works/pi-coding-agent");
-  const real = (path: string): Promise<string> => realpath(path).catch(() => path);
-  const pending = async (path: string): Promise<string | undefined> => {
-    const file = await real(path);
-    return unwritten.findLast((earlier) => earlier.path === file)?.after;
-  };
-  let proposal = describe(event);
+  let rehearsal: Rehearsal = { proposal: { path: pathOf(event), input: event.input } };
   const operations = {
-    mkdir: async (): Promise<void> => {},
-    access: async (path: string): Promise<void> => ((await pending(path)) === undefined ? access(path) : undefined),
-    readFile: async (path: string): Promise<Buffer> => {
-      const content = await pending(path);
+    async mkdir(): Promise<void> {},
+    async access(path: string): Promise<void> {
+      if (!unwritten.has(await resolved(path))) await access(path);
+    },
+    async readFile(path: string): Promise<Buffer> {
+      const content = unwritten.get(await resolved(path));
       return content === undefined ? readFile(path) : Buffer.from(content);
     },
-    writeFile: async (path: string, after: string): Promise<void> => {
-      proposal = { path: await real(path), before: await pending(path), after };
+    async writeFile(path: string, after: string): Promise<void> {
+      const file = await resolved(path);
+      const proposal = { path: file, before: unwritten.get(file), after };
+      rehearsal = { proposal, onDisk: await contentOf(file) };
     },
   };
-  const run =
-    event.toolName === "edit"
-      ? createEditTool(cwd, { operations }).execute(event.toolCallId, event.input as EditToolInput)
-      : createWriteTool(cwd, { operations }).execute(event.toolCallId, event.input as WriteToolInput);
-  return run.then(
-    () => proposal,
-    (error: Error) => ({ path: proposal.path, refusal: error.message }),
-  );
+  try {
+    if (event.toolName === "edit") {
+      const tool = createEditTool(cwd, { operations });
+      await tool.execute(event.toolCallId, event.input as EditToolInput);
+    } else {
+      const tool = createWriteTool(cwd, { operations });
+      await tool.execute(event.toolCallId, event.input as WriteToolInput);
+    }
+    return rehearsal;
+  } catch (error) {
+    const path = pathOf(event);
+    return { proposal: { path, refusal: (error as Error).message }, onDisk: await contentOf(path) };
+  }
 }
 
-function contentOf({ path }: Proposal): Promise<string | undefined> {
+/** Why the edit must not be made, if it must not. */
+async function refusalOf(
+  answer: GateAnswer,
+  rehearsal: Rehearsal,
+  ctx: ExtensionContext,
+): Promise<string | undefined> {
+  if (answer.decision === "deny") return answer.text ?? "This edit was not made.";
+  // An outdated edit is reviewed again, so there is nothing to ask yet.
+  if (answer.decision !== "ask" || (await isOutdated(rehearsal))) return undefined;
+  if (ctx.hasUI) {
+    // pi's own confirmation has Yes selected, and a stray Enter must not apply an unseen edit.
+    const question = `Apply this edit?\n${rehearsal.proposal.path}\n${answer.text}`;
+    const choice = await ctx.ui.select(question, [NO, YES], { signal: ctx.signal });
+    if (choice === YES) return undefined;
+  }
+  const cause = `This edit was not made: the user has not approved it. ${answer.text}`;
+  return `${cause} Ask the user how to go on.`;
+}
+
+/** Runs the gate, and shows its message to the user. This never fails. */
+async function consult(
+  request: object,
+  ctx: ExtensionContext,
+  signal?: AbortSignal,
+): Promise<GateAnswer> {
+  const session = {
+    cwd: ctx.cwd,
+    session: ctx.sessionManager.getSessionId(),
+    transcript: ctx.sessionManager.getSessionFile(),
+    process: process.pid,
+  };
+  let answer: GateAnswer;
+  try {
+    answer = JSON.parse(await runGate(JSON.stringify({ ...session, ...request }), ctx, signal));
+  } catch (error) {
+    answer = answerAfterFailure(error as ExecFileException, signal);
+  }
+  ctx.ui.setStatus("pi-review", undefined);
+  if (answer.message) tell(answer.message, ctx);
+  return answer;
+}
+
+function runGate(payload: string, ctx: ExtensionContext, signal?: AbortSignal): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const options = { signal, maxBuffer: Number.POSITIVE_INFINITY };
+    const child = execFile(PROGRAM, ["gate", "--agent", "pi"], options, (error, stdout) => {
+      if (error) reject(error);
+      else resolve(stdout);
+    });
+    if (child.stderr) createInterface(child.stderr).on("line", (line) => showStatus(line, ctx));
+    // The gate may exit before it has read everything.
+    child.stdin?.on("error", () => {});
+    child.stdin?.end(payload);
+  });
+}
+
+function answerAfterFailure(error: ExecFileException, signal?: AbortSignal): GateAnswer {
+  if (signal?.aborted) return { decision: "deny", text: "The review was interrupted." };
+  // With the program uninstalled, there is no gate.
+  if (error.code === "ENOENT") {
+    return { message: `pi-review: the agent's work was not reviewed: ${error}` };
+  }
+  return { decision: "ask", text: "The review was stopped before it reached a decision." };
+}
+
+function pathOf({ input }: ToolCallEvent): string {
+  return "path" in input ? String(input.path) : ".";
+}
+
+/** A file that is yet to be made has no real path. */
+function resolved(path: string): Promise<string> {
+  return realpath(path).catch(() => path);
+}
+
+function contentOf(path: string): Promise<string | undefined> {
   return readFile(path, "latin1").catch(() => undefined);
 }
 
-/** Another extension's tool may do anything with its input, so the input is what is shown. */
-function describe({ input }: ToolCallEvent): Proposal {
-  return { path: "path" in input ? String(input.path) : ".", input };
+async function isOutdated({ proposal, onDisk }: Rehearsal): Promise<boolean> {
+  return (await contentOf(proposal.path)) !== onDisk;
 }
 
-/** Never fails: a gate that cannot run lets the edit through and says so. */
-function consult(proposal: Proposal, ctx: ExtensionContext): Promise<Answer> {
-  return new Promise<Answer>((resolve) => {
-    const options = { signal: ctx.signal, maxBuffer: Number.POSITIVE_INFINITY };
-    const child = execFile(PROGRAM, ["gate", "--agent", "pi"], options, (error, stdout) => {
-      try {
-        if (error) throw error;
-        resolve(stdout ? JSON.parse(stdout) : {});
-      } catch (failure) {
-        const unreviewed = { message: `pi-review: this edit was not reviewed: ${failure}` };
-        resolve(ctx.signal?.aborted ? { decision: "deny", text: "The review was interrupted." } : unreviewed);
-      }
-    });
-    const show = (line: string): void => (ctx.hasUI ? ctx.ui.setStatus("pi-review", line) : tell(line, ctx));
-    if (child.stderr) createInterface(child.stderr).on("line", show);
-    // The gate may exit before it has read everything.
-    child.stdin?.on("error", () => {});
-    child.stdin?.end(JSON.stringify({ cwd: ctx.cwd, ...proposal }));
-  }).finally(() => ctx.ui.setStatus("pi-review", undefined));
+function textBlock(text: string): { type: "text"; text: string } {
+  return { type: "text", text };
 }
 
-async function refusal(answer: Answer, path: string, ctx: ExtensionContext): Promise<string | undefined> {
-  if (answer.decision === "deny") return answer.text ?? "This edit was not made.";
-  if (answer.decision !== "ask") return undefined;
-  if (ctx.hasUI && (await ctx.ui.confirm("Apply this edit?", `${path}\n${answer.text}`, { signal: ctx.signal })))
-    return undefined;
-  return `This edit was not made: the user has not approved it. ${answer.text} Ask the user how to go on.`;
+function showStatus(line: string, ctx: ExtensionContext): void {
+  if (ctx.hasUI) ctx.ui.setStatus("pi-review", line);
+  else console.error(line);
 }
 
 function tell(message: string, ctx: ExtensionContext): void {

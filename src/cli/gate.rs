@@ -8,8 +8,10 @@ use clap::Subcommand;
 use super::{FAILED, finish};
 use crate::base::error::{Context, Error, Result};
 use crate::base::{files, text};
-use crate::config::{Format, Layer, Reviewer, Settings, UserLayers};
-use crate::gate::{self, Gate, Reply, Ruling, Switch};
+use crate::config::{Format, Layer, Per, Reviewer, Switch, UserLayers};
+use crate::gate::adapters::{claude, pi};
+use crate::gate::{self, Gate, GateReply};
+use crate::masked::Masked;
 use crate::review::Watcher;
 use crate::setup::agents::{self, Agent};
 use crate::{report, web};
@@ -19,19 +21,23 @@ const PAYLOAD_LIMIT: u64 = 64_000_000;
 const EXAMPLES: &str = "\
 Examples:
   pi-review install --agent claude     Register the gate with Claude Code
+  pi-review gate on --per turn         Have the AI review each turn when the agent finishes
   pi-review gate on                    Approve each edit in the browser
   pi-review gate on --reviewer both    The same, with the AI's findings in place
   pi-review gate off";
 
-/// Review a coding agent's edits before they are written
+const REVIEWER_HELP: &str = "Who reviews [default: as switched on]";
+
+/// Review a coding agent's work, turn by turn or edit by edit
 ///
-/// With no command, this is the agent's hook: it reads the proposed edit as JSON, and always exits with 0.
+/// With no command, this is the agent's hook: it reads the hook's payload as JSON, and always
+/// exits with 0.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
-#[command(mut_arg("reviewer", |arg| arg.help("Who reviews [default: as switched on, or else human]")))]
-pub struct Args {
+#[command(mut_arg("reviewer", |arg| arg.help(REVIEWER_HELP)))]
+pub struct GateArgs {
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Option<SwitchCommand>,
     /// The agent whose JSON is read and written
     #[arg(long, default_value = "claude")]
     agent: Agent,
@@ -39,126 +45,119 @@ pub struct Args {
     flags: Layer,
 }
 
-#[derive(Subcommand)]
-enum Command {
-    /// Review every edit from now on
+#[derive(Clone, Copy, Subcommand)]
+enum SwitchCommand {
+    /// Review the work of every agent from now on
     On {
-        /// Who reviews: the AI, a person in the browser, or one after the other [default: human]
+        /// What one review takes in
+        #[arg(long, value_name = "WHAT", default_value = "edit")]
+        per: Per,
+        /// Who reviews: the AI, a person in the browser, or one after the other
+        /// [default: human per edit, ai per turn]
         #[arg(long, value_name = "WHO")]
         reviewer: Option<Reviewer>,
     },
-    /// Let edits through as if the gate were not installed
+    /// Let everything through, also what is waiting, as if the gate were not installed
     Off,
-    /// Switch the gate on or off, keeping its reviewer
+    /// Switch the gate on or off, keeping what it reviews and who does
     Toggle,
     /// Show the gate's state, and the address of the review page
     Status,
 }
 
-pub fn run(args: Args) -> u8 {
+pub fn run(args: GateArgs) -> u8 {
     let command = match args.command {
         Some(command) => command,
-        None if io::stdin().is_terminal() => Command::Status,
-        None => {
-            let reply = panic::catch_unwind(AssertUnwindSafe(|| hook(args.agent, args.flags)));
-            let reply = reply.unwrap_or_else(|_| Err(Error::new("pi-review crashed")));
-            return answer(
-                args.agent,
-                &reply.unwrap_or_else(|error| Reply::unreviewed(&error)),
-            );
-        }
+        None if io::stdin().is_terminal() => SwitchCommand::Status,
+        None => return run_hook(args.agent, args.flags),
     };
-    finish(work_switch(&command), Format::Text, FAILED)
+    finish(run_switch(command), Format::Text, FAILED)
 }
 
-/// Exit code 2 would block every edit, so the hook reports a usage error as it does any other.
-/// `None` if these arguments are not the hook's.
+/// Exit code 2 would block the agent, so the hook reports a usage error as it does any other.
+/// Gives `None` if these arguments are not the hook's.
 pub fn usage_error(args: &[String], error: &clap::Error) -> Option<u8> {
-    let at = args.iter().position(|arg| arg == "gate")?;
-    let is_switch = args
-        .get(at + 1)
-        .is_some_and(|arg| Command::has_subcommand(arg));
-    if is_switch || !error.use_stderr() {
+    let position = args.iter().position(|arg| arg == "gate")?;
+    let next = args.get(position + 1);
+    let is_switch = next.is_some_and(|arg| SwitchCommand::has_subcommand(arg));
+    if is_switch || !error.use_stderr() || io::stdin().is_terminal() {
         return None;
     }
-    let payload = if io::stdin().is_terminal() {
-        Vec::new()
-    } else {
-        payload().unwrap_or_default()
-    };
     // Further on, `gate` may be a flag's value in the commit hook, which must not pass.
-    if at > 1 && !payload.starts_with(b"{") {
+    let has_payload = read_payload().is_ok_and(|payload| payload.starts_with(b"{"));
+    if position > 1 && !has_payload {
         return None;
     }
+
     let _ = error.print();
-    let agent = if args.iter().any(|arg| arg == "pi" || arg == "--agent=pi") {
-        Agent::Pi
-    } else {
-        Agent::Claude
-    };
-    let cause = error
-        .to_string()
-        .lines()
-        .next()
-        .unwrap_or_default()
-        .replace("error: ", "");
-    let reply = Reply::unreviewed(&Error::new(cause).with_hint("Mend the hook's command."));
-    Some(if io::stdin().is_terminal() {
-        FAILED
-    } else {
-        answer(agent, &reply)
-    })
+    let mut agent = Agent::Claude;
+    if args.iter().any(|arg| arg == "pi" || arg == "--agent=pi") {
+        agent = Agent::Pi;
+    }
+    let message = error.to_string();
+    let first_line = message.lines().next().unwrap_or_default();
+    let error = Error::new(first_line.trim_start_matches("error: "));
+    let reply = GateReply::unreviewed(&error.with_hint("Mend the hook's command."));
+    Some(answer(agent, &reply))
 }
 
-fn hook(agent: Agent, flags: Layer) -> Result<Reply> {
-    // Read even when the gate is off, or the agent would report a broken pipe.
-    let payload = payload();
+fn run_hook(agent: Agent, flags: Layer) -> u8 {
+    let reply = match panic::catch_unwind(AssertUnwindSafe(|| handle_payload(agent, flags))) {
+        Ok(Ok(reply)) => reply,
+        Ok(Err(error)) => GateReply::unreviewed(&error),
+        Err(_) => GateReply::unreviewed(&Error::new("pi-review crashed")),
+    };
+    answer(agent, &reply)
+}
+
+fn handle_payload(agent: Agent, flags: Layer) -> Result<GateReply> {
+    // It is read even when the gate is off, or the agent would report a broken pipe.
+    let payload = read_payload();
     let switch = Switch::read()?;
     if !switch.on {
-        return Ok(Ruling::Pass.into());
+        return Ok(GateReply::pass());
     }
     let payload = payload?;
     let payload = text::decode(&payload).text;
-    let request = match agent {
-        Agent::Claude => gate::claude::request(&payload)?,
-        Agent::Pi => gate::pi::request(&payload)?,
+    let call = match agent {
+        Agent::Claude => claude::read(&payload)?,
+        Agent::Pi => pi::read(&payload)?,
     };
-    let Some(request) = request else {
-        return Ok(Ruling::Pass.into());
+    let Some((session, event)) = call else {
+        return Ok(GateReply::pass());
     };
-    Gate {
+    let gate = Gate {
+        per: switch.per,
         user: user_layers(flags, switch)?,
         watcher: &Announcer,
         feedback: report::feedback,
-    }
-    .decide(&request)
+    };
+    gate.handle(&session, &event)
 }
 
-fn payload() -> Result<Vec<u8>> {
+fn read_payload() -> Result<Vec<u8>> {
     files::read_bounded(io::stdin(), "the hook's payload", PAYLOAD_LIMIT)
 }
 
-fn answer(agent: Agent, reply: &Reply) -> u8 {
+fn answer(agent: Agent, reply: &GateReply) -> u8 {
     let json = match agent {
-        Agent::Claude => gate::claude::answer(reply),
-        Agent::Pi => gate::pi::answer(reply),
+        Agent::Claude => claude::answer(reply),
+        Agent::Pi => pi::answer(reply),
     };
-    json.inspect(|json| report::say(&json.to_string()));
+    if let Some(json) = json {
+        report::say(&json.to_string());
+    }
     0
 }
 
-fn user_layers(flags: Layer, switch: Switch) -> Result<UserLayers> {
+fn user_layers(mut flags: Layer, switch: Switch) -> Result<UserLayers> {
     let here = std::env::current_dir().context("cannot tell the current folder")?;
-    UserLayers::load(
-        Layer {
-            reviewer: flags.reviewer.or(switch.reviewer),
-            ..flags
-        }
-        .anchored(&here),
-    )
+    flags.reviewer = flags.reviewer.or(switch.reviewer);
+    UserLayers::load(flags.anchored(&here))
 }
 
-/// The terminal is the agent's, so the gate draws no progress on it.
+/// The terminal is the agent's, so the gate draws no progress on it. pi shows the last line that
+/// we print in its status bar.
 struct Announcer;
 
 impl Watcher for Announcer {
@@ -167,58 +166,69 @@ impl Watcher for Announcer {
     }
 }
 
-fn work_switch(command: &Command) -> Result<u8> {
-    let switch = match *command {
-        Command::On { reviewer } => Switch { on: true, reviewer },
-        Command::Off => Switch {
+fn run_switch(command: SwitchCommand) -> Result<u8> {
+    let switch = match command {
+        SwitchCommand::On { per, reviewer } => Switch {
+            on: true,
+            reviewer,
+            per,
+        },
+        // Even a damaged switch can be switched off.
+        SwitchCommand::Off => Switch {
             on: false,
             ..Switch::read().unwrap_or_default()
         },
-        Command::Toggle => Switch::read().map(|was| Switch { on: !was.on, ..was })?,
-        Command::Status => Switch::read()?,
+        SwitchCommand::Toggle => {
+            let mut switch = Switch::read()?;
+            switch.on = !switch.on;
+            switch
+        }
+        SwitchCommand::Status => Switch::read()?,
     };
-    if !matches!(command, Command::Status) {
+    let is_status = matches!(command, SwitchCommand::Status);
+    if !is_status {
         switch.write()?;
     }
-    if !switch.on {
+
+    if switch.on {
+        print_details(switch)?;
+    } else {
         report::say("The edit gate is off.");
-        // Commits are reviewed on the same page.
-        if matches!(command, Command::Status) {
-            web::address(settings(switch)?.port)?
-                .inspect(|address| report::say(&format!("Page: {address}")));
-        }
-        return Ok(0);
     }
-    report::say("The edit gate is on.");
-    report::say(&details(switch)?.join("\n"));
+    // Commits are reviewed on the same page, so it has an address even while the gate is off.
+    if switch.on || is_status {
+        let port = user_layers(Layer::default(), switch)?.settings()?.port;
+        if let Some(address) = web::address(port)? {
+            report::say(&format!("Page:     {address}"));
+        }
+    }
     Ok(0)
 }
 
-/// Without the repository's file, which has no say in the reviewer or the port.
-fn settings(switch: Switch) -> Result<Settings> {
-    gate::settings(user_layers(Layer::default(), switch)?.stack(Layer::default()))
-}
+fn print_details(switch: Switch) -> Result<()> {
+    report::say("The edit gate is on.");
+    report::say(match switch.per {
+        Per::Edit => "Reviews:  each edit, before it is written",
+        Per::Turn => "Reviews:  each turn, when the agent finishes",
+    });
+    let user = user_layers(Layer::default(), switch)?;
+    report::say(match gate::reviewer(switch.per, &user) {
+        Reviewer::Ai => "Reviewer: the AI",
+        Reviewer::Human => "Reviewer: you, in the browser",
+        Reviewer::Both => "Reviewer: the AI, then you in the browser",
+    });
 
-fn details(switch: Switch) -> Result<Vec<String>> {
-    let settings = settings(switch)?;
-    let reviewer = match settings.reviewer {
-        Reviewer::Ai => "the AI",
-        Reviewer::Human => "you, in the browser",
-        Reviewer::Both => "the AI, then you in the browser",
-    };
-    let installed: Vec<_> = Agent::ALL
-        .into_iter()
-        .filter(|&agent| agents::is_installed(agent))
-        .map(Agent::name)
-        .collect();
-    let installed = match installed.is_empty() {
-        true => "none. Unless you use the plugin, run `pi-review install --agent claude` or `--agent pi`.".into(),
-        false => installed.join(", "),
-    };
-    let mut lines = vec![
-        format!("Reviewer: {reviewer}"),
-        format!("Agents:   {installed}"),
-    ];
-    lines.extend(web::address(settings.port)?.map(|address| format!("Page:     {address}")));
-    Ok(lines)
+    let registrations = agents::registrations(switch.per);
+    let names: Vec<&str> = registrations.iter().map(|one| one.agent.name()).collect();
+    if names.is_empty() {
+        report::say("Agents:   none. Run `pi-review install --agent claude` or `--agent pi`.");
+    } else {
+        report::say(&format!("Agents:   {}", names.join(", ")));
+    }
+    for problem in registrations.iter().flat_map(|one| &one.problems) {
+        let cause = Masked::line(&problem.cause());
+        let hint = problem.hint.as_deref().unwrap_or_default();
+        report::say(&format!("Problem:  {cause}. {hint}"));
+    }
+    Ok(())
 }

@@ -5,7 +5,7 @@ use super::doctor::print_checks;
 use crate::base::error::Result;
 use crate::base::text;
 use crate::config;
-use crate::gate::Switch;
+use crate::config::Switch;
 use crate::git::Repo;
 use crate::pi::installation;
 use crate::report::say;

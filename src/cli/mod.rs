@@ -57,7 +57,7 @@ enum Command {
     /// Forget the open review and its verdicts
     Reset,
     Audit(audit::Args),
-    Gate(Box<gate::Args>),
+    Gate(Box<gate::GateArgs>),
     Notes(notes::Args),
     Install(install::InstallArgs),
     Uninstall(install::UninstallArgs),

@@ -1,25 +1,104 @@
-//! The edit gate: reviews a coding agent's edit before it is written.
+//! The gate for coding agents, which reviews each turn or each edit from inside the agent's hooks.
 //!
-//! An adapter turns the agent's payload into a request, `flow` has it reviewed, and the adapter words the reply.
+//! An adapter reads the hook's payload as an [`AgentEvent`]. [`Gate::handle`] passes that to
+//! `turn` or `edit`, as the switch says, and the adapter words the [`GateReply`] for the agent.
 
-mod claim;
-pub mod claude;
+pub mod adapters;
+mod conversation;
 mod edit;
-mod flow;
-pub mod pi;
-mod place;
-mod request;
-mod switch;
+mod event;
+mod release;
+mod snapshot;
+mod stamp;
+mod state_file;
+mod target;
+mod transcript;
+mod turn;
 
-use std::path::PathBuf;
+use std::path::Path;
 
-pub use flow::{Gate, settings};
-pub use request::{Reply, Ruling};
-pub use switch::Switch;
+pub use event::{AgentEvent, AgentSession, GateReply};
 
 use crate::base::dirs;
 use crate::base::error::Result;
+use crate::change::Change;
+use crate::config::{Layer, OnError, Per, Reviewer, UserLayers};
+use crate::masked::Masked;
+use crate::plan::rules::Rules;
+use crate::record::Record;
+use crate::review::{Policy, Review, Trigger, Watcher};
+use crate::store::Store;
 
-fn folder() -> Result<PathBuf> {
-    Ok(dirs::state()?.join("gate"))
+pub struct Gate<'a> {
+    pub per: Per,
+    pub user: UserLayers,
+    pub watcher: &'a dyn Watcher,
+    /// Words a review for the agent.
+    pub feedback: fn(&Record) -> String,
+}
+
+/// Who reviews. A repository chooses that for its commits, but it must not take the user's eyes
+/// off their agent, so only the user's own layers count.
+pub fn reviewer(per: Per, user: &UserLayers) -> Reviewer {
+    let layers = user.stack(Layer::default());
+    let chosen = layers.iter().find_map(|source| source.layer.reviewer);
+    chosen.unwrap_or(match per {
+        Per::Edit => Reviewer::Human,
+        Per::Turn => Reviewer::Ai,
+    })
+}
+
+impl Gate<'_> {
+    pub fn handle(&self, session: &AgentSession, event: &AgentEvent) -> Result<GateReply> {
+        match (self.per, event) {
+            (Per::Turn, _) => turn::handle(self, session, event),
+            (Per::Edit, AgentEvent::Edit(request)) => edit::decide(self, session, request),
+            (Per::Edit, _) => Ok(GateReply::pass()),
+        }
+    }
+
+    fn reviewer(&self) -> Reviewer {
+        reviewer(self.per, &self.user)
+    }
+
+    /// `project` is the folder by which the page names the project.
+    fn policy(&self, rules: &Rules, session: &AgentSession, project: &Path) -> Policy {
+        let trigger = match self.per {
+            Per::Edit => Trigger::Edit,
+            Per::Turn => Trigger::Turn,
+        };
+        let mut policy = Policy::new(trigger, &rules.settings);
+        policy.reviewer = self.reviewer();
+        // With `both`, the person still decides when the AI fails.
+        policy.on_error = OnError::Allow;
+        let context = format!("{} · {}", short_path(project), session.agent);
+        policy.context = Some(Masked::line(&context));
+        policy
+    }
+
+    fn review<'r>(
+        &'r self,
+        store: &'r Store,
+        change: &'r Change,
+        rules: &'r Rules,
+        policy: &Policy,
+    ) -> Review<'r> {
+        let mut review = Review::new(store, change, rules, policy.clone(), self.watcher);
+        review.arguments = self.user.arguments();
+        // The limit guards the model's bill, and a person can read any amount.
+        if policy.reviewer == Reviewer::Human {
+            review.policy.max_bytes = u64::MAX;
+        }
+        review
+    }
+}
+
+/// The path with `~` for the home folder.
+fn short_path(path: &Path) -> String {
+    if let Ok(home) = dirs::home()
+        && let Ok(inside) = path.strip_prefix(home)
+    {
+        return Path::new("~").join(inside).display().to_string();
+    }
+    path.display().to_string()
 }

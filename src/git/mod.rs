@@ -13,6 +13,7 @@ pub mod objects;
 mod partial_clone;
 pub mod range;
 pub mod trees;
+pub mod worktree;
 
 use std::path::{Path, PathBuf};
 

@@ -1,133 +1,59 @@
-//! Works out what a file would hold after an agent's edit, without writing anything.
+//! `--per edit`: reviews one edit by a coding agent before it is written.
+//!
+//! `flow` waits for its turn, has the edit reviewed, and starts again if the file has changed.
+//! `review` is one such review.
 
+mod flow;
 mod notebook;
+mod proposed;
 mod replace;
+mod review;
 #[cfg(test)]
 mod tests;
+mod threads;
 
-use std::io::ErrorKind;
-use std::path::Path;
+use std::path::PathBuf;
 
-pub use notebook::CellEdit;
-pub use replace::Replacement;
-
-use crate::base::error::{Context, Error, Result};
-use crate::base::files;
-
-/// A larger file is not read, and the edit is shown without it.
-const FILE_LIMIT: u64 = 20_000_000;
+pub use flow::decide;
+pub use proposed::ProposedEdit;
+pub use threads::EditThreads;
 
 #[derive(Debug, Clone)]
-pub enum Edit {
-    /// The file's new text, in the encoding that it has now.
-    Write(String),
-    /// The file's exact new bytes. `before` is its old content, where that is not yet on disk.
-    Exact {
-        before: Option<String>,
-        after: String,
-    },
-    /// Each applies to the result of the one before.
-    Replace(Vec<Replacement>),
-    Cell(CellEdit),
-    /// The input of a tool that we do not know.
-    Unknown(String),
+pub struct EditRequest {
+    /// Absolute, with links resolved.
+    pub file: PathBuf,
+    pub edit: ProposedEdit,
+    /// The same in every hook that the agent runs for this tool call.
+    pub call: String,
+    /// The subagent that makes the call, which has a conversation of its own.
+    pub subagent: Option<String>,
+    pub message: MessageSource,
+    /// With no word from us, the agent asks the user before it writes.
+    pub agent_would_ask: bool,
+    /// Why the edit does not apply now. It is denied, since it might apply, unseen, when it runs.
+    pub refusal: Option<String>,
+    /// The agent has worked this edit out again, because the file changed during its review.
+    pub is_repeat: bool,
+    /// The content that earlier calls of the same message are about to write, by file.
+    pub unwritten: Vec<(PathBuf, String)>,
 }
 
-/// What the reviewer compares.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Versions {
-    /// `None` for a new file.
-    pub before: Option<Vec<u8>>,
-    pub after: Vec<u8>,
-    pub form: Form,
+/// How to learn which message of the model's holds a tool call.
+#[derive(Debug, Clone)]
+pub enum MessageSource {
+    Known(String),
+    Transcript { file: PathBuf, tool_call: String },
+    Unknown,
 }
 
-/// What the bytes of [`Versions`] are.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Form {
-    File,
-    /// The sources of a notebook's cells.
-    Cells,
-    /// The edit's own text, since it could not be reproduced.
-    Strings {
-        cause: String,
-    },
-}
-
-impl Versions {
-    pub fn change_nothing(&self) -> bool {
-        self.before.as_ref() == Some(&self.after)
-    }
-}
-
-impl Edit {
-    /// An edit that cannot be reproduced gives its own strings: the agent may still know how to apply it.
-    pub fn versions(&self, file: &Path) -> Versions {
-        current(file)
-            .and_then(|content| self.applied_to(content))
-            .unwrap_or_else(|error| self.strings(&error))
-    }
-
-    fn applied_to(&self, content: Option<Vec<u8>>) -> Result<Versions> {
-        let (before, after) = match self {
-            Self::Write(text) => {
-                let after = replace::encoded_like(content.as_deref().unwrap_or_default(), text);
-                (content, after)
+impl MessageSource {
+    fn id(&self) -> Option<String> {
+        match self {
+            Self::Known(id) => Some(id.clone()),
+            Self::Transcript { file, tool_call } => {
+                super::transcript::message_of_call(file, tool_call)
             }
-            Self::Exact { before, after } => (
-                before.clone().map(Vec::from).or(content),
-                after.clone().into(),
-            ),
-            Self::Replace(replacements) => {
-                let after = replace::apply(content.as_deref(), replacements)?;
-                (content, after)
-            }
-            Self::Cell(edit) => {
-                return edit.apply(&content.ok_or_else(|| Error::new("the file does not exist"))?);
-            }
-            Self::Unknown(_) => return Err(Error::new("its input has an unknown form")),
-        };
-        Ok(Versions {
-            before,
-            after,
-            form: Form::File,
-        })
-    }
-
-    fn strings(&self, error: &Error) -> Versions {
-        let (old, new): (String, String) = match self {
-            Self::Write(text) | Self::Exact { after: text, .. } | Self::Unknown(text) => {
-                (String::new(), text.clone())
-            }
-            Self::Replace(all) => all
-                .iter()
-                .map(|one| (format!("{}\n", one.old), format!("{}\n", one.new)))
-                .collect(),
-            Self::Cell(edit) => (String::new(), edit.describe()),
-        };
-        let form = Form::Strings {
-            cause: error.cause().clone(),
-        };
-        // With no old text, an empty new one must not pass for an edit that changes nothing.
-        Versions {
-            before: (!old.is_empty()).then(|| old.into_bytes()),
-            after: new.into_bytes(),
-            form,
+            Self::Unknown => None,
         }
     }
-}
-
-fn current(file: &Path) -> Result<Option<Vec<u8>>> {
-    let metadata = match file.metadata() {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        other => other.context("the file cannot be read")?,
-    };
-    if !metadata.is_file() {
-        // Reading a pipe or a device may never end.
-        return Err(Error::new("the path is not an ordinary file"));
-    }
-    if metadata.len() > FILE_LIMIT {
-        return Err(files::too_large("the file", FILE_LIMIT));
-    }
-    files::read(file, FILE_LIMIT).map(Some)
 }

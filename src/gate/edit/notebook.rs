@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Form, Versions};
+use super::proposed::{ShownAs, Versions};
 use crate::base::error::{Context, Error, Result};
 use crate::base::text;
 
@@ -15,12 +15,12 @@ pub struct CellEdit {
     new_source: String,
     cell_type: Option<String>,
     #[serde(default)]
-    edit_mode: Mode,
+    edit_mode: CellOperation,
 }
 
 #[derive(Debug, Clone, Copy, Default, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Mode {
+enum CellOperation {
     #[default]
     Replace,
     Insert,
@@ -46,14 +46,13 @@ impl CellEdit {
         let Notebook { mut cells } =
             serde_json::from_str(&text::decode(file).text).context("the file is not a notebook")?;
         let before = show(&cells);
-        let position = self
-            .cell_id
-            .as_deref()
-            .map(|id| position(&cells, id))
-            .transpose()?;
+        let position = match &self.cell_id {
+            Some(id) => Some(position(&cells, id)?),
+            None => None,
+        };
         let source = Value::from(self.new_source.as_str());
         match (self.edit_mode, position) {
-            (Mode::Insert, _) => {
+            (CellOperation::Insert, _) => {
                 let cell_type = self.cell_type.clone().unwrap_or_else(|| "code".to_owned());
                 cells.insert(
                     position.map_or(0, |at| at + 1),
@@ -64,20 +63,22 @@ impl CellEdit {
                     },
                 );
             }
-            (Mode::Replace, Some(at)) => {
+            (CellOperation::Replace, Some(at)) => {
                 let cell = &mut cells[at];
                 cell.source = source;
-                self.cell_type
-                    .iter()
-                    .for_each(|cell_type| cell.cell_type.clone_from(cell_type));
+                if let Some(cell_type) = &self.cell_type {
+                    cell.cell_type = cell_type.clone();
+                }
             }
-            (Mode::Delete, Some(at)) => drop(cells.remove(at)),
+            (CellOperation::Delete, Some(at)) => {
+                cells.remove(at);
+            }
             (_, None) => return Err(Error::new("it names no cell")),
         }
         Ok(Versions {
             before: Some(before),
             after: show(&cells),
-            form: Form::Cells,
+            shown_as: ShownAs::Cells,
         })
     }
 
@@ -91,31 +92,30 @@ impl CellEdit {
 }
 
 fn position(cells: &[Cell], id: &str) -> Result<usize> {
-    let by_number = || {
-        id.strip_prefix("cell-")?
-            .parse()
-            .ok()
-            .filter(|&at| at < cells.len())
-    };
-    let by_id = cells.iter().position(|cell| cell.id.as_deref() == Some(id));
-    by_id
-        .or_else(by_number)
-        .ok_or_else(|| Error::new(format!("the notebook has no cell {id}")))
+    if let Some(at) = cells.iter().position(|cell| cell.id.as_deref() == Some(id)) {
+        return Ok(at);
+    }
+    match id.strip_prefix("cell-").map(str::parse) {
+        Some(Ok(at)) if at < cells.len() => Ok(at),
+        _ => Err(Error::new(format!("the notebook has no cell {id}"))),
+    }
 }
 
 fn show(cells: &[Cell]) -> Vec<u8> {
-    let show_cell = |cell: &Cell| {
-        let lines = cell
-            .source
-            .as_array()
-            .map_or(std::slice::from_ref(&cell.source), Vec::as_slice);
-        let source: String = lines.iter().filter_map(Value::as_str).collect();
-        let id = cell
-            .id
-            .as_ref()
-            .map(|id| format!(" {id}"))
-            .unwrap_or_default();
-        format!("# %% [{}]{id}\n{source}\n", cell.cell_type)
-    };
-    cells.iter().map(show_cell).collect::<String>().into_bytes()
+    let mut shown = String::new();
+    for cell in cells {
+        shown += &format!("# %% [{}]", cell.cell_type);
+        if let Some(id) = &cell.id {
+            shown += &format!(" {id}");
+        }
+        shown += &format!("\n{}\n", source_of(cell));
+    }
+    shown.into_bytes()
+}
+
+fn source_of(cell: &Cell) -> String {
+    match &cell.source {
+        Value::Array(lines) => lines.iter().filter_map(Value::as_str).collect(),
+        text => text.as_str().unwrap_or_default().to_owned(),
+    }
 }

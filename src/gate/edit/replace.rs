@@ -7,7 +7,7 @@ use crate::base::text;
 use crate::diff;
 
 /// The result may outgrow the file, but `replace_all` must not fill the memory.
-const RESULT_LIMIT: usize = 2 * super::FILE_LIMIT as usize;
+const RESULT_LIMIT: usize = 2 * super::proposed::FILE_LIMIT as usize;
 
 /// The straight quote, then its opening and closing forms.
 const QUOTES: [[char; 3]; 2] = [['"', '“', '”'], ['\'', '‘', '’']];
@@ -29,9 +29,10 @@ pub fn apply(file: Option<&[u8]>, replacements: &[Replacement]) -> Result<Vec<u8
         return Err(Error::new("the file is not UTF-8 text"));
     }
     let before = decoded.text.replace("\r\n", "\n");
-    let after = replacements
-        .iter()
-        .try_fold(before.clone(), |text, replacement| replacement.apply(&text))?;
+    let mut after = before.clone();
+    for replacement in replacements {
+        after = replacement.apply(&after)?;
+    }
     Ok(encoded_like(
         bytes,
         &with_line_ends(&decoded.text, &before, &after),
@@ -40,12 +41,18 @@ pub fn apply(file: Option<&[u8]>, replacements: &[Replacement]) -> Result<Vec<u8
 
 /// Claude Code keeps a file's byte-order mark, and the encoding that it names.
 pub fn encoded_like(file: &[u8], text: &str) -> Vec<u8> {
-    let marked = || format!("\u{feff}{}", text.strip_prefix('\u{feff}').unwrap_or(text));
     match file {
-        [0xff, 0xfe, ..] => marked().encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        [0xef, 0xbb, 0xbf, ..] => marked().into_bytes(),
+        [0xff, 0xfe, ..] => {
+            let marked = with_byte_order_mark(text);
+            marked.encode_utf16().flat_map(u16::to_le_bytes).collect()
+        }
+        [0xef, 0xbb, 0xbf, ..] => with_byte_order_mark(text).into_bytes(),
         _ => text.into(),
     }
+}
+
+fn with_byte_order_mark(text: &str) -> String {
+    format!("\u{feff}{}", text.strip_prefix('\u{feff}').unwrap_or(text))
 }
 
 impl Replacement {
@@ -84,20 +91,24 @@ fn find<'a>(text: &'a str, wanted: &'a str) -> Option<&'a str> {
     if text.contains(wanted) {
         return Some(wanted);
     }
-    let straighten = |c: char| {
-        QUOTES
-            .iter()
-            .find(|forms| forms.contains(&c))
-            .map_or(c, |forms| forms[0])
-    };
     let straight: String = text.chars().map(straighten).collect();
-    let at = straight.find(&wanted.chars().map(straighten).collect::<String>())?;
+    let straight_wanted: String = wanted.chars().map(straighten).collect();
+    let at = straight.find(&straight_wanted)?;
+    // A curly quote has more bytes than a straight one, so the match is placed by characters.
     let mut offsets = text
         .char_indices()
         .map(|(offset, _)| offset)
         .chain([text.len()]);
     let start = offsets.nth(straight[..at].chars().count())?;
-    Some(&text[start..offsets.nth(wanted.chars().count() - 1)?])
+    let end = offsets.nth(wanted.chars().count() - 1)?;
+    Some(&text[start..end])
+}
+
+fn straighten(c: char) -> char {
+    match QUOTES.iter().find(|forms| forms.contains(&c)) {
+        Some([straight, _, _]) => *straight,
+        None => c,
+    }
 }
 
 /// Curls each kind of quote in `new` that is curled in `model`.
@@ -106,14 +117,17 @@ fn quoted_like(model: &str, new: &str) -> String {
         .iter()
         .filter(|forms| model.contains(&forms[1..]))
         .collect();
+    let mut result = String::new();
     let mut opens = true;
-    let curl = |c: char| {
-        let forms = curled.iter().find(|forms| forms[0] == c);
-        let shown = forms.map_or(c, |forms| if opens { forms[1] } else { forms[2] });
+    for c in new.chars() {
+        match curled.iter().find(|forms| forms[0] == c) {
+            Some([_, opening, _]) if opens => result.push(*opening),
+            Some([_, _, closing]) => result.push(*closing),
+            None => result.push(c),
+        }
         opens = matches!(c, ' ' | '\t' | '\n' | '\r' | '(' | '[' | '{' | '—' | '–');
-        shown
-    };
-    new.chars().map(curl).collect()
+    }
+    result
 }
 
 /// Gives untouched lines the ends that they have in `original`, and new lines its commonest end.
@@ -127,10 +141,11 @@ fn with_line_ends(original: &str, before: &str, after: &str) -> String {
     } else {
         "\n"
     };
-    let [kept, old, new] =
-        [original, before, after].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let [old_bytes, new_bytes] =
-        [&old, &new].map(|lines| lines.iter().map(|line| line.as_bytes()).collect::<Vec<_>>());
+    let kept: Vec<&str> = original.split_inclusive('\n').collect();
+    let old: Vec<&str> = before.split_inclusive('\n').collect();
+    let new: Vec<&str> = after.split_inclusive('\n').collect();
+    let old_bytes: Vec<&[u8]> = old.iter().map(|line| line.as_bytes()).collect();
+    let new_bytes: Vec<&[u8]> = new.iter().map(|line| line.as_bytes()).collect();
     let mut result = String::with_capacity(after.len() + windows_ends);
     let mut next_kept = 0;
     for edit in diff::edits(&old_bytes, &new_bytes) {

@@ -2,7 +2,9 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
-use super::*;
+use super::notebook::CellEdit;
+use super::proposed::*;
+use super::replace::{self, Replacement};
 
 /// Recorded from Claude Code: the bytes before, the tool's input, and the bytes after or a refusal.
 const RECORDED: &str = include_str!(concat!(
@@ -40,8 +42,8 @@ fn every_recorded_edit_gives_the_recorded_bytes() {
         let refused = case["hook_input"].is_null();
         let input = &case[if refused { "model_input" } else { "hook_input" }];
         let edit = match input["content"].as_str() {
-            Some(content) => Edit::Write(content.to_owned()),
-            None => Edit::Replace(vec![serde_json::from_value(input.clone()).unwrap()]),
+            Some(content) => ProposedEdit::Write(content.to_owned()),
+            None => ProposedEdit::Replace(vec![serde_json::from_value(input.clone()).unwrap()]),
         };
         let result = edit.applied_to(from_hex(&case["before_hex"]));
         if refused {
@@ -81,19 +83,21 @@ fn an_edit_that_cannot_be_reproduced_is_shown_as_its_strings() {
         (&huge, "20.0 MB"),
         (folder.path(), "not an ordinary file"),
     ] {
-        let versions = Edit::Replace(vec![replace("old", "new")]).versions(file);
+        let versions = ProposedEdit::Replace(vec![replace("old", "new")]).versions(file);
         assert_eq!(
             (versions.before.unwrap(), versions.after),
             (b"old\n".into(), b"new\n".into())
         );
-        assert!(matches!(versions.form, Form::Strings { cause: given } if given.contains(cause)));
+        assert!(
+            matches!(versions.shown_as, ShownAs::Strings { cause: given } if given.contains(cause))
+        );
     }
 }
 
 #[test]
 fn creating_an_empty_file_is_a_change() {
     assert!(
-        !Edit::Write(String::new())
+        !ProposedEdit::Write(String::new())
             .applied_to(None)
             .unwrap()
             .change_nothing()
@@ -178,7 +182,7 @@ proptest! {
 
     #[test]
     fn any_edit_of_any_bytes_gives_something_to_show(bytes: Vec<u8>, text in "[ab’\r\n]{0,12}", old in "[ab'\r\n]{0,3}", new in TEXT, everywhere: bool) {
-        let edit = Edit::Replace(vec![Replacement { old, new: format!("{new}!"), everywhere }]);
+        let edit = ProposedEdit::Replace(vec![Replacement { old, new: format!("{new}!"), everywhere }]);
         for file in [bytes, text.into_bytes()] {
             prop_assert!(!edit.applied_to(Some(file)).unwrap_or_else(|error| edit.strings(&error)).change_nothing());
         }

@@ -169,3 +169,39 @@ fn an_edit_leaves_the_open_commit_cycle_alone() {
         .says("A staged fault.")
         .omits("A proposed fault.");
 }
+
+#[test]
+fn it_reviews_the_other_checkouts_and_sees_the_agents_earlier_edits() {
+    let (sandbox, person) = Person::at_gate(&["--reviewer", "ai"]);
+    sandbox.model.answer(|_| Reply::go());
+    for checkout in [".", "../linked", ".claude/worktrees/nested"] {
+        if checkout != "." {
+            sandbox.git(&["worktree", "add", "--quiet", checkout]);
+        }
+        let there = sandbox.at(checkout);
+        there.write("README.md", "marker in a tracked file\n");
+        there.write("notes.txt", "marker in the user's notes\n");
+        let earlier = format!("{checkout}/src/earlier.rs");
+        let content = "marker in the agent's new file\n";
+        gate(&sandbox, &write_payload(&sandbox, &earlier, content));
+        sandbox.write(&earlier, content);
+
+        let search = Reply::call("grep", json!({"pattern": "marker"}));
+        sandbox.model.script([search]);
+        let later = format!("{checkout}/later.rs");
+        assert_eq!(
+            gate(&sandbox, &write_payload(&sandbox, &later, checkout)).stdout,
+            ""
+        );
+        let found = sandbox
+            .model
+            .requests()
+            .pop()
+            .unwrap()
+            .tool_results()
+            .join("");
+        assert!(found.contains("a tracked file") && found.contains("agent's new file"));
+        assert!(!found.contains("user's notes"), "{found}");
+    }
+    assert!(person.addresses().is_empty());
+}

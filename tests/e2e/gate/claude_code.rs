@@ -3,6 +3,7 @@
 use super::messages::Messages;
 use super::person::Person;
 use super::*;
+use crate::harness::Reply;
 
 fn claude(sandbox: &Sandbox) -> Sandbox {
     sandbox
@@ -172,4 +173,53 @@ fn the_plugin_finds_the_program_off_path_or_says_that_it_cannot() {
         format!("exec '{}' \"$@\"", tools::BINARY),
     );
     sandbox.run(&script, &["switch"]).exits(0).says("is off");
+}
+
+#[test]
+fn comments_wait_for_the_next_message() {
+    let (sandbox, mut person) = Person::at_gate(&[]);
+    install_plugin(&sandbox);
+    sandbox.write("a.rs", "let a = 1;\n");
+    let model = Messages::sending(vec![
+        vec![edit(&sandbox, "a = 2"), edit(&sandbox, "a = 3")],
+        vec![edit(&sandbox, "a = 4")],
+    ]);
+    let agent = start(&sandbox, &model, "Change a.", "default");
+    person.next_page().comment(1, "Make it four.");
+    let sibling = person.next_page();
+    assert_eq!(sibling.review["answers"], json!([]));
+    sibling.close();
+    let revision = person.next_page();
+    assert_eq!(
+        revision.review["answers"][0]["description"],
+        "Make it four."
+    );
+    revision.approve();
+    agent.finish();
+}
+
+#[test]
+fn a_turn_is_reviewed_once_with_what_the_shell_wrote_and_its_commit_is_free() {
+    let sandbox = Sandbox::new();
+    sandbox.hooks(&[]);
+    install_plugin(&sandbox);
+    sandbox
+        .pi_review(&["install", "--agent", "claude"])
+        .exits(0);
+    sandbox.pi_review(&["gate", "on", "--per", "turn"]).exits(0);
+    let issue = json!({"severity": "major", "description": "Off by one.", "file": "a.rs"});
+    sandbox
+        .model
+        .script([Reply::no_go(json!([issue])), Reply::go()]);
+    let shell = ("Bash", json!({"command": "echo 'let a = 1;' > a.rs"}));
+    let model = Messages::sending(vec![vec![shell], vec![], vec![edit(&sandbox, "a = 2")]]);
+    start(&sandbox, &model, "Set a to two.", "acceptEdits").finish();
+
+    assert_eq!(model.heard().matches("Off by one.").count(), 1);
+    assert_eq!(sandbox.read("a.rs"), "let a = 2;\n");
+    let prompt = sandbox.model.requests()[0].prompt();
+    assert!(prompt.contains("Set a to two.") && prompt.contains("let a = 1;"));
+    sandbox.git(&["add", "--all"]);
+    sandbox.commit(&[]).exits(0);
+    assert_eq!(sandbox.calls(), 2);
 }

@@ -178,3 +178,59 @@ fn the_plugin_does_not_take_the_python_hook_for_us() {
         .exits(0)
         .says("cannot find the pi-review program");
 }
+
+#[test]
+fn an_older_installation_is_told_what_to_run() {
+    let home = home();
+    let hook = json!({"type": "command", "command": "pi-review gate --model mock/other"});
+    let group = json!({"matcher": "Edit|Write|NotebookEdit", "hooks": [hook]});
+    home.write(
+        SETTINGS,
+        json!({"hooks": {"PreToolUse": [group]}}).to_string(),
+    );
+    home.write(
+        ".pi/agent/extensions/pi-review-gate.ts",
+        "// The edit gate for pi.\n",
+    );
+    let per_turn = ["gate", "on", "--per", "turn"];
+    home.pi_review(&per_turn)
+        .exits(0)
+        .says("install --agent claude")
+        .says("install --agent pi");
+
+    home.pi_review(&INSTALL).exits(0);
+    home.pi_review(&["install", "--agent", "pi"]).exits(0);
+    assert_eq!(
+        home.read(SETTINGS)
+            .matches("gate --model mock/other")
+            .count(),
+        3
+    );
+    home.pi_review(&per_turn).exits(0).omits("install --agent");
+}
+
+#[test]
+fn doctor_finds_what_keeps_claude_code_from_calling_the_gate() {
+    let sandbox = Sandbox::new().env("PI_REVIEW_REVIEWER", "human");
+    sandbox.pi_review(&["install"]).exits(0);
+    sandbox.pi_review(&INSTALL).exits(0);
+    sandbox.pi_review(&["gate", "on"]).exits(0);
+    let doctor = ["doctor"];
+    sandbox.pi_review(&doctor).exits(0).says("on for each edit");
+
+    let file = sandbox.home.join(SETTINGS);
+    let healthy = sandbox.read(&file);
+    sandbox.write(&file, healthy.replace("|Write", ""));
+    sandbox.pi_review(&doctor).exits(1).says("leaves out Write");
+    sandbox.write(&file, healthy.replace(tools::BINARY, "/gone/pi-review"));
+    sandbox.pi_review(&doctor).exits(1).says("which is gone");
+
+    sandbox.write(&file, healthy);
+    sandbox.write(SETTINGS, r#"{"disableAllHooks": true}"#);
+    sandbox.pi_review(&doctor).exits(1).says("disableAllHooks");
+    sandbox.write(
+        ".claude/settings.local.json",
+        r#"{"disableAllHooks": false}"#,
+    );
+    sandbox.pi_review(&doctor).exits(0);
+}

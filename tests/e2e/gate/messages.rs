@@ -9,14 +9,21 @@ use serde_json::{Value, json};
 
 use super::http::Message;
 
+pub type ToolCall = (&'static str, Value);
+
 pub struct Messages {
     pub url: String,
     requests: Arc<Mutex<Vec<String>>>,
 }
 
 impl Messages {
-    /// Makes these tool calls, one a turn, and then says that it is done.
-    pub fn calling(calls: Vec<(&'static str, Value)>) -> Self {
+    /// Makes these tool calls, one a message, and then says that it is done.
+    pub fn calling(calls: Vec<ToolCall>) -> Self {
+        Self::sending(calls.into_iter().map(|call| vec![call]).collect())
+    }
+
+    /// Sends these messages. One with no calls says that it is done, as do all after the last.
+    pub fn sending(messages: Vec<Vec<ToolCall>>) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let server = Self {
             url: format!("http://{}", listener.local_addr().unwrap()),
@@ -27,7 +34,7 @@ impl Messages {
             listener
                 .incoming()
                 .flatten()
-                .for_each(|stream| drop(serve(stream, &calls, &requests)))
+                .for_each(|stream| drop(serve(stream, &messages, &requests)))
         });
         server
     }
@@ -45,7 +52,7 @@ impl Messages {
 
 fn serve(
     mut stream: TcpStream,
-    calls: &[(&str, Value)],
+    messages: &[Vec<ToolCall>],
     requests: &Mutex<Vec<String>>,
 ) -> io::Result<()> {
     let request: Value = serde_json::from_str(&Message::read(&stream)?.body)?;
@@ -59,36 +66,51 @@ fn serve(
         .flatten()
         .filter(|said| said["role"] == "assistant")
         .count();
-    let (block, delta, stop_reason) = match calls.get(turn) {
-        Some((name, input)) => (
-            json!({"type": "tool_use", "id": format!("toolu_{turn}"), "name": name, "input": {}}),
+    let calls = messages.get(turn).cloned().unwrap_or_default();
+    let mut blocks = Vec::new();
+    for (index, (name, input)) in calls.iter().enumerate() {
+        let id = format!("toolu_{turn}_{index}");
+        blocks.push((
+            json!({"type": "tool_use", "id": id, "name": name, "input": {}}),
             json!({"type": "input_json_delta", "partial_json": input.to_string()}),
-            "tool_use",
-        ),
-        None => (
+        ));
+    }
+    let mut stop_reason = "tool_use";
+    if blocks.is_empty() {
+        stop_reason = "end_turn";
+        blocks.push((
             json!({"type": "text", "text": ""}),
             json!({"type": "text_delta", "text": "Done."}),
-            "end_turn",
-        ),
-    };
+        ));
+    }
+
     let usage = json!({"input_tokens": 1, "output_tokens": 1});
-    let message = json!({"id": format!("msg_{turn}"), "type": "message", "role": "assistant", "model": "scripted", "content": [], "usage": usage});
+    let message = json!({
+        "id": format!("msg_{turn}"),
+        "type": "message",
+        "role": "assistant",
+        "model": "scripted",
+        "content": [],
+        "usage": usage,
+    });
+    let mut events = vec![json!({"type": "message_start", "message": message})];
+    for (index, (block, delta)) in blocks.into_iter().enumerate() {
+        events.extend([
+            json!({"type": "content_block_start", "index": index, "content_block": block}),
+            json!({"type": "content_block_delta", "index": index, "delta": delta}),
+            json!({"type": "content_block_stop", "index": index}),
+        ]);
+    }
+    events.extend([
+        json!({"type": "message_delta", "delta": {"stop_reason": stop_reason}, "usage": usage}),
+        json!({"type": "message_stop"}),
+    ]);
     stream.write_all(
         b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nConnection: close\r\n\r\n",
     )?;
-    for event in [
-        json!({"type": "message_start", "message": message}),
-        json!({"type": "content_block_start", "index": 0, "content_block": block}),
-        json!({"type": "content_block_delta", "index": 0, "delta": delta}),
-        json!({"type": "content_block_stop", "index": 0}),
-        json!({"type": "message_delta", "delta": {"stop_reason": stop_reason}, "usage": usage}),
-        json!({"type": "message_stop"}),
-    ] {
-        write!(
-            stream,
-            "event: {}\ndata: {event}\n\n",
-            event["type"].as_str().unwrap()
-        )?;
+    for event in events {
+        let name = event["type"].as_str().unwrap();
+        write!(stream, "event: {name}\ndata: {event}\n\n")?;
     }
     Ok(())
 }

@@ -9,7 +9,9 @@ mod messages;
 mod payloads;
 mod person;
 mod pi;
+mod queue;
 mod switch;
+mod turns;
 
 use std::process::{Child, Command, Stdio};
 

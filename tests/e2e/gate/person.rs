@@ -1,7 +1,7 @@
 //! Plays the person at the review page, through the requests that the page's script makes.
 
 use std::fs;
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
 use std::path::PathBuf;
 
@@ -20,6 +20,8 @@ pub struct Page {
     host: String,
     folder: String,
     pub review: Value,
+    /// Kept open, since the process takes the end of this stream for a closed tab.
+    events: Option<BufReader<TcpStream>>,
 }
 
 impl Person {
@@ -55,6 +57,7 @@ impl Person {
             host: host.to_owned(),
             folder: "/".to_owned(),
             review: Value::Null,
+            events: None,
         };
         page.folder = page
             .send("GET", path, "")
@@ -74,6 +77,16 @@ impl Page {
             .iter()
             .map(|hunk| hunk["body"].as_str().unwrap())
             .collect()
+    }
+
+    /// Waits until the page says that this many reviews wait behind it.
+    pub fn wait_for_queue(&mut self, length: usize) {
+        if self.events.is_none() {
+            self.events = Some(BufReader::new(self.request("GET", "events", "")));
+        }
+        let news = format!("\"waiting\":{length},");
+        let mut lines = self.events.as_mut().unwrap().lines();
+        assert!(lines.any(|line| line.unwrap().contains(&news)));
     }
 
     pub fn approve(self) {
@@ -96,15 +109,18 @@ impl Page {
         self.send("POST", "decision", &submission.to_string());
     }
 
-    fn send(&self, method: &str, path: &str, body: &str) -> Message {
+    fn request(&self, method: &str, path: &str, body: &str) -> TcpStream {
         let Self { host, folder, .. } = self;
         let mut stream = TcpStream::connect(host).unwrap();
         let head =
             format!("{method} {folder}{path} HTTP/1.1\r\nHost: {host}\r\nOrigin: http://{host}");
+        let request = format!("{head}\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+        stream.write_all(request.as_bytes()).unwrap();
         stream
-            .write_all(format!("{head}\r\nContent-Length: {}\r\n\r\n{body}", body.len()).as_bytes())
-            .unwrap();
-        let response = Message::read(&stream).unwrap();
+    }
+
+    fn send(&self, method: &str, path: &str, body: &str) -> Message {
+        let response = Message::read(&self.request(method, path, body)).unwrap();
         let status = response.first_line();
         assert!(
             status.contains(" 200") || status.contains(" 30"),

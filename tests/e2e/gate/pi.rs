@@ -1,10 +1,11 @@
 //! The whole loop in real pi.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{ChildStdin, ChildStdout};
 
 use super::person::Person;
 use super::*;
-use crate::harness::Reply;
+use crate::harness::{Reply, wait_until};
 
 fn gated_pi(flags: &[&str]) -> (Sandbox, Person) {
     let (sandbox, person) = Person::at_gate(flags);
@@ -55,6 +56,7 @@ fn the_whole_loop() {
 
     let page = person.next_page();
     assert!(heard(&sandbox).contains("Make it three."));
+    assert_eq!(page.review["answers"][0]["description"], "Make it three.");
     assert_eq!(sandbox.read("a.rs"), "let a = 1;\n");
     page.approve_with_note("Now add a test.");
 
@@ -83,6 +85,7 @@ fn a_call_that_builds_on_an_earlier_one_in_the_same_message_is_reviewed() {
     page.comment(1, "No.");
     let page = person.next_page();
     assert_eq!(page.diff(), "-one\n+three\n");
+    assert_eq!(page.review["answers"], json!([]));
     assert!(!sandbox.path("new").exists());
     page.approve();
     agent.finish();
@@ -95,8 +98,9 @@ fn a_file_that_changed_during_the_review_is_reviewed_again() {
     let agent = start(&sandbox, [Reply::calls([edit("a = 1", "a = 2")])]);
     let page = person.next_page();
     sandbox.write("a.rs", "let a = 10;\n");
-    page.approve();
+    page.approve_with_note("Now add a test.");
     let page = person.next_page();
+    assert!(page.review["notices"].to_string().contains("file changed"));
     assert_eq!(page.diff(), "-let a = 10;\n+let a = 20;\n");
     page.approve();
     agent.finish();
@@ -104,6 +108,7 @@ fn a_file_that_changed_during_the_review_is_reviewed_again() {
         (sandbox.read("a.rs").as_str(), person.addresses().len()),
         ("let a = 20;\n", 2)
     );
+    assert!(heard(&sandbox).contains("Now add a test."));
 }
 
 #[test]
@@ -116,44 +121,119 @@ fn a_closed_page_blocks_when_pi_cannot_ask() {
     assert!(heard(&sandbox).contains("was not made"));
 }
 
-#[test]
-fn a_closed_page_leaves_it_to_the_user_when_pi_can_ask() {
-    let (sandbox, mut person) = gated_pi(&[]);
-    sandbox
-        .model
-        .script([Reply::calls([edit("a = 1", "a = 2")]), Reply::text("Done.")]);
-    let mut agent = Running::start(
-        sandbox
-            .command("pi")
-            .args(["--mode", "rpc"])
-            .stdin(Stdio::piped()),
-    );
-    let child = agent.0.as_mut().unwrap();
-    let (mut input, output) = (
-        child.stdin.take().unwrap(),
-        BufReader::new(child.stdout.take().unwrap()),
-    );
-    let mut events = output
-        .lines()
-        .map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
+/// pi with a user interface, which the test drives.
+struct InteractivePi {
+    input: ChildStdin,
+    output: BufReader<ChildStdout>,
+    _process: Running,
+}
 
-    writeln!(
-        input,
-        "{}",
-        json!({"type": "prompt", "message": "Change a."})
-    )
-    .unwrap();
-    person.next_page().close();
-    let question = events.find(|event| event["method"] == "confirm").unwrap();
+impl InteractivePi {
+    fn start(sandbox: &Sandbox) -> Self {
+        let mut command = sandbox.command("pi");
+        let mut process = Running::start(command.args(["--mode", "rpc"]).stdin(Stdio::piped()));
+        let child = process.0.as_mut().unwrap();
+        Self {
+            input: child.stdin.take().unwrap(),
+            output: BufReader::new(child.stdout.take().unwrap()),
+            _process: process,
+        }
+    }
+
+    fn send(&mut self, command: Value) {
+        writeln!(self.input, "{command}").unwrap();
+    }
+
+    fn prompt(&mut self, text: &str) {
+        self.send(json!({"type": "prompt", "message": text}));
+    }
+
+    fn wait_for(&mut self, field: &str, value: &str) -> Value {
+        for line in self.output.by_ref().lines() {
+            let event: Value = serde_json::from_str(&line.unwrap()).unwrap();
+            if event[field] == value {
+                return event;
+            }
+        }
+        panic!("pi ended before an event with {field} {value}");
+    }
+
+    fn choose(&mut self, question: &Value, choice: &str) {
+        self.send(json!({"type": "extension_ui_response", "id": question["id"], "value": choice}));
+    }
+}
+
+#[test]
+fn an_undecided_edit_is_put_to_the_user_only_on_content_that_they_have_seen() {
+    let (sandbox, mut person) = gated_pi(&[]);
+    let write = Reply::call("write", json!({"path": "a.rs", "content": "agent\n"}));
+    sandbox.model.script([write, Reply::text("Done.")]);
+    let mut pi = InteractivePi::start(&sandbox);
+    pi.prompt("Change a.");
+
+    let page = person.next_page();
+    sandbox.write("a.rs", "saved during the review\n");
+    page.close();
+    let page = person.next_page();
+    assert_eq!(page.diff(), "-saved during the review\n+agent\n");
+    page.close();
+
+    let question = pi.wait_for("method", "select");
+    assert_eq!(question["options"], json!(["No", "Yes"]));
+    sandbox.write("a.rs", "saved during the question\n");
+    pi.choose(&question, "Yes");
+    let page = person.next_page();
+    assert_eq!(page.diff(), "-saved during the question\n+agent\n");
+    page.close();
+
+    let question = pi.wait_for("method", "select");
+    pi.choose(&question, "Yes");
+    pi.wait_for("type", "agent_end");
+    assert_eq!(sandbox.read("a.rs"), "agent\n");
+}
+
+#[test]
+fn a_killed_gate_applies_nothing() {
+    let (sandbox, _) = gated_pi(&[]);
+    // The gate is the browser's parent.
+    let sandbox = sandbox.env("BROWSER", sandbox.script("killer", "kill -KILL $PPID"));
+    start(&sandbox, [Reply::calls([edit("a = 1", "a = 2")])]).finish();
     assert_eq!(sandbox.read("a.rs"), "let a = 1;\n");
-    writeln!(
-        input,
-        "{}",
-        json!({"type": "extension_ui_response", "id": question["id"], "confirmed": true})
-    )
-    .unwrap();
-    events.find(|event| event["type"] == "agent_end").unwrap();
-    assert_eq!(sandbox.read("a.rs"), "let a = 2;\n");
+    assert!(heard(&sandbox).contains("has not approved"));
+}
+
+#[test]
+fn an_interrupted_turn_is_reviewed_with_the_next_and_findings_send_pi_back() {
+    let (sandbox, _) = gated_pi(&["--per", "turn"]);
+    sandbox.base("a.rs", "let a = 0;\n");
+    sandbox.hooks(&[]);
+    let shell = Reply::call("bash", json!({"command": "echo 'let a = 1;' > a.rs"}));
+    let issue = json!({"severity": "major", "description": "Off by one.", "file": "a.rs"});
+    sandbox.model.script([
+        shell,
+        Reply::silence(),
+        Reply::text("Done."),
+        Reply::no_go(json!([issue])),
+        Reply::calls([edit("a = 1", "a = 2")]),
+        Reply::text("Fixed."),
+        Reply::go(),
+    ]);
+    let mut pi = InteractivePi::start(&sandbox);
+    pi.prompt("Set a to two.");
+    wait_until("pi asks again", || sandbox.model.requests().len() == 2);
+    pi.send(json!({"type": "abort"}));
+    pi.wait_for("type", "agent_settled");
+    sandbox.write("notes.txt", "PRIVATE\n");
+    pi.prompt("Carry on.");
+    pi.wait_for("type", "agent_settled");
+
+    let requests = sandbox.model.requests();
+    let review = requests[3].prompt();
+    assert!(review.contains("Set a to two.") && review.contains("let a = 1;"));
+    assert!(!review.contains("PRIVATE"));
+    assert!(requests[4].prompt().contains("Off by one."));
+    sandbox.commit(&["-am", "Set a"]).exits(0);
+    assert_eq!(sandbox.model.requests().len(), 7);
 }
 
 #[test]
@@ -253,7 +333,7 @@ fn an_approved_write_does_not_overwrite_what_the_user_saved_during_the_next_revi
     let (sandbox, mut person) = gated_pi(&[]);
     let write = |path: &str| ("write", json!({"path": path, "content": "agent\n"}));
     let agent = start(&sandbox, [Reply::calls([write("a.rs"), write("b.rs")])]);
-    person.next_page().approve();
+    person.next_page().approve_with_note("Now add a test.");
     let page = person.next_page();
     sandbox.write("a.rs", "user\n");
     page.approve();
@@ -262,5 +342,24 @@ fn an_approved_write_does_not_overwrite_what_the_user_saved_during_the_next_revi
         (sandbox.read("a.rs").as_str(), sandbox.read("b.rs").as_str()),
         ("user\n", "agent\n")
     );
-    assert!(heard(&sandbox).contains("a.rs changed during the review"));
+    let heard = heard(&sandbox);
+    assert!(heard.contains("a.rs changed during the review") && heard.contains("Now add a test."));
+    assert!(!heard.contains("EISDIR"), "{heard}");
+}
+
+#[test]
+fn the_ai_sees_an_earlier_call_of_the_same_message() {
+    let (sandbox, _) = gated_pi(&["--reviewer", "ai"]);
+    let write = (
+        "write",
+        json!({"path": "b.rs", "content": "fn helper() {}\n"}),
+    );
+    let replies = [
+        Reply::calls([write, edit("a = 1", "a = helper()")]),
+        Reply::go(),
+        Reply::call("read", json!({"path": "b.rs"})),
+        Reply::go(),
+    ];
+    start(&sandbox, replies).finish();
+    assert!(sandbox.model.requests()[3].tool_results()[0].contains("fn helper()"));
 }

@@ -1,0 +1,54 @@
+//! What the gate remembers of one conversation from hook to hook.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::edit::EditThreads;
+use super::event::AgentSession;
+use super::state_file::StateFile;
+use crate::base::error::Result;
+use crate::base::ids::FindingId;
+use crate::masked::Masked;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Conversation {
+    /// The prompts that led to the work which awaits review.
+    pub prompts: Vec<Masked>,
+    /// The last turn left work unapproved, so its prompts still count.
+    pub carries_over: bool,
+    /// The roots of the worktrees in which the turn is running.
+    pub worktrees: BTreeSet<PathBuf>,
+    /// Files that the turn has edited outside them.
+    pub outside: BTreeSet<PathBuf>,
+    /// The agent has been sent back in this turn.
+    pub is_revising: bool,
+    /// How often that was the AI's doing.
+    pub send_backs: u32,
+    /// The findings of background reviews that the agent has been given.
+    pub delivered: BTreeSet<FindingId>,
+
+    /// With `--per edit`, the edits that await a revision.
+    pub threads: EditThreads,
+    /// With `--per edit`, the files whose edits were let through, which the AI may read.
+    pub edited: BTreeSet<PathBuf>,
+}
+
+impl Conversation {
+    pub fn read(session: &AgentSession) -> Result<Self> {
+        Ok(file(session)?.read())
+    }
+
+    pub fn update(session: &AgentSession, change: impl FnOnce(&mut Self)) -> Result<()> {
+        file(session)?.update(|conversation| {
+            change(conversation);
+            Ok(())
+        })
+    }
+}
+
+fn file(session: &AgentSession) -> Result<StateFile> {
+    StateFile::new("conversations", &session.id)
+}

@@ -1,0 +1,302 @@
+//! A working tree at one moment, as far as a reviewer may see it.
+//!
+//! That is HEAD, the changes to tracked files, and the untracked files that an agent created. The
+//! user's own untracked files are only listed, so that they are known as the user's next time.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, Metadata};
+
+use serde::{Deserialize, Serialize};
+
+use super::stamp::{self, FileIdentity, FileStamp, Millis};
+use crate::base::error::{Context, Result};
+use crate::base::ids::TreeId;
+use crate::change::FILE_LIMIT;
+use crate::git::Repo;
+use crate::git::trees::{EXECUTABLE, REGULAR, SYMLINK};
+use crate::git::worktree::{HeadPosition, StoredFile, TrackedChange, TreeEdits};
+
+/// More new files than this are a build's output or installed packages, and are not stored.
+const NEW_FILES_LIMIT: usize = 2000;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Snapshot {
+    pub taken_at: Millis,
+    pub head: HeadPosition,
+    /// The visible files that differ from HEAD.
+    files: BTreeMap<String, ChangedFile>,
+    private: BTreeMap<String, PrivateFile>,
+    /// What git ignored: files, and folders with a closing slash.
+    ignored: BTreeSet<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct ChangedFile {
+    /// `None` for a deleted file.
+    content: Option<StoredFile>,
+    stamp: Option<FileStamp>,
+    /// An agent created the file, so it is visible even while it is untracked.
+    by_agent: bool,
+}
+
+/// A file that is not in HEAD, and that no reviewer sees.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct PrivateFile {
+    stamp: FileStamp,
+    /// An agent ran `git add` on it, which does not make it the agent's.
+    staged_by_agent: bool,
+}
+
+/// Tells who changed a file since the previous snapshot.
+pub trait Authorship {
+    /// `touched_at` is `None` for a file that is gone.
+    fn is_by_agent(&self, path: &str, touched_at: Option<Millis>) -> bool;
+}
+
+impl Snapshot {
+    /// Runs one `git status`, and one more git command if any file must be stored.
+    ///
+    /// With `reuse_content`, files that are unchanged since `previous` are not stored again. That
+    /// is only safe soon after it, since git prunes objects that nothing refers to.
+    pub fn take(
+        repo: &Repo,
+        previous: &Snapshot,
+        authorship: &dyn Authorship,
+        reuse_content: bool,
+    ) -> Result<Self> {
+        let taken_at = stamp::now();
+        let status = repo.status()?;
+        let mut builder = SnapshotBuilder {
+            repo,
+            previous,
+            authorship,
+            private_before: previous.private_identities(),
+            snapshot: Snapshot {
+                taken_at,
+                head: status.head,
+                ignored: status.ignored.into_iter().collect(),
+                ..Snapshot::default()
+            },
+            created: Vec::new(),
+        };
+        for change in status.tracked {
+            builder.add_tracked(change);
+        }
+        for path in status.untracked {
+            builder.add_untracked(path);
+        }
+        builder.finish(reuse_content)
+    }
+
+    /// The visible files as a tree, with `edits` made to them.
+    pub fn tree(&self, repo: &Repo, edits: TreeEdits) -> Result<TreeId> {
+        let mut all = self.differences_from_head();
+        all.extend(edits);
+        repo.edited_tree(&self.head_tree(repo)?, &all)
+    }
+
+    pub fn head_tree(&self, repo: &Repo) -> Result<TreeId> {
+        match &self.head.commit {
+            Some(head) => Ok(repo.require_commit(head)?.tree),
+            None => Ok(repo.empty_tree.clone()),
+        }
+    }
+
+    pub fn has_same_content(&self, other: &Snapshot) -> bool {
+        self.head.commit == other.head.commit
+            && self.differences_from_head() == other.differences_from_head()
+    }
+
+    pub fn differs_from_head(&self, path: &str) -> bool {
+        self.files.contains_key(path)
+    }
+
+    /// Whether the file was the user's own, or was ignored.
+    pub fn hides(&self, path: &str) -> bool {
+        let mut folders = path.match_indices('/').map(|(at, _)| &path[..=at]);
+        self.private.contains_key(path)
+            || self.ignored.contains(path)
+            || folders.any(|folder| self.ignored.contains(folder))
+    }
+
+    /// The hidden files that an agent has written since `previous`.
+    pub fn hidden_work(&self, previous: &Snapshot, authorship: &dyn Authorship) -> Vec<String> {
+        let mut paths = Vec::new();
+        for (path, file) in &self.private {
+            let is_written = match previous.private.get(path) {
+                Some(before) => before.stamp.identity != file.stamp.identity,
+                None => file.stamp.touched_at >= previous.taken_at,
+            };
+            if is_written && authorship.is_by_agent(path, Some(file.stamp.touched_at)) {
+                paths.push(path.clone());
+            }
+        }
+        paths
+    }
+
+    fn differences_from_head(&self) -> TreeEdits {
+        self.files
+            .iter()
+            .map(|(path, file)| (path.clone(), file.content.clone()))
+            .collect()
+    }
+
+    /// The id of the file's content, if it still has this stamp.
+    fn stored_id(&self, path: &str, stamp: Option<FileStamp>) -> Option<String> {
+        let file = self.files.get(path)?;
+        if file.stamp != stamp {
+            return None;
+        }
+        Some(file.content.as_ref()?.id.clone())
+    }
+
+    fn private_identities(&self) -> BTreeSet<FileIdentity> {
+        let files = self.private.values();
+        files.map(|file| file.stamp.identity).collect()
+    }
+}
+
+/// Sorts the entries of `git status` into visible and private files.
+struct SnapshotBuilder<'a> {
+    repo: &'a Repo,
+    previous: &'a Snapshot,
+    authorship: &'a dyn Authorship,
+    private_before: BTreeSet<FileIdentity>,
+    snapshot: Snapshot,
+    /// Untracked files that an agent has created since the previous snapshot, with their modes.
+    created: Vec<(String, u32, FileStamp)>,
+}
+
+impl SnapshotBuilder<'_> {
+    fn add_tracked(&mut self, change: TrackedChange) {
+        let TrackedChange { path, mode, is_new } = change;
+        let is_file = [REGULAR, EXECUTABLE, SYMLINK].contains(&mode);
+        let (true, Some(metadata)) = (is_file, self.metadata(&path)) else {
+            let deleted = ChangedFile {
+                content: None,
+                stamp: None,
+                by_agent: false,
+            };
+            self.snapshot.files.insert(path, deleted);
+            return;
+        };
+        let stamp = FileStamp::of(&metadata);
+        if is_new && self.is_staged_by_agent(&path, stamp) {
+            self.hide(path, stamp, true);
+            return;
+        }
+        let by_agent = self.was_by_agent(&path)
+            || (is_new && self.authorship.is_by_agent(&path, Some(stamp.touched_at)));
+        self.show(path, mode, stamp, by_agent);
+    }
+
+    fn add_untracked(&mut self, path: String) {
+        // A folder here is another repository.
+        let Some(metadata) = self.metadata(&path) else {
+            return;
+        };
+        let stamp = FileStamp::of(&metadata);
+        let mode = mode_of(&metadata);
+        if metadata.len() > FILE_LIMIT {
+            self.hide(path, stamp, false);
+        } else if self.was_by_agent(&path) {
+            self.show(path, mode, stamp, true);
+        } else if !self.was_private(&path, stamp)
+            && self.authorship.is_by_agent(&path, Some(stamp.touched_at))
+        {
+            self.created.push((path, mode, stamp));
+        } else {
+            self.hide(path, stamp, false);
+        }
+    }
+
+    fn finish(mut self, reuse_content: bool) -> Result<Snapshot> {
+        let are_too_many = self.created.len() > NEW_FILES_LIMIT;
+        for (path, mode, stamp) in std::mem::take(&mut self.created) {
+            if are_too_many {
+                self.hide(path, stamp, false);
+            } else {
+                self.show(path, mode, stamp, true);
+            }
+        }
+
+        let mut unstored = Vec::new();
+        for (path, file) in &mut self.snapshot.files {
+            let Some(content) = &mut file.content else {
+                continue;
+            };
+            if reuse_content && let Some(id) = self.previous.stored_id(path, file.stamp) {
+                content.id = id;
+            } else if content.mode == SYMLINK {
+                content.id = store_link(self.repo, path)?;
+            } else {
+                unstored.push((path.as_str(), content));
+            }
+        }
+        let paths: Vec<&str> = unstored.iter().map(|(path, _)| *path).collect();
+        let ids = self.repo.store_files(&paths)?;
+        for ((_, content), id) in unstored.into_iter().zip(ids) {
+            content.id = id;
+        }
+        Ok(self.snapshot)
+    }
+
+    /// The content's id is filled in by [`Self::finish`].
+    fn show(&mut self, path: String, mode: u32, stamp: FileStamp, by_agent: bool) {
+        let id = String::new();
+        let file = ChangedFile {
+            content: Some(StoredFile { mode, id }),
+            stamp: Some(stamp),
+            by_agent,
+        };
+        self.snapshot.files.insert(path, file);
+    }
+
+    fn hide(&mut self, path: String, stamp: FileStamp, staged_by_agent: bool) {
+        let file = PrivateFile {
+            stamp,
+            staged_by_agent,
+        };
+        self.snapshot.private.insert(path, file);
+    }
+
+    fn was_by_agent(&self, path: &str) -> bool {
+        let before = self.previous.files.get(path);
+        before.is_some_and(|file| file.by_agent)
+    }
+
+    /// A private file stays private under a new name.
+    fn was_private(&self, path: &str, stamp: FileStamp) -> bool {
+        self.previous.hides(path) || self.private_before.contains(&stamp.identity)
+    }
+
+    /// Whether this is a private file that is in the index only because an agent put it there.
+    fn is_staged_by_agent(&self, path: &str, stamp: FileStamp) -> bool {
+        let before = self.previous.private.get(path);
+        before.is_some_and(|file| file.staged_by_agent)
+            || (self.was_private(path, stamp) && self.authorship.is_by_agent(path, None))
+    }
+
+    /// `None` unless the path is a file or a link.
+    fn metadata(&self, path: &str) -> Option<Metadata> {
+        let metadata = self.repo.path_on_disk(path).symlink_metadata().ok()?;
+        (metadata.is_file() || metadata.is_symlink()).then_some(metadata)
+    }
+}
+
+fn store_link(repo: &Repo, path: &str) -> Result<String> {
+    let target =
+        fs::read_link(repo.path_on_disk(path)).context(format_args!("cannot read {path}"))?;
+    repo.store_bytes(target.as_os_str().as_encoded_bytes())
+}
+
+fn mode_of(metadata: &Metadata) -> u32 {
+    if metadata.is_symlink() {
+        return SYMLINK;
+    }
+    #[cfg(unix)]
+    if std::os::unix::fs::MetadataExt::mode(metadata) & 0o100 != 0 {
+        return EXECUTABLE;
+    }
+    REGULAR
+}

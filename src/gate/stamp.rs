@@ -1,0 +1,53 @@
+//! Tells whether and when a file was written, without reading it.
+
+use std::fs::Metadata;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+/// Milliseconds since 1970.
+pub type Millis = i64;
+
+/// The inode, the size and the time of modification, all of which outlast a renaming.
+pub type FileIdentity = (u64, u64, Millis);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FileStamp {
+    pub identity: FileIdentity,
+    /// Unlike the time of modification, this also moves when the file is renamed.
+    pub touched_at: Millis,
+}
+
+impl FileStamp {
+    #[cfg(unix)]
+    pub fn of(metadata: &Metadata) -> Self {
+        use std::os::unix::fs::MetadataExt;
+
+        let modified = metadata.mtime() * 1000 + metadata.mtime_nsec() / 1_000_000;
+        Self {
+            identity: (metadata.ino(), metadata.len(), modified),
+            touched_at: metadata.ctime() * 1000 + metadata.ctime_nsec() / 1_000_000,
+        }
+    }
+
+    #[cfg(not(unix))]
+    pub fn of(metadata: &Metadata) -> Self {
+        let time = metadata.modified().ok();
+        let timestamp = time.and_then(|time| jiff::Timestamp::try_from(time).ok());
+        let modified = timestamp.unwrap_or_default().as_millisecond();
+        Self {
+            identity: (0, metadata.len(), modified),
+            touched_at: modified,
+        }
+    }
+}
+
+/// `None` for a file that does not exist.
+pub fn touched_at(file: &Path) -> Option<Millis> {
+    let metadata = file.symlink_metadata().ok()?;
+    Some(FileStamp::of(&metadata).touched_at)
+}
+
+pub fn now() -> Millis {
+    jiff::Timestamp::now().as_millisecond()
+}

@@ -1,0 +1,241 @@
+//! Reads the working tree and builds trees from it, without the user's index being written.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::index::COPY_PREFIX;
+use super::trees::TreeFile;
+use super::{Repo, checked, finish, line, names};
+use crate::base::error::{Context, Result};
+use crate::base::ids::{self, CommitId, TreeId};
+use crate::base::paths;
+
+/// Keeps a command line well below every system's limit.
+const PATHS_PER_COMMAND: usize = 100;
+/// How many moves of HEAD are looked at.
+const REFLOG_LIMIT: &str = "--max-count=1000";
+
+/// A file's content as git stores it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StoredFile {
+    pub mode: u32,
+    pub id: String,
+}
+
+impl From<TreeFile> for StoredFile {
+    fn from(file: TreeFile) -> Self {
+        Self {
+            mode: file.mode,
+            id: file.id,
+        }
+    }
+}
+
+/// New content for some paths of a tree. `None` deletes the file.
+pub type TreeEdits = BTreeMap<String, Option<StoredFile>>;
+
+/// How the working tree differs from HEAD. Submodules are left out.
+#[derive(Debug, Default)]
+pub struct WorktreeStatus {
+    pub head: HeadPosition,
+    pub tracked: Vec<TrackedChange>,
+    pub untracked: Vec<String>,
+    /// Files, and folders with a closing slash.
+    pub ignored: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct TrackedChange {
+    pub path: String,
+    /// The mode that git would stage, or 0 for a deleted file.
+    pub mode: u32,
+    /// The file is in the index but not in HEAD.
+    pub is_new: bool,
+}
+
+/// Where HEAD was at some moment.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct HeadPosition {
+    /// `None` before the first commit.
+    pub commit: Option<CommitId>,
+    /// The size of HEAD's reflog, where that is a file.
+    reflog_bytes: u64,
+}
+
+/// One entry of HEAD's reflog.
+pub struct HeadMove {
+    pub to: CommitId,
+    /// HEAD moved because work was committed here, and not by a switch, pull, merge or reset.
+    pub is_commit: bool,
+}
+
+impl Repo {
+    pub fn status(&self) -> Result<WorktreeStatus> {
+        let output = self.run(&[
+            "status",
+            "--porcelain=v2",
+            "-z",
+            "--branch",
+            "--no-ahead-behind",
+            "--no-renames",
+            "--untracked-files=all",
+            "--ignored=matching",
+            "--ignore-submodules=all",
+        ])?;
+        let mut status = WorktreeStatus::default();
+        status.head.reflog_bytes = self.head_log().metadata().map_or(0, |file| file.len());
+        for record in names(&output) {
+            match record.split_once(' ') {
+                Some(("#", header)) => {
+                    if let Some(id) = header.strip_prefix("branch.oid ")
+                        && id != "(initial)"
+                    {
+                        status.head.commit = Some(CommitId::new(id));
+                    }
+                }
+                Some(("1", entry)) => status.tracked.extend(ordinary_change(entry)),
+                Some(("u", entry)) => status.tracked.extend(conflicted_change(entry)),
+                Some(("?", path)) => status.untracked.push(path.to_owned()),
+                Some(("!", path)) => status.ignored.push(path.to_owned()),
+                _ => {}
+            }
+        }
+        Ok(status)
+    }
+
+    /// Where the file with this name is on disk.
+    pub fn path_on_disk(&self, name: &str) -> PathBuf {
+        self.root
+            .join(paths::from_bytes(&paths::name_to_bytes(name)))
+    }
+
+    /// Stores ordinary files as `git add` would, filters included, and gives their ids.
+    pub fn store_files(&self, names: &[&str]) -> Result<Vec<String>> {
+        let mut ids = Vec::new();
+        for some in names.chunks(PATHS_PER_COMMAND) {
+            let mut command = self.command(&["hash-object", "-w", "--"]);
+            for name in some {
+                command.arg(paths::from_bytes(&paths::name_to_bytes(name)));
+            }
+            let printed = line(&checked("hash-object", finish(&mut command, None)?)?);
+            ids.extend(printed.lines().map(String::from));
+        }
+        Ok(ids)
+    }
+
+    pub fn store_bytes(&self, bytes: &[u8]) -> Result<String> {
+        let id = self.run_with_input(&["hash-object", "-w", "--stdin"], bytes)?;
+        Ok(line(&id))
+    }
+
+    /// The tree that results from making `edits` to `base`.
+    pub fn edited_tree(&self, base: &TreeId, edits: &TreeEdits) -> Result<TreeId> {
+        if edits.is_empty() {
+            return Ok(base.clone());
+        }
+        let path = self.git_dir.join(format!("{COPY_PREFIX}{}", ids::random()));
+        let index = tempfile::TempPath::try_from_path(path).context("cannot make an index")?;
+        let records = index_records(edits, base.len());
+        let steps: [(&[&str], &[u8]); 3] = [
+            (&["read-tree", base], b""),
+            (&["update-index", "-z", "--index-info"], &records),
+            (&["write-tree"], b""),
+        ];
+        let mut printed = String::new();
+        for (args, input) in steps {
+            // A sparse index would hold whole folders in place of the files that we replace.
+            let mut command = self.command(&[&["-c", "index.sparse=false"], args].concat());
+            command.env("GIT_INDEX_FILE", &index);
+            printed = line(&checked(args[0], finish(&mut command, Some(input))?)?);
+        }
+        Ok(TreeId::new(printed))
+    }
+
+    /// The moves of HEAD since it was at `start`, oldest first. With no reflog there are none.
+    pub fn head_moves_since(&self, start: &HeadPosition) -> Result<Vec<HeadMove>> {
+        let log = self.ask(&[
+            "log",
+            "--walk-reflogs",
+            "--no-show-signature",
+            "--format=%H %gs",
+            REFLOG_LIMIT,
+            "HEAD",
+            "--",
+        ])?;
+        let log = log.unwrap_or_default();
+        let mut moves: Vec<HeadMove> = log.lines().filter_map(head_move).collect();
+        if let Some(commit) = &start.commit {
+            // HEAD may have left the commit and come back, which only the file's growth tells.
+            let added = self.head_log_lines_after(start.reflog_bytes);
+            let is_start = moves.get(added).is_some_and(|entry| entry.to == *commit);
+            let last_arrival = moves.iter().position(|entry| entry.to == *commit);
+            moves.truncate(if is_start {
+                added
+            } else {
+                last_arrival.unwrap_or(0)
+            });
+        }
+        moves.reverse();
+        Ok(moves)
+    }
+
+    fn head_log(&self) -> PathBuf {
+        self.git_dir.join("logs/HEAD")
+    }
+
+    fn head_log_lines_after(&self, offset: u64) -> usize {
+        let log = fs::read(self.head_log()).unwrap_or_default();
+        let added = log.get(offset as usize..).unwrap_or_default();
+        added.iter().filter(|&&byte| byte == b'\n').count()
+    }
+}
+
+fn ordinary_change(entry: &str) -> Option<TrackedChange> {
+    let fields: Vec<&str> = entry.splitn(8, ' ').collect();
+    let [_, _, head_mode, _, mode, _, _, path] = fields[..] else {
+        return None;
+    };
+    Some(TrackedChange {
+        path: path.to_owned(),
+        mode: u32::from_str_radix(mode, 8).ok()?,
+        is_new: head_mode == "000000",
+    })
+}
+
+fn conflicted_change(entry: &str) -> Option<TrackedChange> {
+    let fields: Vec<&str> = entry.splitn(10, ' ').collect();
+    let [_, _, _, _, _, mode, _, _, _, path] = fields[..] else {
+        return None;
+    };
+    Some(TrackedChange {
+        path: path.to_owned(),
+        mode: u32::from_str_radix(mode, 8).ok()?,
+        is_new: false,
+    })
+}
+
+/// Reads a line such as `1a2b… commit (amend): Subject`.
+fn head_move(line: &str) -> Option<HeadMove> {
+    let (id, subject) = line.split_once(' ')?;
+    Some(HeadMove {
+        to: CommitId::new(id),
+        is_commit: subject.starts_with("commit") && !subject.starts_with("commit (merge)"),
+    })
+}
+
+/// The input of `update-index --index-info`. Deletions go first, since a file may take the place
+/// of a folder.
+fn index_records(edits: &TreeEdits, id_length: usize) -> Vec<u8> {
+    let mut deletions = String::new();
+    let mut additions = String::new();
+    for (path, file) in edits {
+        match file {
+            Some(file) => additions += &format!("{:o} {}\t{path}\0", file.mode, file.id),
+            None => deletions += &format!("0 {}\t{path}\0", "0".repeat(id_length)),
+        }
+    }
+    paths::name_to_bytes(&(deletions + &additions))
+}
