@@ -1,39 +1,145 @@
-//! Reads and writes `refs/notes/pi-review`, and reads the history around it.
+//! Reads, writes and shares `refs/notes/pi-review`, and reads the history around it.
+
+use std::collections::HashMap;
+use std::ops::ControlFlow;
 
 use super::objects::Commit;
-use super::{Repo, fields};
+use super::{Repo, fields, line};
 use crate::base::error::Result;
 use crate::base::files::Lock;
-use crate::base::ids::CommitId;
+use crate::base::ids::{CommitId, TreeId};
+use crate::masked::Masked;
 
 pub const NOTES_REF: &str = "refs/notes/pi-review";
+/// Holds a remote's notes from the fetch to the merge.
+const FETCHED_REF: &str = "refs/pi-review/fetched-notes";
+/// Anyone can write a note, and a larger one is treated as missing.
+const MAX_NOTE_BYTES: u64 = 16 << 20;
+/// git spreads notes over folders as they grow in number. Three levels hold a billion.
+const MAX_FOLDER_LEVELS: usize = 3;
 
 /// A commit as `git log` or the reflog lists it.
 pub struct Logged {
     pub id: CommitId,
+    pub tree: TreeId,
+    pub parents: Vec<CommitId>,
+    /// When it was committed, in seconds since 1970.
+    pub time: i64,
     pub subject: String,
     /// Empty if there is none.
     pub note: String,
 }
 
+/// The right to change the notes. Whoever decides what to write from what is there holds it from
+/// the reading to the writing.
+pub struct NotesWriter<'r> {
+    repo: &'r Repo,
+    _lock: Lock,
+}
+
 impl Repo {
-    pub fn note(&self, commit: &str) -> Result<Option<String>> {
-        self.ask(&["notes", "--ref", NOTES_REF, "show", commit])
+    /// The commit that the notes ref points at.
+    pub fn notes_tip(&self) -> Result<Option<CommitId>> {
+        Ok(self.resolve(NOTES_REF)?.map(CommitId::new))
     }
 
-    pub fn write_note(&self, commit: &str, note: &str) -> Result<()> {
-        // Of two worktrees that write at once, git would keep only one's note.
-        let _lock = Lock::wait(&self.common_dir.join("pi-reviewer/notes.lock"))?;
-        let args = [
-            "notes", "--ref", NOTES_REF, "add", "--force", "--file=-", commit,
-        ];
-        self.run_with_input(&args, note.as_bytes())?;
+    pub fn note(&self, commit: &CommitId) -> Result<Option<String>> {
+        for path in note_paths(commit) {
+            let found = self.stream(&format!("{NOTES_REF}:{path}"), |header, body| {
+                let mut bytes = Vec::new();
+                if header.size > MAX_NOTE_BYTES || body.read_to_end(&mut bytes).is_err() {
+                    return Ok(None);
+                }
+                Ok(Some(line(&bytes)))
+            })?;
+            if let Some(note) = found {
+                return Ok(note);
+            }
+        }
+        Ok(None)
+    }
+
+    /// The id of each note's blob at a commit of the notes ref. The commits that the notes are
+    /// about need not be in this clone.
+    pub fn note_blobs(&self, tip: &CommitId) -> Result<HashMap<CommitId, String>> {
+        let mut blobs = HashMap::new();
+        for file in self.list(tip)? {
+            let name = file.path.replace('/', "");
+            if name.len() == tip.len() && name.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+                blobs.insert(CommitId::new(name), file.id);
+            }
+        }
+        Ok(blobs)
+    }
+
+    /// The text of many notes, by the ids of their blobs.
+    pub fn note_texts(&self, blobs: &[&str]) -> Result<Vec<String>> {
+        let mut texts = vec![String::new(); blobs.len()];
+        self.each_blob(blobs, MAX_NOTE_BYTES, |at, bytes| {
+            texts[at] = line(bytes);
+            ControlFlow::Continue(())
+        })?;
+        Ok(texts)
+    }
+
+    /// Of two processes that write at once, git would keep only one's notes.
+    pub fn notes_writer(&self) -> Result<NotesWriter<'_>> {
+        let lock = Lock::wait(&self.common_dir.join("pi-reviewer/notes.lock"))?;
+        Ok(NotesWriter {
+            repo: self,
+            _lock: lock,
+        })
+    }
+
+    /// The commit that a remote's notes ref points at.
+    pub fn remote_notes_tip(&self, remote: &str) -> Result<Option<CommitId>> {
+        let listing = line(&self.run(&["ls-remote", "--", remote, NOTES_REF])?);
+        for (id, name) in listing.lines().filter_map(|row| row.split_once('\t')) {
+            if name == NOTES_REF {
+                return Ok(Some(CommitId::new(id)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Fetches a remote's notes, and returns their tip. Ours stay as they are.
+    pub fn fetch_notes(&self, remote: &str) -> Result<CommitId> {
+        self.run(&[
+            "fetch",
+            "--quiet",
+            "--no-tags",
+            "--no-prune",
+            "--no-auto-gc",
+            "--no-write-fetch-head",
+            "--no-recurse-submodules",
+            // A configured refspec for notes would otherwise overwrite ours.
+            "--refmap=",
+            "--",
+            remote,
+            &format!("+{NOTES_REF}:{FETCHED_REF}"),
+        ])?;
+        let tip = self.require_commit(FETCHED_REF)?.id;
+        self.run(&["update-ref", "-d", FETCHED_REF])?;
+        Ok(tip)
+    }
+
+    pub fn push_notes(&self, remote: &str) -> Result<()> {
+        self.run(&[
+            "push",
+            "--quiet",
+            "--no-verify",
+            "--no-follow-tags",
+            "--no-recurse-submodules",
+            "--",
+            remote,
+            &format!("{NOTES_REF}:{NOTES_REF}"),
+        ])?;
         Ok(())
     }
 
-    /// The commits of a range, newest first.
+    /// The commits of a range, newest first, and each before its parents.
     pub fn log(&self, revisions: &[&str]) -> Result<Vec<Logged>> {
-        self.logged("%s", revisions)
+        self.logged("%s", &[&["--date-order"], revisions].concat())
     }
 
     /// HEAD's last two moves, newest first, each with the reflog's subject.
@@ -61,7 +167,7 @@ impl Repo {
     }
 
     fn logged(&self, subject: &str, selection: &[&str]) -> Result<Vec<Logged>> {
-        let format = format!("--format=%H%x00{subject}%x00%N");
+        let format = format!("--format=%H %T %ct %P%x00{subject}%x00%N");
         let notes = format!("--notes={NOTES_REF}");
         let options = [
             "log",
@@ -73,15 +179,125 @@ impl Repo {
             &format,
         ];
         let output = self.run(&[&options[..], selection, &["--"]].concat())?;
-        let fields: Vec<String> = fields(&output).collect();
+        let mut fields = fields(&output);
         let mut commits = Vec::new();
-        for [id, subject, note] in fields.as_chunks().0 {
+        while let (Some(ids), Some(subject), Some(note)) =
+            (fields.next(), fields.next(), fields.next())
+        {
+            let mut ids = ids.split_ascii_whitespace();
             commits.push(Logged {
-                id: CommitId::new(id),
-                subject: subject.clone(),
-                note: note.clone(),
+                id: CommitId::new(ids.next().unwrap_or_default()),
+                tree: TreeId::new(ids.next().unwrap_or_default()),
+                time: ids.next().and_then(|time| time.parse().ok()).unwrap_or(0),
+                parents: ids.map(CommitId::new).collect(),
+                subject,
+                note,
             });
         }
         Ok(commits)
     }
+}
+
+impl NotesWriter<'_> {
+    /// Adds or replaces notes, with one commit of the notes ref however many they are.
+    pub fn write(&self, notes: &[(CommitId, Masked)]) -> Result<()> {
+        match notes {
+            [] => Ok(()),
+            // Each `git commit` waits for one note, and this takes half the time of an import.
+            [(commit, note)] => {
+                let add = ["notes", "--ref", NOTES_REF, "add", "--force", "--file=-"];
+                let args = [&add[..], &[commit.as_str()]].concat();
+                self.repo.run_with_input(&args, note.as_bytes())?;
+                Ok(())
+            }
+            _ => {
+                let parents = Vec::from_iter(self.repo.notes_tip()?);
+                self.import(&parents, notes, &[])
+            }
+        }
+    }
+
+    /// Makes the notes those of `theirs`, with the blobs in `kept` put over them.
+    pub fn merge(
+        &self,
+        theirs: CommitId,
+        ours: CommitId,
+        kept: &[(CommitId, String)],
+    ) -> Result<()> {
+        self.import(&[theirs, ours], &[], kept)
+    }
+
+    pub fn fast_forward(&self, ours: Option<&CommitId>, theirs: &CommitId) -> Result<()> {
+        let expected = ours.map_or("", CommitId::as_str);
+        self.repo
+            .run(&["update-ref", NOTES_REF, theirs, expected])?;
+        Ok(())
+    }
+
+    /// Commits to the notes ref, starting from the first parent's tree.
+    ///
+    /// The importer's own command for notes picks folders by another rule than `git notes`, and
+    /// would leave a commit with two notes. So the files are named here.
+    fn import(
+        &self,
+        parents: &[CommitId],
+        texts: &[(CommitId, Masked)],
+        blobs: &[(CommitId, String)],
+    ) -> Result<()> {
+        let mut stream = format!("commit {NOTES_REF}\ncommitter {}\n", self.committer()?);
+        stream += &data("Notes added by pi-review\n");
+        for (parent, keyword) in parents.iter().zip(["from", "merge"]) {
+            stream += &format!("{keyword} {parent}\n");
+        }
+        for (commit, text) in texts {
+            stream += &replacement(commit, "inline");
+            stream += &data(text);
+        }
+        for (commit, blob) in blobs {
+            stream += &replacement(commit, blob);
+        }
+        stream += "done\n";
+        self.repo
+            .run_with_input(&["fast-import", "--quiet", "--done"], stream.as_bytes())?;
+        Ok(())
+    }
+
+    /// A clone in CI often has no identity, and must be able to merge notes all the same.
+    fn committer(&self) -> Result<String> {
+        match self.repo.ask(&["var", "GIT_COMMITTER_IDENT"])? {
+            Some(identity) => Ok(identity),
+            None => {
+                let now = jiff::Timestamp::now().as_second();
+                Ok(format!("pi-review <pi-review@invalid> {now} +0000"))
+            }
+        }
+    }
+}
+
+/// Each path at which git may keep a commit's note. The first is where a new one goes.
+fn note_paths(commit: &CommitId) -> Vec<String> {
+    let mut paths = Vec::new();
+    for levels in 0..=MAX_FOLDER_LEVELS {
+        let mut path = commit.to_string();
+        for level in (1..=levels).rev() {
+            path.insert(2 * level, '/');
+        }
+        paths.push(path);
+    }
+    paths.swap(0, 1);
+    paths
+}
+
+/// The importer's commands that make `source` a commit's only note.
+fn replacement(commit: &CommitId, source: &str) -> String {
+    let paths = note_paths(commit);
+    let mut commands = String::new();
+    for path in &paths[1..] {
+        commands += &format!("D {path}\n");
+    }
+    commands + &format!("M 100644 {source} {}\n", paths[0])
+}
+
+fn data(text: &str) -> String {
+    format!("data {}\n{text}\n", text.len())
 }

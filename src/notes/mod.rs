@@ -3,17 +3,60 @@
 pub mod audit;
 mod origin;
 mod repair;
+mod sharing;
 pub mod text;
 
 use crate::base::error::Result;
+use crate::base::ids::CommitId;
 use crate::change::commits;
 use crate::git::Repo;
 use crate::git::objects::Commit;
+use crate::masked::Masked;
 use crate::plan::same_lines::same_lines;
 use crate::record::{Record, ReviewStatus};
 use crate::store::Store;
 use origin::Origin;
+pub use sharing::{SyncReport, sync};
 use text::{Note, Standing};
+
+/// Writes the notes of those commits that are covered. They come each after its parents.
+pub fn update(repo: &Repo, store: &Store, commits: &[Commit]) -> Result<()> {
+    let writer = repo.notes_writer()?;
+    let coverage = crate::coverage::commits::Coverage::load(repo, store)?;
+    let mut notes = Vec::new();
+    for (commit, cover) in coverage.of(commits)? {
+        let existing = Notary { repo, store }.note(&commit)?;
+        if existing.is_some_and(|note| note.standing().is_fine()) {
+            continue;
+        }
+        if let Some(record) = crate::coverage::combine(&cover.steps)
+            && record.status().passes()
+        {
+            let note = Masked::file("", &text::bound(&text::review(&record), &commit));
+            notes.push((commit, note));
+        }
+    }
+    writer.write(&notes)
+}
+
+/// The dismissals that these commits' notes tell of, each with its reason. They waive nothing.
+pub fn claimed_dismissals(repo: &Repo, commits: &[Commit]) -> Result<Vec<Masked>> {
+    let mut claimed = Vec::new();
+    for commit in commits {
+        let note = repo
+            .note(&commit.id)?
+            .and_then(|text| Note::parse(&text, &commit.id));
+        for dismissal in note.iter().flat_map(Note::dismissals) {
+            claimed.push(Masked::line(&dismissal));
+        }
+    }
+    Ok(claimed)
+}
+
+fn write_note(repo: &Repo, commit: &str, text: &str) -> Result<()> {
+    repo.notes_writer()?
+        .write(&[(CommitId::new(commit), Masked::file("", text))])
+}
 
 pub struct Notary<'a> {
     pub repo: &'a Repo,
@@ -73,7 +116,7 @@ impl Notary<'_> {
                 &origin,
                 &self.store.records_of(&new.tree)?.into_records(),
             )?;
-            self.repo.write_note(&new.id, &text)?;
+            write_note(self.repo, &new.id, &text)?;
         }
         Ok(())
     }
@@ -99,7 +142,7 @@ impl Notary<'_> {
     pub fn note(&self, commit: &str) -> Result<Option<Note>> {
         Ok(self
             .repo
-            .note(commit)?
+            .note(&CommitId::new(commit))?
             .and_then(|text| Note::parse(&text, commit)))
     }
 
@@ -113,7 +156,7 @@ impl Notary<'_> {
         {
             return Ok(());
         }
-        self.repo.write_note(&commit.id, &text)?;
+        write_note(self.repo, &commit.id, &text)?;
         let rewritten = matches!(origin, Origin::Amend(_) | Origin::Pick(_));
         if rewritten {
             repair::expect_copy(self.repo, self.store, &commit.id, &text)

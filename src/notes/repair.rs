@@ -42,10 +42,10 @@ pub fn restore(repo: &Repo, store: &Store, over: bool) -> Result<()> {
             super::text::bound("", commit).trim() == ours.lines().last().unwrap_or_default();
         if is_whole
             && repo
-                .note(commit)?
+                .note(&crate::base::ids::CommitId::new(commit))?
                 .is_some_and(|note| note != ours.trim_end())
         {
-            repo.write_note(commit, &ours)?;
+            super::write_note(repo, commit, &ours)?;
         }
         if over {
             let _ = fs::remove_file(entry.path());
