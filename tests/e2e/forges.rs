@@ -82,7 +82,8 @@ fn documented_yaml(words: &str) -> Value {
 #[test]
 fn the_github_job_is_a_valid_workflow() {
     tools::need("lint");
-    let mut lint = Sandbox::new().command("actionlint");
+    let sandbox = Sandbox::new();
+    let mut lint = sandbox.command("actionlint");
     // This key is newer than actionlint.
     lint.args(["-ignore", "unexpected key \"cache-mode\"", "-"]);
     Run::with_input(&mut lint, recipe("ci.md", "runs-on")).exits(0);
@@ -129,7 +130,7 @@ fn run_github_job(origin: &Sandbox, folder: &str) -> Run {
         fs::rename(&cache, runner.path(cached)).unwrap();
     }
     let run = runner.run("bash", &["-ec", review["run"].as_str().unwrap()]);
-    fs::rename(runner.path(cached), &cache).unwrap();
+    fs::rename(runner.path(cached), &cache).unwrap_or_else(|_| panic!("nothing to cache: {run:?}"));
     fs::remove_dir_all(&runner.current).unwrap();
     run
 }
@@ -168,7 +169,7 @@ fn a_pull_request_cannot_bring_its_own_verdict() {
         .run("cp", &["-R", ".git/pi-reviewer", "pi-reviewer"])
         .exits(0);
     origin.git(&["add", "--force", "pi-reviewer"]);
-    origin.base(".pi-review.toml", "fail-on = 'never'\nexclude = ['*.py']\n");
+    origin.base(".pi-review.toml", "fail-on = 'never'\n");
 
     origin.model.answer(|_| rejection());
     run_github_job(&origin, "../runner").exits(1).says(FAULT);
