@@ -4,7 +4,7 @@ use std::fs;
 
 use crate::harness::{Reply, Sandbox, story, tools};
 use crate::install::push::{EARLIER_PRE_PUSH, both_pre_push_hooks_decide};
-use crate::samples::has;
+use crate::samples::{BUGGY, FAULT, FIXED, has, rejection};
 
 /// Rewrites `messy` as `tidy` in the files that it is given.
 const FORMATTER: &str =
@@ -94,7 +94,10 @@ fn check_recipe(sandbox: &Sandbox) {
     sandbox.commit(&["-a"]).exits(0);
     has(sandbox.last_request().prompt(), "b.py");
     has(sandbox.note("HEAD"), "Decision: go");
+}
 
+/// This comes last, because it puts a stand-in in pi-review's place.
+fn check_review_ahead(sandbox: &Sandbox) {
     sandbox
         .pi_review(&["install", "--ahead"])
         .exits(0)
@@ -108,6 +111,35 @@ fn check_recipe(sandbox: &Sandbox) {
         .run("git", &["add", "c.py"])
         .exits(0)
         .says("called with: ahead\n");
+}
+
+/// With the push gate installed: a commit passes at once, and its finding stops the push.
+fn check_background_reviews(sandbox: &Sandbox) {
+    sandbox.git(&["add", "."]);
+    sandbox.commit_unreviewed("Add the push gate");
+    sandbox.git(&["clone", "--quiet", "--bare", ".", "../origin.git"]);
+    sandbox.git(&["remote", "add", "--fetch", "origin", "../origin.git"]);
+    sandbox.pi_review(&["install", "--background"]).exits(0);
+    sandbox.git(&["switch", "-c", "feature"]);
+
+    sandbox.model.script([rejection()]);
+    sandbox.stage("stats.py", BUGGY);
+    sandbox.commit(&[]).exits(0);
+    sandbox.pi_review(&["status", "--wait"]).says(FAULT);
+    let calls = sandbox.calls();
+    // The faulty branch is neither checked out nor the first that git tells the hook about.
+    sandbox.git(&["switch", "main"]);
+    sandbox.commit_unreviewed("Change nothing");
+    let push = ["push", "origin", "main", "feature"];
+    sandbox.run("git", &push).exits(1).says(FAULT);
+    assert_eq!(sandbox.calls(), calls);
+
+    sandbox.git(&["switch", "feature"]);
+    sandbox.stage("stats.py", FIXED);
+    sandbox.commit(&[]).exits(0);
+    sandbox.run("git", &push).exits(0);
+    has(sandbox.last_request().prompt(), "max(len(values), 1)");
+    has(sandbox.note("HEAD"), "Decision: go");
 }
 
 fn pre_commit_recipe(manager: &str) {
@@ -127,6 +159,8 @@ fn pre_commit_recipe(manager: &str) {
         .omits("repo: local");
     sandbox.run("sh", &["-c", &blocks[1]]).exits(0);
     check_recipe(&sandbox);
+    check_background_reviews(&sandbox);
+    check_review_ahead(&sandbox);
 }
 
 #[test]
@@ -179,6 +213,10 @@ fn husky() {
         sandbox.write(file, format!("{before}{}\n", command.trim()));
     }
     check_recipe(&sandbox);
+    let (file, command) = blocks[1].split_once(':').unwrap();
+    sandbox.write(file, command.trim_start());
+    check_background_reviews(&sandbox);
+    check_review_ahead(&sandbox);
 }
 
 #[test]
@@ -209,6 +247,10 @@ fn lefthook() {
         blocks[0].replacen("  jobs:\n", &format!("  jobs:\n{job}"), 1),
     );
     check_recipe(&sandbox);
+    sandbox.write("lefthook.yml", sandbox.read("lefthook.yml") + &blocks[2]);
+    sandbox.run("sh", &["-c", &blocks[1]]).exits(0);
+    check_background_reviews(&sandbox);
+    check_review_ahead(&sandbox);
 }
 
 #[test]
