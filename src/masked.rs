@@ -35,9 +35,13 @@ impl Masked {
         Self(secrets::mask(path, raw).into_owned())
     }
 
-    /// Code of any number of lines. It is not trimmed, since its indentation matters.
+    /// Code of any number of lines. Its indentation and its blank lines are kept, the last too.
     pub fn code(raw: &str) -> Self {
-        Self(text::visible_lines(&secrets::mask("", raw)))
+        let mut code = text::visible_lines(&secrets::mask("", raw));
+        if raw.ends_with('\n') {
+            code.push('\n');
+        }
+        Self(code)
     }
 
     /// Rewrites a file's text for a reader: each line ends in LF, and control characters are

@@ -75,8 +75,10 @@ pub fn point(finding: &Finding, blocks: bool) -> String {
     let mut blocks = vec![format!("## {place} ({})", labels.join(", "))];
     blocks.extend(finding.quote.as_deref().map(fenced));
     blocks.push(finding.description.to_string());
-    if let Some(code) = &finding.replacement {
-        blocks.push(format!("Replace those lines with:\n\n{}", fenced(code)));
+    match finding.replacement.as_deref() {
+        Some("") => blocks.push("Replace those lines with nothing.".to_string()),
+        Some(code) => blocks.push(format!("Replace those lines with:\n\n{}", fenced(code))),
+        None => {}
     }
     paragraphs(blocks)
 }

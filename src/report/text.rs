@@ -188,7 +188,12 @@ fn code(finding: &Finding) -> String {
             inert(line)
         );
     }
-    for line in finding.replacement.as_deref().unwrap_or_default().lines() {
+    let replacement = finding.replacement.as_deref().unwrap_or_default();
+    if replacement.is_empty() {
+        return block;
+    }
+    // A line break at the very end stands for one more line, which is blank.
+    for line in replacement.split('\n') {
         block += &format!(
             "    {} {}\n",
             paint(GOOD, format!("{:>width$} │", "+")),

@@ -149,7 +149,10 @@ export class Cursor {
       if (!cell.matches(".number:not(.none)")) return;
       event.preventDefault();
       const extend = event.shiftKey && this.row !== undefined;
-      if (!extend) this.#side = row.file.isSplit || !row.new ? side : "new";
+      // A range that began on an unchanged line takes its side from where it ends.
+      if (!extend || this.#range?.start.sign === " ") {
+        this.#side = row.file.isSplit || !row.new ? side : "new";
+      }
       this.select(row, extend);
       this.#drag(area, onPicked);
     });
