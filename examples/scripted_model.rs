@@ -2,8 +2,9 @@
 //!
 //!     scripted_model PI_FOLDER DECISION...
 //!
-//! It fills PI_FOLDER (a throwaway `~/.pi/agent`) so that pi uses it, prints its address, and serves until it is
-//! killed. Each DECISION is the JSON of one `submit_review_decision` call; the last one repeats.
+//! It fills PI_FOLDER (a throwaway `~/.pi/agent`) so that pi uses it, prints its address, and
+//! serves until it is killed. Each DECISION is the JSON of one `submit_review_decision` call. The
+//! last one repeats.
 
 #[allow(dead_code)]
 #[path = "../tests/e2e/harness/model.rs"]

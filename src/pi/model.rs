@@ -182,7 +182,7 @@ impl ModelSelection {
                 return Some(provider);
             }
         }
-        // The name alone fits several providers, and pi passed over the usual one for want of a key.
+        // Several providers have this model, and pi passed over the usual one for want of a key.
         let default = self.default_provider.as_ref()?;
         if self.providers_of_id.contains(default) && !self.usable_providers.contains(default) {
             return Some(default);

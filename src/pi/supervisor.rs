@@ -340,8 +340,11 @@ impl<'a> Supervisor<'a> {
         if this_turn + TURNS_TO_DECIDE >= self.last_turn {
             return RelayAnswer::no(format!("You have no lookups left. {DECIDE_NOW}"));
         }
-        let must_stop = &|| self.control.must_stop();
-        match self.toolbox.answer(name, args, bytes_left, must_stop) {
+        let control = self.control;
+        match self
+            .toolbox
+            .answer(name, args, bytes_left, &|| control.must_stop())
+        {
             Ok(text) => RelayAnswer::yes(text.as_str()),
             Err(error) => RelayAnswer::no(Masked::prose(&error.cause()).as_str()),
         }

@@ -19,7 +19,7 @@ const SMALL_WINDOW_ANSWER_TOKENS: usize = 2048;
 const SMALLEST_REAL_COUNT: usize = 500;
 /// How far a count may fall short of our lower bound before we call it a cut.
 const COUNT_TOLERANCE: usize = 200;
-/// Self-hosted servers have windows that are multiples of this.
+/// Most self-hosted servers have a window that is a multiple of this.
 const WINDOW_STEP: usize = 2048;
 
 /// Whether a round that starts with this many tokens leaves room for tools and the answer.
@@ -84,7 +84,7 @@ impl WindowUse {
             return true;
         }
         // A slighter cut shows as a count that stops at a round number, or that no longer grows.
-        let is_round = reported % WINDOW_STEP == 0 || (reported + 1) % WINDOW_STEP == 0;
+        let is_round = is_window_size(reported) || is_window_size(reported + 1);
         let is_stuck = reported == self.bounds.reported && reported >= WINDOW_STEP;
         is_self_hosted && reported < self.bounds.likely && (is_round || is_stuck)
     }
@@ -123,6 +123,11 @@ impl WindowUse {
         let longest_read = reported.max(self.bounds.reported);
         longest_read.min(self.window_after_refusal())
     }
+}
+
+/// Whether somebody could have chosen this number as a server's window.
+fn is_window_size(tokens: usize) -> bool {
+    tokens.is_multiple_of(WINDOW_STEP) || (tokens > WINDOW_STEP && tokens.is_multiple_of(1000))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -175,6 +180,7 @@ mod tests {
         assert!(used.was_cut_to(5000, false));
         assert!(used.was_cut_to(8192, true));
         assert!(used.was_cut_to(8191, true));
+        assert!(used.was_cut_to(8000, true));
         assert!(!used.was_cut_to(8192, false));
         assert!(!used.was_cut_to(8300, true));
         assert!(!used.was_cut_to(0, true), "some servers report nothing");
@@ -190,9 +196,9 @@ mod tests {
     #[test]
     fn a_later_count_must_have_grown_by_what_was_added() {
         let mut used = holding(&LINE.repeat(200));
-        used.record(3000, 50);
+        used.record(3010, 50);
         used.add(&LINE.repeat(20));
-        assert!(used.was_cut_to(3000, true));
+        assert!(used.was_cut_to(3010, true));
         assert!(!used.was_cut_to(3250, true));
         used.add(&LINE.repeat(200));
         assert!(used.was_cut_to(3500, false));

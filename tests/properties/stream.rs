@@ -45,7 +45,8 @@ proptest! {
         let mut stream = Vec::new();
         let mut expected = None;
         for (id, (go, rejected, summary, noise)) in calls.into_iter().enumerate() {
-            let (word, decision) = if go { ("go", Decision::Go) } else { ("no-go", Decision::NoGo) };
+            let word = if go { "go" } else { "no-go" };
+            let decision = if go { Decision::Go } else { Decision::NoGo };
             stream.extend(noise);
             stream.extend(call(id, word, &summary, rejected).bytes());
             // Prose that looks like a decision is none.
