@@ -67,7 +67,7 @@ pub fn cut(index: usize, file: &FileDiff, identity: &str, limit: usize) -> Vec<P
 
 /// Pieces one after the other, with no heading repeated between neighbours. Each comes with its
 /// place among all the pieces.
-pub fn join<'a>(pieces: impl IntoIterator<Item = (usize, &'a Piece)>) -> String {
+pub fn join<'a>(pieces: impl IntoIterator<Item = (usize, &'a Piece)>) -> Masked {
     let mut text = Masked::default();
     let mut continuation = None;
     for (position, piece) in pieces {
@@ -78,7 +78,7 @@ pub fn join<'a>(pieces: impl IntoIterator<Item = (usize, &'a Piece)>) -> String 
         text.push(piece.text.as_slice().slice(start..));
         continuation = Some((position + 1, piece.file));
     }
-    text.to_string()
+    text
 }
 
 fn heading(file: &FileDiff, remark: Option<&'static str>) -> Masked {

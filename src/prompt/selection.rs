@@ -8,6 +8,8 @@ use crate::masked::Masked;
 
 /// A gap of up to this many bytes inside a changed function is shown rather than skipped.
 const SMALL_GAP_BYTES: usize = 200;
+/// The same for the rest of the function above its first change, or below its last.
+const SMALL_REST_BYTES: usize = 80;
 /// Lines that were indented between two changes are likely to be in a new block.
 const INDENTED_GAP_BYTES: usize = 1500;
 
@@ -240,8 +242,9 @@ fn is_small_gap(
             joins_above && joins_below && bytes <= INDENTED_GAP_BYTES
         }
         Some(_) => false,
-        None if bytes > SMALL_GAP_BYTES => false,
-        None if joins_above => joins_below || gap[length - 1].line.new_number == function.last,
+        None if joins_above && joins_below => bytes <= SMALL_GAP_BYTES,
+        None if bytes > SMALL_REST_BYTES => false,
+        None if joins_above => gap[length - 1].line.new_number == function.last,
         None => joins_below && gap[0].line.new_number == function.first,
     }
 }

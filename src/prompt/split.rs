@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-/// The order in which to pack files: by path, but with each test right after the file that it tests.
+/// The order in which to pack files: by path, but each test right after the file that it tests.
 pub fn related_order(paths: &[&str]) -> Vec<usize> {
     let sources: HashMap<&str, &str> = paths
         .iter()
@@ -18,55 +18,60 @@ pub fn related_order(paths: &[&str]) -> Vec<usize> {
 }
 
 fn stem(path: &str) -> &str {
-    path.rsplit('/')
-        .next()
-        .and_then(|name| name.split('.').next())
-        .unwrap_or_default()
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name.split('.').next().unwrap_or(name)
 }
 
-/// `parser` for `tests/parser.rs`, `test_parser.py`, `parser_test.go`, `parser.spec.ts` and `parserTest.java`.
+/// `parser` for `tests/parser.rs`, `test_parser.py`, `parser_test.go`, `parser.spec.ts` and
+/// `parserTest.java`.
 fn tested_name(path: &str) -> Option<&str> {
     let stem = stem(path);
-    let affixed = ["_test", "_spec", "Tests", "Test"]
-        .iter()
-        .find_map(|suffix| stem.strip_suffix(suffix));
-    let marked = path
-        .split(['/', '.'])
-        .any(|word| matches!(word, "test" | "tests" | "__tests__" | "spec"));
-    affixed
-        .or_else(|| stem.strip_prefix("test_"))
-        .or(marked.then_some(stem))
+    for suffix in ["_test", "_spec", "Tests", "Test"] {
+        if let Some(name) = stem.strip_suffix(suffix) {
+            return Some(name);
+        }
+    }
+    if let Some(name) = stem.strip_prefix("test_") {
+        return Some(name);
+    }
+    let mut words = path.split(['/', '.']);
+    if words.any(|word| matches!(word, "test" | "tests" | "__tests__" | "spec")) {
+        return Some(stem);
+    }
+    None
 }
 
 /// Runs of `items`, in order, each of at most `budget` bytes unless one item alone is larger.
 pub fn pack(items: &[usize], size: impl Fn(usize) -> usize, budget: usize) -> Vec<Vec<usize>> {
-    let fill = |limit: usize| {
-        let mut parts: Vec<Vec<usize>> = Vec::new();
-        let mut used = 0;
-        for &item in items {
-            used += size(item);
-            match parts.last_mut().filter(|_| used <= limit) {
-                Some(part) => part.push(item),
-                None => {
-                    parts.push(vec![item]);
-                    used = size(item);
-                }
-            }
-        }
-        parts
-    };
     // The largest part sets the wait, so find the lowest limit that needs no more parts.
-    let fewest = fill(budget).len();
+    let fewest = fill(items, &size, budget).len();
     let (mut low, mut high) = (0, budget);
     while low < high {
         let middle = low.midpoint(high);
-        if fill(middle).len() <= fewest {
-            high = middle
+        if fill(items, &size, middle).len() <= fewest {
+            high = middle;
         } else {
-            low = middle + 1
+            low = middle + 1;
         }
     }
-    fill(high)
+    fill(items, &size, high)
+}
+
+/// Fills each part up to `limit` before it starts the next.
+fn fill(items: &[usize], size: impl Fn(usize) -> usize, limit: usize) -> Vec<Vec<usize>> {
+    let mut parts: Vec<Vec<usize>> = Vec::new();
+    let mut used = 0;
+    for &item in items {
+        used += size(item);
+        match parts.last_mut() {
+            Some(part) if used <= limit => part.push(item),
+            _ => {
+                parts.push(vec![item]);
+                used = size(item);
+            }
+        }
+    }
+    parts
 }
 
 #[cfg(test)]

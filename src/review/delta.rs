@@ -7,6 +7,7 @@ use super::round_plan::CutChange;
 use crate::base::error::Result;
 use crate::change::{Change, Entry};
 use crate::git::trees::Renames;
+use crate::masked::Masked;
 use crate::plan::{self, Plan};
 use crate::prompt::{Body, pieces};
 use crate::store::state::{Part, ShownPiece};
@@ -43,23 +44,23 @@ pub fn since(
         .iter()
         .map(|shown| shown.digest.as_str())
         .collect();
-    let mut dropped: BTreeSet<&str> = outdated.iter().map(|shown| shown.path.as_str()).collect();
-    let mut diff = String::new();
+    let mut dropped: BTreeSet<&Masked> = outdated.iter().map(|shown| &shown.path).collect();
+    let mut diff = Masked::default();
     for &index in &assignment.pieces {
         let (shown, piece) = (&cut.shown[index], &cut.pieces[index]);
         if held.contains(shown.digest.as_str()) {
             continue;
         }
-        let was_shown = dropped.remove(shown.path.as_str());
+        let was_shown = dropped.remove(&shown.path);
         match edits.get(plan.entries[piece.file].path()) {
             Some(edit) if was_shown && shown.whole => {
-                diff +=
-                    &pieces::render(&plan::diff(change, edit)?, Some("against your last round"));
+                let file = plan::diff(change, edit)?;
+                diff.push(pieces::render(&file, Some("against your last round")));
             }
-            _ => diff += &piece.text,
+            _ => diff.push(&piece.text),
         }
     }
-    let dropped = dropped.into_iter().map(String::from).collect();
+    let dropped = dropped.into_iter().cloned().collect();
     Ok(Some(Body::Delta { diff, dropped }))
 }
 

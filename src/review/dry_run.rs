@@ -33,7 +33,7 @@ pub enum Forecast {
 
 pub struct PlannedCall {
     pub command: Vec<String>,
-    pub prompt: String,
+    pub prompt: Masked,
 }
 
 impl Review<'_> {

@@ -31,7 +31,7 @@ pub trait ModelReviewer: Sync {
 }
 
 pub struct PartRequest<'a> {
-    pub prompt: &'a str,
+    pub prompt: &'a Masked,
     /// With none, a new session starts.
     pub session: Option<&'a Checkpoint>,
     /// What the reviewer's tools show.
@@ -222,7 +222,11 @@ impl Executor<'_> {
         Ok(run)
     }
 
-    fn request<'r>(&'r self, prompt: &'r str, session: Option<&'r Checkpoint>) -> PartRequest<'r> {
+    fn request<'r>(
+        &'r self,
+        prompt: &'r Masked,
+        session: Option<&'r Checkpoint>,
+    ) -> PartRequest<'r> {
         PartRequest {
             prompt,
             session,

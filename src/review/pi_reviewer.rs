@@ -51,7 +51,12 @@ impl<'a> PiReviewer<'a> {
             };
             let folder = &self.review.store.dir;
             FoundPi {
-                pi: Pi::new(program, &rules.settings, folder, prompt::system(rules)),
+                pi: Pi::new(
+                    program,
+                    &rules.settings,
+                    folder,
+                    prompt::system(rules).to_string(),
+                ),
                 missing,
             }
         })

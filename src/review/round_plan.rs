@@ -18,7 +18,7 @@ use crate::pi::{self, BYTES_PER_TOKEN};
 use crate::plan::view::View;
 use crate::prompt::history::History;
 use crate::prompt::pieces::{self, Piece};
-use crate::prompt::{self, Body, Briefing, split};
+use crate::prompt::{self, Body, Briefing, Overview, split};
 use crate::store::state::{Part, ShownPiece};
 use crate::verdict::Author;
 
@@ -45,9 +45,9 @@ pub struct PlannedPart {
 
 pub struct Prompts {
     /// Goes on in the earlier part's session, where that provably holds the last round.
-    pub resumed: Option<(Checkpoint, String)>,
+    pub resumed: Option<(Checkpoint, Masked)>,
     /// The part's whole diff, for a new session.
-    pub fresh: String,
+    pub fresh: Masked,
 }
 
 /// A change cut into pieces that each fit in a part.
@@ -78,7 +78,7 @@ impl<'a> RoundPlanner<'a> {
         let briefing = Briefing {
             round: prepared.cycle.round + 1,
             unfinished: review.policy.lenient,
-            overview: prompt::overview(review.change, plan, &agent_notes),
+            overview: Overview::new(review.change, plan, &agent_notes),
         };
         let mut open: Vec<&LedgerEntry> = prepared.relevant.open_from(Author::Model).collect();
         // Where a person reviews too, their comments are for them to settle.
@@ -145,7 +145,7 @@ impl<'a> RoundPlanner<'a> {
         let guidelines = prompt::folder_guidelines(self.review.rules, &files);
         let no_diff = Body::Whole {
             guidelines,
-            diff: String::new(),
+            diff: Masked::default(),
         };
         let history = self.history(&[], &[], Some(window));
         let overhead =
@@ -336,7 +336,7 @@ impl<'a> RoundPlanner<'a> {
         history.wording(window.map(|window| window / 10 * BYTES_PER_TOKEN))
     }
 
-    fn guidelines(&self, cut: &CutChange, assignment: &Assignment) -> String {
+    fn guidelines(&self, cut: &CutChange, assignment: &Assignment) -> Masked {
         let mut files = Vec::new();
         for &piece in &assignment.pieces {
             files.push(&self.prepared.plan.files[cut.pieces[piece].file]);

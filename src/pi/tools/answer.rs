@@ -11,7 +11,7 @@ use crate::prompt::pieces::FILE_MARK;
 /// Numbers cost a tenth of a listing, so only every so many lines has one.
 const NUMBER_EVERY: usize = 10;
 /// Less than this is repeated, since referring back would save little and read worse.
-const REFER_BACK_BYTES: usize = 150;
+const REFER_BACK_BYTES: usize = 100;
 const NAMED_FILES: usize = 5;
 
 pub struct ToolAnswer<'a> {
@@ -110,17 +110,32 @@ impl<'a> ToolAnswer<'a> {
     fn held_run(&self, listing: &Listing, range: Range<usize>) -> usize {
         let (mut count, mut bytes) = (0, 0);
         for index in range {
-            let line = listing.lines[index];
-            if listing.is_match(index) || !self.held.holds(listing.name, index as u32 + 1, &line) {
+            if listing.is_match(index) || !self.holds(listing, index) {
                 break;
             }
             count += 1;
-            bytes += line.len() + 2;
+            bytes += listing.lines[index].len() + 2;
         }
         if bytes < REFER_BACK_BYTES {
             return 0;
         }
         count
+    }
+
+    /// The indexes of the matches that can be referred back to.
+    pub fn held_matches(&self, listing: &Listing) -> Vec<usize> {
+        let mut held = listing.matches.to_vec();
+        held.retain(|&index| self.holds(listing, index));
+        let bytes: usize = held.iter().map(|&index| listing.lines[index].len()).sum();
+        if bytes < REFER_BACK_BYTES {
+            held.clear();
+        }
+        held
+    }
+
+    fn holds(&self, listing: &Listing, index: usize) -> bool {
+        let number = index as u32 + 1;
+        self.held.holds(listing.name, number, &listing.lines[index])
     }
 
     /// Adds at most `most` names, one a line.

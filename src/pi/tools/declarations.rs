@@ -5,38 +5,38 @@ use serde_json::{Value, json};
 use crate::base::text;
 
 /// Each tool's `name`, `description` and `parameters`. Every byte is sent with each request.
+/// So the rarer parameters of pi's own tools, such as `ignoreCase`, work but are not declared.
 /// Some providers refuse `anyOf` and `const` in a schema.
 pub fn declarations() -> Vec<Value> {
     let text = json!({"type": "string"});
     let number = json!({"type": "number"});
-    let flag = json!({"type": "boolean"});
     let version = json!({"type": "string", "enum": ["new", "old", "diff"]});
     vec![
         declare(
             "read",
-            "Read a file from line `offset`. `show` can ask for its old text or its full diff.",
+            "Read a file, from line `offset`.",
             json!({"path": text, "offset": number, "limit": number, "show": version}),
             &["path"],
         ),
         declare(
             "definition",
-            "Show whole functions, types or constants. Separate several names with spaces.",
+            "Show whole functions, types or constants. Separate names with spaces.",
             json!({"name": text, "path": text}),
             &["name"],
         ),
         declare(
             "grep",
-            "Search by regular expression, with lines of `context` around or only `after`.",
+            "Search by regex.",
             json!({
-                "pattern": text, "path": text, "glob": text, "ignoreCase": flag,
-                "context": number, "after": number, "limit": number,
+                "pattern": text, "path": text, "glob": text,
+                "context": number, "after": number,
             }),
             &["pattern"],
         ),
         declare(
             "find",
             "Find files by glob.",
-            json!({"pattern": text, "path": text}),
+            json!({"pattern": text}),
             &["pattern"],
         ),
         declare("ls", "List a folder.", json!({"path": text}), &[]),
@@ -44,7 +44,10 @@ pub fn declarations() -> Vec<Value> {
 }
 
 fn declare(name: &str, description: &str, properties: Value, required: &[&str]) -> Value {
-    let parameters = json!({"type": "object", "properties": properties, "required": required});
+    let mut parameters = json!({"type": "object", "properties": properties});
+    if !required.is_empty() {
+        parameters["required"] = required.into();
+    }
     json!({"name": name, "description": description, "parameters": parameters})
 }
 

@@ -25,7 +25,6 @@ struct Grep {
 
 pub fn grep(call: &ToolCall, answer: &mut ToolAnswer) -> Result<()> {
     let mut pattern = call.text("pattern").unwrap_or_default().to_string();
-    // It is not declared, but models know it from pi's own grep.
     if call.flag("literal") {
         pattern = regex::escape(&pattern);
     }
@@ -107,7 +106,11 @@ impl Grep {
 
 /// Without the lines around it, a match's indentation tells nothing.
 fn add_bare_matches(listing: &Listing, answer: &mut ToolAnswer) -> bool {
+    let held = answer.held_matches(listing);
     for &index in listing.matches {
+        if held.binary_search(&index).is_ok() {
+            continue;
+        }
         let line = listing.lines[index];
         let code = line.slice(line.len() - line.trim_start().len()..);
         let code = code.to_masked().shortened(LINE_BYTES);
@@ -115,5 +118,9 @@ fn add_bare_matches(listing: &Listing, answer: &mut ToolAnswer) -> bool {
             return false;
         }
     }
-    true
+    if held.is_empty() {
+        return true;
+    }
+    let numbers = Masked::join(held.iter().map(|index| index + 1), " ");
+    answer.add(&masked!("[{} as above]", numbers))
 }
