@@ -1,7 +1,8 @@
 //! The commit hook's flags, for the reviews that run without that hook.
 //!
 //! Flags stand in a script or in a hook manager's file, in any syntax. So they are not parsed from
-//! there. The hook notes them when it runs, together with a digest of the files that could hold them.
+//! there. The hook notes them when it runs, together with a digest of the files that could hold
+//! them.
 
 use std::fs;
 
@@ -13,19 +14,6 @@ use crate::base::ids;
 use crate::config::Layer;
 use crate::git::Repo;
 use crate::store::Store;
-
-const MANAGERS_FILES: [&str; 10] = [
-    ".pre-commit-config.yaml",
-    ".pre-commit-config.yml",
-    "prek.toml",
-    ".husky/pre-commit",
-    "lefthook.yml",
-    "lefthook.yaml",
-    "lefthook.toml",
-    "lefthook-local.yml",
-    ".lefthook.yml",
-    ".lefthook.yaml",
-];
 
 /// Notes the flags of a running commit hook. The digest costs a git call, so it is made only
 /// `with_digest`.
@@ -65,8 +53,13 @@ pub fn current(repo: &Repo, store: &Store) -> Result<Option<Layer>> {
 }
 
 fn setup_digest(repo: &Repo) -> Result<String> {
-    let mut files = vec![HookFolder::of(repo)?.file(Hook::PreCommit)];
-    files.extend(MANAGERS_FILES.map(|name| repo.root.join(name)));
+    let folder = HookFolder::of(repo)?;
+    let hook = Hook::PreCommit;
+    let mut files = vec![folder.file(hook)];
+    files.extend(folder.legacy_file(hook));
+    if let Some(manager) = folder.manager {
+        files.extend(manager.configurations(&folder.root, &folder.path, hook));
+    }
     Ok(ids::digest(
         files.iter().map(|file| fs::read(file).unwrap_or_default()),
     ))

@@ -201,6 +201,20 @@ fn each_value_comes_with_its_origin() {
 }
 
 #[test]
+fn guidelines_of_other_tools_are_mentioned_until_they_are_sent() {
+    let sandbox = healthy();
+    sandbox.stage("REVIEW.md", "Check the units.\n");
+    sandbox.stage("AGENTS.md", "Run the tests.\n");
+    sandbox.base(".pi-review.toml", "guidelines = ['./REVIEW.md']\n");
+    doctor(&sandbox)
+        .exits(0)
+        .says("  REVIEW.md\n")
+        .says("AGENTS.md is not sent")
+        .omits("REVIEW.md is not sent")
+        .omits("warning");
+}
+
+#[test]
 fn broken_configuration_is_named_beside_the_other_checks() {
     let sandbox = healthy();
     doctor(&sandbox.env("PI_REVIEW_TIMEOUT", "soon"))

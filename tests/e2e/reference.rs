@@ -5,48 +5,55 @@ use clap::{Command, CommandFactory};
 use crate::harness::{Sandbox, tools};
 use crate::samples::*;
 
+/// The settings are listed once, under the program itself.
+fn hide_if_setting(arg: clap::Arg) -> clap::Arg {
+    if arg.get_help_heading() == Some("Settings") {
+        arg.hide(true)
+    } else {
+        arg
+    }
+}
+
 fn section(command: &Command, name: &str, text: &mut String) {
-    let hide_shared = |arg: clap::Arg| {
-        let shared = name != "pi-review" && arg.get_help_heading() == Some("Settings");
-        if shared { arg.hide(true) } else { arg }
-    };
-    let help = command
-        .clone()
-        .bin_name(name)
-        .term_width(116)
-        .mut_args(hide_shared)
+    *text += &format!("\n## {name}\n\n");
+    let about = command.get_long_about().unwrap_or_default().to_string();
+    if let Some((_first_paragraph, details)) = about.split_once("\n\n") {
+        *text += &format!("{details}\n\n");
+    }
+
+    let mut shown = command.clone().bin_name(name).term_width(116);
+    if name != "pi-review" {
+        shown = shown.mut_args(hide_if_setting);
+    }
+    *text += "```text\n";
+    for line in shown
         .disable_help_flag(true)
-        .render_help();
-    let help: Vec<String> = help
+        .render_help()
         .to_string()
         .lines()
-        .map(|line| line.trim_end().to_string())
-        .collect();
-    let more = command
-        .get_long_about()
-        .and_then(|about| Some(about.to_string().split_once("\n\n")?.1.to_string() + "\n\n"));
-    *text += &format!(
-        "\n## {name}\n\n{}```text\n{}\n```\n",
-        more.unwrap_or_default(),
-        help.join("\n")
-    );
-    for subcommand in command
-        .get_subcommands()
-        .filter(|subcommand| !subcommand.is_hide_set())
     {
-        section(
-            subcommand,
-            &format!("{name} {}", subcommand.get_name()),
-            text,
-        );
+        *text += &format!("{}\n", line.trim_end());
+    }
+    *text += "```\n";
+
+    for subcommand in command.get_subcommands() {
+        if !subcommand.is_hide_set() {
+            section(
+                subcommand,
+                &format!("{name} {}", subcommand.get_name()),
+                text,
+            );
+        }
     }
 }
 
 #[test]
 fn the_command_reference_is_current() {
-    let mut text = "# Commands\n\nGenerated from the help texts by `UPDATE_DOCS=1 cargo test reference`. \
-                    `review` takes the same settings as the hook.\n[Configuration](configuration.md) gives each setting's variable and key.\n"
-        .to_string();
+    let mut text = String::from(
+        "# Commands\n\nGenerated from the help texts by `UPDATE_DOCS=1 cargo test reference`. \
+         `review` takes the same settings as the hook.\n\
+         [Configuration](configuration.md) gives each setting's variable and key.\n",
+    );
     section(&pi_review::cli::Cli::command(), "pi-review", &mut text);
     let path = tools::project().join("docs/commands.md");
     if std::env::var_os("UPDATE_DOCS").is_some() {

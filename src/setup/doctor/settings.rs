@@ -66,7 +66,7 @@ fn unsent_guidelines(repo: &Repo, settings: &Settings) -> Vec<Check> {
     for name in OTHER_GUIDELINES {
         let is_listed = settings.guideline_files.iter().any(|file| file == name);
         if settings.guidelines && !is_listed && repo.root.join(name).is_file() {
-            let fix = format!("To send it, commit `guidelines = [\"{name}\"]` in {REPO_FILE}.");
+            let fix = format!("To send it, list \"{name}\" under `guidelines` in {REPO_FILE}.");
             checks.push(Check {
                 fix: Some(fix),
                 ..Check::good("guidelines", format!("{name} is not sent"))
