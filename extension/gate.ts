@@ -73,6 +73,7 @@ function gateTurns(pi: ExtensionAPI): void {
 
   pi.on("agent_before_settle", async (event, ctx) => {
     if (!isRunning || event.outcome !== "completed" || event.continue) return;
+    ctx.ui.setStatus("pi-review", "pi-review: reviewing this turn");
     const answer = await consult({ event: "turn-end" }, ctx);
     if (answer.decision === "ask") tell(`pi-review: ${answer.text}`, ctx);
     if (answer.decision !== "send-back") {

@@ -188,6 +188,9 @@ fn run_switch(command: SwitchCommand) -> Result<u8> {
     let is_status = matches!(command, SwitchCommand::Status);
     if !is_status {
         switch.write()?;
+        if !switch.is_on_for(Per::Turn) {
+            gate::forget_running_turns()?;
+        }
     }
 
     if switch.on {

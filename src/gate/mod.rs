@@ -18,6 +18,7 @@ mod turn;
 use std::path::Path;
 
 pub use event::{AgentEvent, AgentSession, GateReply};
+pub use turn::forget_running_turns;
 
 use crate::base::dirs;
 use crate::base::error::Result;

@@ -30,7 +30,7 @@ pub struct Snapshot {
     ignored: BTreeSet<String>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 struct ChangedFile {
     /// `None` for a deleted file.
     content: Option<StoredFile>,
@@ -170,15 +170,13 @@ struct SnapshotBuilder<'a> {
 impl SnapshotBuilder<'_> {
     fn add_tracked(&mut self, change: TrackedChange) {
         let TrackedChange { path, mode, is_new } = change;
-        let is_file = [REGULAR, EXECUTABLE, SYMLINK].contains(&mode);
-        let (true, Some(metadata)) = (is_file, self.metadata(&path)) else {
-            let deleted = ChangedFile {
-                content: None,
-                stamp: None,
-                by_agent: false,
-            };
-            self.snapshot.files.insert(path, deleted);
-            return;
+        // A file that was only taken out of the index is still on disk, but has no mode.
+        let metadata = match self.metadata(&path) {
+            Some(metadata) if [REGULAR, EXECUTABLE, SYMLINK].contains(&mode) => metadata,
+            _ => {
+                self.snapshot.files.insert(path, ChangedFile::default());
+                return;
+            }
         };
         let stamp = FileStamp::of(&metadata);
         if is_new && self.is_staged_by_agent(&path, stamp) {

@@ -26,6 +26,17 @@ impl StateFile {
         })
     }
 
+    pub fn all(kind: &str) -> Result<Vec<Self>> {
+        let mut all = Vec::new();
+        for entry in fs::read_dir(folder(kind)?).into_iter().flatten().flatten() {
+            let path = entry.path();
+            if path.extension() == Some("json".as_ref()) {
+                all.push(Self { path });
+            }
+        }
+        Ok(all)
+    }
+
     pub fn read<T: DeserializeOwned + Default>(&self) -> T {
         let json = fs::read(&self.path).unwrap_or_default();
         serde_json::from_slice(&json).unwrap_or_default()

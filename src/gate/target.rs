@@ -29,6 +29,12 @@ impl TargetFile {
         }
     }
 
+    /// Whether the file is in a submodule, or in some other repository inside the agent's.
+    pub fn is_in_another_repository(&self) -> bool {
+        let repo = self.repo.as_ref();
+        repo.is_some_and(|repo| is_in_nested_repository(repo, &self.name))
+    }
+
     /// Why no model may see the file, if none may. The words follow "This file".
     pub fn privacy(&self) -> Option<&'static str> {
         let Some(repo) = &self.repo else {
@@ -39,7 +45,7 @@ impl TargetFile {
             return Some("is git's own");
         }
         // That repository's ignore rules are unknown to this one.
-        if is_in_nested_repository(repo, &self.name) {
+        if self.is_in_another_repository() {
             return Some("is in another repository");
         }
         match is_ignored(repo, &self.name) {

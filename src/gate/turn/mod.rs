@@ -26,6 +26,8 @@ use crate::masked::Masked;
 /// The reviewer is given this many of the latest prompts, and this many bytes of each.
 const PROMPTS_LIMIT: usize = 5;
 const PROMPT_BYTES_LIMIT: usize = 4000;
+/// The kind of state file that holds a worktree's [`AgentWork`].
+const WORK_FILES: &str = "worktrees";
 
 pub fn handle(gate: &Gate, session: &AgentSession, event: &AgentEvent) -> Result<GateReply> {
     match event {
@@ -36,6 +38,20 @@ pub fn handle(gate: &Gate, session: &AgentSession, event: &AgentEvent) -> Result
         AgentEvent::TurnEnds => return ending::end(gate, session),
     }
     Ok(GateReply::pass())
+}
+
+/// For when turns are no longer reviewed. We would miss the end of each running turn, and later
+/// credit it with whatever the user had written meanwhile.
+pub fn forget_running_turns() -> Result<()> {
+    for file in StateFile::all(WORK_FILES)? {
+        if file.read::<AgentWork>().has_running_turns() {
+            file.update(|work: &mut AgentWork| {
+                work.end_all_turns();
+                Ok(())
+            })?;
+        }
+    }
+    Ok(())
 }
 
 fn start(session: &AgentSession, prompt: Option<&str>) -> Result<()> {
@@ -77,10 +93,13 @@ fn add_prompt(conversation: &mut Conversation, prompt: &str) {
 /// The edit goes through unreviewed. Its file tells whose work it is, and in which worktree.
 fn note_edit(session: &AgentSession, file: &Path) -> Result<()> {
     let target = TargetFile::locate(file, &session.folder);
-    let Some(repo) = &target.repo else {
-        return Conversation::update(session, |conversation| {
-            conversation.outside.insert(file.to_owned());
-        });
+    let repo = match &target.repo {
+        Some(repo) if !target.is_in_another_repository() => repo,
+        _ => {
+            return Conversation::update(session, |conversation| {
+                conversation.outside.insert(file.to_owned());
+            });
+        }
     };
     update_work(repo, |work| work.claim_file(repo, session, &target.name))?;
     Conversation::update(session, |conversation| {
@@ -109,7 +128,7 @@ fn open_all(roots: &BTreeSet<PathBuf>) -> Vec<Repo> {
 }
 
 fn update_work<R>(repo: &Repo, change: impl FnOnce(&mut AgentWork) -> Result<R>) -> Result<R> {
-    let file = StateFile::new("worktrees", &paths::with_slashes(&repo.root))?;
+    let file = StateFile::new(WORK_FILES, &paths::with_slashes(&repo.root))?;
     let result = file.update(change);
     // git may have pruned content that the state refers to, and then only a fresh start helps.
     if result.is_err() {

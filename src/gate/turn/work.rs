@@ -95,6 +95,14 @@ impl AgentWork {
         self.turns.remove(&session.id);
     }
 
+    pub fn has_running_turns(&self) -> bool {
+        !self.turns.is_empty()
+    }
+
+    pub fn end_all_turns(&mut self) {
+        self.turns.clear();
+    }
+
     pub fn has_unreviewed_work(&self, session: &AgentSession) -> bool {
         let mut files = self.pending.values();
         files.any(|file| !file.is_reviewed && !self.belongs_to_another(file, session))

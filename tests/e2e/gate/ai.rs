@@ -74,10 +74,7 @@ fn with_both_the_person_sees_the_findings_and_decides() {
     sandbox.model.script([objection("Off by one.")]);
     let running = Running::gate(&sandbox, &write_payload(&sandbox, "a.rs", "x\n"));
     let page = person.next_page();
-    assert_eq!(
-        page.review["verdict"]["findings"][0]["description"],
-        "Off by one."
-    );
+    assert_eq!(page.review["findings"][0]["description"], "Off by one.");
     page.decide(json!({"decision": "no-go"}));
     assert_eq!(decision(&running.finish().says("Off by one.")), "deny");
 }

@@ -187,11 +187,11 @@ fn comments_wait_for_the_next_message() {
     let agent = start(&sandbox, &model, "Change a.", "default");
     person.next_page().comment(1, "Make it four.");
     let sibling = person.next_page();
-    assert_eq!(sibling.review["answers"], json!([]));
+    assert_eq!(sibling.review["earlier_comments"], json!([]));
     sibling.close();
     let revision = person.next_page();
     assert_eq!(
-        revision.review["answers"][0]["description"],
+        revision.review["earlier_comments"][0]["description"],
         "Make it four."
     );
     revision.approve();

@@ -104,7 +104,10 @@ fn comments_deny_with_the_lines_quoted_and_the_next_page_shows_them() {
         &write_payload(&sandbox, "a.rs", "one\nlet count = 2;\n"),
     );
     let page = person.next_page();
-    assert_eq!(page.review["answers"][0]["description"], "Name it better.");
+    assert_eq!(
+        page.review["earlier_comments"][0]["description"],
+        "Name it better."
+    );
     page.approve_with_note("Add a test next.");
     let answer = &running.finish().json()["hookSpecificOutput"];
     assert_eq!(answer["permissionDecision"], "allow");
@@ -234,7 +237,7 @@ fn a_credential_is_denied_with_no_model_unless_a_person_decides() {
     let running = Running::gate(&sandbox, &write_payload(&sandbox, ".env", &content));
     let page = person.next_page();
     assert!(page.diff().starts_with("+TOKEN=[masked:"));
-    assert_eq!(page.review["verdict"]["findings"][0]["author"], "scanner");
+    assert_eq!(page.review["findings"][0]["author"], "scanner");
     page.approve();
     assert_eq!(
         (

@@ -49,6 +49,12 @@ impl Person {
         wait_until("a review page opens", || self.addresses().len() > self.seen);
         let address = self.addresses().swap_remove(self.seen);
         self.seen += 1;
+        Page::open(&address)
+    }
+}
+
+impl Page {
+    pub fn open(address: &str) -> Self {
         let (host, path) = address
             .trim_start_matches("http://")
             .split_once('/')
@@ -67,9 +73,7 @@ impl Person {
         page.review = serde_json::from_str(&page.send("GET", "review", "").body).unwrap();
         page
     }
-}
 
-impl Page {
     /// The lines of the diff, each with its sign.
     pub fn diff(&self) -> String {
         let hunks = self.review["files"][0]["hunks"].as_array().unwrap();

@@ -56,7 +56,10 @@ fn the_whole_loop() {
 
     let page = person.next_page();
     assert!(heard(&sandbox).contains("Make it three."));
-    assert_eq!(page.review["answers"][0]["description"], "Make it three.");
+    assert_eq!(
+        page.review["earlier_comments"][0]["description"],
+        "Make it three."
+    );
     assert_eq!(sandbox.read("a.rs"), "let a = 1;\n");
     page.approve_with_note("Now add a test.");
 
@@ -85,7 +88,7 @@ fn a_call_that_builds_on_an_earlier_one_in_the_same_message_is_reviewed() {
     page.comment(1, "No.");
     let page = person.next_page();
     assert_eq!(page.diff(), "-one\n+three\n");
-    assert_eq!(page.review["answers"], json!([]));
+    assert_eq!(page.review["earlier_comments"], json!([]));
     assert!(!sandbox.path("new").exists());
     page.approve();
     agent.finish();

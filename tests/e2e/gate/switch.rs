@@ -1,4 +1,4 @@
-use super::person::Person;
+use super::person::{Page, Person};
 use super::*;
 
 #[test]
@@ -46,9 +46,9 @@ fn status_prints_the_address_of_the_waiting_review() {
     let (sandbox, mut person) = Person::at_gate(&[]);
     let running = Running::gate(&sandbox, &write_payload(&sandbox, "a.rs", "x\n"));
     let page = person.next_page();
-    sandbox
-        .pi_review(&["gate", "status"])
-        .says(&person.addresses()[0]);
+    let status = sandbox.pi_review(&["gate", "status"]).stdout;
+    let (_, address) = status.split_once("Page:").unwrap();
+    assert_eq!(Page::open(address.trim()).review, page.review);
     page.close();
     running.finish();
 }

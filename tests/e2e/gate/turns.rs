@@ -185,6 +185,15 @@ fn interrupted_work_carries_over_without_what_the_user_did_meanwhile() {
     assert_eq!(added(&sandbox, &lines), ["parse();"]);
     let prompt = last_request(&sandbox).prompt();
     assert!(prompt.contains("Write the parser.") && prompt.contains("Carry on."));
+
+    agent.prompt("The end of this turn is never seen.");
+    sandbox.pi_review(&["gate", "off"]).exits(0);
+    sandbox.write("diary.txt", "PRIVATE\n");
+    agent.interrupt();
+    sandbox.pi_review(&["gate", "on", "--per", "turn"]).exits(0);
+    agent.prompt("Only look around.");
+    agent.stop();
+    assert_eq!(sandbox.calls(), 1);
 }
 
 #[test]
@@ -250,7 +259,10 @@ fn a_person_reviews_the_turn_on_the_page() {
     let hook = Running::gate(&sandbox, &agent.payload("Stop"));
     let page = person.next_page();
     assert_eq!(page.diff(), "+zero\n");
-    assert_eq!(page.review["answers"][0]["description"], "Start at zero.");
+    assert_eq!(
+        page.review["earlier_comments"][0]["description"],
+        "Start at zero."
+    );
     page.approve_with_note("Then tell me how.");
     assert!(is_sent_back(&hook.finish().says("Then tell me how.")));
     assert_eq!(agent.stop().stdout, "");
