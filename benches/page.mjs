@@ -1,4 +1,5 @@
-// The review page beside difit's, on the same staged changes. docs/review-page.md has the method and the figures.
+// The review page beside difit's, on the same staged changes.
+// docs/review-page.md has the method and the figures.
 //
 //     PI_REVIEW_BIN=target/release/pi-review node benches/page.mjs PATH_TO_DIFIT [ROUNDS]
 
@@ -38,7 +39,8 @@ const TOOLS = {
     coloured: ".syntax-keyword",
   },
   difit: {
-    // Away from a terminal difit takes only a ready diff, so git's work counts against pi-review alone.
+    // Away from a terminal difit takes only a ready diff, so git's work counts against
+    // pi-review alone.
     start: (box, port, diff) => {
       const program = difit.includes("/") ? path.resolve(difit) : difit;
       const run = box.start(program, ["-", "--no-open", "--host", "127.0.0.1", "--port", port]);
@@ -54,7 +56,11 @@ async function announced(run) {
     const [address] = (run.stdout + run.stderr).match(/http:\/\/[\w.]+:\d+[\w/]*(?=\s)/) ?? [];
     if (address) return address;
     if (!run.isRunning) throw new Error(`no page was served:\n${run.stdout}${run.stderr}`);
-    await Promise.race([once(run.child.stdout, "data"), once(run.child.stderr, "data"), sleep(1000)]);
+    await Promise.race([
+      once(run.child.stdout, "data"),
+      once(run.child.stderr, "data"),
+      sleep(1000),
+    ]);
   }
 }
 
@@ -74,7 +80,8 @@ async function milestones([coloured, lastMark]) {
     return performance.now();
   };
   const readable = await reached(() => document.body.textContent.includes("mark0x"));
-  const isColoured = () => [...document.querySelectorAll(coloured)].at(-1)?.getBoundingClientRect().top > 0;
+  const isColoured = () =>
+    [...document.querySelectorAll(coloured)].at(-1)?.getBoundingClientRect().top > 0;
   const scrollers = [...document.querySelectorAll("html, main, main > div")];
   const scrolled = await reached(() => {
     for (const element of scrollers) element.scrollTop = element.scrollHeight;
@@ -102,11 +109,14 @@ async function measure(browser, tool, change) {
     const times = await tab.evaluate(milestones, [tool.coloured, `mark${change.functions - 1}x`]);
     await sleep(2000);
     const bytes = await tab.evaluate(() => {
-      const isPart = ({ entryType, name }) => entryType === "navigation" || /\.(js|css)$/.test(name);
+      const isPart = ({ entryType, name }) =>
+        entryType === "navigation" || /\.(js|css)$/.test(name);
       const parts = performance.getEntries().filter(isPart);
       return parts.reduce((sum, entry) => sum + entry.decodedBodySize, 0);
     });
-    const [, peak] = fs.readFileSync(`/proc/${run.child.pid}/status`, "utf8").match(/VmHWM:\s*(\d+)/);
+    const [, peak] = fs
+      .readFileSync(`/proc/${run.child.pid}/status`, "utf8")
+      .match(/VmHWM:\s*(\d+)/);
     return {
       "Start to page served (ms)": served,
       "HTML, script and style (KB)": bytes / 1000,
@@ -123,7 +133,10 @@ async function measure(browser, tool, change) {
 function summary(samples, figure) {
   const values = samples.map((sample) => sample[figure]).sort((a, b) => a - b);
   const median = values[Math.floor(values.length / 2)];
-  return { median, text: `${median.toFixed(0)} (${values[0].toFixed(0)}–${values.at(-1).toFixed(0)})` };
+  return {
+    median,
+    text: `${median.toFixed(0)} (${values[0].toFixed(0)}–${values.at(-1).toFixed(0)})`,
+  };
 }
 
 const browser = await launchChromium();
@@ -132,12 +145,15 @@ try {
     const samples = { "pi-review": [], difit: [] };
     // The tools take turns, so that load on the machine falls on both.
     for (let round = 0; round < Number(rounds); round++) {
-      for (const [name, tool] of Object.entries(TOOLS)) samples[name].push(await measure(browser, tool, change));
+      for (const [name, tool] of Object.entries(TOOLS))
+        samples[name].push(await measure(browser, tool, change));
     }
     console.log(`\n| ${title} | pi-review | difit | Ratio |\n|---|--:|--:|--:|`);
     for (const figure of Object.keys(samples.difit[0])) {
       const [ours, theirs] = Object.values(samples).map((list) => summary(list, figure));
-      console.log(`| ${figure} | ${ours.text} | ${theirs.text} | ${(theirs.median / ours.median).toFixed(1)} |`);
+      console.log(
+        `| ${figure} | ${ours.text} | ${theirs.text} | ${(theirs.median / ours.median).toFixed(1)} |`,
+      );
     }
   }
 } finally {

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use super::tabs::Tabs;
-use super::ticket;
+use super::{folder, ticket};
 use crate::base::dirs::variable;
 use crate::base::error::{Error, Result};
 use crate::base::process::in_own_group;
@@ -59,7 +59,7 @@ impl Browser {
         let url = tabs.ticket.url(port);
         // Over SSH the browser is on another machine, which does not have our files.
         if cfg!(any(target_os = "macos", windows)) && !is_remote() {
-            let page = ticket::write_redirect_page(&url)?;
+            let page = ticket::write_redirect_page(&folder()?, &url)?;
             return self.open_target(&page.to_string_lossy(), tabs);
         }
         self.open_target(&url, tabs)

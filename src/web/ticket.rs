@@ -6,11 +6,12 @@
 //! There the ticket is put in a private file, and the browser is given only the file's name.
 
 use std::io::Write;
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use tempfile::TempPath;
 
-use super::{folder, guard};
+use super::guard;
 use crate::base::error::{Context, Result};
 use crate::base::{files, ids};
 
@@ -44,9 +45,8 @@ impl Ticket {
 }
 
 /// Writes a page that leads to `url`. Only this user can read it, and it is deleted when dropped.
-pub fn write_redirect_page(url: &str) -> Result<TempPath> {
-    let folder = folder()?;
-    files::create_private_dir(&folder)?;
+pub fn write_redirect_page(folder: &Path, url: &str) -> Result<TempPath> {
+    files::create_private_dir(folder)?;
     let mut file = tempfile::Builder::new()
         .prefix("open-")
         .suffix(".html")
@@ -58,4 +58,24 @@ pub fn write_redirect_page(url: &str) -> Result<TempPath> {
     );
     file.write_all(page.as_bytes()).context(CANNOT_WRITE)?;
     Ok(file.into_temp_path())
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::fs;
+    use std::os::unix::fs::PermissionsExt;
+
+    use super::*;
+
+    #[test]
+    fn the_redirect_page_is_private_and_keeps_the_ticket_out_of_its_name() {
+        let folder = tempfile::tempdir().unwrap();
+        let ticket = Ticket::new();
+        let page = write_redirect_page(folder.path(), &ticket.url(7)).unwrap();
+        assert!(fs::read_to_string(&page).unwrap().contains(&ticket.url(7)));
+        assert!(!page.to_string_lossy().contains(&ticket.secret));
+        assert_eq!(fs::metadata(&page).unwrap().permissions().mode() & 0o077, 0);
+        drop(page);
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
+    }
 }

@@ -167,7 +167,7 @@ export class Sandbox {
     return execFileSync("git", args, { cwd: this.repo, env: this.env, encoding: "utf8" }).trim();
   }
 
-  /** Makes a repository in which these changes are staged. A side that is left out does not exist. */
+  /** Makes a repository with these changes staged. A side that is left out does not exist. */
   stage(...changes) {
     fs.mkdirSync(this.repo);
     this.git("init", "--quiet", "--initial-branch=main");

@@ -100,7 +100,7 @@ scenario("a reload comes back to the same line, even in opened context", async (
 scenario("prose never decides, and the keys still do", async (box) => {
   const run = box.propose(CHANGE);
   const tab = await box.open(run);
-  for (const prose of ["go with option A", "make a PR", "QA", "JAR", "ok\nA", "then A", "A A"]) {
+  for (const prose of ["go with option A", "make a PR", "QA", "JAR", "the\nA", "then A", "A A"]) {
     await tab.keyboard.type(`${prose}\n`);
     await tab.getByRole("status").getByText("decides nothing").waitFor();
     await press(tab, "Escape");

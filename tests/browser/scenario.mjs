@@ -1,4 +1,4 @@
-// What the tests share: a sandbox for each, a sample change, and the gestures of a person at the page.
+// What the tests share: a sandbox for each, a sample change, and what a person does at the page.
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
@@ -79,7 +79,7 @@ export function fields({ findings }, ...names) {
   );
 }
 
-/** The feedback's points as an agent reads them: each one's place, then its code blocks and paragraphs. */
+/** The feedback's points as an agent reads them: each one's place, then its code and text. */
 export function points({ feedback }) {
   const [, ...sections] = feedback.trim().split(/^## /m);
   return sections.map((section) => {

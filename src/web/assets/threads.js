@@ -1,4 +1,4 @@
-// Puts each comment and finding where it belongs: under its line, atop its file, or atop the change.
+// Puts each comment and finding where it belongs: under its line, or above its file or all files.
 
 /** @import { Cursor } from "./cursor.js" */
 /** @import { Draft } from "./draft.js" */

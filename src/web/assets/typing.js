@@ -22,6 +22,9 @@ export class ProseDetector {
       this.#reset();
     } else if (isTextField(event.target)) {
       this.#previous = "";
+    } else if (key === "Enter" && !(event.target instanceof HTMLButtonElement)) {
+      // With no button to press, Enter after a letter ends a line.
+      if (this.#previous !== "") this.isProse = true;
     } else if (isCharacter(event)) {
       if (this.#readsAsProse(key)) this.isProse = true;
       this.#previous = key;
