@@ -7,15 +7,18 @@ use std::ops::Range;
 
 use super::randomness;
 use super::scan::{self, is_blank, is_line_end, is_quote, lists, skip_blanks};
+use crate::base::text;
 
 /// Types, prefixes of literals, and the words of defaults and comparisons.
 const LINKING_WORDS: &str = "value val default string str text char const static final as is by \
     to or else get of new some from equals env android b r u n l";
 /// These label the value where a name is itself data, as in `name: DB_PASSWORD`, `value: …`.
-const VALUE_LABELS: [&str; 4] = ["value", "Value", "default", "string"];
+const VALUE_LABELS: &str =
+    "value default defaultvalue default_value parametervalue param-value string";
 /// Longer signs come first.
 const SIGNS: [&str; 7] = ["?=", ":=", "=>", ":-", "=", ":", ">"];
 const LONGEST_GAP: usize = 80;
+const LONGEST_BLOCK: usize = 400;
 pub const SHORTEST_VALUE: usize = 4;
 const LONGEST_VALUE: usize = 256;
 
@@ -47,6 +50,8 @@ pub struct Assignment {
     pub starts_line: bool,
     pub is_in_backticks: bool,
     pub has_equals_sign: bool,
+    /// Nothing but `=` and quotes stands between the name and the value.
+    pub is_tight: bool,
 }
 
 impl Assignment {
@@ -58,6 +63,7 @@ impl Assignment {
             is_argument: lead.matches('(').count() > lead.matches(')').count(),
             starts_line: starts_setting(lead) && !lead.contains(['#', ';', '-']),
             is_in_backticks: text[..value.start].ends_with('`'),
+            is_tight: text[name.end..value.start].trim_matches(['"', '\'']) == "=",
             has_equals_sign: text[name.end..value.start].contains('='),
             value,
             link,
@@ -155,6 +161,10 @@ pub fn bare_value(text: &str, name: &Range<usize>) -> Option<Assignment> {
         ">" => (element_text(text, start)?, Link::Setting),
         "" if is_own_line => (rest_of_line(text, start), Link::Space),
         "" => (inline_value(text, start, lead), Link::Space),
+        // In `PASSWORD=word command`, the value ends at the space.
+        _ if is_glued && !scan::has_small_letter(&text[name.clone()]) => {
+            (inline_value(text, start, lead), Link::Glued)
+        }
         _ if is_own_line => (rest_of_line(text, start), Link::Setting),
         _ if is_glued => (inline_value(text, start, lead), Link::Glued),
         _ => (inline_value(text, start, lead), Link::Sign),
@@ -176,21 +186,41 @@ fn after_name(text: &str, name_end: usize) -> usize {
 /// If a label such as `value:` or `<string>` follows, this is where its sign stands.
 fn after_value_label(text: &str, from: usize) -> usize {
     let mut at = from;
-    if text[at..].starts_with("</key>") {
-        at += "</key>".len();
+    if text[at..].starts_with("</") {
+        at = scan::run_end_within(text, at, LONGEST_GAP, |byte| byte != b'>');
     }
-    at = scan::run_end_within(text, at, LONGEST_GAP, |byte| {
-        byte.is_ascii_whitespace() || b",{<>\"".contains(&byte)
-    });
-    for label in VALUE_LABELS {
-        if text[at..].starts_with(label) {
-            let end = after_name(text, at + label.len());
-            if text[skip_blanks(text, end)..].starts_with(['=', ':', '>']) {
+    if let Some(end) = value_label_at(text, at) {
+        return end;
+    }
+    // In a block such as Terraform's `variable "db_password" {`, other lines can come first.
+    if text[..from].ends_with('"') && text[from..].starts_with(" {") {
+        let block = text::prefix(&text[from..], LONGEST_BLOCK);
+        let lines = block.split('\n').skip(1);
+        for line in lines.take_while(|line| line.trim() != "}") {
+            if let Some(end) = value_label_at(text, scan::range_of(text, line).start) {
                 return end;
             }
         }
     }
     from
+}
+
+/// The end of the label that comes next but for punctuation, if there is one.
+fn value_label_at(text: &str, from: usize) -> Option<usize> {
+    let start = scan::run_end_within(text, from, LONGEST_GAP, |byte| {
+        byte.is_ascii_whitespace() || b":,{<>\"".contains(&byte)
+    });
+    let end = scan::run_end_within(text, start, LONGEST_GAP, |byte| {
+        byte.is_ascii_alphabetic() || matches!(byte, b'_' | b'-')
+    });
+    if !lists(VALUE_LABELS, &text[start..end]) {
+        return None;
+    }
+    let end = after_name(text, end);
+    if !text[skip_blanks(text, end)..].starts_with(['=', ':', '>']) {
+        return None;
+    }
+    Some(end)
 }
 
 /// In YAML, a value can stand on the line after its name, with or without a sign such as `>-`.

@@ -123,7 +123,7 @@ fn is_random_with_symbols(value: &str) -> bool {
     !has_word && !code::is_code(value) && !placeholders::is_alphabet(value)
 }
 
-/// A token in brackets or in a sentence has none. It is found as a run, which leaves those standing.
+/// Brackets and punctuation around a token do not count. It is found as a run, and they stay.
 fn has_inner_symbols(value: &str) -> bool {
     if !(SHORTEST..=LONGEST_WITH_SYMBOLS).contains(&value.len()) || !value.is_ascii() {
         return false;
@@ -157,7 +157,7 @@ fn add_run(
     let is_bare_code = kind == FileKind::Source && !text[..run.start].ends_with(['"', '\'']);
     let is_member = is_bare_code && written.contains('.') && !scan::is_in_comment(text, run.start);
     if !is_member && !is_address(written) {
-        let is_name = is_bare_code && !randomness::is_surely_random(written);
+        let is_name = is_bare_code && !is_beyond_doubt(written);
         if is_random_token(written) && !is_name && !after.starts_with('(') {
             values.push(scan::range_of(text, written));
         }
@@ -171,8 +171,7 @@ fn add_run(
     for part in written.split(['/', '.']) {
         let range = scan::range_of(text, part);
         let is_host_or_file = text[range.end..run.end].starts_with('.') && is_url;
-        let is_sure = part.len() >= 12 && randomness::is_surely_random(part);
-        if is_sure && !is_host_or_file && is_random_token(part) {
+        if is_beyond_doubt(part) && !is_host_or_file && is_random_token(part) {
             values.push(range);
         }
     }
@@ -187,17 +186,21 @@ fn has_random_stretch(run: &str) -> bool {
 
 /// Whether it starts like `1.2.3` or `v1.2.3`, which a commit's id may follow.
 fn is_version(run: &str) -> bool {
-    let mut parts = run.trim_start_matches('v').split('.');
-    let numbers = parts
-        .by_ref()
-        .take(2)
-        .filter(|part| part.parse::<u16>().is_ok());
-    numbers.count() == 2 && parts.next().is_some()
+    let parts: Vec<&str> = run.trim_start_matches('v').splitn(3, '.').collect();
+    parts.len() == 3 && parts[0].parse::<u16>().is_ok() && parts[1].parse::<u16>().is_ok()
+}
+
+/// Whether the value is too long and too random to be a name.
+pub fn is_beyond_doubt(value: &str) -> bool {
+    value.len() >= 12 && randomness::is_surely_random(value)
 }
 
 fn is_random_token(value: &str) -> bool {
     let is_number = value.starts_with("0x") && value.len() <= 24;
-    !is_number && randomness::is_random(value) && !placeholders::is_alphabet(value)
+    !is_number
+        && !code::is_pattern(value)
+        && randomness::is_random(value)
+        && !placeholders::is_alphabet(value)
 }
 
 /// Whether it is a path, a URL or a dotted name, and not one token with slashes or dots in it.
@@ -210,7 +213,7 @@ fn is_address(run: &str) -> bool {
 }
 
 fn is_word(part: &str) -> bool {
-    !scan::has_digit(part) && randomness::is_readable(part)
+    scan::has_small_letter(part) && !scan::has_digit(part) && randomness::is_readable(part)
 }
 
 fn has_extension(run: &str) -> bool {

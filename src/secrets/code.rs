@@ -6,9 +6,10 @@
 use super::scan::{self, is_name_byte, is_quote};
 use super::{names, randomness};
 
-/// Parts of regular expressions and of formats for dates.
-const PATTERN_PARTS: [&str; 11] = [
-    "a-z", "A-Z", "0-9", "(?=", "(?:", "!@#", "\\d{", "\\d+", "\\w+", "yyyy", "YYYY",
+/// Parts of regular expressions, of formats for dates and of a terminal's control sequences.
+const PATTERN_PARTS: [&str; 14] = [
+    "a-z", "A-Z", "0-9", "(?=", "(?:", "!@#", "\\d{", "\\d+", "\\w+", "=%%", "yyyy", "YYYY",
+    "\\x1b[", "\\u001b[",
 ];
 /// The brackets with which templates and shells fill in a value.
 const TEMPLATE_BRACKETS: [(&str, &str); 6] = [
@@ -19,6 +20,7 @@ const TEMPLATE_BRACKETS: [(&str, &str); 6] = [
     ("{%", "%}"),
     ("<%", "%>"),
 ];
+const SIGNS_OF_CODE: [&str; 9] = ["::", "->", "&&", "%s", "%v", "$(", "${", "{{", "<%"];
 const BRACKETS: [(char, char); 4] = [('(', ')'), ('[', ']'), ('{', '}'), ('<', '>')];
 
 pub fn is_code(value: &str) -> bool {
@@ -64,7 +66,7 @@ fn is_template(value: &str) -> bool {
     brackets.any(|(open, close)| value.starts_with(open) && value.ends_with(close))
 }
 
-fn is_pattern(value: &str) -> bool {
+pub fn is_pattern(value: &str) -> bool {
     let has_symbols = !value.bytes().all(is_name_byte);
     let is_format = value.starts_with("yyyy") || value.starts_with("YYYY");
     is_format || has_symbols && PATTERN_PARTS.iter().any(|part| value.contains(part))
@@ -118,9 +120,7 @@ fn has_syntax(value: &str) -> bool {
     has_brackets(value)
         || value.bytes().any(is_quote)
         || value.contains(['|', '\\'])
-        || ["::", "->", "&&", "%s", "%v"]
-            .iter()
-            .any(|sign| value.contains(sign))
+        || SIGNS_OF_CODE.iter().any(|sign| value.contains(sign))
         || starts_like_reference(value)
         || is_qualified_name(value)
 }
@@ -151,7 +151,7 @@ fn starts_like_reference(value: &str) -> bool {
 
 /// Names with punctuation between them, such as `var.password`, `keys/db.pem` and `min:12`.
 fn is_qualified_name(value: &str) -> bool {
-    if value.contains(['@', '#', '!']) {
+    if value.contains(['@', '#', '!']) && scan::has_digit(value) {
         return false;
     }
     for (at, sign) in value.match_indices(['.', '/', ':', '=', '$', '+']) {

@@ -7,7 +7,7 @@ use super::scan::{self, lists};
 const SOURCE_TYPES: &str = "c h cc cpp cxx hpp hh ino m mm cs fs vb java kt kts scala sbt groovy \
     gradle jenkinsfile clj cljs go rs zig nim swift dart js jsx mjs cjs ts tsx mts cts vue svelte \
     astro coffee py pyi rb rake gemspec gemfile rakefile vagrantfile fastfile php pl pm lua r jl \
-    ex exs erl hs ml elm sol bas vbs sql graphql proto prisma bicep nix jsonnet cue pp ps1 psm1 \
+    ex exs erl hs ml elm sol cr pas cob bas vbs sql graphql proto prisma bicep nix jsonnet cue pp ps1 psm1 \
     html htm erb haml twig jsp cshtml razor css scss less";
 
 /// Scripts for a shell or a build, in which `NAME=word` gives a value.
@@ -17,10 +17,12 @@ const SCRIPT_TYPES: &str = "sh bash zsh fish ksh bat cmd mk makefile justfile do
 /// Files of settings that can hold comments.
 const SETTINGS_TYPES: &str = "yml yaml toml ini cfg cnf conf config properties env xml plist \
     tf tfvars hcl xcconfig service jsonc json5 neon csproj props pubxml npmrc yarnrc pypirc \
-    gitconfig s3cfg boto msmtprc muttrc credentials kubeconfig";
+    gitconfig s3cfg boto msmtprc muttrc credentials args ovpn network nmconnection repo ora cf ldif reg";
 
 /// Files of settings that cannot.
 const PLAIN_SETTINGS_TYPES: &str = "json tfstate dockercfg";
+
+const DOCUMENT_TYPES: &str = "md mdx rst adoc txt csv tsv ipynb po pot svg map snap log";
 
 /// The names of lock files, besides those that end in `.lock`.
 const LOCK_FILES: &str = "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml packages.lock.json \
@@ -39,8 +41,9 @@ pub enum FileKind {
     Settings,
     /// A package manager's list of digests, which stand beside names such as `js-tokens`.
     Lock,
-    /// A manual, a translation, data, or a file of a type that we do not know.
-    Other,
+    /// A manual, a translation or data, which holds no settings however its lines look.
+    Document,
+    Unknown,
 }
 
 impl FileKind {
@@ -53,9 +56,14 @@ impl FileKind {
             return Self::Lock;
         }
         match Self::of_type(&name) {
-            Self::Settings if is_translation(path) => Self::Other,
+            Self::Settings if is_translation(path) => Self::Document,
             kind => kind,
         }
+    }
+
+    /// Whether the text is mostly sentences, which quote code and ids without marking them.
+    pub fn is_prose(self) -> bool {
+        matches!(self, Self::Prose | Self::Document)
     }
 
     /// The last part that we know decides, as in `app.yml.j2` and `Dockerfile.prod`.
@@ -70,11 +78,24 @@ impl FileKind {
             if lists(SETTINGS_TYPES, part) || lists(PLAIN_SETTINGS_TYPES, part) {
                 return Self::Settings;
             }
-            if lists("md mdx rst adoc txt csv ipynb", part) {
-                break;
+            if lists(DOCUMENT_TYPES, part) {
+                return Self::Document;
             }
         }
-        Self::Other
+        let endings = [
+            "config",
+            "conf",
+            "rc",
+            "settings",
+            "proj",
+            "secrets",
+            "hosts",
+            "caddyfile",
+        ];
+        if endings.iter().any(|ending| name.ends_with(ending)) {
+            return Self::Settings;
+        }
+        Self::Unknown
     }
 }
 
@@ -92,14 +113,26 @@ pub fn can_hold_comment(path: &str) -> bool {
     {
         return false;
     }
-    FileKind::of_type(&name) != FileKind::Other || name.ends_with(".md")
+    match FileKind::of_type(&name) {
+        FileKind::Source | FileKind::Script | FileKind::Settings => true,
+        _ => name.ends_with(".md"),
+    }
+}
+
+/// Whether the file is a test or its data, where most random values are made up or public.
+pub fn is_test(path: &str) -> bool {
+    scan::words(path).any(|word| lists("test tests testdata spec fixture fixtures", word))
 }
 
 /// Whether a file of data is named for secrets, as `api_key.txt` and `secrets/db` are.
 pub fn is_named_for_secrets(path: &str, kind: FileKind) -> bool {
     let name = file_name(path);
     let is_manual = name.ends_with(".md") || name.ends_with(".mdx") || name.ends_with(".rst");
-    if !matches!(kind, FileKind::Settings | FileKind::Other) || is_manual {
+    if !matches!(
+        kind,
+        FileKind::Settings | FileKind::Document | FileKind::Unknown
+    ) || is_manual
+    {
         return false;
     }
     let folder = path.rsplit('/').nth(1).unwrap_or_default();

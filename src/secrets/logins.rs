@@ -1,7 +1,7 @@
-//! Passwords that their position gives away: in a URL, in Go's DSN, and after a client's option.
+//! Passwords that their position gives away: after a user's name, or after a client's option.
 
 use super::scan::{self, is_quote};
-use super::{Detection, assignments, code, named_values, placeholders, randomness};
+use super::{Detection, assignments, chosen, code, placeholders, randomness};
 
 /// Parts of a host's name which show that it leads to no real service.
 const UNREAL_HOST_PARTS: &str = "example localhost test invalid local host domain 127";
@@ -31,10 +31,12 @@ pub fn find(text: &str) -> Vec<Detection> {
     for (at, _) in text.match_indices('@') {
         if text[at..].starts_with("@tcp(") || text[at..].starts_with("@unix(") {
             detections.extend(in_dsn(text, at));
+        } else {
+            detections.extend(in_oracle_login(text, at));
         }
     }
     for (at, _) in text.match_indices('-') {
-        if text[..at].ends_with(' ') {
+        if text[..at].ends_with([' ', '"', '\'']) {
             detections.extend(after_option(text, at));
         }
     }
@@ -127,12 +129,29 @@ fn in_dsn(text: &str, at_sign: usize) -> Option<Detection> {
     Some(Detection::new("password", scan::range_of(text, password)))
 }
 
+/// Reads `user/password` before the `@` of `@host`, where the line speaks of Oracle.
+fn in_oracle_login(text: &str, at_sign: usize) -> Option<Detection> {
+    let start = scan::run_start(text, at_sign, |byte| {
+        is_login_byte(byte) && !b":@".contains(&byte)
+    });
+    let (user, password) = text[start..at_sign].split_once('/')?;
+    if user.is_empty() || password.contains('/') {
+        return None;
+    }
+    let mut words = scan::words(scan::line_before(text, start));
+    if !words.any(|word| scan::lists("oracle sqlplus sqlldr expdp impdp rman", word)) {
+        return None;
+    }
+    password_argument(text, password, true)
+}
+
 /// Reads the argument of the option at `start`, as in `curl -u user:password`.
 fn after_option(text: &str, start: usize) -> Option<Detection> {
     let rest = &text[start..];
     for option in LOGIN_OPTIONS {
         if rest.starts_with(option) && rest[option.len()..].starts_with([' ', '=']) {
-            let (_, password) = argument(text, start + option.len() + 1).split_once(':')?;
+            let (_, password) =
+                argument(text, start + option.len() + 1).split_once([':', ',', '%'])?;
             let is_sure = scan::line_before(text, start).contains("curl");
             return password_argument(text, password, is_sure);
         }
@@ -149,7 +168,8 @@ fn after_option(text: &str, start: usize) -> Option<Detection> {
         return None;
     }
     let is_glued = *option == "-p" && !rest.starts_with("-p ") && command.contains("mysql");
-    password_argument(text, argument(text, start + option.len()), is_glued)
+    let is_sure = is_glued || command.contains("sshpass") || command.contains(" login ");
+    password_argument(text, argument(text, start + option.len()), is_sure)
 }
 
 /// The next word of a command, without its quotes.
@@ -163,7 +183,7 @@ fn argument(text: &str, from: usize) -> &str {
 
 /// Unless the position `is_sure` to hold a password, the value must look like one.
 fn password_argument(text: &str, value: &str, is_sure: bool) -> Option<Detection> {
-    let looks_real = randomness::is_random(value) || named_values::looks_chosen(value);
+    let looks_real = randomness::is_random(value) || chosen::looks_chosen(value);
     if value.len() < assignments::SHORTEST_VALUE || !(is_sure || looks_real) || code::is_code(value)
     {
         return None;

@@ -4,6 +4,7 @@
 //!
 //! - `tokens`, `key_blocks`, `web_keys` and `logins` know a credential by its form alone.
 //! - `nearby` takes any value that looks random and stands near a word from `names`.
+//! - `chosen` does the same for passwords that people made up, such as `Summer2024!`.
 //! - `named_values` takes weaker values too, but only those that are given to such a name.
 //! - `value_files` takes every value in a file that exists to hold secrets.
 //! - `encoded` decodes base64, and asks the others about the result.
@@ -13,6 +14,7 @@
 
 mod assignments;
 mod candidates;
+mod chosen;
 mod code;
 mod encoded;
 mod file_kinds;
@@ -43,8 +45,6 @@ use lines::LineIndex;
 pub use marks::{MARK, has_mark};
 pub use value_files::holds_values;
 
-/// How every mark starts.
-pub const MASK: &str = "[masked";
 /// Stands for each line that a patch does not show.
 const UNKNOWN_LINE: &str = "…";
 /// A limit on the passes over prose, which keeps the time linear.
@@ -201,6 +201,9 @@ fn detect_unencoded(path: &str, text: &str) -> Vec<Detection> {
     if kind != FileKind::Lock {
         let names = names::find(text);
         detections.extend(named_values::find(kind, text, &names));
+        if !file_kinds::is_test(path) {
+            detections.extend(chosen::find(kind, text, &names));
+        }
         detections.extend(nearby::find(path, kind, text, &names, &keys.public));
     }
     detections.extend(value_files::find(path, kind, text));

@@ -4,6 +4,7 @@
 //! person. In a file of settings it may even be plain words. It may never be code.
 
 use super::assignments::{self, Assignment, Link, SHORTEST_VALUE};
+use super::chosen::{has_symbol, is_dummy, is_label, is_strengthened, looks_chosen};
 use super::file_kinds::FileKind;
 use super::names::{self, SecretName, Topic};
 use super::scan::{self, lists};
@@ -22,11 +23,7 @@ const FLAGS: &str = "true false none null nil yes no on off auto always never re
 /// With one of these words, a name is that of a switch, a message or a reference.
 const DESCRIBING_WORDS: &str = "existing use require show hide forgot forgotten reset change \
     update enter invalid wrong incorrect label prompt error errors has is allow enable missing \
-    hint title message ask generate";
-/// A value with one of these in it was made up for a test or a manual.
-const DUMMY_PARTS: [&str; 9] = [
-    "pass", "secret", "token", "foo", "wrong", "user", "1234", "abc", "key",
-];
+    hint title message ask generate check";
 
 /// How the key of Azure's local storage emulator starts. It is the same on every machine.
 const AZURITE_KEY_START: &str = "Eby8vdM02xNO";
@@ -101,6 +98,11 @@ impl NamedValue<'_> {
                 && !randomness::is_hex(self.value)
                 && randomness::is_surely_random(self.value);
         }
+        // The first argument of a call is often a user's name, and a type can follow a colon.
+        let may_be_name = self.assignment.link == Link::Argument || speaks_of_secrets(self.value);
+        if may_be_name && !randomness::is_random(self.value) {
+            return false;
+        }
         randomness::is_somewhat_random(self.value) && !is_label(self.value)
     }
 
@@ -112,25 +114,34 @@ impl NamedValue<'_> {
 
     /// Whether it looks like a password that a person chose, such as `Summer2024!`.
     fn is_chosen(&self) -> bool {
-        if self.topic != Topic::Password || self.is_in_sentence() || !looks_chosen(self.value) {
+        let can_be_chosen = self.topic == Topic::Password || is_strengthened(self.value);
+        if !can_be_chosen || self.is_in_sentence() || !looks_chosen(self.value) {
+            return false;
+        }
+        if self.name_describes() {
             return false;
         }
         // A route's handler, such as `PasswordController@store`, is given in this way too.
         if self.assignment.link == Link::Argument && !scan::has_digit(self.value) {
             return false;
         }
-        if has_decoration(self.value) {
+        if has_symbol(self.value) {
             return true;
         }
         // Prose quotes code without marking it, and `hashed2` may be a variable there.
         let may_be_name = !self.assignment.is_quoted
-            && matches!(self.file, FileKind::Prose | FileKind::Other)
+            && self.file.is_prose()
             && self.value.bytes().filter(u8::is_ascii_digit).count() < 2;
         !may_be_name && !is_dummy(self.value)
     }
 
     fn is_setting(&self) -> bool {
-        matches!(self.file, FileKind::Settings | FileKind::Script)
+        match self.file {
+            FileKind::Settings | FileKind::Script => true,
+            // A file of unknown type may be a program, but programs put spaces around the sign.
+            FileKind::Unknown => self.assignment.is_tight,
+            _ => false,
+        }
     }
 
     /// Whether it is words that a file of settings gives as the secret itself.
@@ -172,10 +183,12 @@ impl NamedValue<'_> {
             Link::Glued => is_variable || !self.assignment.is_argument,
             Link::Sign => is_quoted || is_variable,
             Link::Space => {
-                let is_directive = self.assignment.starts_line || self.name.starts_with("--");
+                let is_directive = self.assignment.starts_line || self.name.starts_with('-');
                 is_directive && !self.value.contains(' ')
             }
-            Link::Argument => false,
+            Link::Argument => {
+                self.name.starts_with("--") || is_variable && self.topic == Topic::Password
+            }
         }
     }
 
@@ -208,42 +221,15 @@ impl NamedValue<'_> {
     }
 }
 
-/// Whether it is letters with the digits or symbols that password rules ask for.
-pub fn looks_chosen(value: &str) -> bool {
-    let has_letter = value.bytes().any(|byte| byte.is_ascii_alphabetic());
-    let is_strengthened = scan::has_digit(value) || value.trim_matches('!').contains(['@', '#']);
-    value.len() >= SHORTEST_OUTSIDE_SETTINGS
-        && has_letter
-        && is_strengthened
-        && !value.contains(' ')
-        && !is_label(value)
-}
-
-fn has_decoration(value: &str) -> bool {
-    value.contains(['!', '@', '#', '$', '%', '^', '&', '*'])
-}
-
-fn is_dummy(value: &str) -> bool {
-    let lower = value.to_ascii_lowercase();
-    placeholders::has_placeholder_word(value) || DUMMY_PARTS.iter().any(|part| lower.contains(part))
-}
-
-/// Whether it names a variable, an algorithm or the secret itself: `DB_PASSWORD`, `sha256`.
-fn is_label(value: &str) -> bool {
-    if !value.bytes().all(scan::is_name_byte) || randomness::is_surely_random(value) {
-        return false;
-    }
-    let is_constant = value.contains('_') && !scan::has_small_letter(value);
-    let is_name = lists("password passwd pass passphrase secret token", value);
-    let mut long_words = scan::words(value).filter(|word| word.len() > 2);
-    is_constant || is_name || long_words.next().is_some_and(randomness::is_jargon)
-}
-
 /// Whether it reads like the name under which a secret is kept, as `redis-credentials` does.
 fn names_another_secret(value: &str) -> bool {
     let last = scan::words(value).last().unwrap_or_default();
     let is_name = names::topic_of(last).is_some() || lists("tls cert certs config", last);
     is_name && last.len() < value.len() && !scan::has_digit(value)
+}
+
+fn speaks_of_secrets(value: &str) -> bool {
+    scan::words(value).any(|word| names::topic_of(word).is_some())
 }
 
 fn is_number(value: &str) -> bool {

@@ -17,7 +17,7 @@ const FOREIGN_PASSWORDS: [&str; 7] = [
 ];
 /// Before "key", these say that the key is a credential and not that of a map or a cache.
 const KEY_QUALIFIERS: &str = "api secret access private encryption signing master license app \
-    auth client account shared preshared subscription consumer admin";
+    auth client account wifi wpa network shared preshared subscription consumer admin";
 /// These can follow a secret's name and leave its meaning, as in `API_KEY_PROD`.
 const NAME_SUFFIXES: &str = "prod production live dev development staging stage test qa local \
     default value plain base old new primary secondary v b";
@@ -130,22 +130,27 @@ pub fn topic_of(word: &str) -> Option<Topic> {
     match word {
         b"pw" | b"psk" | b"pswd" | b"passwort" | b"kennwort" | b"senha" | b"contrase"
         | b"contrasena" | b"clave" | b"mdp" | b"passe" | b"wachtwoord" | b"haslo" | b"passcode"
-        | b"passphrase" | b"masterauth" | b"identified" => Some(Topic::Password),
+        | b"passphrase" | b"masterauth" | b"identified" | b"authtok" | b"pword" | b"passw"
+        | b"psw" | b"securestring" => Some(Topic::Password),
         b"passwords" | b"secrets" | b"tokens" | b"credential" | b"credentials" | b"cred"
         | b"creds" | b"apikey" | b"apikeys" | b"secretkey" | b"accesskey" | b"privatekey"
         | b"privkey" | b"accountkey" | b"appkey" | b"authkey" | b"pepper" => Some(Topic::Token),
         b"keys" | b"authorization" | b"authenticate" | b"authentication" | b"bearer" | b"jwt"
         | b"hmac" | b"salt" | b"sign" | b"signing" | b"encrypt" | b"decrypt" | b"encryption"
         | b"cipher" | b"aes" | b"fernet" | b"login" | b"logon" | b"signin" | b"pat" | b"sas"
-        | b"sk" | b"dsn" | b"cookie" | b"webhook" | b"appid" | b"keystore" | b"totp" | b"otp"
-        | b"pin" | b"accounts" | b"wallet" | b"license" | b"licence" | b"passout" | b"passin"
-        | b"community" | b"sensitive" => Some(Topic::Key),
+        | b"sk" | b"dsn" | b"webhook" | b"appid" | b"keystore" | b"totp" | b"otp" | b"pin"
+        | b"accounts" | b"wallet" | b"license" | b"licence" | b"passout" | b"passin"
+        | b"bcrypt" | b"community" | b"rocommunity" | b"rwcommunity" | b"sensitive" | b"secure" => {
+            Some(Topic::Key)
+        }
         b"connect" | b"connection" | b"conn" | b"client" | b"admin" | b"root" | b"user"
         | b"username" | b"account" | b"db" | b"database" | b"mysql" | b"mysqli" | b"mysqldump"
         | b"postgres" | b"psql" | b"sqlcmd" | b"sqlplus" | b"oracle" | b"jdbc" | b"pdo"
         | b"redis" | b"mongo" | b"mongosh" | b"ldap" | b"ldapsearch" | b"bind" | b"smtp"
         | b"imap" | b"ftp" | b"sftp" | b"ssh" | b"wifi" | b"pfx" | b"jks" | b"pkcs" | b"api"
-        | b"signtool" | b"vault" | b"crypto" | b"unlock" => Some(Topic::Access),
+        | b"signtool" | b"vault" | b"crypto" | b"unlock" | b"superuser" | b"sudo" | b"btoa" => {
+            Some(Topic::Access)
+        }
         b"bypass" | b"compass" | b"monkey" | b"hotkey" | b"turkey" | b"tokenize" | b"tokenizer"
         | b"secretary" => None,
         _ => topic_of_compound(word),
@@ -157,7 +162,9 @@ fn topic_of_compound(word: &[u8]) -> Option<Topic> {
     match word {
         [.., b'd' | b's' | b't' | b'w'] if ends_like_password(word) => Some(Topic::Password),
         _ if word.ends_with(b"token") || word.ends_with(b"apikey") => Some(Topic::Token),
-        _ if word.ends_with(b"key") || word.ends_with(b"auth") => Some(Topic::Key),
+        _ if word.ends_with(b"key") || word.ends_with(b"auth") || word.ends_with(b"cookie") => {
+            Some(Topic::Key)
+        }
         _ if word.starts_with(b"secret") || word.starts_with(b"passw") => Some(Topic::Key),
         _ => None,
     }

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::file_kinds::{self, FileKind};
-use super::names::{SecretName, Topic};
+use super::names::{self, SecretName, Topic};
 use super::scan::{self, is_name_byte, is_quote, lists};
 use super::{Detection, assignments, candidates, marks, randomness};
 
@@ -17,20 +17,23 @@ const REACH_BYTES: usize = 400;
 const REACH_LINES: usize = 8;
 /// How many bytes a value may stand before a name on its line, or after the last masked value.
 const SHORT_REACH_BYTES: usize = 80;
+/// A longer value with no name is more likely to be data.
+const LONGEST_UNNAMED: usize = 64;
 
 /// A value that is labelled with one of these words is an id, a digest or public.
 const PUBLIC_LABELS: &str = "id ids uuid guid kid jti sub aud tid oid sha md h hash hashes \
     checksum digest integrity etag commit commits blob tree compare rev revision ref version \
     fingerprint thumbprint serial public pub pubkey publickey cert certs certificate crt ca \
     image nonce state challenge iv path points class name alphabet chars charset \
-    modulus address signature subject issuer tenant";
+    modulus address signature sig subject audience issuer tenant";
 /// These label a drawing's path and the public fields of a JSON web key.
 const SHORT_PUBLIC_LABELS: &str = "d n e x y x5c x5t";
-/// How public keys and digests start.
-const PUBLIC_STARTS: [&str; 7] = [
+/// How public keys, advisories' ids and digests start.
+const PUBLIC_STARTS: [&str; 8] = [
     "AAAAB3Nza",
     "AAAAC3Nza",
     "AAAAE2Vj",
+    "GHSA-",
     "sha1-",
     "sha256-",
     "sha384-",
@@ -50,16 +53,14 @@ pub fn find(
         kind,
         names,
         is_file_of_secrets: file_kinds::is_named_for_secrets(path, kind),
+        is_test: file_kinds::is_test(path),
         last_masked_end: None,
     };
     let mut detections = Vec::new();
-    if names.is_empty() && !search.is_file_of_secrets {
-        return detections;
-    }
     let mut at = 0;
     while let Some(chunk) = candidates::next_chunk(text, at) {
         at = chunk.end;
-        if chunk.len() < candidates::SHORTEST || !search.may_be_near(&chunk) {
+        if chunk.len() < candidates::SHORTEST {
             continue;
         }
         for value in candidates::random_values(text, chunk, kind) {
@@ -78,20 +79,12 @@ struct NearbySearch<'a> {
     names: &'a [SecretName],
     /// The file's own name speaks of secrets, so all of it is near one.
     is_file_of_secrets: bool,
+    is_test: bool,
     /// A list of secrets can be longer than a name reaches, so each one reaches the next.
     last_masked_end: Option<usize>,
 }
 
 impl NearbySearch<'_> {
-    /// A quick test that spares most of a text the costlier ones.
-    fn may_be_near(&self, range: &Range<usize>) -> bool {
-        self.is_file_of_secrets
-            || !self.names_around(range).is_empty()
-            || self
-                .last_masked_end
-                .is_some_and(|end| range.start <= end + SHORT_REACH_BYTES)
-    }
-
     fn names_around(&self, range: &Range<usize>) -> &[SecretName] {
         let from = range.start.saturating_sub(REACH_BYTES);
         let to = range.end + SHORT_REACH_BYTES;
@@ -105,12 +98,39 @@ impl NearbySearch<'_> {
             return false;
         }
         let written = &self.text[value.clone()];
-        let is_sure = written.len() >= 12 && randomness::is_surely_random(written);
+        let is_sure = candidates::is_beyond_doubt(written);
         if is_sure && (self.is_file_of_secrets || self.follows_masked_value(value)) {
+            return true;
+        }
+        if is_sure && self.is_secret_by_position(value) {
             return true;
         }
         let mut nearest_first = self.names_around(value).iter().rev();
         nearest_first.any(|name| self.reaches(name, value, is_sure))
+    }
+
+    /// A call or a command often takes a password with no name, as `begin("HomeNet", "…")` does.
+    /// The value must then look like nothing else: not like a digest, an id or a block of data.
+    fn is_secret_by_position(&self, value: &Range<usize>) -> bool {
+        let written = &self.text[value.clone()];
+        if self.is_test || self.kind.is_prose() || written.len() > LONGEST_UNNAMED {
+            return false;
+        }
+        if !scan::has_both_cases(written) || written.contains(['\\', ',', '(', '=']) {
+            return false;
+        }
+        let lead = scan::line_before(self.text, value.start).trim_start();
+        if self.kind == FileKind::Source {
+            let is_later_argument = lead
+                .trim_end_matches(['"', '\'', ' '])
+                .ends_with([',', '(']);
+            return is_later_argument && lead.ends_with(['"', '\'']) && lead.contains('(');
+        }
+        let command = lead.trim_end_matches(['"', '\'']);
+        let Some(command) = command.strip_suffix(' ') else {
+            return false;
+        };
+        command.ends_with(|c: char| c.is_ascii_alphanumeric())
     }
 
     fn follows_masked_value(&self, value: &Range<usize>) -> bool {
@@ -121,8 +141,10 @@ impl NearbySearch<'_> {
             return false;
         };
         let has_label = gap.bytes().any(|byte| byte.is_ascii_alphabetic());
-        let is_id = has_label && is_like_id(&self.text[value.clone()]);
-        gap.len() <= SHORT_REACH_BYTES && gap.matches('\n').count() <= 1 && !is_id
+        let may_be_id = self.is_test || is_like_id(&self.text[value.clone()]);
+        gap.len() <= SHORT_REACH_BYTES
+            && gap.matches('\n').count() <= 1
+            && !(has_label && may_be_id)
     }
 
     fn reaches(&self, name: &SecretName, value: &Range<usize>, is_sure: bool) -> bool {
@@ -133,7 +155,18 @@ impl NearbySearch<'_> {
         };
         let lines = gap.matches('\n').count();
         let is_before = name.range.start < value.start;
-        if lines > self.reach_in_lines(name, value) || !is_before && lines > 0 {
+        let reach = if is_before {
+            self.reach_in_lines(name, value)
+        } else {
+            self.reach_back_in_lines(name, value)
+        };
+        if lines > reach {
+            return false;
+        }
+        if name.topic < Topic::Token
+            && self.needs_strong_name(value)
+            && !self.is_given_to(name, gap)
+        {
             return false;
         }
         // Masking brings things closer. A mark ends the reach, so that a second pass adds nothing.
@@ -150,7 +183,7 @@ impl NearbySearch<'_> {
             return true;
         }
         // Manuals and translations hold rare words and people's handles, which look a bit random.
-        if matches!(self.kind, FileKind::Prose | FileKind::Other) {
+        if self.kind.is_prose() || self.kind == FileKind::Unknown {
             return written.len() >= 16 && is_before && assignments::only_links(gap);
         }
         written.len() >= 16 || written.len() >= 10 && lines == 0
@@ -169,6 +202,25 @@ impl NearbySearch<'_> {
         }
     }
 
+    /// An attribute gives the default of the field on the next line.
+    fn reach_back_in_lines(&self, name: &SecretName, value: &Range<usize>) -> usize {
+        let label = label_before(self.text, value.start);
+        usize::from(name.topic >= Topic::Token && label.is_some_and(assignments::only_links))
+    }
+
+    /// Tests and the paths of URLs are full of random ids, and of words such as `key` and `auth`.
+    fn needs_strong_name(&self, value: &Range<usize>) -> bool {
+        self.is_test || self.text[..value.start].ends_with('/')
+    }
+
+    /// Whether the value is assigned to the name, or is an argument of a call of that name.
+    fn is_given_to(&self, name: &SecretName, gap: &str) -> bool {
+        let is_call = gap.starts_with('(') && !gap.contains(['\n', ')']);
+        let is_assigned_url = gap.contains("://") && !gap.contains('\n');
+        name.value_topic == Some(Topic::Key) && (is_call || assignments::only_links(gap))
+            || name.topic == Topic::Key && is_assigned_url && !self.is_test
+    }
+
     /// The text between a name and a value, in whichever order they stand.
     fn gap(&self, name: &SecretName, value: &Range<usize>) -> Option<&str> {
         let before = self.text.get(name.range.end..value.start);
@@ -180,7 +232,7 @@ impl NearbySearch<'_> {
         if value.len() < 16 || name.topic == Topic::Access {
             return false;
         }
-        if matches!(self.kind, FileKind::Prose | FileKind::Other) {
+        if self.kind.is_prose() {
             return name.value_topic.is_some() && assignments::only_links(gap);
         }
         let is_uuid = value.contains('-');
@@ -227,7 +279,7 @@ fn is_labelled_public(text: &str, value: &Range<usize>) -> bool {
     }
     let mut last_word = "";
     for word in scan::words(label).filter(|word| !scan::has_digit(word)) {
-        if super::names::topic_of(word) == Some(Topic::Password) {
+        if names::topic_of(word) == Some(Topic::Password) {
             return false;
         }
         if lists("public pub", word) {
@@ -248,7 +300,8 @@ fn label_before(text: &str, value_start: usize) -> Option<&str> {
     let link = text[end..value_start].trim_start_matches(['"', '\'', ' ']);
     let ends_its_line = link.starts_with(['\r', '\n']);
     let is_option = label.starts_with('-') && label.len() == 2;
-    if label.is_empty() || ends_its_line || is_option {
+    let is_called = link.starts_with('(') && label.eq_ignore_ascii_case("hash");
+    if label.is_empty() || is_called || ends_its_line || is_option {
         return None;
     }
     Some(label)

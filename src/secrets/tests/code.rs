@@ -66,6 +66,10 @@ fn expressions_rules_and_references_stay() {
             "a.sh",
             "docker login -u \"$USER\" -p \"$PASSWORD\"; docker run -u 1000:1000",
         ),
+        (
+            "a.sh",
+            "DB_PASSWORD=$(vault kv get -field=password shop/db)",
+        ),
         ("Makefile", "rotate-secret: check-env\n"),
         (
             "a.yml",

@@ -5,8 +5,8 @@ use super::*;
 
 /// Bits of the syntax that the detectors look for, with `|` between them.
 const SYNTAX: &str = "\n|\r\n|\r| |\t|\"|'|`|\\|\\n|\\/|=|:|: |,|(|>|</|#|@|$|{|}|-|;|&|é|…|火|\
-    \u{feff}|://|password|token|key|value|пароль|export |sk-|eyJ|Bearer |MII|-----| -u | -p|mysql|\
-    @tcp(|Private-Lines:|hunter22|pi-review:allow";
+    \u{feff}|://|password|token|key|value|пароль|export |sk-|eyJ|Bearer |MII|-----| -u |\
+    -p|mysql|@tcp(|Private-Lines:|hunter22|pi-review:allow";
 
 fn noise() -> impl Strategy<Value = String> {
     let syntax = prop::sample::select(SYNTAX.split('|').collect::<Vec<_>>());

@@ -66,6 +66,50 @@ fn a_symbol_does_not_end_a_value() {
 }
 
 #[test]
+fn a_generated_argument_needs_no_name_outside_tests() {
+    let value = generated(ALPHANUMERIC, 24, 1);
+    for (path, sample) in [
+        ("a.cpp", "begin(\"Home\", \"§\");"),
+        ("a.sh", "publish -k § out"),
+    ] {
+        assert_only_masked(path, &sample.replace('§', &format!("«{value}»")));
+        assert_untouched(&format!("tests/{path}"), &sample.replace('§', &value));
+    }
+    assert_untouched("a.py", &format!("SHEET = '{value}'"));
+}
+
+#[test]
+fn a_chosen_password_is_masked_near_its_name() {
+    for (path, sample) in [
+        ("a.py", "get(url, auth=('bob', '«rocket19»'))"),
+        ("a.php", "$user->password = Hash::make('«Dragon2020!»');"),
+        (
+            "a.yml",
+            "DBPassword:\n  Type: String\n  Default: «Dragon2020!»\n",
+        ),
+        (
+            "a.tf",
+            "variable \"password\" {\n  type = string\n  default = \"«swordfish»\"\n}",
+        ),
+        (
+            "a.xml",
+            "<name>db.password</name>\n<value>«swordfish»</value>",
+        ),
+        (
+            "a.properties",
+            "url=jdbc:oracle:thin:erp/«swordfish»@db:1521/erp",
+        ),
+        ("a.sh", "PGPASSWORD=«swordfish» psql -h db"),
+        (
+            "inventory/prod",
+            "web1 ansible_password=«swordfish» ansible_port=22",
+        ),
+    ] {
+        assert_only_masked(path, sample);
+    }
+}
+
+#[test]
 fn keys_of_small_letters_do_not_pass_as_words() {
     for seed in 0..500 {
         let key = generated(&ALPHANUMERIC[26..52], 32, seed);
