@@ -2,6 +2,7 @@
 //! and benchmarks can reach it; `docs/architecture.md` shows how it fits together.
 
 pub mod base;
+pub mod branch;
 pub mod change;
 pub mod cli;
 pub mod config;

@@ -141,6 +141,16 @@ pub struct Expense {
     pub seconds: f64,
 }
 
+impl Scope {
+    pub fn worktree(branch: &str) -> Self {
+        Self::Target(format!("worktree {branch}"))
+    }
+
+    pub fn turn(branch: &str) -> Self {
+        Self::Target(format!("turn {branch}"))
+    }
+}
+
 impl ReviewStatus {
     pub fn passes(self) -> bool {
         !matches!(self, Self::Rejected | Self::Closed)
@@ -155,6 +165,13 @@ impl Record {
     /// Whether this is a full review of the change from one tree to another, passed or not.
     pub fn is_step(&self) -> bool {
         self.provenance.key.is_some() && !self.provenance.provisional
+    }
+
+    /// Whether `review` made this of a range that starts in `onto`, under these settings.
+    pub fn is_of_range(&self, onto: &TreeId, settings: &str) -> bool {
+        self.provenance.of_range
+            && self.change.onto == *onto
+            && self.provenance.settings == settings
     }
 
     /// This review as the sighting of one of its findings.

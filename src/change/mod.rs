@@ -7,6 +7,7 @@ pub mod patch;
 pub mod pointer;
 pub mod proposed;
 pub mod staged;
+pub mod unstaged;
 
 use std::io::Read;
 use std::sync::Arc;

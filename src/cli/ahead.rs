@@ -4,13 +4,15 @@ use std::env;
 use std::process::Command;
 
 use super::hook::is_skipped;
+use crate::base::error::{Context, Result};
 use crate::base::process;
 use crate::git::Repo;
 use crate::git::invocation::{self, Invocation};
 use crate::review::ahead;
+use crate::setup::hook_flags;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct AheadArgs {
     /// This is the process that stays
     #[arg(long)]
     background: bool,
@@ -18,29 +20,35 @@ pub struct Args {
     flags: Vec<String>,
 }
 
-pub fn run(args: &Args) -> u8 {
-    if args.background {
-        let _ = Repo::require().and_then(|repo| {
-            ahead::run(&repo, |store| {
-                crate::setup::hook_flags::current(&repo, store)
-            })
-        });
-    } else if !is_skipped("pi-review")
-        && !matches!(
-            invocation::ancestor(),
-            Some(Invocation::Commit | Invocation::Amend)
-        )
-    {
-        let _ = detach();
+pub fn run(args: &AheadArgs) -> u8 {
+    let result = if args.background {
+        review()
+    } else {
+        start_process()
+    };
+    if let Err(error) = result {
+        tracing::debug!("no review ahead: {}", error.cause());
     }
     0
 }
 
-fn detach() -> std::io::Result<()> {
-    let mut command = Command::new(env::current_exe()?);
+fn review() -> Result<()> {
+    let repo = Repo::require()?;
+    ahead::run(&repo, |store| hook_flags::current(&repo, store))
+}
+
+fn start_process() -> Result<()> {
+    let is_under_commit = matches!(
+        invocation::ancestor(),
+        Some(Invocation::Commit | Invocation::Amend)
+    );
+    if is_skipped("pi-review") || is_under_commit {
+        return Ok(());
+    }
+    let attempt = "cannot start the review";
+    let mut command = Command::new(env::current_exe().context(attempt)?);
+    command.args(["ahead", "--background"]);
     // `git stash` and others work in a passing index, and only the real one will be committed.
-    command
-        .args(["ahead", "--background"])
-        .env_remove("GIT_INDEX_FILE");
-    process::detach(command)
+    command.env_remove("GIT_INDEX_FILE");
+    process::detach(command).context(attempt)
 }

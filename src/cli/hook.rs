@@ -1,16 +1,21 @@
 //! `pi-review` with no command: the pre-commit hook.
 
-use super::review::{Options, Runner};
-use super::{REFUSED, finish};
+use super::runner::{Configured, Options, Runner};
+use super::{REFUSED, background, finish};
+use crate::base::agent::coding_agent;
 use crate::base::dirs::variable;
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::change::{commits, staged};
-use crate::config::Format;
+use crate::change::staged;
+use crate::config::{BlockAt, Format};
 use crate::git::Repo;
 use crate::git::invocation::{self, Invocation};
 use crate::report;
 use crate::review::{Trigger, ahead};
+use crate::setup::{self, hook_flags};
 use crate::store::Store;
+
+const NO_PUSH_GATE: &str = "`block-at` is push, but no pre-push hook calls pi-review, so this \
+                            commit is reviewed now. `pi-review install --push` adds the hook.";
 
 /// Whether `SKIP` lists a hook's id, as pre-commit reads it.
 pub fn is_skipped(id: &str) -> bool {
@@ -22,61 +27,90 @@ pub fn run(options: Options) -> u8 {
     if is_skipped("pi-review") {
         return skip(&Error::new("SKIP lists pi-review"), runner.format);
     }
-    let range = variable("PRE_COMMIT_FROM_REF").zip(variable("PRE_COMMIT_TO_REF"));
-    let result = Repo::require().and_then(|repo| match &range {
-        Some((from, to)) => runner.review(
-            &commits::target(&repo, &format!("{from}...{to}"))?,
-            Trigger::Manual,
-        ),
-        None => review_staged(&repo, &mut runner),
-    });
-    let result = result.map_err(|error| match (error.kind, &range) {
-        (ErrorKind::Interrupted, _) | (_, Some(_)) => error,
-        _ if runner.options.dry_run => error,
-        _ => {
-            let step = error.hint.as_ref().map(|step| format!("{step}\n")).unwrap_or_default();
-            error.with_hint(step + "The commit is blocked. To commit without a review: SKIP=pi-review git commit")
+    // `pre-commit run --from-ref A --to-ref B` stages nothing, and names a range instead.
+    let result = match (
+        variable("PRE_COMMIT_FROM_REF"),
+        variable("PRE_COMMIT_TO_REF"),
+    ) {
+        (Some(from), Some(to)) => {
+            Repo::require().and_then(|repo| runner.review_commits(&repo, &format!("{from}...{to}")))
         }
-    });
+        _ => match review_staged(&mut runner) {
+            Err(error) if error.kind == ErrorKind::PiMissing => Ok(skip(&error, runner.format)),
+            Err(error) if !runner.options.dry_run => {
+                Err(with_way_out(error, "commit", "pi-review"))
+            }
+            result => result,
+        },
+    };
     finish(result, runner.format, REFUSED)
 }
 
-fn review_staged(repo: &Repo, runner: &mut Runner) -> Result<u8> {
+fn review_staged(runner: &mut Runner) -> Result<u8> {
+    let repo = Repo::require()?;
     let mut invocation = Invocation::Other;
-    let change = staged::staged(repo, |head| {
+    let change = staged::staged(&repo, |head| {
         invocation = invocation::detect(head);
         invocation == Invocation::Amend
     })?;
-    let trigger = if invocation == Invocation::Other {
-        Trigger::Hook
-    } else {
-        Trigger::Commit
-    };
-    let prepared = runner.prepare(&change)?;
-    if trigger == Trigger::Commit && !runner.options.dry_run {
-        let store = Store::of(Some(repo))?;
-        let reviews_ahead = ahead::is_in_use(&store);
-        crate::setup::hook_flags::note(repo, &store, &prepared.user.flags, reviews_ahead)?;
-        if reviews_ahead {
-            ahead::note_commit(&store)?;
+    let store = Store::of(Some(&repo))?;
+    let mut configured = runner.configure(change)?;
+    if invocation == Invocation::Other || runner.options.dry_run {
+        return runner.run(&store, &configured, Trigger::Hook, None);
+    }
+
+    note_commit(&repo, &store, &configured)?;
+    if configured.rules.settings.block_at == BlockAt::Push && !configured.change.entries.is_empty()
+    {
+        if !setup::pre_push_calls_us(&repo) {
+            configured.rules.notices.push(NO_PUSH_GATE.into());
+        } else if background::take_commit(&repo, &store, &configured, runner.format)? {
+            return Ok(0);
         }
     }
-    match runner.conduct(&change, &prepared, trigger) {
-        Err(error) if error.kind == ErrorKind::PiMissing => Ok(skip(&error, runner.format)),
-        result => result,
-    }
+    runner.run(&store, &configured, Trigger::Commit, None)
 }
 
-fn skip(cause: &Error, format: Format) -> u8 {
-    let step = cause.hint.as_deref().unwrap_or_default();
+/// Leaves word for the reviews that run without this hook.
+fn note_commit(repo: &Repo, store: &Store, configured: &Configured) -> Result<()> {
+    let reviews_ahead = ahead::is_in_use(store);
+    hook_flags::note(repo, store, &configured.user.flags, reviews_ahead)?;
+    if reviews_ahead {
+        ahead::note_commit(store)?;
+    }
+    Ok(())
+}
+
+/// Adds that the git command is blocked and, for a person, how to skip the hook of that `id`.
+pub fn with_way_out(error: Error, git_command: &str, id: &str) -> Error {
+    if error.kind == ErrorKind::Interrupted {
+        return error;
+    }
+    let mut hint = error
+        .hint
+        .as_ref()
+        .map(|hint| format!("{hint}\n"))
+        .unwrap_or_default();
+    hint += &format!("The {git_command} is blocked. ");
+    if coding_agent().is_some() {
+        hint += "If you cannot mend the cause, stop and ask the user.";
+    } else {
+        hint += &format!("To {git_command} without a review: SKIP={id} git {git_command}");
+    }
+    error.with_hint(hint)
+}
+
+/// Says why there is no review, and lets the change pass.
+pub fn skip(cause: &Error, format: Format) -> u8 {
+    let hint = cause.hint.as_deref().unwrap_or_default();
     let line = format!(
-        "skipped, so this change is not reviewed: {}. {step}",
+        "skipped, so this change is not reviewed: {}. {hint}",
         cause.cause()
     );
     if format == Format::Text {
-        report::notice(&line)
+        report::notice(&line);
     } else {
-        report::error(&Error::new(line), format)
+        report::error(&Error::new(line), format);
     }
     0
 }

@@ -2,14 +2,18 @@
 
 mod ahead;
 mod audit;
+mod background;
 mod completions;
 mod dispute;
 mod doctor;
 mod gate;
 mod hook;
 mod install;
+mod log;
 mod notes;
+mod push;
 mod review;
+mod runner;
 mod show;
 mod status;
 mod waiting;
@@ -27,6 +31,8 @@ use crate::report;
 const EXAMPLES: &str = "\
 Examples:
   pi-review install                    Review every commit in this repository
+  pi-review install --background       The same, but only a push waits
+  pi-review status                     See what is open on this branch
   pi-review                            Review what is staged; the commit then costs nothing
   pi-review --dry-run                  See exactly what would be sent
   pi-review review main...HEAD         Review a branch
@@ -36,22 +42,24 @@ Examples:
 
 /// Has the pi coding agent, or a person, review a change before it goes in.
 ///
-/// With no command, this is the pre-commit hook: it reviews what is about to be committed, and exits with 1 to block.
+/// With no command, this is the pre-commit hook: it reviews what is about to be committed, and
+/// exits with 1 to block.
 #[derive(Parser)]
-#[command(name = "pi-review", bin_name = "pi-review", version, after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
+#[command(name = "pi-review", bin_name = "pi-review", version)]
+#[command(after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
 pub struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
-    hook: review::Options,
+    hook: runner::Options,
 }
 
 #[derive(Subcommand)]
 enum Command {
-    Review(Box<review::Args>),
+    Review(Box<review::ReviewArgs>),
     Reply(dispute::ReplyArgs),
     Dismiss(dispute::DismissArgs),
-    /// Show the open review of this branch
+    Push(Box<push::PushArgs>),
     Status(status::StatusArgs),
     Show(show::ShowArgs),
     /// Forget the open review and its verdicts
@@ -64,7 +72,9 @@ enum Command {
     Doctor(Box<doctor::DoctorArgs>),
     Completions(completions::CompletionsArgs),
     #[command(hide = true)]
-    Ahead(ahead::Args),
+    Ahead(ahead::AheadArgs),
+    #[command(hide = true)]
+    Background(background::BackgroundArgs),
 }
 
 /// The exit code of a review that did not approve, and of any failure in a git hook.
@@ -77,11 +87,14 @@ pub fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(error) => return usage_error(&error).into(),
     };
+    log::start();
     let code = match cli.command {
         None => hook::run(cli.hook),
         Some(Command::Review(args)) => review::run(*args),
-        Some(Command::Reply(args)) => dispute::reply(args),
-        Some(Command::Dismiss(args)) => dispute::dismiss(args),
+        Some(Command::Reply(args)) => dispute::reply(&args),
+        Some(Command::Push(args)) => push::run(&args),
+        Some(Command::Background(args)) => finish(background::run(&args), Format::Text, FAILED),
+        Some(Command::Dismiss(args)) => finish(dispute::dismiss(&args), Format::Text, FAILED),
         Some(Command::Status(args)) => status::run(&args),
         Some(Command::Show(args)) => show::run(&args),
         Some(Command::Reset) => finish(dispute::reset(), Format::Text, FAILED),

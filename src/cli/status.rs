@@ -1,54 +1,55 @@
 //! `pi-review status`.
 
+use super::runner::author;
 use super::{FAILED, finish, text_or_json};
+use crate::base::agent::coding_agent;
 use crate::base::error::Result;
-use crate::config::Format;
+use crate::branch::Branch;
+use crate::branch::status::BranchStatus;
 use crate::git::Repo;
 use crate::report;
+use crate::report::progress::Progress;
 use crate::report::text::Audience;
-use crate::review::{Outcome, disputes};
 use crate::store::Store;
 
+/// Show this branch's open findings, and the reviews that are running or waiting
 #[derive(clap::Args)]
 pub struct StatusArgs {
-    /// Print the review as JSON
+    /// Finish the background reviews first
+    #[arg(long)]
+    wait: bool,
+    /// Print the status as JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: &StatusArgs) -> u8 {
-    let format = text_or_json(args.json);
-    finish(print_status(format).map(|()| 0), format, FAILED)
+    finish(status(args), text_or_json(args.json), FAILED)
 }
 
-fn print_status(format: Format) -> Result<()> {
+fn status(args: &StatusArgs) -> Result<u8> {
     let repo = Repo::require()?;
     let store = Store::of(Some(&repo))?;
-    let cycles = disputes::open_cycles(&repo, &store)?;
-    let name = cycles.first().and_then(|cycle| cycle.record.as_deref());
-    let Some(record) = name.map(|name| store.record(name)).transpose()?.flatten() else {
-        if format == Format::Json {
-            return Err(disputes::nothing_open());
-        }
-        report::say("No review is open on this branch. `pi-review show` prints the latest one.");
-        return Ok(());
-    };
-    let mut notices = Vec::new();
-    if repo.staged_tree()? != record.change.tree {
-        notices.push("What is staged now is not what this round reviewed.".into());
+    let branch = Branch::current(&repo, &store)?;
+    if args.wait {
+        let finished = branch.finish_waiting(&Progress::default());
+        finished.map_err(|error| error.context("the commits are still waiting"))?;
     }
-    let audience = Audience::Author {
-        is_agent: false,
-        unstaged: Vec::new(),
-    };
-    report::outcome(
-        &Outcome {
-            record,
-            remembered: false,
-            notices,
+    print(&repo, &branch.status()?, args.json);
+    Ok(0)
+}
+
+pub fn print(repo: &Repo, status: &BranchStatus, json: bool) {
+    if json {
+        report::say(&report::branch::status_json(status).to_string());
+        return;
+    }
+    let audience = match &status.staged {
+        Some(round) => author(Some(repo), round),
+        None => Audience::Author {
+            is_agent: coding_agent().is_some(),
+            unstaged: Vec::new(),
         },
-        format,
-        &audience,
-    );
-    Ok(())
+    };
+    report::say(&report::branch::status_text(status, &audience));
 }

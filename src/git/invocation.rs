@@ -89,7 +89,7 @@ fn read_message_file(repo: &Repo, name: &str) -> Option<String> {
 }
 
 /// The command line of the nearest git process above this one.
-fn nearest_git() -> Option<&'static [String]> {
+pub fn nearest_git() -> Option<&'static [String]> {
     static FOUND: OnceLock<Option<Vec<String>>> = OnceLock::new();
     FOUND
         .get_or_init(|| ancestors().find(|argv| commit_arguments::is_git(argv)))

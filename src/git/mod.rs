@@ -11,6 +11,7 @@ pub mod merges;
 pub mod notes;
 pub mod objects;
 mod partial_clone;
+pub mod pushes;
 pub mod range;
 pub mod trees;
 pub mod worktree;

@@ -2,12 +2,17 @@
 
 use std::collections::HashMap;
 use std::io::Read;
+use std::iter::Peekable;
 use std::sync::{Arc, Mutex};
 
+use super::objects::Commit;
 use super::objects::Header;
 use super::{Repo, names};
 use crate::base::error::{Context, Result};
+use crate::base::ids::CommitId;
 use crate::base::{ids, paths};
+
+const COMMITS_PER_CALL: usize = 200;
 
 pub const REGULAR: u32 = 0o100644;
 pub const EXECUTABLE: u32 = 0o100755;
@@ -44,15 +49,32 @@ impl Repo {
         if old == new {
             return Ok(Vec::new());
         }
-        let mut args = vec!["diff-tree", "-r", "-z", "--raw", "--no-abbrev"];
-        args.push("--ignore-submodules=none");
-        match renames {
-            // Pairing edited files is quadratic, so git's default limit holds whatever is set.
-            Renames::Find => args.extend(["-M", "-l1000"]),
-            Renames::Ignore => args.push("--no-renames"),
-        }
+        let mut args = diff_tree_arguments(renames);
         args.extend([old, new, "--"]);
         Ok(parse_raw_diff(&self.run(&args)?))
+    }
+
+    /// What each commit changes against its only parent, in one git call. Merges are passed over.
+    pub fn compare_with_parents(
+        &self,
+        commits: &[&Commit],
+    ) -> Result<HashMap<CommitId, Vec<Difference>>> {
+        let mut differences = HashMap::new();
+        // Written in batches that fit a pipe, since git answers while we are still asking.
+        for batch in commits.chunks(COMMITS_PER_CALL) {
+            let ids: String = batch
+                .iter()
+                .map(|commit| format!("{}\n", commit.id))
+                .collect();
+            let mut args = diff_tree_arguments(Renames::Find);
+            args.extend(["--stdin", "--root"]);
+            let output = self.run_with_input(&args, ids.as_bytes())?;
+            let mut fields = names(&output).peekable();
+            while let Some(id) = fields.next() {
+                differences.insert(CommitId::new(id), take_differences(&mut fields));
+            }
+        }
+        Ok(differences)
     }
 
     /// Every file of a tree.
@@ -115,6 +137,17 @@ impl Repo {
     }
 }
 
+fn diff_tree_arguments<'a>(renames: Renames) -> Vec<&'a str> {
+    let mut args = vec!["diff-tree", "-r", "-z", "--raw", "--no-abbrev"];
+    args.push("--ignore-submodules=none");
+    match renames {
+        // Pairing edited files is quadratic, so git's default limit holds whatever is set.
+        Renames::Find => args.extend(["-M", "-l1000"]),
+        Renames::Ignore => args.push("--no-renames"),
+    }
+    args
+}
+
 /// Reads a tree object, in which each record is an octal mode, a space, a name, a NUL and a raw id.
 fn read_listing(header: &Header, body: &mut dyn Read) -> Result<(String, TreeListing)> {
     let mut bytes = Vec::new();
@@ -138,12 +171,15 @@ fn read_listing(header: &Header, body: &mut dyn Read) -> Result<(String, TreeLis
 
 /// Reads what `--raw -z` prints: a record of modes, ids and a status, and then one or two names.
 pub(super) fn parse_raw_diff(output: &[u8]) -> Vec<Difference> {
-    let mut fields = names(output);
+    take_differences(&mut names(output).peekable())
+}
+
+/// Takes records up to the first field that starts none.
+fn take_differences(fields: &mut Peekable<impl Iterator<Item = String>>) -> Vec<Difference> {
     let mut differences = Vec::new();
-    while let Some(record) = fields.next() {
+    while let Some(record) = fields.next_if(|field| field.starts_with(':')) {
         let words: Vec<&str> = record.trim_start_matches(':').split(' ').collect();
         let [old_mode, new_mode, old_id, new_id, status] = words[..] else {
-            // This is the empty field after the last NUL.
             break;
         };
         let old_path = fields.next().unwrap_or_default();

@@ -1,6 +1,7 @@
 //! Everything that the user reads, with a file for each format.
 
 pub mod audit;
+pub mod branch;
 pub mod dry_run;
 mod forge;
 mod github;

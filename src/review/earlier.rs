@@ -107,10 +107,14 @@ pub fn covering_steps(review: &Review, prepared: &Prepared) -> Result<Option<Rec
             return Ok(None);
         }
     }
-    if has_objection(review, prepared)? {
+    let combined = coverage::combine(&covering);
+    let passes = combined
+        .as_ref()
+        .is_some_and(|record| record.status().passes());
+    if passes && has_objection(review, prepared)? {
         return Ok(None);
     }
-    Ok(coverage::combine(&covering))
+    Ok(combined)
 }
 
 fn is_accepted(step: &Record, review: &Review, prepared: &Prepared) -> bool {
@@ -118,7 +122,9 @@ fn is_accepted(step: &Record, review: &Review, prepared: &Prepared) -> bool {
     let is_fit = match review.policy.accepted_steps {
         AcceptedSteps::None => false,
         AcceptedSteps::Approved => has_same_settings && step.status().passes(),
-        AcceptedSteps::OfRanges => has_same_settings && step.provenance.of_range,
+        AcceptedSteps::OfRanges => {
+            step.is_of_range(&review.change.onto, &prepared.identity.settings)
+        }
         AcceptedSteps::Any => true,
     };
     let lacks_person = review.policy.reviewer != Reviewer::Ai

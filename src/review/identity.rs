@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::{Review, Trigger};
+use super::{Review, Trigger, remember};
 use crate::base::error::Result;
 use crate::base::ids::{self, TreeId};
 use crate::change::{ChangeSource, Entry};
@@ -94,11 +94,11 @@ fn scope_of(review: &Review, branch: Option<&str>) -> Scope {
     if let Some(thread) = &review.policy.thread {
         return Scope::Target(format!("thread {thread}"));
     }
-    let owner = branch.unwrap_or(&change.base);
+    let owner = branch.unwrap_or(&change.onto);
     let target = match &change.source {
-        _ if review.policy.trigger == Trigger::Turn => format!("turn {owner}"),
+        _ if review.policy.trigger == Trigger::Turn => return Scope::turn(owner),
         ChangeSource::Staged(_) => return Scope::Branch(owner.to_string()),
-        ChangeSource::Worktree => format!("worktree {owner}"),
+        ChangeSource::Worktree => return Scope::worktree(owner),
         ChangeSource::Commits => format!("commits {owner}"),
         // Two patches need have nothing to do with each other, whatever their files are called.
         ChangeSource::Patch => format!("patch {}", change.tree),
@@ -123,7 +123,7 @@ fn persons_key(review: &Review, key: &str) -> Option<String> {
 }
 
 /// Committed guidelines and attributes are not in it, since the base's id already stands for them.
-fn settings_digest(review: &Review) -> String {
+pub(super) fn settings_digest(review: &Review) -> String {
     let settings = &review.rules.settings;
     let switches = format!("{} {}", settings.guidelines, review.policy.lenient);
     let model = pi::model::identity(settings);
@@ -152,7 +152,8 @@ fn settings_digest(review: &Review) -> String {
         }
     }
     for guideline in &review.rules.guidelines {
-        if !guideline.committed {
+        // What `dismiss --remember` wrote is in the ledger already, and must not cost a review.
+        if !guideline.committed && !remember::is_only_remembered(&guideline.text) {
             fields.extend(["guideline", &guideline.folder, &guideline.text]);
         }
     }

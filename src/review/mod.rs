@@ -25,6 +25,7 @@ mod pi_reviewer;
 mod policy;
 pub mod prepare;
 pub mod relevance;
+pub mod remember;
 mod round_plan;
 mod run;
 pub mod threads;
@@ -74,6 +75,8 @@ pub struct Review<'a> {
     pub reply: Option<Statement>,
     /// Dismissals that the commits' notes tell of. The model weighs them, and they waive nothing.
     pub claimed_dismissals: Vec<Masked>,
+    /// Files that the change does not touch, but whose findings the model is shown all the same.
+    pub further_paths: Vec<Masked>,
 }
 
 impl<'a> Review<'a> {
@@ -93,6 +96,7 @@ impl<'a> Review<'a> {
             arguments: Layer::default(),
             reply: None,
             claimed_dismissals: Vec::new(),
+            further_paths: Vec::new(),
         }
     }
 }

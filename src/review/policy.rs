@@ -88,7 +88,7 @@ impl Policy {
     }
 
     /// In the background no page may open, and a failure must leave the change waiting.
-    fn run_unattended(&mut self) {
+    pub fn run_unattended(&mut self) {
         self.person_is_absent = self.reviewer != Reviewer::Ai;
         self.reviewer = Reviewer::Ai;
         self.on_error = OnError::Block;

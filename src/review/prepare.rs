@@ -73,7 +73,7 @@ pub fn prepare(
         );
         return Ok((prepared, Course::only(Next::Known(Box::new(record)))));
     }
-    prepared.relevant = Relevant::to(review.change, &prepared.identity, &prepared.ledger)?;
+    prepared.relevant = Relevant::to(review, &prepared.identity, &prepared.ledger)?;
     prepared.plan = plan(review, &prepared.relevant)?;
     prepared.notices.extend_from_slice(&prepared.plan.notices);
     let course = choose_course(review, &prepared, model)?;

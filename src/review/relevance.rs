@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::Review;
 use super::identity::Identity;
 use crate::base::error::Result;
 use crate::base::ids::{FindingId, TreeId};
@@ -27,10 +28,13 @@ pub struct Relevant {
 }
 
 impl Relevant {
-    pub(super) fn to(change: &Change, identity: &Identity, ledger: &Ledger) -> Result<Self> {
+    pub(super) fn to(review: &Review, identity: &Identity, ledger: &Ledger) -> Result<Self> {
+        let change = review.change;
+        let mut paths = identity.paths.clone();
+        paths.extend(review.further_paths.iter().cloned());
         let mut relevant = Self::default();
         for entry in ledger.open().chain(ledger.dismissed()) {
-            if !entry.concerns(&identity.paths) || is_outdated(entry, identity) {
+            if !entry.concerns(&paths) || is_outdated(entry, identity) {
                 continue;
             }
             if entry.seen.base != identity.base && !is_present_in_change(change, entry)? {

@@ -1,7 +1,8 @@
-//! The rounds of a target that is on no branch, as the edit gate needs to see them.
+//! What callers need to know of a review's earlier rounds before they run it.
 
-use super::Review;
-use super::identity::Identity;
+use super::identity::{self, Identity};
+use super::pi_reviewer::PiReviewer;
+use super::{ModelReviewer, Review, cycle};
 use crate::base::error::Result;
 use crate::verdict::Finding;
 
@@ -14,6 +15,19 @@ pub struct ThreadSoFar {
 }
 
 impl Review<'_> {
+    /// Equal for two reviews in which the model is asked in the same way.
+    pub fn settings_digest(&self) -> String {
+        identity::settings_digest(self)
+    }
+
+    /// Whether a session still holds an earlier round of this change.
+    pub fn can_resume(&self) -> Result<bool> {
+        let first_round = cycle::first_round(self, &Identity::of(self)?);
+        let cycle = cycle::continued(&self.store.state()?.cycles, first_round);
+        let pi = PiReviewer::new(self)?;
+        Ok(cycle.sessions().any(|session| pi.can_resume(session)))
+    }
+
     pub fn thread_so_far(&self) -> Result<ThreadSoFar> {
         let identity = Identity::of(self)?;
         let mut so_far = ThreadSoFar::default();

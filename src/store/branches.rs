@@ -73,6 +73,13 @@ impl Store {
         self.ledger_path(name).exists() || self.queue_path(name).exists()
     }
 
+    /// Whether there is no branch that this one could have commits from, as far as ledgers tell.
+    pub fn has_only_ledger(&self, name: &str) -> bool {
+        let own = self.ledger_path(name);
+        let mut names = file::names_in(&self.ledger_folder()).into_iter();
+        names.all(|other| own.ends_with(&other) || other.starts_with("target-"))
+    }
+
     fn knows_any_branch(&self) -> bool {
         self.ledger_folder().exists() || self.queue_folder().exists()
     }

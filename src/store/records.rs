@@ -58,9 +58,12 @@ impl FoundRecords {
 
 impl Store {
     pub fn records_of(&self, tree: &TreeId) -> Result<FoundRecords> {
-        let ending = format!("-{tree}.json");
+        self.records_of_any(&HashSet::from([tree.clone()]))
+    }
+
+    pub fn records_of_any(&self, trees: &HashSet<TreeId>) -> Result<FoundRecords> {
         let mut paths = self.record_paths();
-        paths.retain(|path| name_of(path).ends_with(&ending));
+        paths.retain(|path| trees.contains(&tree_in(&name_of(path))));
         read_records(paths)
     }
 
@@ -137,6 +140,11 @@ impl Store {
 /// The Python hook's records have another form of timestamp.
 fn is_our_record(name: &str) -> bool {
     name.ends_with(".json") && name.get(TIMESTAMP_LENGTH - 1..=TIMESTAMP_LENGTH) == Some("Z-")
+}
+
+fn tree_in(record_name: &str) -> TreeId {
+    let after_timestamp = record_name.get(TIMESTAMP_LENGTH + 1..).unwrap_or_default();
+    TreeId::new(after_timestamp.trim_end_matches(".json"))
 }
 
 fn name_of(path: &Path) -> String {

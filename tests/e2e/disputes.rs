@@ -120,7 +120,7 @@ fn a_reply_resumes_the_session_with_the_hooks_settings() {
     sandbox
         .pi_review(&["reply", "Callers never pass an empty list."])
         .exits(0)
-        .says("Resolved");
+        .says("Withdrawn after a reply");
     let request = sandbox.last_request();
     assert_eq!(
         (request.user_messages().len(), &request.json["model"]),
@@ -299,13 +299,13 @@ fn a_dismissal_outlasts_other_work_on_the_branch() {
         .exits(0);
     sandbox.git(&["reset", "-q"]);
     sandbox.stage("other.py", "pass\n");
-    sandbox.pi_review(&[]).exits(1);
+    sandbox.model.script([Reply::go()]);
+    sandbox.pi_review(&[]).exits(0);
     sandbox.git(&["reset", "-q"]);
     sandbox.stage("stats.py", format!("# again\n{BUGGY}"));
     sandbox.commit(&[]).exits(0);
 
-    sandbox.stage("other.py", "pass\n");
-    sandbox.commit(&[]).exits(1);
+    sandbox.stage("other.py", "more = 1\n");
     sandbox
         .commit(&["--amend"])
         .exits(0)

@@ -6,6 +6,7 @@
 mod harness;
 
 mod ahead;
+mod branch;
 mod credentials;
 mod desktops;
 mod disputes;

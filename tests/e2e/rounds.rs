@@ -107,6 +107,7 @@ fn a_manual_review_leaves_the_session_for_an_amend() {
     sandbox.commit(&[]).exits(0);
     sandbox.stage("stats.py", FIXED);
     sandbox.pi_review(&[]).exits(0);
+    sandbox.stage("more.py", "pass\n");
     sandbox.commit(&["--amend"]).exits(0);
     has(sandbox.last_request().prompt(), "Review round 2.");
     assert_eq!(sandbox.last_request().user_messages().len(), 2);

@@ -7,8 +7,9 @@ mod reader;
 use std::collections::BTreeSet;
 
 use crate::base::error::Result;
-use crate::change::{Change, Entry};
+use crate::change::{Change, Entry, staged};
 use crate::config::{Layer, REPO_FILE, Settings, Source, UserLayers};
+use crate::git::Repo;
 use crate::git::objects::Commit;
 use crate::masked::Masked;
 use reader::RuleReader;
@@ -38,6 +39,13 @@ pub struct Guideline {
 pub fn folders_of(path: &str) -> impl Iterator<Item = &str> {
     let below_root = path.match_indices('/').map(|(at, _)| &path[..=at]);
     std::iter::once("").chain(below_root)
+}
+
+/// The settings as HEAD has them, for a command that has no change to review.
+pub fn committed_settings(repo: &Repo, user: &UserLayers) -> Result<Settings> {
+    let configuration = reader::configuration_in(repo, &staged::head_tree(repo)?)?;
+    let committed = configuration.unwrap_or_default().committed;
+    Settings::resolve(user.stack_in_clone(&repo.common_dir, committed)?)
 }
 
 impl Rules {

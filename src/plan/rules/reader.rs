@@ -203,7 +203,7 @@ impl<'a> RuleReader<'a> {
 }
 
 /// The settings file as `tree` has it, with the prompt file that it names read from there too.
-fn configuration_in(repo: &Repo, tree: &str) -> Result<Option<RepoConfiguration>> {
+pub fn configuration_in(repo: &Repo, tree: &str) -> Result<Option<RepoConfiguration>> {
     let Some(bytes) = repo.file(tree, REPO_FILE, TEXT_LIMIT)? else {
         return Ok(None);
     };

@@ -1,0 +1,236 @@
+//! The push gate: nothing leaves the clone that is not covered, or that has a blocking finding.
+
+use std::collections::HashSet;
+
+use super::Branch;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::change::{Change, ChangeSource};
+use crate::config::{FailOn, UserLayers};
+use crate::coverage::commits::{Coverage, Covers, straight_lines};
+use crate::git::objects::Commit;
+use crate::git::trees::Difference;
+use crate::ledger::LedgerEntry;
+use crate::masked::Masked;
+use crate::plan::rules::Rules;
+use crate::record::{self, ReviewStatus};
+use crate::review::{Outcome, Policy, Review, Trigger, Watcher};
+use crate::verdict::Author;
+use crate::{masked, notes};
+
+const MAX_MESSAGES: usize = 50;
+
+/// What the gate found for one ref.
+#[derive(Default)]
+pub struct PushCheck {
+    pub branch: Masked,
+    pub commit_count: usize,
+    /// The reviews of what was not covered.
+    pub reviews: Vec<Outcome>,
+    /// The findings that stop the push.
+    pub blocking: Vec<LedgerEntry>,
+    /// How many other findings are open.
+    pub other_findings: usize,
+    /// Why uncovered commits were not reviewed, if this user has never had pi.
+    pub skipped: Option<Error>,
+    pub notices: Vec<Masked>,
+}
+
+impl PushCheck {
+    pub fn passes(&self) -> bool {
+        self.blocking.is_empty() && self.reviews.iter().all(is_settled)
+    }
+}
+
+/// A rejection is settled by the ledger, which knows what has been fixed since. A page that was
+/// closed, or a round with a part missing, has left content unread.
+fn is_settled(outcome: &Outcome) -> bool {
+    match outcome.record.status() {
+        ReviewStatus::Closed => false,
+        ReviewStatus::Rejected => outcome.record.gaps.failure.is_none(),
+        _ => true,
+    }
+}
+
+impl Branch<'_> {
+    /// `commits` are those that no remote has, each after its parents and the tip last.
+    pub fn check_push(
+        &self,
+        commits: &[Commit],
+        user: &UserLayers,
+        watcher: &dyn Watcher,
+    ) -> Result<PushCheck> {
+        let mut check = PushCheck {
+            branch: Masked::line(&self.name),
+            commit_count: commits.len(),
+            ..PushCheck::default()
+        };
+        let Some(tip) = commits.last() else {
+            return Ok(check);
+        };
+        let coverage = Coverage::load(self.repo, self.store)?;
+        let covers = self.covers_after_catching_up(&coverage, commits)?;
+        check.blocking = self.credentials_in(commits, &covers, user)?;
+        if !check.blocking.is_empty() {
+            return Ok(check);
+        }
+        if covers.len() < commits.len() {
+            self.review_uncovered(commits, user, watcher, &mut check)?;
+        }
+
+        let fail_on = user.arguments().fail_on;
+        for entry in self.open_in(&[&tip.tree])? {
+            // The check above has had the last word on credentials.
+            if entry.finding.author == Author::Scanner {
+                continue;
+            }
+            if blocks(&entry, fail_on) {
+                check.blocking.push(entry);
+            } else {
+                check.other_findings += 1;
+            }
+        }
+        if let Err(error) = notes::update(self.repo, self.store, commits) {
+            check.notices.push(masked!(
+                "The notes could not be written: {}.",
+                Masked::line(&error.cause())
+            ));
+        }
+        Ok(check)
+    }
+
+    fn covers_after_catching_up<'c>(
+        &self,
+        coverage: &'c Coverage,
+        commits: &[Commit],
+    ) -> Result<Covers<'c>> {
+        let covers = coverage.of(commits)?;
+        tracing::debug!("{} of {} commits are covered", covers.len(), commits.len());
+        self.catch_up(commits, &coverage.steps, &covers)?;
+        Ok(covers)
+    }
+
+    fn review_uncovered(
+        &self,
+        commits: &[Commit],
+        user: &UserLayers,
+        watcher: &dyn Watcher,
+        check: &mut PushCheck,
+    ) -> Result<()> {
+        // A background review that fails is tried again below, under this push's own policy.
+        if let Err(error) = self.finish_waiting(watcher)
+            && error.kind == ErrorKind::Interrupted
+        {
+            return Err(error);
+        }
+        let coverage = Coverage::load(self.repo, self.store)?;
+        let covers = self.covers_after_catching_up(&coverage, commits)?;
+        for stretch in self.uncovered_stretches(commits, &covers)? {
+            match self.review_stretch(stretch, user, watcher) {
+                Ok(outcome) => check.reviews.push(outcome),
+                Err(error) if error.kind == ErrorKind::PiMissing => check.skipped = Some(error),
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+
+    /// The commits to review, each stretch as one step, oldest first. A merge is a stretch of its
+    /// own, or the work that it brings in from others would be reviewed with it.
+    fn uncovered_stretches<'c>(
+        &self,
+        commits: &'c [Commit],
+        covers: &Covers,
+    ) -> Result<Vec<&'c [Commit]>> {
+        let mut stretches = Vec::new();
+        for line in straight_lines(commits) {
+            let first = line
+                .iter()
+                .position(|commit| !covers.contains_key(&commit.id));
+            let last = line
+                .iter()
+                .rposition(|commit| !covers.contains_key(&commit.id));
+            if let (Some(first), Some(last)) = (first, last) {
+                stretches.push(self.with_later_edits(&line[first..], last - first)?);
+            }
+        }
+        for commit in commits {
+            if commit.parents.len() > 1 && !covers.contains_key(&commit.id) {
+                stretches.push(std::slice::from_ref(commit));
+            }
+        }
+        stretches
+            .sort_by_key(|stretch| commits.iter().position(|commit| commit.id == stretch[0].id));
+        Ok(stretches)
+    }
+
+    /// `line` up to its commit at `last`, and on to the last later commit that edits the same
+    /// files. Without those the reviewer would report faults that have been fixed already.
+    fn with_later_edits<'c>(&self, line: &'c [Commit], mut last: usize) -> Result<&'c [Commit]> {
+        if last + 1 == line.len() {
+            return Ok(line);
+        }
+        let differences = self
+            .repo
+            .compare_with_parents(&line.iter().collect::<Vec<_>>())?;
+        let mut paths = HashSet::new();
+        for commit in &line[..=last] {
+            paths.extend(paths_in(differences.get(&commit.id)));
+        }
+        for (at, commit) in line.iter().enumerate().skip(last + 1) {
+            if paths_in(differences.get(&commit.id))
+                .iter()
+                .any(|path| paths.contains(path))
+            {
+                last = at;
+            }
+        }
+        Ok(&line[..=last])
+    }
+
+    fn review_stretch(
+        &self,
+        stretch: &[Commit],
+        user: &UserLayers,
+        watcher: &dyn Watcher,
+    ) -> Result<Outcome> {
+        let (first, last) = (&stretch[0], &stretch[stretch.len() - 1]);
+        let mut change = if first.parents.len() > 1 {
+            self.authors_part_in(first)?
+        } else {
+            let (base, title) = (self.repo.parent_tree(first)?, self.title_of(stretch.len()));
+            Change::between(
+                self.repo,
+                ChangeSource::Commits,
+                title,
+                base,
+                last.tree.clone(),
+            )?
+        };
+        change.intent = self
+            .repo
+            .messages(&[&last.id], stretch.len().min(MAX_MESSAGES))?;
+        let rules = Rules::load_for_series(&change, user, stretch)?;
+        let mut policy = Policy::new(Trigger::Push, &rules.settings);
+        policy.branch = Some(self.ledger_name.clone());
+        let mut review = Review::new(self.store, &change, &rules, policy, watcher);
+        review.arguments = user.arguments();
+        review.claimed_dismissals = notes::claimed_dismissals(self.repo, stretch)?;
+        review.run()
+    }
+}
+
+fn paths_in(differences: Option<&Vec<Difference>>) -> Vec<&str> {
+    let mut paths = Vec::new();
+    for (old, new) in differences.into_iter().flatten() {
+        paths.extend(old.iter().chain(new).map(|file| file.path.as_str()));
+    }
+    paths
+}
+
+/// A finding blocks as it did in its own review, unless this push is given a threshold.
+fn blocks(entry: &LedgerEntry, fail_on: Option<FailOn>) -> bool {
+    match fail_on {
+        Some(_) => record::blocks(&entry.finding, fail_on),
+        None => entry.blocks,
+    }
+}

@@ -1,0 +1,193 @@
+//! The steps that every command which reviews has in common: reading the settings, running the
+//! engine while the user waits, and printing the outcome.
+
+use std::path::Path;
+
+use super::REFUSED;
+use super::waiting::Waiting;
+use crate::base::agent::coding_agent;
+use crate::base::error::{Context, Error, Result};
+use crate::base::files;
+use crate::branch::range::CommitRange;
+use crate::change::{Change, commits, unstaged};
+use crate::config::{Format, Layer, UserLayers};
+use crate::git::Repo;
+use crate::ledger::Statement;
+use crate::masked::Masked;
+use crate::plan::rules::Rules;
+use crate::record::{Record, ReviewStatus};
+use crate::report::{self, text::Audience};
+use crate::review::{Policy, Review, Trigger};
+use crate::store::Store;
+
+/// The most that a reply, a reason or a context may hold.
+const TEXT_LIMIT: usize = 16_000;
+
+#[derive(Default, clap::Args)]
+pub struct Options {
+    /// Print what would be sent, and call no model
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Tell the reviewer what the change is meant to do
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub context: Option<String>,
+    #[command(flatten)]
+    pub flags: Layer,
+}
+
+pub struct Runner {
+    pub options: Options,
+    pub reply: Option<Statement>,
+    /// The format as far as it is known, since an error can come before the files are read.
+    pub format: Format,
+}
+
+/// A change, with the settings and guidelines that apply to it.
+pub struct Configured<'r> {
+    pub change: Change<'r>,
+    pub user: UserLayers,
+    pub rules: Rules,
+}
+
+impl Runner {
+    pub fn new(options: Options) -> Self {
+        Self {
+            format: options.flags.format().unwrap_or(Format::Text),
+            options,
+            reply: None,
+        }
+    }
+
+    pub fn review(&mut self, change: Change, trigger: Trigger) -> Result<u8> {
+        let store = Store::of(change.repo)?;
+        let configured = self.configure(change)?;
+        self.run(&store, &configured, trigger, None)
+    }
+
+    /// `target` is `REV`, `A..B` or `A...B`.
+    pub fn review_commits(&mut self, repo: &Repo, target: &str) -> Result<u8> {
+        let store = Store::of(Some(repo))?;
+        let configured = self.configure(commits::target(repo, target)?)?;
+        let range = CommitRange::of(repo, &store, target)?;
+        self.run(&store, &configured, Trigger::Manual, Some(&range))
+    }
+
+    pub fn configure<'r>(&mut self, mut change: Change<'r>) -> Result<Configured<'r>> {
+        if let Some(context) = &self.options.context {
+            change
+                .intent
+                .insert(0, bounded(context, "--context")?.to_string());
+        }
+        let user = UserLayers::load(anchored(self.options.flags.clone(), change.repo)?)?;
+        let rules = Rules::load(&change, &user)?;
+        self.format = rules.settings.format;
+        Ok(Configured {
+            change,
+            user,
+            rules,
+        })
+    }
+
+    pub fn run(
+        &self,
+        store: &Store,
+        configured: &Configured,
+        trigger: Trigger,
+        range: Option<&CommitRange>,
+    ) -> Result<u8> {
+        let Configured {
+            change,
+            user,
+            rules,
+        } = configured;
+        let waiting = Waiting::new(change.repo, store);
+        let mut review = Review::new(
+            store,
+            change,
+            rules,
+            Policy::new(trigger, &rules.settings),
+            &waiting,
+        );
+        review.arguments = user.arguments();
+        review.reply = self.reply.clone();
+        if let Some(range) = range {
+            range.inform(&mut review)?;
+        }
+        if self.options.dry_run {
+            match review.dry_run() {
+                Ok(dry_run) => report::say(&report::dry_run::render(&dry_run, self.format)),
+                Err(error) => report::error(&error.context("this would fail"), self.format),
+            }
+            return Ok(0);
+        }
+
+        let outcome = match range {
+            Some(range) => range.review(&review),
+            None => review.run(),
+        };
+        waiting.end();
+        let outcome = outcome?;
+        let passes = outcome.record.status().passes();
+        if passes && !change.is_still_staged()? {
+            let cause =
+                "the index changed during the review, so what is staged now has not been reviewed";
+            return Err(Error::new(cause).with_hint("Commit again."));
+        }
+        let staged_in = if change.staging().is_some() {
+            change.repo
+        } else {
+            None
+        };
+        report::outcome(&outcome, self.format, &author(staged_in, &outcome.record));
+        Ok(if passes { 0 } else { REFUSED })
+    }
+}
+
+/// Whoever runs this command. `staged_in` is set if the record is of a staged change.
+pub fn author(staged_in: Option<&Repo>, record: &Record) -> Audience {
+    let mut unstaged = Vec::new();
+    if let Some(repo) = staged_in
+        && record.status() == ReviewStatus::Rejected
+    {
+        for file in record
+            .judgement
+            .blocking()
+            .filter_map(|finding| finding.file.as_ref())
+        {
+            if !unstaged.contains(file) && unstaged::has_edits(repo, &record.change.tree, file) {
+                unstaged.push(file.clone());
+            }
+        }
+    }
+    Audience::Author {
+        is_agent: coding_agent().is_some(),
+        unstaged,
+    }
+}
+
+/// Makes paths and patterns mean the same from any folder, since a later command can reuse them.
+pub fn anchored(flags: Layer, repo: Option<&Repo>) -> Result<Layer> {
+    let here = std::env::current_dir().context("cannot tell the current folder")?;
+    let mut flags = flags.anchored(&here);
+    for pattern in flags.exclude.iter_mut().chain(&mut flags.include) {
+        anchor_pattern(pattern, repo, &here);
+    }
+    Ok(flags)
+}
+
+/// A pattern that starts with `./` starts where the user stands.
+fn anchor_pattern(pattern: &mut String, repo: Option<&Repo>, here: &Path) {
+    if let Some(rest) = pattern.strip_prefix("./")
+        && let Some(folder) = repo.and_then(|repo| repo.name_of(here))
+    {
+        *pattern = format!("/{}/{rest}", globset::escape(&folder));
+    }
+}
+
+/// Text that the user typed for the reviewer or the note.
+pub fn bounded(text: &str, name: &str) -> Result<Masked> {
+    if text.len() > TEXT_LIMIT {
+        return Err(files::too_large(name, TEXT_LIMIT as u64));
+    }
+    Ok(Masked::prose(text))
+}

@@ -1,0 +1,150 @@
+//! What a `git push` is about to send, as its pre-push hook can learn it.
+
+use std::collections::HashSet;
+
+use super::Repo;
+use super::objects::Commit;
+use crate::base::error::Result;
+use crate::base::ids::CommitId;
+use crate::base::text;
+
+/// `git push` options whose value is the next word.
+const OPTIONS_WITH_VALUE: [&str; 6] = [
+    "-o",
+    "--push-option",
+    "--repo",
+    "--receive-pack",
+    "--exec",
+    "--recurse-submodules",
+];
+
+pub struct PushedRef {
+    /// As the user named it: `refs/heads/topic`, `HEAD`, a tag or any other revision.
+    pub local_name: String,
+    pub tip: Commit,
+    /// The commit that the remote has under that name, if this clone has it too.
+    pub remote_tip: Option<CommitId>,
+}
+
+impl Repo {
+    /// Reads the lines that git gives a pre-push hook. Deletions, notes, and tags of anything but
+    /// a commit are left out, since they send no commit of the project.
+    pub fn pushed_refs(&self, lines: &str) -> Result<Vec<PushedRef>> {
+        let mut refs = Vec::new();
+        for line in lines.lines() {
+            // The local name can hold spaces, as in `HEAD@{1 day ago}`.
+            let words: Vec<&str> = line.trim().rsplitn(4, ' ').collect();
+            let [remote_id, remote_name, local_id, local_name] = words[..] else {
+                continue;
+            };
+            if remote_name.starts_with("refs/notes/") || is_null(local_id) {
+                continue;
+            }
+            if let Some(tip) = self.commit(local_id)? {
+                let remote_tip = if is_null(remote_id) {
+                    None
+                } else {
+                    self.commit(remote_id)?
+                };
+                let remote_tip = remote_tip.map(|commit| commit.id);
+                refs.push(PushedRef {
+                    local_name: local_name.to_string(),
+                    tip,
+                    remote_tip,
+                });
+            }
+        }
+        Ok(refs)
+    }
+
+    /// The refs that these local names stand for. A name that is no commit is left out.
+    pub fn refs_named(&self, names: &[String]) -> Result<Vec<PushedRef>> {
+        let mut refs: Vec<PushedRef> = Vec::new();
+        for name in names {
+            let branch = format!("refs/heads/{name}");
+            let local_name = if self.resolve(&branch)?.is_some() {
+                branch
+            } else {
+                name.clone()
+            };
+            let is_new = refs.iter().all(|known| known.local_name != local_name);
+            if let Some(tip) = self.commit(&local_name)?
+                && is_new
+                && !local_name.starts_with("refs/notes/")
+            {
+                refs.push(PushedRef {
+                    local_name,
+                    tip,
+                    remote_tip: None,
+                });
+            }
+        }
+        Ok(refs)
+    }
+
+    /// The local names of all that a `git push` with these arguments may send.
+    pub fn names_pushed_by(&self, argv: &[String]) -> Result<Vec<String>> {
+        let mut patterns = Vec::new();
+        let mut operands = Vec::new();
+        let mut words = argv.iter().skip_while(|word| *word != "push").skip(1);
+        while let Some(word) = words.next() {
+            match word.as_str() {
+                "--all" | "--branches" => patterns.push("refs/heads/"),
+                "--tags" => patterns.push("refs/tags/"),
+                "--mirror" => patterns.extend(["refs/heads/", "refs/tags/"]),
+                "--delete" | "-d" => return Ok(Vec::new()),
+                option if OPTIONS_WITH_VALUE.contains(&option) => drop(words.next()),
+                option if option.starts_with('-') => {}
+                operand => operands.push(operand),
+            }
+        }
+        let mut names = Vec::new();
+        // The first operand is the remote.
+        for refspec in operands.into_iter().skip(1) {
+            let source = refspec
+                .trim_start_matches('+')
+                .split(':')
+                .next()
+                .unwrap_or_default();
+            if source.contains('*') {
+                patterns.push(source);
+            } else if !source.is_empty() {
+                names.push(source.to_string());
+            }
+        }
+        if !patterns.is_empty() {
+            let listed =
+                self.run(&[&["for-each-ref", "--format=%(refname)"], &patterns[..]].concat())?;
+            names.extend(text::decode(&listed).text.lines().map(String::from));
+        }
+        Ok(names)
+    }
+
+    /// The commits of a ref that no remote has, each after its parents. `others` are further
+    /// commits that the remote is known to have.
+    pub fn unpushed(&self, pushed: &PushedRef, others: &[&CommitId]) -> Result<Vec<Commit>> {
+        let mut selection = vec![pushed.tip.id.as_str(), "--not", "--remotes"];
+        selection.extend(others.iter().map(|id| id.as_str()));
+        self.commits(&selection)
+    }
+
+    /// Drops the refs that bring no new commit, in one git call however many tags there are.
+    pub fn keep_unpushed(&self, refs: &mut Vec<PushedRef>) -> Result<()> {
+        let tips: String = refs
+            .iter()
+            .map(|pushed| format!("{}\n", pushed.tip.id))
+            .collect();
+        let listed = self.run_with_input(
+            &["rev-list", "--stdin", "--not", "--remotes"],
+            tips.as_bytes(),
+        )?;
+        let listed = text::decode(&listed).text;
+        let unpushed: HashSet<&str> = listed.lines().collect();
+        refs.retain(|pushed| unpushed.contains(pushed.tip.id.as_str()));
+        Ok(())
+    }
+}
+
+fn is_null(id: &str) -> bool {
+    id.bytes().all(|digit| digit == b'0')
+}

@@ -1,0 +1,278 @@
+//! What `status` and `push` print, and the news that a commit brings of background reviews.
+
+use serde_json::{Value, json};
+
+use super::next_steps::{Situation, own_command};
+use super::style::{BAD, COMMAND, FAINT, GOOD, NOTICE, STRONG, paint};
+use super::text::{self, Audience, inert, paragraphs};
+use super::{json, markdown};
+use crate::base::text::{count, one_line, shorten};
+use crate::branch::background::News;
+use crate::branch::push::PushCheck;
+use crate::branch::status::BranchStatus;
+use crate::ledger::LedgerEntry;
+use crate::record::ReviewStatus;
+use crate::review::Outcome;
+use crate::verdict::Author;
+
+const MAX_NEWS_BYTES: usize = 160;
+
+pub fn status_text(status: &BranchStatus, audience: &Audience) -> String {
+    let mut blocks = Vec::new();
+    let mut earlier: Vec<&LedgerEntry> = status.open.iter().collect();
+    let round = staged_round(status);
+    if let Some(round) = &round {
+        earlier.retain(|entry| round.record.judgement.entry(&entry.finding.id).is_none());
+        blocks.push(text::outcome(round, audience));
+    }
+    let branch = inert(&status.branch);
+    if !earlier.is_empty() {
+        let open = count(earlier.len(), "open finding");
+        blocks.push(paint(STRONG, format!("{open} on {branch}")));
+        blocks.extend(earlier.iter().map(|entry| open_finding(entry)));
+        let is_agent = matches!(audience, Audience::Author { is_agent: true, .. });
+        blocks.push(next_steps(
+            &earlier,
+            ("Commit a fix, then", "git push"),
+            is_agent,
+        ));
+    } else if round.is_none() {
+        blocks.push(format!("No review is open on {branch}, and no finding."));
+    }
+    blocks.push(background(status));
+    paragraphs(blocks)
+}
+
+fn staged_round(status: &BranchStatus) -> Option<Outcome> {
+    let mut notices = Vec::new();
+    if status.staging_differs {
+        notices.push("What is staged now is not what this round reviewed.".into());
+    }
+    Some(Outcome {
+        record: status.staged.clone()?,
+        remembered: false,
+        notices,
+    })
+}
+
+fn open_finding(entry: &LedgerEntry) -> String {
+    let mut finding = entry.finding.clone();
+    // That was said of the review that reported it, and means nothing in a list of the branch's.
+    finding.outside_change = false;
+    text::finding(
+        &finding,
+        if entry.blocks {
+            &[]
+        } else {
+            &["does not block"]
+        },
+    )
+}
+
+fn next_steps(
+    open: &[&LedgerEntry],
+    after_fix: (&'static str, &'static str),
+    is_agent: bool,
+) -> String {
+    let blocking: Vec<_> = open
+        .iter()
+        .filter(|entry| entry.blocks)
+        .map(|entry| &entry.finding)
+        .collect();
+    if blocking.is_empty() {
+        return String::new();
+    }
+    Situation {
+        blocking,
+        after_fix: Some(after_fix),
+        can_reply: true,
+        offers_reset: false,
+        is_agent,
+    }
+    .wording()
+}
+
+fn background(status: &BranchStatus) -> String {
+    let commits = count(status.waiting, "commit");
+    let finish = paint(COMMAND, format!("{} status --wait", own_command()));
+    let mut block = String::new();
+    if status.is_running {
+        block += &format!("A background review of {commits} is running. {finish} waits for it.\n");
+    } else if status.waiting > 0 {
+        block += &format!("{commits} waiting for review. {finish} reviews now.\n");
+    }
+    if let Some(failure) = &status.failure {
+        let line = format!(
+            "The last background review failed: {}",
+            inert(&one_line(failure))
+        );
+        block += &paint(NOTICE, line);
+    }
+    block
+}
+
+/// The object of a review, with all the branch's open findings and the state of its queue.
+pub fn status_json(status: &BranchStatus) -> Value {
+    let mut object = match staged_round(status) {
+        Some(round) => json::outcome(&round),
+        None => json::empty("approved", ""),
+    };
+    let mut points = Vec::new();
+    let mut findings = Vec::new();
+    // The round's findings come first, in the order in which it printed them.
+    let order: Vec<_> = status
+        .staged
+        .iter()
+        .flat_map(|round| round.judgement.findings())
+        .collect();
+    let mut open: Vec<&LedgerEntry> = status.open.iter().collect();
+    open.sort_by_key(|entry| {
+        order
+            .iter()
+            .position(|own| own.id == entry.finding.id)
+            .unwrap_or(order.len())
+    });
+    for entry in open {
+        findings.push(json::finding(&entry.finding, entry.blocks));
+        if order.iter().all(|own| own.id != entry.finding.id) {
+            points.push(markdown::point(&entry.finding, entry.blocks));
+        }
+    }
+    if status.open.iter().any(|entry| entry.blocks) {
+        object["decision"] = json!("annotated");
+    }
+    points.push(markdown::mask_warning(&points));
+    points.insert(
+        0,
+        object["feedback"].as_str().unwrap_or_default().to_string(),
+    );
+    object["feedback"] = json!(paragraphs(points));
+    object["findings"] = json!(findings);
+    object["branch"] = json!(status.branch);
+    object["running"] = json!(status.is_running);
+    object["waiting"] = json!(status.waiting);
+    object["failure"] = json!(status.failure);
+    object
+}
+
+/// A line for the findings, and one for a failure.
+pub fn news(news: &News) -> Vec<String> {
+    let mut lines = Vec::new();
+    if let Some(gravest) = news.findings.first() {
+        let finding = &gravest.finding;
+        let place = finding
+            .place()
+            .map(|place| format!(" {place}"))
+            .unwrap_or_default();
+        let description = shorten(&one_line(&finding.description), MAX_NEWS_BYTES).into_owned();
+        let total = count(news.findings.len(), "new finding");
+        lines.push(format!(
+            "{total} from earlier commits: {}{place} [{}] {description} See `{} status`.",
+            finding.severity,
+            finding.id,
+            own_command()
+        ));
+    }
+    if let Some(failure) = &news.failure {
+        let cause = shorten(&one_line(failure), MAX_NEWS_BYTES).into_owned();
+        lines.push(format!("the last background review failed: {cause}"));
+    }
+    lines
+}
+
+pub fn push_text(check: &PushCheck, is_agent: bool) -> String {
+    let audience = Audience::Author {
+        is_agent,
+        unstaged: Vec::new(),
+    };
+    let mut blocks = Vec::new();
+    let mut not_yet_shown: Vec<&LedgerEntry> = check.blocking.iter().collect();
+    for outcome in &check.reviews {
+        blocks.push(text::without_next_steps(outcome, &audience));
+        not_yet_shown.retain(|entry| outcome.record.judgement.entry(&entry.finding.id).is_none());
+    }
+    blocks.push(push_headline(check));
+    blocks.extend(not_yet_shown.iter().map(|entry| open_finding(entry)));
+    blocks.push(text::notices(&check.notices));
+
+    let has_credential = check
+        .blocking
+        .iter()
+        .any(|entry| entry.finding.author == Author::Scanner);
+    // A later commit that removes a credential would still publish it.
+    let after_fix = if has_credential {
+        ("Edit that commit", "git rebase --interactive")
+    } else {
+        ("Commit a fix, then", "git push")
+    };
+    let situation = Situation {
+        blocking: check.blocking.iter().map(|entry| &entry.finding).collect(),
+        after_fix: Some(after_fix),
+        can_reply: true,
+        offers_reset: false,
+        is_agent,
+    };
+    if !situation.blocking.is_empty() {
+        blocks.push(situation.wording());
+    }
+    paragraphs(blocks)
+}
+
+fn push_headline(check: &PushCheck) -> String {
+    let commits = format!(
+        "{} of {}",
+        count(check.commit_count, "commit"),
+        inert(&check.branch)
+    );
+    if !check.blocking.is_empty() {
+        let findings = count(check.blocking.len(), "open finding");
+        return format!("{}: {findings} in {commits}", paint(BAD, "✗ Push blocked"));
+    }
+    if !check.passes() {
+        return format!(
+            "{}: the review of {commits} is not finished. Push again.",
+            paint(BAD, "✗ Push blocked")
+        );
+    }
+    let is_unread = check.skipped.is_some()
+        || check
+            .reviews
+            .iter()
+            .any(|outcome| outcome.record.status() == ReviewStatus::NotReviewed);
+    if is_unread {
+        return format!(
+            "{}: {commits}",
+            paint(NOTICE, "! Pushing, but not all is reviewed")
+        );
+    }
+    let mut line = format!(
+        "{}: {commits}, and nothing blocks",
+        paint(GOOD, "✓ Reviewed")
+    );
+    if check.other_findings > 0 {
+        let others = count(check.other_findings, "lesser finding");
+        line += &paint(
+            FAINT,
+            format!(" ({others}; see `{} status`)", own_command()),
+        );
+    }
+    line
+}
+
+pub fn push_json(checks: &[PushCheck]) -> Value {
+    let passes = checks.iter().all(PushCheck::passes);
+    let blocking: Vec<&LedgerEntry> = checks.iter().flat_map(|check| &check.blocking).collect();
+    let points = blocking
+        .iter()
+        .map(|entry| markdown::point(&entry.finding, true))
+        .collect();
+    let mut object = json::empty(
+        if passes { "approved" } else { "annotated" },
+        &paragraphs(points),
+    );
+    object["findings"] = blocking
+        .iter()
+        .map(|entry| json::finding(&entry.finding, true))
+        .collect();
+    object
+}
