@@ -22,5 +22,6 @@ pub mod review;
 pub mod secrets;
 pub mod setup;
 pub mod store;
+pub mod tools;
 pub mod verdict;
 pub mod web;

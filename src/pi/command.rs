@@ -6,12 +6,13 @@ use std::sync::{Mutex, OnceLock};
 
 use serde_json::Value;
 
+use super::decision;
 use super::installation::Launcher;
 use super::throttle::Throttle;
-use super::{decision, tools};
 use crate::base::error::Result;
 use crate::base::{files, ids};
 use crate::config::Settings;
+use crate::tools;
 
 pub const EXTENSION: &str = include_str!("../../extension/reviewer.ts");
 

@@ -36,7 +36,8 @@ pub enum BadDecision {
     UnknownTool(String),
 }
 
-/// Every byte of this is sent with each request.
+/// Every byte of this is sent with each request. A prompt that lists findings explains `id` and
+/// `fixed`.
 pub fn declaration() -> Value {
     let issue = json!({
         "type": "object",
@@ -44,9 +45,9 @@ pub fn declaration() -> Value {
             "severity": {"type": "string", "enum": ["critical", "major", "minor"]},
             "description": {"type": "string"},
             "file": {"type": "string"},
-            "line": {"type": "integer", "description": "In the new file."},
+            "line": {"type": "integer"},
             "quote": {"type": "string", "description": "The faulty line, verbatim."},
-            "id": {"type": "string", "description": "If this is an open or dismissed finding."},
+            "id": {"type": "string"},
         },
         "required": ["description"],
     });
@@ -55,9 +56,7 @@ pub fn declaration() -> Value {
         "decision": {"type": "string", "enum": ["go", "no-go"]},
         "summary": {"type": "string", "description": "One or two sentences."},
         "issues": {"type": "array", "items": issue},
-        "fixed": {
-            "type": "array", "items": strings, "description": "Ids of open findings now fixed.",
-        },
+        "fixed": {"type": "array", "items": strings},
         "suggestions": {"type": "array", "items": strings},
     });
     json!({

@@ -17,7 +17,6 @@ pub mod session;
 pub mod stream;
 mod supervisor;
 mod throttle;
-mod tools;
 mod window;
 
 use std::sync::atomic::AtomicBool;

@@ -7,7 +7,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{decision, tools};
+use super::decision;
+use crate::tools;
 use crate::verdict::{Decision, Usage, Verdict};
 
 /// One struct serves all events, so that the large fields that we do not want are never stored.

@@ -12,11 +12,11 @@ use super::model::ModelSelection;
 use super::protocol::{Admission, Question, RelayAnswer, RequestFailure, TurnReport};
 use super::session::Checkpoint;
 use super::throttle::Permit;
-use super::tools::Toolbox;
 use super::window::{self, BYTES_PER_TOKEN, WindowUse};
 use crate::base::error::Error;
 use crate::masked::Masked;
 use crate::plan::view::View;
+use crate::tools::Toolbox;
 
 const MAX_TURNS: u32 = 50;
 /// How many turns the model has once it is told to stop looking around.

@@ -24,16 +24,8 @@ impl HeldLines {
                 path = heading.split(" (").next().unwrap_or(heading);
                 continue;
             }
-            let Some((number, signed)) = row.split_once(' ') else {
+            let Some((number, text)) = new_line(row, next_number) else {
                 continue;
-            };
-            let Some(text) = signed.strip_prefix(['+', ' ']) else {
-                continue;
-            };
-            let number = match number.parse() {
-                Ok(number) => number,
-                Err(_) if number.is_empty() => next_number,
-                Err(_) => continue,
             };
             held.add(path, number, text);
             next_number = number.saturating_add(1);
@@ -51,4 +43,13 @@ impl HeldLines {
         let lines = self.files.get(path);
         lines.is_some_and(|lines| lines.contains(&self.hasher.hash_one((number, text))))
     }
+}
+
+/// The number and text of the line of the new file that a row shows.
+fn new_line(row: &str, next_number: u32) -> Option<(u32, &str)> {
+    let (number, rest) = row.split_once(' ')?;
+    if number.is_empty() {
+        return Some((next_number, rest));
+    }
+    Some((number.parse().ok()?, rest.strip_prefix(['+', ' '])?))
 }

@@ -34,7 +34,7 @@ impl Row<'_> {
         match self {
             Self::Code {
                 line, is_numbered, ..
-            } if line.sign == ' ' && !is_numbered => "  ".into(),
+            } if line.sign == ' ' && !is_numbered => " ".into(),
             _ => self.numbered_prefix(),
         }
     }

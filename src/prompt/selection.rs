@@ -7,9 +7,9 @@ use crate::diff::{CONTEXT_LINES, Definition, DiffSide, FileDiff, FileStatus, Lin
 use crate::masked::Masked;
 
 /// A gap of up to this many bytes inside a changed function is shown rather than skipped.
-const SMALL_GAP_BYTES: usize = 200;
+const SMALL_GAP_BYTES: usize = 160;
 /// The same for the rest of the function above its first change, or below its last.
-const SMALL_REST_BYTES: usize = 80;
+const SMALL_REST_BYTES: usize = 60;
 /// Lines that were indented between two changes are likely to be in a new block.
 const INDENTED_GAP_BYTES: usize = 1500;
 
@@ -45,7 +45,7 @@ impl Slot<'_> {
 pub fn select(file: &FileDiff) -> Vec<Slot<'_>> {
     let mut slots = slots(file);
     mark_leftovers(file, &mut slots);
-    show_context(&mut slots);
+    show_context(file, &mut slots);
     close_small_gaps(file, &mut slots);
     slots
 }
@@ -155,38 +155,48 @@ fn mark_leftovers(file: &FileDiff, slots: &mut [Slot]) {
 
 /// Shows a few unchanged lines on both sides of each change. Above the summary of indented code,
 /// one line tells where it stands.
-fn show_context(slots: &mut [Slot]) {
-    let mut lines_left = 0;
+fn show_context(file: &FileDiff, slots: &mut [Slot]) {
+    let mut reach = Reach::default();
     for slot in slots.iter_mut() {
         if slot.follows_gap {
-            lines_left = 0;
+            reach = Reach::default();
         }
-        lines_left = show_if_near(slot, lines_left);
+        reach.visit(file, slot);
     }
-    lines_left = 0;
+    reach = Reach::default();
     let mut wants_landmark = false;
     for slot in slots.iter_mut().rev() {
-        lines_left = show_if_near(slot, lines_left);
+        reach.visit(file, slot);
         if wants_landmark && slot.role == Role::Context {
             slot.is_shown = true;
         }
         let is_indented = slot.line.text.starts_with([' ', '\t']);
         wants_landmark = slot.summary.is_some() && is_indented && slot.role != Role::Leftover;
         if slot.follows_gap {
-            (lines_left, wants_landmark) = (0, false);
+            (reach, wants_landmark) = (Reach::default(), false);
         }
     }
 }
 
-/// Returns how many lines of context are still to be shown after this slot.
-fn show_if_near(slot: &mut Slot, lines_left: u32) -> u32 {
-    match slot.role {
-        Role::Change => CONTEXT_LINES,
-        Role::Context if lines_left > 0 => {
-            slot.is_shown = true;
-            lines_left - 1
+/// How far the context of the last change that was visited still reaches.
+#[derive(Default)]
+struct Reach<'f> {
+    lines_left: u32,
+    /// The function in whose body the change lies. What is outside it is no context.
+    function: Option<&'f Definition>,
+}
+
+impl<'f> Reach<'f> {
+    fn visit(&mut self, file: &'f FileDiff, slot: &mut Slot) {
+        let number = slot.line.new_number;
+        if slot.role == Role::Change {
+            self.lines_left = CONTEXT_LINES;
+            self.function = function_at(file, number).filter(|it| it.first < number);
+        } else if slot.role == Role::Context && self.lines_left > 0 {
+            self.lines_left -= 1;
+            let function = self.function;
+            slot.is_shown |= function.is_none_or(|it| (it.first..=it.last).contains(&number));
         }
-        _ => lines_left,
     }
 }
 
