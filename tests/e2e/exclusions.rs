@@ -151,3 +151,35 @@ fn further_guidelines_are_sent_only_as_committed() {
     has(sandbox.last_request().system(), "Prefer early returns.");
     lacks(sandbox.sent(), "FORBIDDEN");
 }
+
+#[test]
+fn a_push_honours_an_exclusion_that_was_committed_on_its_own() {
+    let sandbox = approving();
+    sandbox.git(&["init", "--quiet", "--bare", "../remote"]);
+    sandbox.git(&["remote", "add", "origin", "../remote"]);
+    sandbox.git(&["push", "--quiet", "origin", "main"]);
+    sandbox.executable(".git/hooks/pre-push", "exec pi-review push \"$@\"");
+
+    sandbox.stage("private/people.csv", "FORBIDDEN\n");
+    sandbox.base(".pi-review.toml", EXCLUSION);
+    let push = ["push", "origin", "main"];
+    sandbox.run("git", &push).exits(1).says(NOT_IN_FORCE);
+
+    sandbox.git(&["reset", "--quiet", "HEAD~"]);
+    sandbox.base(".pi-review.toml", EXCLUSION);
+    sandbox.base("private/people.csv", "FORBIDDEN\n");
+    pry(&sandbox);
+    sandbox.run("git", &push).exits(0);
+    assert_eq!(sandbox.calls(), 2);
+
+    // A bare clone has no index and no files, and its hook reviews from objects alone.
+    sandbox.base("stats.py", FIXED);
+    sandbox.git(&["clone", "--quiet", "--bare", ".", "../mirror"]);
+    let mirror = sandbox.at("../mirror");
+    mirror.git(&["remote", "add", "upstream", "../remote"]);
+    mirror.git(&["fetch", "--quiet", "upstream"]);
+    mirror.executable("hooks/pre-push", "exec pi-review push \"$@\"");
+    mirror.run("git", &["push", "upstream", "main"]).exits(0);
+    has(sandbox.last_request().prompt(), "max(len(values), 1)");
+    lacks(sandbox.sent(), "FORBIDDEN");
+}
