@@ -14,7 +14,7 @@ use crate::base::ids::TreeId;
 use crate::change::FILE_LIMIT;
 use crate::git::Repo;
 use crate::git::trees::{EXECUTABLE, REGULAR, SYMLINK};
-use crate::git::worktree::{HeadPosition, StoredFile, TrackedChange, TreeEdits};
+use crate::git::worktree::{HeadPosition, StoredFile, TrackedChange, TreeEdits, WorktreeStatus};
 
 /// More new files than this are a build's output or installed packages, and are not stored.
 const NEW_FILES_LIMIT: usize = 2000;
@@ -47,6 +47,15 @@ struct PrivateFile {
     staged_by_agent: bool,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SnapshotKind {
+    /// Stores every changed file again, since git prunes objects that nothing refers to.
+    Fresh,
+    /// Belongs to the same turn as the previous snapshot, and takes over what that one stored and
+    /// what it found ignored.
+    FollowUp,
+}
+
 /// Tells who changed a file since the previous snapshot.
 pub trait Authorship {
     /// `touched_at` is `None` for a file that is gone.
@@ -54,18 +63,21 @@ pub trait Authorship {
 }
 
 impl Snapshot {
-    /// Runs one `git status`, and one more git command if any file must be stored.
-    ///
-    /// With `reuse_content`, files that are unchanged since `previous` are not stored again. That
-    /// is only safe soon after it, since git prunes objects that nothing refers to.
+    /// Costs one `git status`, and one more git command if any file must be stored.
     pub fn take(
         repo: &Repo,
         previous: &Snapshot,
         authorship: &dyn Authorship,
-        reuse_content: bool,
+        kind: SnapshotKind,
     ) -> Result<Self> {
         let taken_at = stamp::now();
-        let status = repo.status()?;
+        let status = match kind {
+            SnapshotKind::Fresh => repo.status()?,
+            SnapshotKind::FollowUp => WorktreeStatus {
+                ignored: previous.ignored.iter().cloned().collect(),
+                ..repo.status_without_ignored()?
+            },
+        };
         let mut builder = SnapshotBuilder {
             repo,
             previous,
@@ -85,7 +97,7 @@ impl Snapshot {
         for path in status.untracked {
             builder.add_untracked(path);
         }
-        builder.finish(reuse_content)
+        builder.finish(kind)
     }
 
     /// The visible files as a tree, with `edits` made to them.
@@ -208,7 +220,7 @@ impl SnapshotBuilder<'_> {
         }
     }
 
-    fn finish(mut self, reuse_content: bool) -> Result<Snapshot> {
+    fn finish(mut self, kind: SnapshotKind) -> Result<Snapshot> {
         let are_too_many = self.created.len() > NEW_FILES_LIMIT;
         for (path, mode, stamp) in std::mem::take(&mut self.created) {
             if are_too_many {
@@ -223,7 +235,9 @@ impl SnapshotBuilder<'_> {
             let Some(content) = &mut file.content else {
                 continue;
             };
-            if reuse_content && let Some(id) = self.previous.stored_id(path, file.stamp) {
+            if kind == SnapshotKind::FollowUp
+                && let Some(id) = self.previous.stored_id(path, file.stamp)
+            {
                 content.id = id;
             } else if content.mode == SYMLINK {
                 content.id = store_link(self.repo, path)?;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
+use std::thread;
 
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +14,15 @@ use crate::base::error::{Context, Result};
 use crate::base::ids::{self, CommitId, TreeId};
 use crate::base::paths;
 
+const STATUS: &[&str] = &[
+    "status",
+    "--porcelain=v2",
+    "-z",
+    "--branch",
+    "--no-ahead-behind",
+    "--no-renames",
+    "--ignore-submodules=all",
+];
 /// Keeps a command line well below every system's limit.
 const PATHS_PER_COMMAND: usize = 100;
 /// How many moves of HEAD are looked at.
@@ -74,17 +84,28 @@ pub struct HeadMove {
 
 impl Repo {
     pub fn status(&self) -> Result<WorktreeStatus> {
-        let output = self.run(&[
-            "status",
-            "--porcelain=v2",
-            "-z",
-            "--branch",
-            "--no-ahead-behind",
-            "--no-renames",
-            "--untracked-files=all",
-            "--ignored=matching",
-            "--ignore-submodules=all",
-        ])?;
+        self.run_status(&["--untracked-files=all", "--ignored=matching"])
+    }
+
+    /// Lists no ignored files, and is quicker, since two commands share the work.
+    pub fn status_without_ignored(&self) -> Result<WorktreeStatus> {
+        let mut listing = self.command(&["ls-files", "-z", "--others", "--exclude-standard"]);
+        let (status, untracked) = thread::scope(|scope| {
+            let untracked = scope.spawn(|| finish(&mut listing, None));
+            let status = self.run_status(&["--untracked-files=no"]);
+            (
+                status,
+                untracked.join().expect("running git does not panic"),
+            )
+        });
+        let mut status = status?;
+        let untracked = checked("ls-files", untracked?)?;
+        status.untracked = names(&untracked).filter(|name| !name.is_empty()).collect();
+        Ok(status)
+    }
+
+    fn run_status(&self, options: &[&str]) -> Result<WorktreeStatus> {
+        let output = self.run(&[STATUS, options].concat())?;
         let mut status = WorktreeStatus::default();
         status.head.reflog_bytes = self.head_log().metadata().map_or(0, |file| file.len());
         for record in names(&output) {

@@ -13,7 +13,7 @@ use crate::config::{Layer, Reviewer, Settings, Source};
 use crate::gate::Gate;
 use crate::gate::conversation::Conversation;
 use crate::gate::event::{AgentSession, GateReply, Ruling};
-use crate::gate::snapshot::{Authorship, Snapshot};
+use crate::gate::snapshot::{Authorship, Snapshot, SnapshotKind};
 use crate::gate::stamp::Millis;
 use crate::gate::target::TargetFile;
 use crate::git::Repo;
@@ -182,7 +182,7 @@ impl EditReview<'_> {
     fn surroundings(&self, repo: &Repo, conversation: &Conversation) -> Result<TreeId> {
         let edited = conversation.edited.iter();
         let names = EditedFiles(edited.filter_map(|file| repo.name_of(file)).collect());
-        let snapshot = Snapshot::take(repo, &Snapshot::default(), &names, false)?;
+        let snapshot = Snapshot::take(repo, &Snapshot::default(), &names, SnapshotKind::Fresh)?;
         let mut unwritten = TreeEdits::new();
         for (file, content) in &self.request.unwritten {
             if let Some(name) = repo.name_of(&paths::resolve(file)?)

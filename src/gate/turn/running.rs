@@ -8,6 +8,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::ids::CommitId;
 use crate::gate::event::AgentSession;
 use crate::gate::snapshot::Authorship;
 use crate::gate::stamp::Millis;
@@ -22,6 +23,7 @@ pub type RunningTurns = BTreeMap<String, RunningTurn>;
 pub struct RunningTurn {
     pub phase: TurnPhase,
     pub prompt_id: Option<String>,
+    pub head_at_start: Option<CommitId>,
     /// The files that its editing tools have named since the last snapshot.
     pub edited: BTreeSet<String>,
     transcript: Option<PathBuf>,
@@ -38,10 +40,11 @@ pub enum TurnPhase {
 }
 
 impl RunningTurn {
-    pub fn new(session: &AgentSession) -> Self {
+    pub fn new(session: &AgentSession, head_at_start: Option<CommitId>) -> Self {
         Self {
             phase: TurnPhase::Working,
             prompt_id: session.prompt_id.clone(),
+            head_at_start,
             edited: BTreeSet::new(),
             transcript: session.transcript.clone(),
             process: session.process,

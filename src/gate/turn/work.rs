@@ -14,7 +14,7 @@ use super::running::{Authors, RunningTurn, RunningTurns, TurnPhase};
 use crate::base::error::Result;
 use crate::base::ids::TreeId;
 use crate::gate::event::AgentSession;
-use crate::gate::snapshot::Snapshot;
+use crate::gate::snapshot::{Snapshot, SnapshotKind};
 use crate::gate::stamp;
 use crate::git::Repo;
 use crate::git::worktree::{StoredFile, TreeEdits};
@@ -52,8 +52,8 @@ impl AgentWork {
     pub fn start_turn(&mut self, repo: &Repo, session: &AgentSession) -> Result<()> {
         self.catch_up(repo, None)?;
         self.turns.retain(|_, turn| !turn.is_abandoned(session));
-        self.turns
-            .insert(session.id.clone(), RunningTurn::new(session));
+        let turn = RunningTurn::new(session, self.snapshot.head.commit.clone());
+        self.turns.insert(session.id.clone(), turn);
         Ok(())
     }
 
@@ -85,14 +85,21 @@ impl AgentWork {
         } else {
             self.catch_up(repo, None)?;
         }
-        let mut paused = RunningTurn::new(session);
-        paused.phase = phase;
-        self.turns.insert(session.id.clone(), paused);
+        if let Some(turn) = self.turns.get_mut(&session.id) {
+            turn.phase = phase;
+            turn.edited.clear();
+        }
         Ok(true)
     }
 
     pub fn end_turn(&mut self, session: &AgentSession) {
         self.turns.remove(&session.id);
+    }
+
+    /// Whether HEAD is somewhere else than when the session's turn started.
+    pub fn has_moved_head(&self, session: &AgentSession) -> bool {
+        let turn = self.turns.get(&session.id);
+        turn.is_some_and(|turn| turn.head_at_start != self.snapshot.head.commit)
     }
 
     pub fn has_running_turns(&self) -> bool {
@@ -171,7 +178,11 @@ impl AgentWork {
     fn catch_up(&mut self, repo: &Repo, working: Option<&str>) -> Result<()> {
         let turns = self.turns.clone();
         let authors = Authors::new(&turns, working, self.snapshot.taken_at);
-        let now = Snapshot::take(repo, &self.snapshot, &authors, working.is_some())?;
+        let kind = match working {
+            Some(_) => SnapshotKind::FollowUp,
+            None => SnapshotKind::Fresh,
+        };
+        let now = Snapshot::take(repo, &self.snapshot, &authors, kind)?;
         self.hidden
             .extend(now.hidden_work(&self.snapshot, &authors));
         let matters = !authors.is_empty() || !self.pending.is_empty();
