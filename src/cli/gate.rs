@@ -131,6 +131,7 @@ fn handle_payload(agent: Agent, flags: Layer) -> Result<GateReply> {
         user: user_layers(flags, switch)?,
         watcher: &Announcer,
         feedback: report::feedback,
+        points: report::blocking_points,
     };
     gate.handle(&session, &event)
 }

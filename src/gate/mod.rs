@@ -29,6 +29,7 @@ use crate::plan::rules::Rules;
 use crate::record::Record;
 use crate::review::{Policy, Review, Trigger, Watcher};
 use crate::store::Store;
+use crate::verdict::Finding;
 
 pub struct Gate<'a> {
     pub per: Per,
@@ -36,6 +37,8 @@ pub struct Gate<'a> {
     pub watcher: &'a dyn Watcher,
     /// Words a review for the agent.
     pub feedback: fn(&Record) -> String,
+    /// Words blocking findings for the agent, where no one review holds them all.
+    pub points: fn(&[&Finding]) -> String,
 }
 
 /// Who reviews. A repository chooses that for its commits, but it must not take the user's eyes

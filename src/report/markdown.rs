@@ -25,6 +25,16 @@ pub fn feedback(record: &Record) -> String {
     paragraphs(blocks)
 }
 
+/// Findings that block, which no one review holds together.
+pub fn blocking_points(findings: &[&Finding]) -> String {
+    let mut blocks: Vec<String> = findings
+        .iter()
+        .map(|finding| point(finding, true))
+        .collect();
+    blocks.push(mask_warning(&blocks));
+    paragraphs(blocks)
+}
+
 fn opening(record: &Record) -> String {
     let reviewer = if record.judgement.by_person {
         "A person"

@@ -16,7 +16,7 @@ pub mod text;
 
 use std::io::Write;
 
-pub use markdown::feedback;
+pub use markdown::{blocking_points, feedback};
 
 use crate::base::error::Error;
 use crate::config::Format;

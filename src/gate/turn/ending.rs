@@ -8,16 +8,20 @@ use super::{open_all, update_work};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::ids::FindingId;
 use crate::base::text;
+use crate::branch::Branch;
+use crate::change::staged::head_tree;
 use crate::change::{Change, ChangeSource};
-use crate::config::Per;
+use crate::config::{BlockAt, Per};
 use crate::gate::conversation::Conversation;
 use crate::gate::event::{AgentSession, GateReply, Ruling};
 use crate::gate::state_file::CallLock;
 use crate::gate::{Gate, release};
 use crate::git::Repo;
+use crate::ledger::LedgerEntry;
 use crate::masked::Masked;
-use crate::plan::rules::Rules;
+use crate::plan::rules::{Rules, committed_settings};
 use crate::record::{Record, ReviewStatus};
+use crate::review::AcceptedSteps;
 use crate::store::Store;
 use crate::verdict::Finding;
 
@@ -81,25 +85,35 @@ impl TurnEnding<'_> {
     fn review_worktree(&mut self, repo: &Repo) -> Result<()> {
         let session = self.session;
         let is_revising = self.conversation.is_revising;
-        let (step, hidden) = update_work(repo, |work| {
+        let (step, has_moved_head, hidden) = update_work(repo, |work| {
+            let has_turn = work.pause_turn(repo, session, TurnPhase::Waiting)?;
             let mut step = None;
             // A revision that changes nothing still has its findings to answer for.
-            if work.pause_turn(repo, session, TurnPhase::Waiting)?
-                && (is_revising || work.has_unreviewed_work(session))
-            {
+            if has_turn && (is_revising || work.has_unreviewed_work(session)) {
                 step = work.step(repo, session)?;
             }
-            Ok((step, work.take_hidden_files()))
+            Ok((step, work.has_moved_head(session), work.take_hidden_files()))
         })?;
         self.report_unreviewed("untracked files that were not sent", hidden);
-        if let Some(step) = step {
-            self.review_step(repo, &step)?;
+
+        let store = Store::of(Some(repo))?;
+        let branch = Branch::current(repo, &store)?;
+        // The agent's commits may be under review in the background, which then covers its turn.
+        if has_moved_head {
+            match branch.finish_waiting(self.gate.watcher) {
+                Ok(_) => {}
+                Err(error) if error.kind == ErrorKind::Interrupted => return Err(error),
+                Err(error) => self.report_failure(&error),
+            }
         }
-        self.add_background_findings(repo)
+        if let Some(step) = step {
+            self.review_step(&branch, &step)?;
+        }
+        self.add_background_findings(&branch)
     }
 
-    fn review_step(&mut self, repo: &Repo, step: &TurnStep) -> Result<()> {
-        let is_done_with = match self.run_review(repo, step) {
+    fn review_step(&mut self, branch: &Branch, step: &TurnStep) -> Result<()> {
+        let is_done_with = match self.run_review(branch, step) {
             Ok(record) => self.weigh(&record),
             Err(error) if error.kind == ErrorKind::Interrupted => return Err(error),
             Err(error) => {
@@ -109,7 +123,7 @@ impl TurnEnding<'_> {
             }
         };
         self.carries_over |= !is_done_with;
-        update_work(repo, |work| {
+        update_work(branch.repo, |work| {
             if is_done_with {
                 work.accept(step, self.session);
             } else {
@@ -119,7 +133,8 @@ impl TurnEnding<'_> {
         })
     }
 
-    fn run_review(&self, repo: &Repo, step: &TurnStep) -> Result<Record> {
+    fn run_review(&self, branch: &Branch, step: &TurnStep) -> Result<Record> {
+        let repo = branch.repo;
         let title = "the changes of a coding agent's turn".to_owned();
         let (base, tree) = (step.base.clone(), step.tree.clone());
         let mut change = Change::between(repo, ChangeSource::Worktree, title, base, tree)?;
@@ -131,9 +146,16 @@ impl TurnEnding<'_> {
             .map(ToString::to_string)
             .collect();
         let rules = Rules::load(&change, &self.gate.user)?;
-        let policy = self.gate.policy(&rules, self.session, &repo.root);
-        let store = Store::of(Some(repo))?;
-        let outcome = self.gate.review(&store, &change, &rules, &policy).run()?;
+        let mut policy = self.gate.policy(&rules, self.session, &repo.root);
+        // Committed work has had its review in the background. If that rejected it, its findings
+        // stand, and a second opinion would only cost another call.
+        if rules.settings.block_at == BlockAt::Push && step.tree == step.onto {
+            policy.accepted_steps = AcceptedSteps::Any;
+        }
+        let outcome = self
+            .gate
+            .review(branch.store, &change, &rules, &policy)
+            .run()?;
         Ok(outcome.record)
     }
 
@@ -151,8 +173,8 @@ impl TurnEnding<'_> {
                 }
             }
             ReviewStatus::Rejected => {
-                let findings = judgement.blocking().map(describe).collect();
-                self.object(format!("{FIX_FINDINGS}\n\n{feedback}"), findings);
+                let findings: Vec<&Finding> = judgement.blocking().collect();
+                self.object(format!("{FIX_FINDINGS}\n\n{feedback}"), &findings);
             }
             ReviewStatus::Approved | ReviewStatus::NothingToReview => {}
             ReviewStatus::Closed => {
@@ -172,37 +194,44 @@ impl TurnEnding<'_> {
         )
     }
 
-    fn add_background_findings(&mut self, repo: &Repo) -> Result<()> {
-        let store = Store::of(Some(repo))?;
-        let name = store.ledger_name(Some(repo), &store.branch)?;
-        let branch = store.branch_state(&name)?;
-        let mut findings = Vec::new();
-        for entry in branch.ledger.open() {
-            let id = &entry.finding.id;
-            let is_known = self.reported.contains(id) || self.conversation.delivered.contains(id);
-            if entry.blocks && branch.unannounced.contains(id) && !is_known {
-                findings.push(describe(&entry.finding));
-                self.reported.insert(id.clone());
-            }
+    /// With `block-at = "push"`, hands the agent whatever would block the push and is new to it.
+    fn add_background_findings(&mut self, branch: &Branch) -> Result<()> {
+        // Most turns have nothing to hand over, and this spares them any further git command.
+        if !branch.ledger()?.open().any(|entry| self.is_news(entry))
+            || committed_settings(branch.repo, &self.gate.user)?.block_at != BlockAt::Push
+        {
+            return Ok(());
         }
-        if !findings.is_empty() {
-            let list = findings.join("\n- ");
-            self.object(format!("{FIX_BACKGROUND_FINDINGS}\n\n- {list}"), findings);
+        let mut entries = branch.open_in(&[&head_tree(branch.repo)?])?;
+        entries.retain(|entry| self.is_news(entry));
+        if entries.is_empty() {
+            return Ok(());
         }
+        let findings: Vec<&Finding> = entries.iter().map(|entry| &entry.finding).collect();
+        self.reported
+            .extend(findings.iter().map(|finding| finding.id.clone()));
+        let points = (self.gate.points)(&findings);
+        self.object(format!("{FIX_BACKGROUND_FINDINGS}\n\n{points}"), &findings);
         Ok(())
     }
 
+    fn is_news(&self, entry: &LedgerEntry) -> bool {
+        let id = &entry.finding.id;
+        entry.blocks && !self.reported.contains(id) && !self.conversation.delivered.contains(id)
+    }
+
     /// Sends the agent back with `feedback` or, once it has had its tries, tells the user.
-    fn object(&mut self, feedback: String, findings: Vec<String>) {
+    fn object(&mut self, feedback: String, findings: &[&Finding]) {
         if self.conversation.send_backs < MAX_SEND_BACKS {
             self.for_agent.push(feedback);
             self.ai_objects = true;
             return;
         }
+        let lines: Vec<String> = findings.iter().copied().map(describe).collect();
         self.for_user.push(format!(
             "pi-review: the agent was sent back {MAX_SEND_BACKS} times, and this is still open:\n\
              - {}\n`pi-review status` has the details.",
-            findings.join("\n- ")
+            lines.join("\n- ")
         ));
     }
 

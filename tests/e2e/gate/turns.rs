@@ -291,3 +291,58 @@ fn a_failed_review_is_reported_and_its_work_goes_into_the_next() {
     agent.stop();
     assert_eq!(added(&sandbox, &["one", "two"]), ["one", "two"]);
 }
+
+#[test]
+fn findings_of_background_reviews_reach_the_agent_once_and_are_paid_for_once() {
+    let sandbox = gated();
+    sandbox.pi_review(&["install", "--background"]).exits(0);
+    sandbox.model.script([objection()]);
+    let agent = conversation(&sandbox, "one");
+    agent.prompt("Count, and commit.");
+    sandbox.stage("a.rs", "one\n");
+    sandbox.commit(&[]).exits(0);
+    assert!(is_sent_back(&agent.stop().says("Off by one.")));
+    assert_eq!(sandbox.calls(), 1);
+
+    // Another conversation has changed nothing, but the finding is new to it.
+    let other = conversation(&sandbox, "two");
+    other.prompt("Only look around.");
+    assert!(is_sent_back(&other.stop().says("Off by one.")));
+    other.prompt("Leave it.");
+    assert_eq!(other.stop().stdout, "");
+    assert_eq!(sandbox.calls(), 1);
+
+    other.prompt("Fix it after all.");
+    sandbox.write("a.rs", "zero\n");
+    assert_eq!(other.stop().stdout, "");
+    sandbox.pi_review(&["status"]).omits("Off by one.");
+}
+
+#[test]
+fn a_finding_on_uncommitted_work_can_be_seen_answered_and_dismissed() {
+    let sandbox = gated();
+    sandbox.hooks(&[]);
+    sandbox.model.answer(|_| objection());
+    let agent = conversation(&sandbox, "one");
+    agent.prompt("Count.");
+    sandbox.write("a.rs", "one\n");
+    let feedback = agent.stop().stdout;
+    let id = &feedback.split_once("id ").unwrap().1[..6];
+    sandbox.pi_review(&["status"]).says("Off by one.");
+    sandbox
+        .pi_review(&["reply", "It counts from one."])
+        .says("Off by one.");
+    assert!(
+        last_request(&sandbox)
+            .prompt()
+            .contains("It counts from one.")
+    );
+
+    sandbox
+        .pi_review(&["dismiss", id, "--reason", "It counts from one."])
+        .exits(0);
+    assert_eq!(agent.stop().stdout, "");
+    sandbox.git(&["add", "--all"]);
+    sandbox.commit(&[]).exits(0);
+    assert_eq!(sandbox.calls(), 2);
+}
