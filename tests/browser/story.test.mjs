@@ -172,3 +172,49 @@ scenario("left-out and renamed files can be read and commented on", async (box) 
   assert.match(result.feedback, /as it was/);
   assert.doesNotMatch(run.stdout, /secret plan/, "an excluded file's text stays on the page");
 });
+
+scenario("status --web dismisses, reopens and replies in place", async (box) => {
+  box.stageWithHooks("ai", CHANGE);
+  await box.scriptModel(noGo(MULTIPLIES, LOGS), GO);
+  assert.equal(await box.commit().exit(), 1);
+  const run = cli(box, "status", "--web");
+  const tab = await box.open(run);
+  const openFindings = async () => fields(await cli(box, "status", "--json").json(), "description");
+
+  const logs = card(tab, LOGS.description);
+  for (const reason of ["Oops.", "We want the log."]) {
+    await button(logs, "Dismiss").click();
+    await tab.keyboard.type(reason);
+    await button(logs, "Dismiss").click();
+    await shows(logs.locator(".statement > *"), ["Dismissed by Test", reason]);
+    assert.deepEqual(await openFindings(), [{ description: MULTIPLIES.description }]);
+    if (reason === "Oops.") await button(logs, "Reopen").click();
+  }
+  await tab.reload();
+  await shows(tab.locator(".dismissed > .prose"), [LOGS.description]);
+
+  await button(tab, "Reply").click();
+  await tab.keyboard.type("The tax is a factor.");
+  await button(tab, "Reply").click();
+  await shows(tab.locator(".settled .state-withdrawn"), ["withdrawn"]);
+  assert.match(await tab.locator(".settled .statement").textContent(), /by Test.*is a factor\./);
+  await button(tab, "Done").click();
+  assert.equal(await run.exit(), 0);
+  assert.equal(await box.commit().exit(), 0);
+});
+
+scenario("after a reply and a closed page, the advice is what will work", async (box) => {
+  box.stageWithHooks("both", CHANGE);
+  await box.scriptModel(noGo(MULTIPLIES));
+  const first = box.commit();
+  const tab = await box.open(first);
+  await button(tab, "Request changes").click();
+  await first.exit();
+
+  const replying = cli(box, "reply", "The tax is a factor.");
+  await button(tab, "Close without deciding").click();
+  assert.equal(await replying.exit(), 1);
+  const said = replying.stdout + replying.stderr;
+  assert.match(said, /the earlier request for changes stands.*Stage a fix/s);
+  assert.doesNotMatch(said, /open the page again/);
+});
