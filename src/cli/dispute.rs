@@ -47,7 +47,6 @@ pub fn reply(args: &ReplyArgs) -> u8 {
     finish(send_reply(args), text_or_json(args.json), FAILED)
 }
 
-/// A blocked commit is answered first. Otherwise the reply is about the branch's open findings.
 fn send_reply(args: &ReplyArgs) -> Result<u8> {
     let repo = Repo::require()?;
     let text = bounded(&args.text.join(" "), "the reply")?;
@@ -58,18 +57,23 @@ fn send_reply(args: &ReplyArgs) -> Result<u8> {
         by: disputes::actor(Some(&repo))?,
         text,
     };
-    let store = Store::of(Some(&repo))?;
-    let branch = Branch::current(&repo, &store)?;
+    deliver_reply(&repo, reply, args.json)
+}
+
+/// A blocked commit is answered first. Otherwise the reply is about the branch's open findings.
+pub fn deliver_reply(repo: &Repo, reply: Statement, json: bool) -> Result<u8> {
+    let store = Store::of(Some(repo))?;
+    let branch = Branch::current(repo, &store)?;
     let before = branch.status()?;
     let is_commit_blocked = before
         .staged
         .as_ref()
         .is_some_and(|round| round.status() == ReviewStatus::Rejected);
     let is_branch_blocked = before.open.iter().any(|entry| entry.blocks);
-    if let Some(cycle) = disputes::open_cycles(&repo, &store)?.first()
+    if let Some(cycle) = disputes::open_cycles(repo, &store)?.first()
         && (is_commit_blocked || !is_branch_blocked)
     {
-        return judge_again(&repo, &store, cycle, Some(reply), text_or_json(args.json));
+        return judge_again(repo, &store, cycle, Some(reply), text_or_json(json));
     }
 
     let outcomes = branch.reply(&before.open, &reply, &Progress::default())?;
@@ -80,8 +84,8 @@ fn send_reply(args: &ReplyArgs) -> Result<u8> {
     }
     update_notes(&branch);
     let after = branch.status()?;
-    if args.json {
-        status::print(&repo, &after, true);
+    if json {
+        status::print(repo, &after, true);
     } else {
         for outcome in &outcomes {
             report::say(&text::outcome(outcome, &author(None, &outcome.record)));
@@ -185,7 +189,7 @@ fn remember_all(repo: &Repo, dismissed: &Dismissed, reason: &Statement) -> Resul
 }
 
 /// The ledger has the decision, and the next push writes the notes again, so this stops nothing.
-fn update_notes(branch: &Branch) {
+pub fn update_notes(branch: &Branch) {
     if let Err(error) = branch.update_notes() {
         report::notice(&format!("the notes could not be written: {error}"));
     }

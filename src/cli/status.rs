@@ -1,7 +1,7 @@
 //! `pi-review status`.
 
 use super::runner::author;
-use super::{FAILED, finish, text_or_json};
+use super::{FAILED, finish, text_or_json, web};
 use crate::base::agent::coding_agent;
 use crate::base::error::Result;
 use crate::branch::Branch;
@@ -18,6 +18,9 @@ pub struct StatusArgs {
     /// Finish the background reviews first
     #[arg(long)]
     wait: bool,
+    /// Dismiss or reply to the findings in the browser
+    #[arg(long, conflicts_with = "json")]
+    web: bool,
     /// Print the status as JSON
     #[arg(long)]
     json: bool,
@@ -35,7 +38,12 @@ fn status(args: &StatusArgs) -> Result<u8> {
         let finished = branch.finish_waiting(&Progress::default());
         finished.map_err(|error| error.context("the commits are still waiting"))?;
     }
-    print(&repo, &branch.status()?, args.json);
+    let status = branch.status()?;
+    if args.web && !status.open.is_empty() {
+        web::answer_findings(&repo, &store, &status.open)?;
+    } else {
+        print(&repo, &status, args.json);
+    }
     Ok(0)
 }
 

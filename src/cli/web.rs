@@ -2,8 +2,11 @@
 
 use std::collections::HashSet;
 
+use super::dispute;
+use super::runner::bounded;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{self, FindingId};
+use crate::branch::Branch;
 use crate::change::{Change, ChangeSource, Entry, commits};
 use crate::config::{Layer, Settings, UserLayers};
 use crate::git::Repo;
@@ -14,7 +17,7 @@ use crate::masked::Masked;
 use crate::plan::Plan;
 use crate::plan::for_person::{self, ShownFile};
 use crate::record::{Record, Scope};
-use crate::report::{self, progress::Progress};
+use crate::report::progress::Progress;
 use crate::review::{Watcher, disputes};
 use crate::store::Store;
 use crate::web::{self, Answer, Mode, PageContent, Response, VerdictSummary};
@@ -58,11 +61,10 @@ pub fn show_range(repo: &Repo, store: &Store, range: &str) -> Result<()> {
         Some(other) if !branches.contains(&store.branch) => other,
         _ => &store.branch,
     };
-    let name = store.ledger_name(Some(repo), branch)?;
     let records = store.records_of(&change.tree)?.into_records();
     let record = records.iter().find(|it| it.change.base == change.base);
 
-    let mut findings = findings_about(&change, store, &name)?;
+    let mut findings = entries_about(&change, &Branch::named(repo, store, branch)?)?;
     // A review of a range that ends on no branch has its findings in no branch's ledger.
     for entry in record.iter().flat_map(|it| &it.judgement.history) {
         if findings.iter().all(|it| it.finding.id != entry.finding.id) {
@@ -78,96 +80,101 @@ pub fn show_range(repo: &Repo, store: &Store, range: &str) -> Result<()> {
     Ok(())
 }
 
-/// Lets the user dismiss the branch's open findings, or reply to them. `reply` has the reviewer
+/// Lets the user dismiss the branch's `open` findings, or reply to them. A reply has the reviewer
 /// decide again, after which the page comes back with the result.
-#[expect(dead_code)]
-pub fn answer_findings(
-    repo: &Repo,
-    store: &Store,
-    reply: impl Fn(Statement) -> Result<()>,
-) -> Result<()> {
-    let ledger = store.ledger_name(Some(repo), &store.branch)?;
-    let Some(change) = change_with_open_findings(repo, store, &ledger)? else {
-        report::say(
-            "No finding is open on this branch. `pi-review show --web` has the last review.",
-        );
-        return Ok(());
-    };
+pub fn answer_findings(repo: &Repo, store: &Store, open: &[LedgerEntry]) -> Result<()> {
+    let branch = Branch::current(repo, store)?;
+    let change = change_around(repo, &branch, open)?;
     let files = files_of(&change)?;
-    let respond = |id: &FindingId, response| apply_response(repo, store, &ledger, id, response);
+    let respond = |id: &FindingId, response| apply_response(repo, store, id, response);
     let mut notices = Vec::new();
     loop {
+        // The ledger also has open findings whose code is gone for now, which `status` leaves out.
+        let mut findings = branch.status()?.open;
+        let entries = entries_about(&change, &branch)?;
+        findings.extend(entries.into_iter().filter(|entry| !entry.is_open()));
+        let clone = store.shared.to_string_lossy();
         let answer = serve(&PageContent {
             mode: Mode::Respond(&respond),
-            subject: ids::digest(["findings", &store.shared.to_string_lossy(), &ledger]),
-            findings: findings_about(&change, store, &ledger)?,
+            subject: ids::digest(["findings", &clone, &branch.ledger_name]),
+            findings,
             notices,
             ..PageContent::to_read(&change, &files)
         })?;
         let Answer::Replied(id, text) = answer else {
             return Ok(());
         };
-        let statement = Statement {
-            by: disputes::user(Some(repo))?,
-            text: masked!("About {}: {}", id, text),
-        };
         notices = Vec::new();
-        if let Err(error) = reply(statement) {
+        if let Err(error) = send_reply(repo, &id, &text) {
             let cause = Masked::prose(&error.cause());
             notices.push(masked!("The reviewer did not hear your reply: {}", cause));
         }
     }
 }
 
+/// The reviewer hears a reply together with all open findings, so it is told which one is meant.
+fn send_reply(repo: &Repo, id: &FindingId, text: &Masked) -> Result<()> {
+    let reply = Statement {
+        by: disputes::user(Some(repo))?,
+        text: bounded(&format!("About {id}: {text}"), "the reply")?,
+    };
+    dispute::deliver_reply(repo, reply, false)?;
+    Ok(())
+}
+
 fn apply_response(
     repo: &Repo,
     store: &Store,
-    ledger: &str,
     id: &FindingId,
     response: Response,
 ) -> Result<LedgerEntry> {
+    let branch = Branch::current(repo, store)?;
     match response {
         Response::Dismiss(text) => {
-            let by = disputes::user(Some(repo))?;
-            let ids = std::slice::from_ref(id);
-            disputes::dismiss(Some(repo), store, ids, &Statement { by, text })?;
+            let reason = Statement {
+                by: disputes::user(Some(repo))?,
+                text: bounded(&text, "the reason")?,
+            };
+            disputes::dismiss(Some(repo), store, std::slice::from_ref(id), &reason)?;
         }
-        Response::Reopen => store.update_branch(ledger, |it| it.ledger.undo_dismissal(id))?,
+        Response::Reopen => {
+            store.update_branch(&branch.ledger_name, |it| it.ledger.undo_dismissal(id))?;
+        }
     }
-    let entry = store.branch_state(ledger)?.ledger.get(id).cloned();
+    dispute::update_notes(&branch);
+    let entry = branch.ledger()?.get(id).cloned();
     entry.ok_or_else(|| Error::new(format!("the finding {id} has left this branch's ledger")))
 }
 
-/// From where the oldest open finding's change began to where the newest one's ended.
-fn change_with_open_findings<'r>(
+/// The change from where the oldest finding's review began to where the newest one's ended.
+fn change_around<'r>(
     repo: &'r Repo,
-    store: &Store,
-    ledger: &str,
-) -> Result<Option<Change<'r>>> {
-    let ledger = store.branch_state(ledger)?.ledger;
-    let mut open: Vec<&LedgerEntry> = ledger.open().collect();
-    open.sort_by_key(|entry| entry.seen.time);
-    let (Some(oldest), Some(newest)) = (open.first(), open.last()) else {
-        return Ok(None);
+    branch: &Branch,
+    findings: &[LedgerEntry],
+) -> Result<Change<'r>> {
+    let mut sightings: Vec<_> = findings.iter().map(|entry| &entry.seen).collect();
+    sightings.sort_by_key(|seen| seen.time);
+    let (Some(oldest), Some(newest)) = (sightings.first(), sightings.last()) else {
+        return Err(disputes::nothing_open());
     };
-    let title = format!("the findings on {}", store.branch);
-    let (base, tree) = (oldest.seen.base.clone(), newest.seen.tree.clone());
+    let title = format!("the findings on {}", branch.name);
+    let (base, tree) = (oldest.base.clone(), newest.tree.clone());
     let mut change = Change::between(repo, ChangeSource::Commits, title, base, tree)?;
     // Between two reviews there may be much else, such as all that a rebase brought in.
-    if oldest.seen.base != newest.seen.base {
-        let paths: HashSet<&Masked> = open.iter().flat_map(|entry| entry.paths()).collect();
+    if oldest.base != newest.base {
+        let paths: HashSet<&Masked> = findings.iter().flat_map(LedgerEntry::paths).collect();
         let entries = &mut change.entries;
         entries.retain(|entry| paths.contains(&Masked::line(entry.path())));
     }
-    Ok(Some(change))
+    Ok(change)
 }
 
-/// A ledger's entries that are about a change's files, and those that are open.
-fn findings_about(change: &Change, store: &Store, ledger: &str) -> Result<Vec<LedgerEntry>> {
+/// The entries of a branch's ledger that are about a change's files.
+fn entries_about(change: &Change, branch: &Branch) -> Result<Vec<LedgerEntry>> {
     let versions = change.entries.iter().flat_map(Entry::sides);
     let paths = versions.map(|it| Masked::line(&it.path)).collect();
-    let mut entries = store.branch_state(ledger)?.ledger.entries().to_vec();
-    entries.retain(|entry| entry.is_open() || entry.concerns(&paths));
+    let mut entries = branch.ledger()?.entries().to_vec();
+    entries.retain(|entry| entry.concerns(&paths));
     Ok(entries)
 }
 

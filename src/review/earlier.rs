@@ -45,7 +45,7 @@ fn verdict_under<'p>(key: &str, prepared: &'p Prepared) -> Option<&'p Record> {
 }
 
 /// What a person refused to have committed stays refused, whoever is asked next.
-fn persons_rejection<'p>(review: &Review, prepared: &'p Prepared) -> Option<&'p Record> {
+pub fn persons_rejection<'p>(review: &Review, prepared: &'p Prepared) -> Option<&'p Record> {
     review.change.staging()?;
     let mut records = prepared.records.iter().map(|saved| &saved.record);
     let latest = records

@@ -7,7 +7,7 @@ use super::identity::Identity;
 use super::lock::ScopeLock;
 use super::pi_reviewer::PiReviewer;
 use super::prepare::{Next, Prepared, prepare};
-use super::{ModelReviewer, Outcome, Review, person};
+use super::{ModelReviewer, Outcome, Review, Trigger, earlier, person};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::ids;
 use crate::config::{OnError, Reviewer};
@@ -155,11 +155,7 @@ impl Review<'_> {
             effort = first.effort.clone();
         }
         let Some(answer) = person::ask(self, prepared, first.as_ref(), &notices)? else {
-            return Ok(finish::unstored(
-                self,
-                &prepared.identity,
-                ReviewStatus::Closed,
-            ));
+            return Ok(self.outcome_of_closed_page(prepared));
         };
         if effort.model.is_none() {
             cycle.round += 1;
@@ -172,5 +168,30 @@ impl Review<'_> {
         };
         let (outcome, _) = finish::store(self, prepared, conclusion)?;
         Ok(Outcome { notices, ..outcome })
+    }
+
+    /// Makes sure that the user is not advised a commit which would open no page.
+    fn outcome_of_closed_page(&self, prepared: &Prepared) -> Outcome {
+        // After a reply the page opens even though a person has rejected this content. That
+        // rejection is what the next commit will meet.
+        if let Some(rejection) = earlier::persons_rejection(self, prepared) {
+            let notice = "The page was closed, so the earlier request for changes stands.";
+            return Outcome {
+                record: rejection.clone(),
+                remembered: true,
+                notices: vec![notice.into()],
+            };
+        }
+        let mut outcome = finish::unstored(self, &prepared.identity, ReviewStatus::Closed);
+        if let Some(reviewer) = self.arguments.reviewer
+            && self.change.staging().is_some()
+            && self.policy.trigger != Trigger::Commit
+        {
+            outcome.notices.push(Masked::line(&format!(
+                "A commit opens the page if its hook passes --reviewer {reviewer}, or with \
+                 PI_REVIEW_REVIEWER={reviewer}."
+            )));
+        }
+        outcome
     }
 }
