@@ -327,7 +327,7 @@ fn a_finding_on_uncommitted_work_can_be_seen_answered_and_dismissed() {
     agent.prompt("Count.");
     sandbox.write("a.rs", "one\n");
     let feedback = agent.stop().stdout;
-    let id = &feedback.split_once("id ").unwrap().1[..6];
+    let id = &feedback.split_once(", id ").unwrap().1[..6];
     sandbox.pi_review(&["status"]).says("Off by one.");
     sandbox
         .pi_review(&["reply", "It counts from one."])
@@ -345,4 +345,36 @@ fn a_finding_on_uncommitted_work_can_be_seen_answered_and_dismissed() {
     sandbox.git(&["add", "--all"]);
     sandbox.commit(&[]).exits(0);
     assert_eq!(sandbox.calls(), 2);
+}
+
+#[test]
+fn a_snapshot_is_what_git_would_commit_whatever_happens_to_the_files() {
+    let sandbox = Sandbox::empty(&["--object-format=sha256"]);
+    sandbox.pi_review(&["gate", "on", "--per", "turn"]).exits(0);
+    sandbox.model.answer(|_| Reply::go());
+    sandbox.hooks(&[]);
+    sandbox.git(&["config", "core.autocrlf", "input"]);
+    let subfolder = sandbox.at("sub");
+    let agent = conversation(&subfolder, "one");
+    let scripts = [
+        r#"mkdir folder; echo 1 >folder/a; echo 2 >file; echo 3 >gone; echo 4 >users
+           printf 'a\r\n' >crlf; echo 5 >"$(printf 'caf\351\nx')"; echo 6 >-dash; echo 7 >old"#,
+        r#"rm -r folder file gone; echo 8 >folder; mkdir file; echo 9 >file/a; mv old new
+           ln -s nowhere link; chmod +x crlf; echo 10 >>caf*x; printf '\0\1' >binary"#,
+    ];
+    for (turn, script) in scripts.into_iter().enumerate() {
+        // The user's own edit is in the step's base, and stays out of the commit.
+        if turn > 0 {
+            sandbox.write("users", "edited by the user\n");
+        }
+        agent.prompt("Shuffle the files.");
+        sandbox.run("bash", &["-ec", script]).exits(0);
+        assert_eq!(agent.stop().stdout, "");
+        sandbox.git(&["add", "--all"]);
+        if turn > 0 {
+            sandbox.git(&["restore", "--staged", "users"]);
+        }
+        sandbox.commit(&[]).exits(0);
+        assert_eq!(sandbox.calls(), turn + 1);
+    }
 }
