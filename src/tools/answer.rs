@@ -10,6 +10,8 @@ use crate::prompt::pieces::FILE_MARK;
 
 /// Numbers cost a tenth of a listing, so only every so many lines has one.
 const NUMBER_EVERY: usize = 10;
+/// In a file of up to this many lines, each has its number.
+const SHORT_FILE_LINES: usize = 20;
 /// Less than this is repeated, since referring back would save little and read worse.
 const REFER_BACK_BYTES: usize = 100;
 const NAMED_FILES: usize = 5;
@@ -82,7 +84,7 @@ impl<'a> ToolAnswer<'a> {
                 break;
             }
             index += 1;
-            needs_number = false;
+            needs_number = listing.lines.len() <= SHORT_FILE_LINES;
         }
         index
     }

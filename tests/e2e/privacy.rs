@@ -115,16 +115,11 @@ fn tools_keep_pis_parameters_and_page_their_output() {
         results[1],
         "4999 let big_4999 = compute(4999, \"big\");\n[The file has 5000 lines. Continue with offset=5000.]\n"
     );
-    assert_eq!(results[2], "src/deep/b.ts:1: const a.b = 1;\n");
-    assert_eq!(
-        results[3],
-        "src/deep/b.ts-2- const axb = 2;\nsrc/deep/b.ts:3: LAST\n"
-    );
-    assert!(
-        results[4].starts_with(
-            "src/big.rs:1: let big_1 = compute(1, \"big\");\n[There are more matches."
-        )
-    );
+    assert_eq!(results[2], "=== src/deep/b.ts\n1: const a.b = 1;\n");
+    assert_eq!(results[3], "=== src/deep/b.ts\n2 const axb = 2;\n3: LAST\n");
+    assert!(results[4].starts_with(
+        "=== src/big.rs\n1: let big_1 = compute(1, \"big\");\n[There are more matches."
+    ));
     has(&results[5], "bad pattern");
     assert_eq!(results[6..8], ["src/deep/b.ts\n", "big.rs\ndeep/\n"]);
     has(&results[8], "binary");

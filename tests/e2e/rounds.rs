@@ -18,7 +18,14 @@ fn reject_fix_approve_amend() {
     has(first.prompt(), "2 +    return sum(values) / len(values)");
     assert_eq!(
         first.tool_names(),
-        ["read", "grep", "find", "ls", "submit_review_decision"]
+        [
+            "read",
+            "grep",
+            "find",
+            "ls",
+            "definition",
+            "submit_review_decision"
+        ]
     );
 
     sandbox
@@ -199,7 +206,8 @@ fn a_nearly_full_window_gets_a_new_session() {
     let sandbox = hooked(&["--model", "mock/small"]);
     sandbox
         .model
-        .script([Reply::call("read", json!({"path": "big.rs"}))]);
+        .script([Reply::call("read", json!({"path": "old.rs"}))]);
+    sandbox.base("old.rs", lines("old", 900));
     sandbox.stage("big.rs", lines("big", 900));
     rejected(&sandbox);
     sandbox.stage("stats.py", FIXED);
@@ -362,15 +370,17 @@ fn a_dry_run_prints_the_prompt_that_the_next_round_sends() {
     sandbox.stage("big.rs", lines("big", 50));
     rejected(&sandbox);
     sandbox.stage("stats.py", FIXED);
-    let preview = sandbox.pi_review(&["--dry-run", "--json"]).exits(0).json();
+    let flags = ["--dry-run", "--json", "--context", "Change"];
+    let preview = sandbox.pi_review(&flags).exits(0).json();
     sandbox.commit(&[]).exits(0);
     assert_eq!(preview["round"], 2);
     assert_eq!(
         preview["calls"][0]["prompt"].as_str().unwrap().trim(),
         sandbox.last_request().prompt().trim()
     );
+    let system = preview["system_prompt"].as_str().unwrap().trim();
     assert_eq!(
-        preview["system_prompt"].as_str().unwrap().trim(),
+        format!("{system}\n\nYou are the model reviewer."),
         sandbox.last_request().system().trim()
     );
 }

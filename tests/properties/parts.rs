@@ -1,7 +1,7 @@
 //! Every changed line is in exactly one part, round after round.
 
 use pi_review::base::ids;
-use pi_review::diff::{self, FileDiff, FileStatus};
+use pi_review::diff::{self, FileDiff};
 use pi_review::masked::Masked;
 use pi_review::prompt::pieces::{self, Piece};
 use pi_review::review::parts::assign;
@@ -14,26 +14,17 @@ use proptest::prelude::*;
 type Versions = (Vec<String>, Vec<String>, Option<Vec<String>>);
 
 fn text() -> impl Strategy<Value = Vec<String>> {
-    let line = prop_oneof![30 => "[a-c]{0,2}", 10 => "[a-zé ]{40}", 1 => (1..3000usize).prop_map(|count| "é".repeat(count))];
+    let long_line = (1..3000usize).prop_map(|count| "é".repeat(count));
+    let line = prop_oneof![30 => "[a-c]{0,2}", 10 => "[a-zé ]{40}", 1 => long_line];
     vec(line, 0..60)
 }
 
+fn bytes(lines: &[String]) -> Vec<&[u8]> {
+    lines.iter().map(String::as_bytes).collect()
+}
+
 fn file(at: usize, old: &[String], new: &[String]) -> FileDiff {
-    let bytes = |lines| {
-        <[String]>::iter(lines)
-            .map(String::as_bytes)
-            .collect::<Vec<_>>()
-    };
-    let [old_text, new_text] = [old, new].map(|lines| {
-        Masked::file(
-            "",
-            &(lines.join(
-                "
-",
-            ) + "
-"),
-        )
-    });
+    let [old_text, new_text] = [old, new].map(|lines| Masked::file("", &(lines.join("\n") + "\n")));
     let hunks = diff::hunks(
         &diff::edits(&bytes(old), &bytes(new)),
         &old_text.masked_lines().take(old.len()).collect::<Vec<_>>(),
@@ -41,24 +32,110 @@ fn file(at: usize, old: &[String], new: &[String]) -> FileDiff {
     );
     FileDiff {
         path: Masked::line(&format!("f{at}")),
-        old_path: None,
-        status: FileStatus::Modified,
-        remarks: Vec::new(),
         hunks,
         ..FileDiff::default()
     }
 }
 
+/// A row without its line number.
+fn unnumbered(row: &str) -> &str {
+    let rest = row.trim_start_matches(|c: char| c.is_ascii_digit());
+    if rest.len() < row.len() {
+        &rest[1..]
+    } else {
+        row
+    }
+}
+
 /// A file's rows as its pieces show them, with lines that were wrapped put together again.
-fn rows<'a>(pieces: impl Iterator<Item = &'a Piece>) -> Vec<String> {
+fn rows<'a>(texts: impl Iterator<Item = &'a Masked>) -> Vec<String> {
     let mut rows: Vec<String> = Vec::new();
-    for row in pieces.flat_map(|piece| piece.text.lines().skip(1)) {
+    for row in texts.flat_map(|text| text.lines().skip(1)) {
         match row.strip_prefix("(continued) ") {
-            Some(rest) => *rows.last_mut().unwrap() += rest.trim_start_matches(|c| c != 'é'),
-            None => rows.push(row.into()),
+            Some(rest) => *rows.last_mut().unwrap() += &unnumbered(rest)[1..],
+            None => rows.push(unnumbered(row).into()),
         }
     }
     rows
+}
+
+/// The pieces of all the files in one round. Those of each file must show all its rows.
+fn cut(texts: &[Versions], round: usize, budget: usize) -> Vec<Piece> {
+    let mut all = Vec::new();
+    for (at, (old, new, fixed)) in texts.iter().enumerate() {
+        let file = match fixed {
+            Some(fixed) if round == 1 => file(at, old, fixed),
+            _ => file(at, old, new),
+        };
+        let whole = pieces::render(&file, None);
+        let pieces = pieces::cut(at, &file, &ids::digest([&whole]), budget);
+        let in_pieces = rows(pieces.iter().map(|piece| &piece.text));
+        assert_eq!(in_pieces, rows([&whole].into_iter()));
+        all.extend(pieces);
+    }
+    all
+}
+
+fn shown(piece: &Piece) -> ShownPiece {
+    ShownPiece {
+        path: Masked::line(&format!("f{}", piece.file)),
+        digest: piece.digest.clone(),
+        whole: piece.whole,
+    }
+}
+
+/// What pieces show, whatever their order and line numbers.
+fn content(pieces: &[&Piece]) -> Vec<String> {
+    let mut content = Vec::new();
+    for piece in pieces {
+        let rows = piece
+            .text
+            .lines()
+            .map(|row| row.trim_start_matches("(continued) "));
+        content.push(rows.map(unnumbered).collect::<Vec<_>>().join("\n"));
+    }
+    content.sort();
+    content
+}
+
+fn approved_part(pieces: &[&Piece]) -> Part {
+    Part {
+        base: Default::default(),
+        tree: Default::default(),
+        amends: None,
+        guidelines: Default::default(),
+        shown: pieces.iter().map(|piece| shown(piece)).collect(),
+        asked_about: Vec::new(),
+        verdict: Verdict::new(Decision::Go, Default::default(), Vec::new()),
+        model: Default::default(),
+        session: None,
+    }
+}
+
+fn check_two_rounds(texts: &[Versions], budget: usize) {
+    let (mut earlier_parts, mut earlier_contents) = (Vec::new(), Vec::new());
+    for round in 0..2 {
+        let pieces = cut(texts, round, budget);
+        let sizes: Vec<usize> = pieces.iter().map(|piece| piece.text.len()).collect();
+        let all_shown: Vec<ShownPiece> = pieces.iter().map(shown).collect();
+        let (mut parts, mut contents, mut assigned) = (Vec::new(), Vec::new(), Vec::new());
+        for assignment in assign(&all_shown, &sizes, &earlier_parts, budget) {
+            let own: Vec<&Piece> = assignment.pieces.iter().map(|&at| &pieces[at]).collect();
+            let text = pieces::join(assignment.pieces.iter().copied().zip(own.clone()));
+            assert!(text.len() <= budget + budget / 8);
+            if assignment.untouched {
+                let earlier = assignment.earlier.unwrap();
+                let at = earlier_parts.iter().position(|it| *it == earlier).unwrap();
+                assert_eq!(earlier_contents.get(at), Some(&content(&own)));
+            }
+            parts.push(approved_part(&own));
+            contents.push(content(&own));
+            assigned.extend(assignment.pieces);
+        }
+        assigned.sort_unstable();
+        assert_eq!(assigned, (0..pieces.len()).collect::<Vec<_>>());
+        (earlier_parts, earlier_contents) = (parts, contents);
+    }
 }
 
 proptest! {
@@ -77,7 +154,9 @@ proptest! {
                     prop_assert_eq!(line.text.as_str(), &old[passed]);
                     passed += 1;
                 }
-                rebuilt.extend((line.sign != '-').then_some(line.text.as_str()));
+                if line.sign != '-' {
+                    rebuilt.push(line.text.as_str());
+                }
             }
         }
         rebuilt.extend(old[passed..].iter().map(String::as_str));
@@ -89,41 +168,6 @@ proptest! {
         texts in vec((text(), text(), prop::option::weighted(0.3, text())), 1..5),
         budget in 3000..9000usize,
     ) {
-        let mut earlier: Vec<(Part, String)> = Vec::new();
-        for round in 0..2 {
-            let version = |(at, (old, new, fixed)): (usize, &Versions)| {
-                file(at, old, fixed.as_ref().filter(|_| round == 1).unwrap_or(new))
-            };
-            let files: Vec<FileDiff> = texts.iter().enumerate().map(version).collect();
-            let cut = |(at, file)| pieces::cut(at, file, &ids::digest([pieces::render(file, None)]), budget);
-            let pieces: Vec<Piece> = files.iter().enumerate().flat_map(cut).collect();
-            for (at, file) in files.iter().enumerate() {
-                let whole = pieces::render(file, None);
-                prop_assert_eq!(rows(pieces.iter().filter(|piece| piece.file == at)), whole.lines().skip(1).collect::<Vec<_>>());
-            }
-
-            let describe = |piece: &Piece| ShownPiece { path: files[piece.file].path.clone(), digest: piece.digest.clone(), whole: piece.whole };
-            let sizes: Vec<usize> = pieces.iter().map(|piece| piece.text.len()).collect();
-            let shown: Vec<_> = pieces.iter().map(describe).collect();
-            let assignments = assign(&shown, &sizes, &earlier.iter().map(|(part, _)| part.clone()).collect::<Vec<_>>(), budget);
-            let mut assigned: Vec<usize> = assignments.iter().flat_map(|assignment| assignment.pieces.clone()).collect();
-            assigned.sort_unstable();
-            prop_assert_eq!(assigned, (0..pieces.len()).collect::<Vec<_>>());
-
-            let mut parts = Vec::new();
-            for assignment in assignments {
-                prop_assert!(pieces::join(assignment.pieces.iter().map(|&at| (at, &pieces[at]))).len() <= budget + budget / 8);
-                let mut unnumbered: Vec<String> = assignment.pieces.iter().map(|&at| pieces[at].text.replace(|c: char| c.is_ascii_digit(), "")).collect();
-                unnumbered.sort();
-                if assignment.untouched {
-                    prop_assert!(earlier.contains(&(assignment.earlier.unwrap(), unnumbered.concat())));
-                }
-                let verdict = Verdict::new(Decision::Go, Default::default(), Vec::new());
-                let shown = assignment.pieces.iter().map(|&at| shown[at].clone()).collect();
-                let (base, tree, guidelines, model) = Default::default();
-                parts.push((Part { base, tree, amends: None, guidelines, shown, asked_about: Vec::new(), verdict, model, session: None }, unnumbered.concat()));
-            }
-            earlier = parts;
-        }
+        check_two_rounds(&texts, budget);
     }
 }
