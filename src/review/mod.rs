@@ -28,6 +28,8 @@ pub mod relevance;
 pub mod remember;
 mod round_plan;
 mod run;
+#[cfg(test)]
+mod tests;
 pub mod threads;
 mod weakened;
 

@@ -3,12 +3,18 @@
 use std::process::Stdio;
 use std::sync::{Mutex, mpsc};
 
+use pi_review::base::files::Lock;
+
 use crate::harness::{Reply, Run, Sandbox, wait_until};
 use crate::samples::*;
 
 fn ahead(flags: &[&str]) -> Sandbox {
     let sandbox = hooked(flags);
     sandbox.executable(".git/hooks/post-index-change", "exec pi-review ahead");
+    // Review-ahead learns the flags of a hook that we did not write from a commit.
+    sandbox.git(&["update-index", "--force-write-index"]);
+    settle(&sandbox);
+    sandbox.commit(&["--allow-empty"]).exits(0);
     sandbox
 }
 
@@ -21,11 +27,12 @@ fn settle(sandbox: &Sandbox) {
 #[test]
 fn the_commit_finds_the_verdict_of_the_last_staging() {
     let sandbox = ahead(&[]);
-    sandbox.write("a.txt", "a\n");
-    sandbox.write("b.txt", "b\n");
-    sandbox
-        .run("sh", &["-c", "git add a.txt && git add b.txt"])
-        .exits(0);
+    // While this lock is held, a run that starts takes it that another will see its staging.
+    let waiting = Lock::wait(&sandbox.path(".git/pi-reviewer/locks/ahead")).unwrap();
+    sandbox.stage("a.txt", "a\n");
+    settle(&sandbox);
+    drop(waiting);
+    sandbox.stage("b.txt", "b\n");
     settle(&sandbox);
     assert_eq!(sandbox.calls(), 1);
     sandbox
@@ -79,10 +86,11 @@ fn a_superseded_run_is_cancelled_and_is_no_round() {
 fn a_run_under_other_settings_gives_way_and_the_next_uses_the_hooks() {
     let sandbox = ahead(&["--model", "mock/other"]);
     sandbox.model.script([Reply::silence()]);
-    sandbox.stage("a.txt", "a\n");
+    sandbox
+        .env("PI_REVIEW_SYSTEM_PROMPT", "Be kind.")
+        .stage("a.txt", "a\n");
     wait_until("the model is asked", || sandbox.calls() == 1);
-    sandbox.commit(&[]).exits(0).says("mock/other");
-    sandbox.pi_review(&[]).exits(0);
+    sandbox.commit(&[]).exits(0).says("tokens in");
     sandbox.stage("b.txt", "b\n");
     settle(&sandbox);
     sandbox.commit(&[]).exits(0).says("at no cost");
@@ -92,19 +100,21 @@ fn a_run_under_other_settings_gives_way_and_the_next_uses_the_hooks() {
         .iter()
         .map(|request| request.json["model"].clone())
         .collect();
-    assert_eq!(models, ["reviewer", "other", "other"]);
+    assert_eq!(models, ["other", "other", "other"]);
 }
 
 #[test]
-fn it_keeps_the_session_for_an_amend_and_does_not_follow_a_commit_that_came_first() {
+fn it_covers_an_amend_and_does_not_follow_a_commit_that_came_first() {
     let sandbox = ahead(&[]);
     sandbox.stage("stats.py", BUGGY);
     settle(&sandbox);
     sandbox.commit(&[]).exits(0);
     sandbox.stage("stats.py", FIXED);
     settle(&sandbox);
-    sandbox.commit(&["--amend"]).exits(0);
-    assert_eq!(sandbox.last_request().user_messages().len(), 2);
+    sandbox
+        .commit(&["--amend"])
+        .exits(0)
+        .says("covered by 2 earlier reviews");
 
     let calls = sandbox.calls();
     sandbox.model.script([rejection()]);
@@ -141,4 +151,26 @@ fn it_stays_out_of_rebases_and_does_not_repeat_a_failure() {
     settle(&sandbox);
     assert_eq!(sandbox.calls(), 1);
     sandbox.commit(&[]).exits(0).says("Approved");
+}
+
+#[test]
+fn nothing_is_sent_until_the_hooks_flags_are_known() {
+    let sandbox = hooked(&["--exclude", "private/"]);
+    sandbox.executable(".git/hooks/post-index-change", "exec pi-review ahead");
+    sandbox.stage("private/people.csv", "a private row\n");
+    settle(&sandbox);
+    sandbox.commit(&[]).exits(0);
+
+    // A changed hook can have new flags.
+    sandbox.hooks(&["--exclude", "private/", "--exclude", "more/"]);
+    sandbox.stage("more/people.csv", "another private row\n");
+    settle(&sandbox);
+    assert_eq!(sandbox.calls(), 0);
+
+    // The hook that `install` writes has none.
+    let installed = approving();
+    installed.pi_review(&["install", "--ahead"]).exits(0);
+    installed.stage("a.txt", "a\n");
+    settle(&installed);
+    assert_eq!(installed.calls(), 1);
 }

@@ -358,3 +358,15 @@ fn dismissing_one_of_two_like_findings_leaves_the_other() {
         .exits(1)
         .says(format!("a.py:3 [{}, still open]", ids[1]));
 }
+
+#[test]
+fn a_credential_and_a_known_rejection_block_without_pi() {
+    let sandbox = hooked(&[]);
+    rejected(&sandbox);
+    let without_pi = sandbox.without_pi();
+    without_pi.commit(&[]).exits(1).says(FAULT);
+    sandbox.stage("stats.py", format!("token = \"{}\"\n", github_token()));
+    without_pi.commit(&[]).exits(1).says("adds a credential");
+    sandbox.stage("stats.py", FIXED);
+    without_pi.commit(&[]).exits(0).says("skipped");
+}

@@ -266,3 +266,25 @@ fn the_limit_is_on_the_diff_and_not_on_the_file() {
     );
     sandbox.pi_review(&["--max-bytes", "5000"]).exits(0);
 }
+
+#[test]
+fn a_finding_on_another_parts_file_is_not_resolved_by_unstaging_its_reporter() {
+    let sandbox = three_parts(&[]);
+    sandbox.git(&["rm", "--quiet", "--cached", "c.rs"]);
+    sandbox.model.answer(|request| {
+        let finding = json!({"description": "It breaks b.", "file": "a.rs", "quote": "let a_7 ="});
+        if shows(request, "b") || request.prompt().contains("It breaks b.") {
+            return Reply::no_go(json!([finding]));
+        }
+        Reply::go()
+    });
+    sandbox.commit(&[]).exits(1).says("a.rs:7");
+    let calls = sandbox.calls();
+    sandbox.git(&["rm", "--quiet", "--cached", "b.rs"]);
+    sandbox
+        .commit(&[])
+        .exits(1)
+        .says("still open")
+        .omits("Resolved");
+    assert_eq!(sandbox.calls(), calls + 1);
+}

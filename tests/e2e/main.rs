@@ -28,6 +28,7 @@ mod pi_failures;
 mod privacy;
 mod providers;
 mod reference;
+mod reports;
 mod repositories;
 mod rounds;
 mod rules;

@@ -345,7 +345,7 @@ fn a_file_added_during_the_review_blocks_the_commit() {
 
 #[test]
 fn a_dry_run_shows_everything_and_changes_nothing() {
-    let sandbox = Sandbox::new().without_pi();
+    let sandbox = approving();
     sandbox.stage("stats.py", BUGGY);
     sandbox.stage("Cargo.lock", "version = 4\n");
     for args in [&["--dry-run"][..], &["review", "--dry-run"]] {
@@ -357,9 +357,13 @@ fn a_dry_run_shows_everything_and_changes_nothing() {
             .says("Cargo.lock (lockfile)");
         run.says("pi --mode json --print")
             .says("You review a code change")
-            .says("1 +def mean(values):")
-            .says("not on PATH");
+            .says("1 +def mean(values):");
     }
+    sandbox
+        .without_pi()
+        .pi_review(&["--dry-run"])
+        .exits(0)
+        .says("not on PATH");
     assert!(!sandbox.path(".git/pi-reviewer").exists());
     assert_eq!(sandbox.calls(), 0);
 }

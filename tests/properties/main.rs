@@ -1,6 +1,7 @@
 //! Seeded property tests. `PROPTEST_CASES` makes a longer run.
 
 mod cycles;
+mod ledgers;
 mod parts;
 mod patches;
 mod stream;

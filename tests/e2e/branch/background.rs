@@ -30,7 +30,7 @@ fn commits_do_not_wait_and_those_that_arrive_meanwhile_become_one_step() {
         (&status["waiting"], &status["decision"]),
         (&json!(0), &json!("annotated"))
     );
-    assert_eq!(status["findings"].as_array().unwrap().len(), 1);
+    has(status["feedback"].as_str().unwrap(), FAULT);
     assert_eq!(sandbox.calls(), 2);
     for words in ["2 commits on topic", "+a = 1", "+b = 1", "Change a.py"] {
         has(sandbox.last_request().prompt(), words);
@@ -41,7 +41,8 @@ fn commits_do_not_wait_and_those_that_arrive_meanwhile_become_one_step() {
         .says("Push blocked")
         .says(FAULT);
 
-    let id = sandbox.ids().remove(0);
+    // The blocked commit's credential comes first.
+    let id = sandbox.ids().remove(1);
     sandbox
         .commit_file("stats.py", format!("{BUGGY}\n\n\n\n\nx = 1\n"))
         .says(format!(
