@@ -1,4 +1,4 @@
-//! Replays the tool calls that a real model made in reviewing real commits, and counts what is sent.
+//! Replays the tool calls that a real model made on real commits, and counts what is sent.
 
 use std::fs;
 use std::path::Path;

@@ -117,7 +117,7 @@ impl<'a> View<'a> {
 
     /// Hands the path and masked text of each matching file to `visit`, until it has seen enough.
     ///
-    /// The pattern only ever meets masked text. Otherwise, whether it matched would tell of a value.
+    /// The pattern only ever meets masked text. Otherwise a match could tell of a value.
     pub fn search(
         &self,
         search: &Search,

@@ -193,7 +193,7 @@ impl Cutter {
 }
 
 /// A cut may fall between two stretches of the diff that are in different functions, or above a
-/// line that is in no function, unless that would part it from its comment or from what it replaces.
+/// line that is in no function, unless that parts it from its comment or from what it replaces.
 fn may_cut_between(above: &Row, below: &Row) -> bool {
     match (above, below) {
         (Row::Code { line, .. }, _) if is_preamble(&line.text) => false,

@@ -6,8 +6,10 @@ use super::summaries;
 use crate::diff::{CONTEXT_LINES, Definition, DiffSide, FileDiff, FileStatus, Line, Mechanical};
 use crate::masked::Masked;
 
+/// Where a heading names the function, less context is needed to tell where a change is.
+const FUNCTION_CONTEXT_LINES: u32 = 2;
 /// A gap of up to this many bytes inside a changed function is shown rather than skipped.
-const SMALL_GAP_BYTES: usize = 160;
+const SMALL_GAP_BYTES: usize = 180;
 /// The same for the rest of the function above its first change, or below its last.
 const SMALL_REST_BYTES: usize = 60;
 /// Lines that were indented between two changes are likely to be in a new block.
@@ -190,8 +192,11 @@ impl<'f> Reach<'f> {
     fn visit(&mut self, file: &'f FileDiff, slot: &mut Slot) {
         let number = slot.line.new_number;
         if slot.role == Role::Change {
-            self.lines_left = CONTEXT_LINES;
             self.function = function_at(file, number).filter(|it| it.first < number);
+            self.lines_left = match self.function {
+                Some(_) => FUNCTION_CONTEXT_LINES,
+                None => CONTEXT_LINES,
+            };
         } else if slot.role == Role::Context && self.lines_left > 0 {
             self.lines_left -= 1;
             let function = self.function;

@@ -1,4 +1,4 @@
-//! Finds the lines that start inside a string or a comment, so as to know which spaces have meaning.
+//! Finds the lines that start inside a string or a comment, where spaces can have meaning.
 
 use super::syntax::{Escape, Extra, Quote, Syntax, syntax_of};
 

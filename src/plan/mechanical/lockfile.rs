@@ -39,7 +39,8 @@ const PUBLIC_REGISTRIES: [&str; 17] = [
 const FOR_PEOPLE: &str = "chat deprecated description docs documentation forum funding homepage \
     irc issues license rss security wiki";
 
-/// The scheme and host of an address. On a forge, anybody can publish, so the repository counts too.
+/// The scheme and host of an address. Anybody can publish on a forge, so there the repository
+/// counts too.
 static ORIGIN: LazyLock<Regex> = LazyLock::new(|| {
     let forge = r"(?:github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)[/:][\w.-]+/[\w.-]+";
     let host = r#"[^\s"'/?#,]+"#;
