@@ -49,7 +49,7 @@ pub struct ReviewedChange {
 }
 
 /// One file before and after. A rename is a deletion and an addition.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct ChangedFile {
     /// A digest of the path, which is only ever compared.
     pub path: String,
@@ -57,7 +57,7 @@ pub struct ChangedFile {
     pub new: Option<Blob>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Blob {
     pub mode: u32,
     pub id: String,

@@ -1,36 +1,42 @@
 //! `pi-review audit`.
 
 use super::{FAILED, REFUSED, finish, text_or_json};
+use crate::base::error::Result;
 use crate::git::Repo;
 use crate::notes::audit::audit;
 use crate::report;
+use crate::store::Store;
 
 /// List each commit's review status, from the notes
 ///
-/// Exits with 1 if any commit was not reviewed.
+/// Exits with 1 if any commit is unreviewed or rejected.
 #[derive(clap::Args)]
-pub struct Args {
+pub struct AuditArgs {
     /// A..B, or one revision for all history up to it
     range: String,
+    /// Also fail on a dismissed critical finding, an agent's dismissal, a waiver and a weakened
+    /// review
+    #[arg(long)]
+    strict: bool,
     /// Print the list as JSON
     #[arg(long)]
     json: bool,
 }
 
-pub fn run(args: &Args) -> u8 {
-    let result = Repo::require()
-        .and_then(|repo| audit(&repo, &args.range))
-        .map(|commits| {
-            report::say(&if args.json {
-                report::audit::json(&commits)
-            } else {
-                report::audit::text(&commits)
-            });
-            if report::audit::unreviewed(&commits) > 0 {
-                REFUSED
-            } else {
-                0
-            }
-        });
-    finish(result, text_or_json(args.json), FAILED)
+pub fn run(args: &AuditArgs) -> u8 {
+    finish(list(args), text_or_json(args.json), FAILED)
+}
+
+fn list(args: &AuditArgs) -> Result<u8> {
+    let repo = Repo::require()?;
+    let commits = audit(&repo, &Store::of(Some(&repo))?, &args.range)?;
+    if args.json {
+        report::say(&report::audit::json(&commits, args.strict));
+    } else {
+        report::say(&report::audit::text(&commits, args.strict));
+    }
+    if commits.iter().any(|commit| commit.fails(args.strict)) {
+        return Ok(REFUSED);
+    }
+    Ok(0)
 }

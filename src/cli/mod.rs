@@ -15,7 +15,9 @@ mod push;
 mod review;
 mod runner;
 mod show;
+mod stats;
 mod status;
+mod sync;
 mod waiting;
 mod web;
 
@@ -64,9 +66,11 @@ enum Command {
     Show(show::ShowArgs),
     /// Forget the open review and its verdicts
     Reset,
-    Audit(audit::Args),
+    Audit(audit::AuditArgs),
+    Stats(stats::StatsArgs),
+    Sync(sync::SyncArgs),
     Gate(Box<gate::GateArgs>),
-    Notes(notes::Args),
+    Notes(notes::NotesArgs),
     Install(install::InstallArgs),
     Uninstall(install::UninstallArgs),
     Doctor(Box<doctor::DoctorArgs>),
@@ -99,6 +103,8 @@ pub fn main() -> ExitCode {
         Some(Command::Show(args)) => show::run(&args),
         Some(Command::Reset) => finish(dispute::reset(), Format::Text, FAILED),
         Some(Command::Audit(args)) => audit::run(&args),
+        Some(Command::Stats(args)) => stats::run(&args),
+        Some(Command::Sync(args)) => finish(sync::run(&args), Format::Text, FAILED),
         Some(Command::Gate(args)) => gate::run(*args),
         Some(Command::Notes(args)) => finish(notes::run(&args), Format::Text, REFUSED),
         Some(Command::Install(args)) => finish(install::install(&args), Format::Text, FAILED),

@@ -1,45 +1,59 @@
 //! `pi-review notes`.
 
 use super::hook::is_skipped;
+use crate::base::dirs::variable;
 use crate::base::error::Result;
 use crate::base::{files, text};
 use crate::change::FILE_LIMIT;
-use crate::git::Repo;
-use crate::notes::Notary;
+use crate::git::{Repo, invocation};
+use crate::notes::{self, hooks};
 use crate::store::Store;
 
-/// Attach the review to HEAD as a git note; the post-commit and post-merge hook
+/// Attach reviews to commits as git notes; the post-commit and post-merge hook
+///
+/// Run by hand, it also notes the commits that have become covered.
 #[derive(clap::Args)]
-pub struct Args {
+pub struct NotesArgs {
+    /// A..B, or one revision for all history up to it [default: the newest commits up to HEAD]
+    range: Option<String>,
     /// Note the commits that git lists on standard input; the post-rewrite hook
-    #[arg(long)]
+    #[arg(long, conflicts_with = "range")]
     rewritten: bool,
 }
 
-pub fn run(args: &Args) -> Result<u8> {
+pub fn run(args: &NotesArgs) -> Result<u8> {
     if is_skipped("pi-review-notes") {
         return Ok(0);
     }
     let repo = Repo::require()?;
-    let notary = Notary {
-        repo: &repo,
-        store: &Store::of(Some(&repo))?,
-    };
-    let noted = match args.rewritten {
-        true => notary.note_rewrites(
-            &text::decode(&files::read_bounded(
-                std::io::stdin(),
-                "standard input",
-                FILE_LIMIT,
-            )?)
-            .text,
-        ),
-        false => notary.note_head(),
-    };
-    noted.map(|()| 0).map_err(|error| {
-        let step = error.hint.clone().unwrap_or_else(|| {
-            "The review is kept. Mend the cause, then run `pi-review notes`.".into()
-        });
-        error.with_hint(step)
-    })
+    match write_notes(&repo, &Store::of(Some(&repo))?, args) {
+        Ok(()) => Ok(0),
+        Err(error) if error.hint.is_some() => Err(error),
+        Err(error) => {
+            Err(error.with_hint("The review is kept. Mend the cause, then run `pi-review notes`."))
+        }
+    }
+}
+
+fn write_notes(repo: &Repo, store: &Store, args: &NotesArgs) -> Result<()> {
+    if args.rewritten {
+        let input = files::read_bounded(std::io::stdin(), "standard input", FILE_LIMIT)?;
+        return hooks::note_rewrites(repo, store, &text::decode(&input).text);
+    }
+    if let Some(range) = &args.range {
+        if let Some(tip) = notes::update_range(repo, store, range)?.last() {
+            notes::describe_branch(repo, tip)?;
+        }
+        return Ok(());
+    }
+    hooks::note_head(repo, store)?;
+    if is_under_git() {
+        return Ok(());
+    }
+    notes::update_branch(repo, store, &repo.require_commit("HEAD")?)
+}
+
+/// git sets this variable for its hooks, which tells even where its process cannot be seen.
+fn is_under_git() -> bool {
+    variable("GIT_EXEC_PATH").is_some() || invocation::ancestor().is_some()
 }

@@ -5,7 +5,7 @@ use crate::base::error::{Error, Result};
 use crate::change::commits;
 use crate::git::{self, Repo};
 use crate::masked::Masked;
-use crate::notes::Notary;
+use crate::notes;
 use crate::record::Record;
 use crate::report;
 use crate::report::text::{Audience, inert};
@@ -56,7 +56,7 @@ fn show_commit(repo: &Repo, store: &Store, revision: &str, args: &ShowArgs) -> R
     let found = store.records_of(&commit.tree)?;
     let notices = found.notices.clone();
     let records = found.into_records();
-    if let Some(record) = (Notary { repo, store }).record(&commit, &records)? {
+    if let Some(record) = notes::own_record(repo, &commit, &records)? {
         let mut record = record.clone();
         record.change.title = Masked::line(&commits::title(&commit));
         return show_record(Some(repo), record, notices, args);

@@ -8,13 +8,13 @@ use crate::base::ids::{CommitId, TreeId};
 use crate::change::Entry;
 use crate::git::Repo;
 use crate::git::objects::Commit;
-use crate::git::trees::Renames;
 use crate::record::Record;
 use crate::store::Store;
 
 /// How many times in a row a commit can have been rewritten and still keep its review.
 const MAX_REWRITE_DEPTH: usize = 50;
-/// Each comparison of hunks costs a git call, so a long list of unreviewed commits gets only these.
+/// Of a long list of unreviewed commits, only this many of the newest have their hunks compared,
+/// and as many stretches of them.
 const MAX_HUNK_COMPARISONS: usize = 200;
 
 /// Why a commit needs no further review.
@@ -123,13 +123,14 @@ impl<'r> Coverage<'r> {
                 continue;
             }
             let ancestors = ancestors_in(&by_id, last, &HashSet::new());
-            if ancestors
+            // A run that starts nearer than this would cover nothing new.
+            let Some(first_uncovered) = ancestors
                 .iter()
-                .all(|commit| covers.contains_key(&commit.id))
-            {
+                .position(|commit| !covers.contains_key(&commit.id))
+            else {
                 continue;
-            }
-            for (start, tree) in self.possible_starts(&ancestors)? {
+            };
+            for (start, tree) in self.possible_starts(&ancestors[first_uncovered..], &by_id)? {
                 let Some(chain) = chains.from(&tree) else {
                     continue;
                 };
@@ -152,6 +153,7 @@ impl<'r> Coverage<'r> {
     fn possible_starts<'c>(
         &self,
         commits: &[&'c Commit],
+        by_id: &HashMap<&CommitId, &Commit>,
     ) -> Result<Vec<(Option<&'c CommitId>, TreeId)>> {
         let mut starts = Vec::new();
         for commit in commits {
@@ -159,7 +161,11 @@ impl<'r> Coverage<'r> {
                 starts.push((None, self.repo.parent_tree(commit)?));
             }
             for parent in &commit.parents {
-                starts.push((Some(parent), self.repo.require_commit(parent)?.tree));
+                let tree = match by_id.get(parent) {
+                    Some(listed) => listed.tree.clone(),
+                    None => self.repo.require_commit(parent)?.tree,
+                };
+                starts.push((Some(parent), tree));
             }
         }
         Ok(starts)
@@ -211,42 +217,62 @@ impl<'r> Coverage<'r> {
     /// Compares the hunks of single commits, and then those of stretches, as an autosquash onto
     /// another base needs.
     fn add_equal_hunks<'s>(&'s self, commits: &[Commit], covers: &mut Covers<'s>) -> Result<()> {
-        let mut stretches: Vec<&[Commit]> = Vec::new();
-        for line in straight_lines(commits) {
-            let uncovered: Vec<usize> = (0..line.len())
-                .filter(|&at| !covers.contains_key(&line[at].id))
-                .collect();
-            let (Some(&first), Some(&last)) = (uncovered.first(), uncovered.last()) else {
-                continue;
-            };
-            stretches.extend(uncovered.iter().map(|&at| &line[at..=at]));
-            for end in first..line.len() {
-                for start in [0, first] {
-                    if start < end && (end >= last || !covers.contains_key(&line[end].id)) {
-                        stretches.push(&line[start..=end]);
-                    }
-                }
-            }
+        if self.steps.is_empty() {
+            return Ok(());
         }
-        for stretch in stretches.into_iter().take(MAX_HUNK_COMPARISONS) {
+        let stretches = stretches_to_compare(commits, covers);
+        let mut ends = Vec::new();
+        for stretch in &stretches {
+            let last = &stretch[stretch.len() - 1];
+            ends.push((self.repo.parent_tree(&stretch[0])?, last.tree.clone()));
+        }
+        for (stretch, differences) in stretches.iter().zip(self.repo.compare_each(&ends)?) {
             let run: Vec<&Commit> = stretch.iter().rev().collect();
             if run.iter().all(|commit| covers.contains_key(&commit.id))
                 || returns_to_earlier_tree(&run)
             {
                 continue;
             }
-            let (base, last) = (self.repo.parent_tree(&stretch[0])?, run[0]);
-            let differences = self.repo.compare(&base, &last.tree, Renames::Ignore)?;
             let entries: Vec<Entry> = differences.into_iter().map(Entry::from).collect();
             if let Some(chain) = self
                 .steps
                 .with_equal_hunks(self.repo, &changed_files(&entries))?
             {
-                cover_run(covers, &run, last, &chain);
+                cover_run(covers, &run, run[0], &chain);
             }
         }
         Ok(())
     }
+}
+
+/// Each commit that is not covered, and then the stretches around those.
+fn stretches_to_compare<'c>(commits: &'c [Commit], covers: &Covers) -> Vec<&'c [Commit]> {
+    let mut singles = Vec::new();
+    let mut longer = Vec::new();
+    for line in straight_lines(commits) {
+        let uncovered: Vec<usize> = (0..line.len())
+            .filter(|&at| !covers.contains_key(&line[at].id))
+            .collect();
+        let (Some(&first), Some(&last)) = (uncovered.first(), uncovered.last()) else {
+            continue;
+        };
+        singles.extend(uncovered.iter().map(|&at| &line[at..=at]));
+        for end in first..line.len() {
+            if end < last && covers.contains_key(&line[end].id) {
+                continue;
+            }
+            if first < end {
+                longer.push(&line[first..=end]);
+            }
+            if first > 0 {
+                longer.push(&line[..=end]);
+            }
+        }
+    }
+    for stretches in [&mut singles, &mut longer] {
+        stretches.drain(..stretches.len().saturating_sub(MAX_HUNK_COMPARISONS));
+    }
+    [singles, longer].concat()
 }
 
 impl<'s> Cover<'s> {

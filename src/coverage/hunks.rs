@@ -1,5 +1,6 @@
 //! Whether two changes have the same hunks, with their context and whitespace, at whatever lines.
 
+use std::collections::HashMap;
 use std::io::Read;
 
 use crate::base::error::{Context, Result};
@@ -11,8 +12,48 @@ use crate::record::{Blob, ChangedFile};
 
 const CONTEXT_LINES: usize = 3;
 
-pub fn are_equal(repo: &Repo, a: &ChangedFile, b: &ChangedFile) -> Result<bool> {
-    Ok(a == b || of_file(repo, a)? == of_file(repo, b)?)
+/// Compares files' hunks. A history of one busy file has many chains of steps to try, so what has
+/// been read from git is remembered.
+#[derive(Default)]
+pub struct HunkComparer {
+    sizes: HashMap<String, u64>,
+    digests: HashMap<ChangedFile, String>,
+}
+
+impl HunkComparer {
+    pub fn are_equal(&mut self, repo: &Repo, a: &ChangedFile, b: &ChangedFile) -> Result<bool> {
+        if a == b {
+            return Ok(true);
+        }
+        // Equal hunks make a file grow by as many bytes, and that is much cheaper to tell.
+        if self.growth(repo, a)? != self.growth(repo, b)? {
+            return Ok(false);
+        }
+        Ok(self.digest(repo, a)? == self.digest(repo, b)?)
+    }
+
+    fn growth(&mut self, repo: &Repo, file: &ChangedFile) -> Result<u64> {
+        let old = self.size(repo, file.old.as_ref())?;
+        Ok(self.size(repo, file.new.as_ref())?.wrapping_sub(old))
+    }
+
+    fn size(&mut self, repo: &Repo, blob: Option<&Blob>) -> Result<u64> {
+        let Some(Blob { id, .. }) = blob else {
+            return Ok(0);
+        };
+        if !self.sizes.contains_key(id) {
+            let size = repo.stream(id, |header, _| Ok(header.size))?;
+            self.sizes.insert(id.clone(), size.unwrap_or(0));
+        }
+        Ok(self.sizes[id])
+    }
+
+    fn digest(&mut self, repo: &Repo, file: &ChangedFile) -> Result<String> {
+        if !self.digests.contains_key(file) {
+            self.digests.insert(file.clone(), of_file(repo, file)?);
+        }
+        Ok(self.digests[file].clone())
+    }
 }
 
 /// A digest that is equal, on any machine, for changes whose hunks are equal. `None` for a change

@@ -1,9 +1,10 @@
 //! The stored steps as a graph, in which trees are the nodes.
 
+use std::cell::RefCell;
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::files::{TotalChange, changed_files};
-use super::hunks;
+use super::hunks::HunkComparer;
 use crate::base::error::Result;
 use crate::base::ids::TreeId;
 use crate::change::Change;
@@ -13,14 +14,15 @@ use crate::store::Store;
 
 /// A chain can touch files that it later restores. With more such files than this, it is given up.
 const MAX_PASSING_FILES: usize = 20;
-/// How many chains ending in one step are tried for equal hunks.
-const MAX_CHAINS_TRIED: usize = 1000;
+/// How many chains of several steps are tried for equal hunks, starting with the newest.
+const MAX_CHAINS_TRIED: usize = 5000;
 
 pub struct Steps {
     /// Newest first, and only the newest from one tree to another.
     records: Vec<Record>,
     /// For each tree, the positions of the steps that end in it.
     ending_in: HashMap<TreeId, Vec<usize>>,
+    comparer: RefCell<HunkComparer>,
 }
 
 /// The chains that lead to one tree.
@@ -42,6 +44,7 @@ impl Steps {
         let mut steps = Self {
             records: Vec::new(),
             ending_in: HashMap::new(),
+            comparer: RefCell::default(),
         };
         for record in records {
             let (base, tree) = (record.change.base.clone(), record.change.tree.clone());
@@ -61,6 +64,10 @@ impl Steps {
     pub fn only(mut self, keep: impl FnMut(&Record) -> bool) -> Self {
         self.records.retain(keep);
         Self::new(self.records)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.records.is_empty()
     }
 
     pub fn ending_in(&self, tree: &TreeId) -> impl Iterator<Item = &Record> + use<'_> {
@@ -110,6 +117,7 @@ impl Steps {
         wanted: &[ChangedFile],
     ) -> Result<Option<Vec<&Record>>> {
         let paths: HashSet<&String> = wanted.iter().map(|file| &file.path).collect();
+        let mut tries_left = MAX_CHAINS_TRIED;
         for last in &self.records {
             if !last
                 .change
@@ -119,7 +127,7 @@ impl Steps {
             {
                 continue;
             }
-            if let Some(chain) = self.extend_to_equal_hunks(repo, last, wanted)? {
+            if let Some(chain) = self.extend_to_equal_hunks(repo, last, wanted, &mut tries_left)? {
                 return Ok(Some(chain));
             }
         }
@@ -132,21 +140,22 @@ impl Steps {
         repo: &Repo,
         last: &'s Record,
         wanted: &[ChangedFile],
+        tries_left: &mut usize,
     ) -> Result<Option<Vec<&'s Record>>> {
         let mut visited = HashSet::from([&last.change.tree]);
         let mut to_try = VecDeque::from([(last, Vec::new(), TotalChange::default())]);
         while let Some((step, mut chain, mut total)) = to_try.pop_front() {
             let is_unknown = step.change.files.is_empty();
-            if is_unknown || visited.len() > MAX_CHAINS_TRIED || !visited.insert(&step.change.base)
-            {
+            if is_unknown || !visited.insert(&step.change.base) {
                 continue;
             }
             chain.insert(0, step);
             total.prepend(&step.change.files);
-            if has_equal_hunks(repo, &total, wanted)? {
+            if self.has_equal_hunks(repo, &total, wanted)? {
                 return Ok(Some(chain));
             }
-            if total.file_count() <= wanted.len() + MAX_PASSING_FILES {
+            if *tries_left > 0 && total.file_count() <= wanted.len() + MAX_PASSING_FILES {
+                *tries_left -= 1;
                 for earlier in self.ending_in(&step.change.base) {
                     to_try.push_back((earlier, chain.clone(), total.clone()));
                 }
@@ -154,18 +163,23 @@ impl Steps {
         }
         Ok(None)
     }
-}
 
-fn has_equal_hunks(repo: &Repo, total: &TotalChange, wanted: &[ChangedFile]) -> Result<bool> {
-    let Some(files) = total.if_same_paths(wanted) else {
-        return Ok(false);
-    };
-    for (file, wanted) in files.into_iter().zip(wanted) {
-        if !hunks::are_equal(repo, file, wanted)? {
+    fn has_equal_hunks(
+        &self,
+        repo: &Repo,
+        total: &TotalChange,
+        wanted: &[ChangedFile],
+    ) -> Result<bool> {
+        let Some(files) = total.if_same_paths(wanted) else {
             return Ok(false);
+        };
+        for (file, wanted) in files.into_iter().zip(wanted) {
+            if !self.comparer.borrow_mut().are_equal(repo, file, wanted)? {
+                return Ok(false);
+            }
         }
+        Ok(true)
     }
-    Ok(true)
 }
 
 impl<'s> ChainsTo<'s> {

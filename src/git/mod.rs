@@ -2,6 +2,7 @@
 
 mod batch;
 pub mod branches;
+mod bulk;
 mod command;
 mod commit_arguments;
 mod discovery;

@@ -23,8 +23,6 @@ pub struct Logged {
     pub id: CommitId,
     pub tree: TreeId,
     pub parents: Vec<CommitId>,
-    /// When it was committed, in seconds since 1970.
-    pub time: i64,
     pub subject: String,
     /// Empty if there is none.
     pub note: String,
@@ -91,6 +89,22 @@ impl Repo {
         })
     }
 
+    /// The remote of the current branch, or else `origin`, or else the only one.
+    pub fn default_remote(&self) -> Result<Option<String>> {
+        let listing = line(&self.run(&["remote"])?);
+        let remotes: Vec<&str> = listing.lines().collect();
+        let own = self.ask(&["config", &format!("branch.{}.remote", self.branch()?)])?;
+        for name in [own.as_deref(), Some("origin")].into_iter().flatten() {
+            if remotes.contains(&name) {
+                return Ok(Some(name.to_string()));
+            }
+        }
+        match remotes[..] {
+            [only] => Ok(Some(only.to_string())),
+            _ => Ok(None),
+        }
+    }
+
     /// The commit that a remote's notes ref points at.
     pub fn remote_notes_tip(&self, remote: &str) -> Result<Option<CommitId>> {
         let listing = line(&self.run(&["ls-remote", "--", remote, NOTES_REF])?);
@@ -137,6 +151,35 @@ impl Repo {
         Ok(())
     }
 
+    /// The full name and the tip of each local and remote-tracking branch.
+    pub fn branch_tips(&self) -> Result<Vec<(String, CommitId)>> {
+        let format = "--format=%(refname) %(objectname)";
+        let listing = line(&self.run(&["for-each-ref", format, "refs/heads", "refs/remotes"])?);
+        let mut tips = Vec::new();
+        for (name, id) in listing.lines().filter_map(|row| row.split_once(' ')) {
+            tips.push((name.to_string(), CommitId::new(id)));
+        }
+        Ok(tips)
+    }
+
+    /// The newest commit before `tip` that one of `others` has too.
+    pub fn nearest_fork<'c>(
+        &self,
+        tip: &CommitId,
+        others: impl IntoIterator<Item = &'c CommitId>,
+    ) -> Result<Option<CommitId>> {
+        let mut selection = format!("{tip}\n");
+        for other in others {
+            selection += &format!("^{other}\n");
+        }
+        let args = ["rev-list", "--boundary", "--stdin"];
+        let listing = line(&self.run_with_input(&args, selection.as_bytes())?);
+        Ok(listing
+            .lines()
+            .find_map(|row| row.strip_prefix('-'))
+            .map(CommitId::new))
+    }
+
     /// The commits of a range, newest first, and each before its parents.
     pub fn log(&self, revisions: &[&str]) -> Result<Vec<Logged>> {
         self.logged("%s", &[&["--date-order"], revisions].concat())
@@ -167,7 +210,7 @@ impl Repo {
     }
 
     fn logged(&self, subject: &str, selection: &[&str]) -> Result<Vec<Logged>> {
-        let format = format!("--format=%H %T %ct %P%x00{subject}%x00%N");
+        let format = format!("--format=%H %T %P%x00{subject}%x00%N");
         let notes = format!("--notes={NOTES_REF}");
         let options = [
             "log",
@@ -188,7 +231,6 @@ impl Repo {
             commits.push(Logged {
                 id: CommitId::new(ids.next().unwrap_or_default()),
                 tree: TreeId::new(ids.next().unwrap_or_default()),
-                time: ids.next().and_then(|time| time.parse().ok()).unwrap_or(0),
                 parents: ids.map(CommitId::new).collect(),
                 subject,
                 note,

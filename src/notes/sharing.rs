@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::text::{Note, Standing};
+use super::branches;
+use super::note::{Note, Standing};
 use crate::base::error::Result;
 use crate::base::files::Lock;
 use crate::base::ids::CommitId;
@@ -27,6 +28,7 @@ pub fn sync(repo: &Repo, store: &Store, remote: &str) -> Result<SyncReport> {
     let _lock = Lock::wait(&store.shared.join("locks/sync"))?;
     let mut report = SyncReport::default();
     let mut theirs = repo.remote_notes_tip(remote)?;
+    branches::prepare_all(repo, store)?;
     let mut attempts = 1;
     loop {
         if theirs.is_some() && theirs != repo.notes_tip()? {

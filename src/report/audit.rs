@@ -1,59 +1,104 @@
 //! What `audit` prints.
 
-use serde_json::json;
+use anstyle::Style;
+use serde::Serialize;
 
 use super::style::{BAD, FAINT, GOOD, NOTICE, paint};
 use super::text::inert;
 use crate::base::ids::short;
 use crate::base::text::count;
-use crate::notes::audit::Audited;
-use crate::notes::text::Standing;
+use crate::notes::Standing;
+use crate::notes::audit::{Audited, Objection};
 
-pub fn json(commits: &[Audited]) -> String {
-    json!({"version": 1, "unreviewed": unreviewed(commits), "commits": commits}).to_string()
+/// Details start under the commit's subject.
+const INDENT: usize = 29;
+
+#[derive(Serialize)]
+struct AuditJson<'a> {
+    version: u32,
+    unreviewed: usize,
+    failed: usize,
+    commits: &'a [Audited],
 }
 
-pub fn text(commits: &[Audited]) -> String {
-    let mut lines = String::new();
+pub fn json(commits: &[Audited], strict: bool) -> String {
+    let report = AuditJson {
+        version: 1,
+        unreviewed: failing(commits, false),
+        failed: failing(commits, strict),
+        commits,
+    };
+    serde_json::to_string(&report).expect("an audit is plain data")
+}
+
+pub fn text(commits: &[Audited], strict: bool) -> String {
+    let mut text = String::new();
     for commit in commits {
-        let (style, status) = match commit.status {
-            Standing::Go => (GOOD, "go"),
-            Standing::Dismissed => (NOTICE, "go, dismissed"),
-            Standing::Waived => (NOTICE, "go, waived"),
-            Standing::NothingToReview => (FAINT, "nothing to review"),
-            Standing::CleanMerge => (FAINT, "clean merge"),
-            Standing::Rejected => (BAD, "rejected"),
-            Standing::Unreviewed => (BAD, "unreviewed"),
-        };
-        let from = commit
-            .carried_from
-            .as_ref()
-            .map(|old| paint(FAINT, format!(" (from {})", short(old, 10))));
-        let status = paint(style, format!("{status:<17}"));
-        lines += &format!(
-            "{} {status} {}{}\n",
-            short(&commit.commit, 10),
-            inert(&commit.subject),
-            from.unwrap_or_default()
-        );
-        lines.extend(
-            commit
-                .dismissed
-                .iter()
-                .map(|finding| format!("{:29}{}\n", "", paint(FAINT, inert(finding)))),
+        text += &headline(commit);
+        for finding in &commit.dismissed {
+            text += &detail(FAINT, finding);
+        }
+        for finding in &commit.withdrawn {
+            text += &detail(FAINT, &format!("Withdrawn after a reply: {finding}"));
+        }
+        for reason in &commit.weakened {
+            text += &detail(NOTICE, &format!("Weakened: {reason}"));
+        }
+        if strict && !commit.objections.is_empty() {
+            let reasons: Vec<&str> = commit.objections.iter().map(describe).collect();
+            text += &detail(BAD, &format!("Fails --strict: {}", reasons.join(", ")));
+        }
+    }
+    let unreviewed = failing(commits, false);
+    text += &format!(
+        "{}, {unreviewed} not reviewed",
+        count(commits.len(), "commit")
+    );
+    if strict {
+        text += &format!(
+            ", {} more failing --strict",
+            failing(commits, true) - unreviewed
         );
     }
-    lines
-        + &format!(
-            "{}, {} not reviewed",
-            count(commits.len(), "commit"),
-            unreviewed(commits)
-        )
+    text
 }
 
-pub fn unreviewed(commits: &[Audited]) -> usize {
-    commits
-        .iter()
-        .filter(|commit| !commit.status.is_fine())
-        .count()
+fn headline(commit: &Audited) -> String {
+    let (style, status) = match commit.status {
+        Standing::Go => (GOOD, "go"),
+        Standing::FixedLater => (GOOD, "fixed later"),
+        Standing::Dismissed => (NOTICE, "go, dismissed"),
+        Standing::Waived => (NOTICE, "go, waived"),
+        Standing::NothingToReview => (FAINT, "nothing to review"),
+        Standing::CleanMerge => (FAINT, "clean merge"),
+        Standing::Rejected => (BAD, "rejected"),
+        Standing::Unreviewed => (BAD, "unreviewed"),
+    };
+    let status = paint(style, format_args!("{status:<17}"));
+    let mut line = format!(
+        "{} {status} {}",
+        short(&commit.commit, 10),
+        inert(&commit.subject)
+    );
+    if let Some(old) = &commit.carried_from {
+        line += &paint(FAINT, format_args!(" (from {})", inert(short(old, 10))));
+    }
+    line + "\n"
+}
+
+fn detail(style: Style, text: &str) -> String {
+    format!("{:INDENT$}{}\n", "", paint(style, inert(text)))
+}
+
+fn describe(objection: &Objection) -> &'static str {
+    match objection {
+        Objection::CriticalDismissed => "a critical finding was dismissed",
+        Objection::DismissedByAgent => "an agent dismissed a finding",
+        Objection::Waived => "a no-go was waived",
+        Objection::Weakened => "the review was weakened",
+    }
+}
+
+fn failing(commits: &[Audited], strict: bool) -> usize {
+    commits.iter().filter(|commit| commit.fails(strict)).count()
 }

@@ -11,6 +11,7 @@ mod markdown;
 pub mod next_steps;
 pub mod progress;
 mod sarif;
+pub mod stats;
 pub mod style;
 pub mod text;
 

@@ -67,6 +67,10 @@ impl Store {
         read_records(paths)
     }
 
+    pub fn has_records(&self) -> bool {
+        !self.record_paths().is_empty()
+    }
+
     pub fn all_records(&self) -> Result<FoundRecords> {
         read_records(self.record_paths())
     }

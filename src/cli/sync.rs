@@ -1,0 +1,32 @@
+//! `pi-review sync`.
+
+use crate::base::error::{Error, Result};
+use crate::base::text::count;
+use crate::git::Repo;
+use crate::notes;
+use crate::report;
+use crate::store::Store;
+
+/// Fetch, merge and push the notes
+#[derive(clap::Args)]
+pub struct SyncArgs {
+    /// A remote's name or address [default: the branch's remote, or else origin]
+    remote: Option<String>,
+}
+
+pub fn run(args: &SyncArgs) -> Result<u8> {
+    let repo = Repo::require()?;
+    let remote = match &args.remote {
+        Some(remote) => remote.clone(),
+        None => repo.default_remote()?.ok_or_else(|| {
+            Error::new("there is no remote to share the notes with by default")
+                .with_hint("Name one: `pi-review sync REMOTE`.")
+        })?,
+    };
+    let synced = notes::sync(&repo, &Store::of(Some(&repo))?, &remote).map_err(|error| {
+        error.with_hint("Your notes are kept. Check the remote, then run `pi-review sync` again.")
+    })?;
+    let received = count(synced.received, "note");
+    report::say(&format!("Received {received}, and sent {}.", synced.sent));
+    Ok(0)
+}
