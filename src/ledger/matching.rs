@@ -148,12 +148,14 @@ fn carries_on(earlier: &Finding, finding: &Finding) -> bool {
 
 fn dismissal_holds_for(entry: &LedgerEntry, finding: &Finding, trees: Trees) -> bool {
     let dismissed = &entry.finding;
-    if !can_outlast_its_tree(entry, trees) {
+    let is_graver = finding.severity < dismissed.severity;
+    // An agent may not dismiss a critical finding, and so not one that turns out to be either.
+    let is_agents = entry.dismissal().is_some_and(|reason| reason.by.is_agent);
+    if !can_outlast_its_tree(entry, trees) || (is_graver && is_agents) {
         return false;
     }
     let same_file = dismissed.file == finding.file;
     if has_same_code(dismissed, finding) {
-        let is_graver = finding.severity < dismissed.severity;
         let is_close =
             same_file && !is_graver && likeness(dismissed, finding) >= ALIKE_FOR_DISMISSAL;
         return is_close || has_same_words(dismissed, finding);

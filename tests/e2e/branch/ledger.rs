@@ -231,3 +231,16 @@ fn the_log_says_why_and_is_masked() {
     has(sandbox.last_request().prompt(), "Rotate [masked");
     sandbox.pi_review(&[]).exits(0).says("reusing the verdict");
 }
+
+#[test]
+fn unstaged_edits_are_mentioned_although_a_hook_manager_has_set_them_aside() {
+    for manager in ["pre-commit", "prek"] {
+        let sandbox = approving();
+        sandbox.base(".pre-commit-config.yaml", LOCAL_HOOK);
+        sandbox.run(manager, &["install"]).exits(0);
+        sandbox.write("README.md", "an edit of another file\n");
+        rejected(&sandbox).omits("has unstaged edits");
+        sandbox.write("stats.py", FIXED);
+        sandbox.commit(&[]).exits(1).says("stats.py has unstaged edits");
+    }
+}
