@@ -18,6 +18,9 @@ use crate::verdict::Author;
 use crate::{masked, notes};
 
 const MAX_MESSAGES: usize = 50;
+/// A push of more than this is a whole history, which would cost a great deal to review.
+const MAX_COMMITS: usize = 2000;
+const MAX_REVIEWS: usize = 25;
 
 /// What the gate found for one ref.
 #[derive(Default)]
@@ -67,6 +70,11 @@ impl Branch<'_> {
         let Some(tip) = commits.last() else {
             return Ok(check);
         };
+        if commits.len() > MAX_COMMITS {
+            return Err(too_much(format!(
+                "more than {MAX_COMMITS} commits are on no remote"
+            )));
+        }
         let coverage = Coverage::load(self.repo, self.store)?;
         let covers = self.covers_after_catching_up(&coverage, commits)?;
         check.blocking = self.credentials_in(commits, &covers, user)?;
@@ -124,7 +132,14 @@ impl Branch<'_> {
         }
         let coverage = Coverage::load(self.repo, self.store)?;
         let covers = self.covers_after_catching_up(&coverage, commits)?;
-        for stretch in self.uncovered_stretches(commits, &covers)? {
+        let stretches = self.uncovered_stretches(commits, &covers)?;
+        if stretches.len() > MAX_REVIEWS {
+            let count = stretches.len();
+            return Err(too_much(format!(
+                "this push would take {count} reviews, and the limit is {MAX_REVIEWS}"
+            )));
+        }
+        for stretch in stretches {
             match self.review_stretch(stretch, user, watcher) {
                 Ok(outcome) => check.reviews.push(outcome),
                 Err(error) if error.kind == ErrorKind::PiMissing => check.skipped = Some(error),
@@ -158,8 +173,9 @@ impl Branch<'_> {
                 stretches.push(std::slice::from_ref(commit));
             }
         }
-        stretches
-            .sort_by_key(|stretch| commits.iter().position(|commit| commit.id == stretch[0].id));
+        stretches.sort_by_cached_key(|stretch| {
+            commits.iter().position(|commit| commit.id == stretch[0].id)
+        });
         Ok(stretches)
     }
 
@@ -217,6 +233,12 @@ impl Branch<'_> {
         review.claimed_dismissals = notes::claimed_dismissals(self.repo, stretch)?;
         review.run()
     }
+}
+
+fn too_much(cause: String) -> Error {
+    Error::of(ErrorKind::TooLarge, cause).with_hint(
+        "If a remote has this history, fetch from it first. Otherwise push it in pieces.",
+    )
 }
 
 fn paths_in(differences: Option<&Vec<Difference>>) -> Vec<&str> {

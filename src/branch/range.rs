@@ -101,9 +101,12 @@ impl<'a> CommitRange<'a> {
         }
         let (change, settings) = (whole.change, whole.settings_digest());
         let steps = Steps::load(self.store)?.only(|step| step.is_of_range(&change.onto, &settings));
+        if steps.chain(&change.base, &change.tree).is_some() {
+            return Ok(None);
+        }
         for commit in self.commits.iter().rev() {
             if steps.chain(&change.base, &commit.tree).is_some() {
-                return Ok(Some(commit.tree.clone()).filter(|tree| *tree != change.tree));
+                return Ok(Some(commit.tree.clone()));
             }
         }
         Ok(None)

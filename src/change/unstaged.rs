@@ -32,9 +32,13 @@ fn is_set_aside(path: &str) -> bool {
     for folder in patch_folders() {
         for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
-            if name.trim_end_matches(".patch").ends_with(&format!("-{parent}"))
+            if name
+                .trim_end_matches(".patch")
+                .ends_with(&format!("-{parent}"))
                 && let Ok(patch) = files::read(&entry.path(), FILE_LIMIT)
-                && String::from_utf8_lossy(&patch).lines().any(|line| line.trim_end() == heading)
+                && String::from_utf8_lossy(&patch)
+                    .lines()
+                    .any(|line| line.trim_end() == heading)
             {
                 return true;
             }

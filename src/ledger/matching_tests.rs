@@ -183,8 +183,24 @@ fn repeats_merge_but_two_faults_on_one_line_stay_two() {
 fn an_agents_dismissal_does_not_hold_for_the_same_finding_when_it_is_critical() {
     let first = finding("Trusts the header.", 3, "user = header");
     let (mut ledger, id) = ledger_with(first.clone());
-    let by = Actor { name: "pi".into(), is_agent: true };
-    ledger.dismiss(&id, Statement { by, text: "No.".into() });
+    let by = Actor {
+        name: "pi".into(),
+        is_agent: true,
+    };
+    ledger.dismiss(
+        &id,
+        Statement {
+            by,
+            text: "No.".into(),
+        },
+    );
     assert!(stays_dismissed(&ledger, first.clone(), "first"));
-    assert!(!stays_dismissed(&ledger, Finding { severity: Severity::Critical, ..first }, "first"));
+    assert!(!stays_dismissed(
+        &ledger,
+        Finding {
+            severity: Severity::Critical,
+            ..first
+        },
+        "first"
+    ));
 }

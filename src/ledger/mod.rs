@@ -139,15 +139,17 @@ impl Ledger {
 
     /// Forgets the oldest of the entries that matter least, and never one that blocks.
     pub fn trim(&mut self) {
-        let is_over: fn(&LedgerEntry) -> bool = |entry| !entry.is_open() && !entry.is_dismissed();
-        let is_advice: fn(&LedgerEntry) -> bool = |entry| entry.is_open() && !entry.blocks;
-        for is_expendable in [is_over, is_advice, LedgerEntry::is_dismissed] {
-            while self.entries.len() > MAX_ENTRIES {
-                let Some(oldest) = self.entries.iter().position(is_expendable) else {
-                    break;
-                };
-                self.entries.remove(oldest);
-            }
+        self.forget_surplus(|entry| !entry.is_open() && !entry.is_dismissed());
+        self.forget_surplus(|entry| entry.is_open() && !entry.blocks);
+        self.forget_surplus(LedgerEntry::is_dismissed);
+    }
+
+    fn forget_surplus(&mut self, is_expendable: fn(&LedgerEntry) -> bool) {
+        while self.entries.len() > MAX_ENTRIES {
+            let Some(oldest) = self.entries.iter().position(is_expendable) else {
+                return;
+            };
+            self.entries.remove(oldest);
         }
     }
 }

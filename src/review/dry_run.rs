@@ -5,7 +5,7 @@ use super::identity::Identity;
 use super::pi_reviewer::PiReviewer;
 use super::prepare::{self, Next, prepare};
 use super::round_plan::RoundPlan;
-use super::{Review, finish};
+use super::{Review, facts};
 use crate::base::error::Result;
 use crate::masked::Masked;
 use crate::plan::Plan;
@@ -48,7 +48,7 @@ impl Review<'_> {
                 prepared.plan = prepare::plan(self, &prepared.relevant)?;
                 let (result, facts) = (
                     RoundResult::Earlier(record.judgement),
-                    finish::facts(self, &prepared),
+                    facts::of(self, &prepared),
                 );
                 let (_, judgement) = apply(prepared.ledger, result, &facts, &self.policy);
                 Forecast::Known(judgement.status)

@@ -9,12 +9,14 @@
 
 pub mod ahead;
 pub mod apply;
+mod conclusion;
 pub mod cycle;
 mod delta;
 pub mod disputes;
 pub mod dry_run;
 mod earlier;
 pub mod execute;
+mod facts;
 mod finish;
 mod identity;
 mod locate;

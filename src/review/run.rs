@@ -1,13 +1,14 @@
 //! Strings the stages together.
 
 use super::apply::{ModelAnswer, RoundResult, apply};
+use super::conclusion::Conclusion;
 use super::execute::{Executed, execute};
-use super::finish::{self, Conclusion};
 use super::identity::Identity;
 use super::lock::ScopeLock;
 use super::pi_reviewer::PiReviewer;
 use super::prepare::{Next, Prepared, prepare};
 use super::{ModelReviewer, Outcome, Review, Trigger, earlier, person};
+use super::{facts, finish};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::ids;
 use crate::config::{OnError, Reviewer};
@@ -120,7 +121,7 @@ impl Review<'_> {
     }
 
     fn would_block(&self, prepared: &Prepared, result: &RoundResult) -> bool {
-        let facts = finish::facts(self, prepared);
+        let facts = facts::of(self, prepared);
         let (_, judgement) = apply(
             prepared.ledger.clone(),
             result.clone(),

@@ -241,6 +241,9 @@ fn unstaged_edits_are_mentioned_although_a_hook_manager_has_set_them_aside() {
         sandbox.write("README.md", "an edit of another file\n");
         rejected(&sandbox).omits("has unstaged edits");
         sandbox.write("stats.py", FIXED);
-        sandbox.commit(&[]).exits(1).says("stats.py has unstaged edits");
+        sandbox
+            .commit(&[])
+            .exits(1)
+            .says("stats.py has unstaged edits");
     }
 }

@@ -1,7 +1,7 @@
 //! The push gate.
 
 use super::on_topic;
-use crate::harness::Reply;
+use crate::harness::{Reply, Run};
 use crate::samples::*;
 
 #[test]
@@ -159,4 +159,25 @@ fn a_first_push_reviews_from_the_root_with_the_commit_hooks_exclusions() {
         .says("private/people.csv (excluded)");
     has(sandbox.last_request().prompt(), "+# Sample");
     lacks(sandbox.sent(), "a secret row");
+}
+
+#[test]
+fn a_whole_history_is_refused_before_anything_is_paid() {
+    let sandbox = on_topic("--push");
+    let mut stream = String::from("reset refs/heads/long\nfrom refs/heads/topic\n");
+    for number in 0..2001 {
+        stream += "commit refs/heads/long\ncommitter Test <test@example.com> 1 +0000\ndata 0\n";
+        stream += &format!("M 100644 inline count\ndata <<END\n{number}\nEND\n");
+    }
+    Run::with_input(
+        sandbox.command("git").args(["fast-import", "--quiet"]),
+        stream,
+    )
+    .exits(0);
+    sandbox
+        .push(&["long"])
+        .exits(1)
+        .says("more than 2000 commits")
+        .says("SKIP=pi-review-push");
+    assert_eq!(sandbox.calls(), 0);
 }
