@@ -106,7 +106,8 @@ pub fn quoted_value(text: &str, name: &Range<usize>) -> Option<Assignment> {
 }
 
 fn link_of(gap: &str) -> Option<Link> {
-    if !only_links(gap) || gap.contains([';', '}', '+', '$', '/']) {
+    let is_index = gap == "[";
+    if is_index || !only_links(gap) || gap.contains([';', '}', '+', '$', '/']) {
         return None;
     }
     if let Some((first_line, rest)) = gap.split_once('\n') {

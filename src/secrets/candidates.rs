@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::file_kinds::FileKind;
 use super::scan::{self, is_name_byte, is_quote};
-use super::{assignments, code, placeholders, randomness};
+use super::{assignments, code, names, placeholders, randomness};
 
 /// No shorter value can be told from a name by its looks.
 pub const SHORTEST: usize = 8;
@@ -157,7 +157,7 @@ fn add_run(
     let is_bare_code = kind == FileKind::Source && !text[..run.start].ends_with(['"', '\'']);
     let is_member = is_bare_code && written.contains('.') && !scan::is_in_comment(text, run.start);
     if !is_member && !is_address(written) {
-        let is_name = is_bare_code && !is_beyond_doubt(written);
+        let is_name = is_bare_code && (!is_beyond_doubt(written) || is_about_secrets(written));
         if is_random_token(written) && !is_name && !after.starts_with('(') {
             values.push(scan::range_of(text, written));
         }
@@ -195,6 +195,12 @@ pub fn is_beyond_doubt(value: &str) -> bool {
     value.len() >= 12 && randomness::is_surely_random(value)
 }
 
+/// Abbreviations can make an identifier such as `toTKAKeyV1` look random.
+fn is_about_secrets(run: &str) -> bool {
+    !run.contains(['_', '-'])
+        && scan::words(run).any(|word| word.len() >= 3 && names::topic_of(word).is_some())
+}
+
 fn is_random_token(value: &str) -> bool {
     let is_number = value.starts_with("0x") && value.len() <= 24;
     !is_number
@@ -209,7 +215,8 @@ fn is_address(run: &str) -> bool {
         return false;
     }
     let has_both = run.contains('/') && run.contains('.');
-    has_both || has_extension(run) || run.split(['/', '.']).any(is_word)
+    let is_plain = !scan::has_digit(run) && !scan::has_both_cases(run);
+    has_both || is_plain || has_extension(run) || run.split(['/', '.']).any(is_word)
 }
 
 fn is_word(part: &str) -> bool {

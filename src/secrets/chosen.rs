@@ -43,10 +43,16 @@ pub fn find(kind: FileKind, text: &str, names: &[SecretName]) -> Vec<Detection> 
         strengthened_done = strengthened_done.max(stretch.end);
         detections.extend(search(kind, text, stretch, is_strengthened_word));
 
-        if (is_login || name.value_topic == Some(Topic::Password)) && !kind.is_prose() {
-            let stretch = unread_after(text, name, 1, plain_done);
-            plain_done = plain_done.max(stretch.end);
-            detections.extend(search(kind, text, stretch, is_numbered_word));
+        let is_password = name.value_topic == Some(Topic::Password);
+        if kind.is_prose() || !(is_login || is_password) {
+            continue;
+        }
+        let stretch = unread_after(text, name, 1, plain_done);
+        plain_done = plain_done.max(stretch.end);
+        for detection in search(kind, text, stretch, is_numbered_word) {
+            if is_password || follows_user(&text[..detection.range().start]) {
+                detections.push(detection);
+            }
         }
     }
     detections
@@ -86,6 +92,11 @@ fn search(
         }
     }
     detections
+}
+
+/// The first value after `login` is the user's name, and the password comes second.
+fn follows_user(before: &str) -> bool {
+    before.ends_with([':', '/']) || before.trim_end_matches(['"', '\'', ' ']).ends_with(',')
 }
 
 fn is_name_of_login(name: &str) -> bool {

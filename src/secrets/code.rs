@@ -27,7 +27,8 @@ pub fn is_code(value: &str) -> bool {
     if is_template(value) || is_pattern(value) || is_address(value) {
         return true;
     }
-    if joins_literals(value) || has_name_in_syntax(value) {
+    let is_json = value.starts_with("{\"");
+    if is_json || joins_literals(value) || has_name_in_syntax(value) {
         return true;
     }
     !randomness::is_random(value) && has_syntax(value)

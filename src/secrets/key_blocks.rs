@@ -294,8 +294,11 @@ impl PartialKey {
         let header = self.header?;
         let end = footer.unwrap_or(self.reached);
         let written = &text[header..end];
-        let is_cut_short = written.contains("...") || written.contains(UNKNOWN_LINE);
-        let needed = if footer.is_some() && !is_cut_short {
+        // A manual shows the start and the end of a key, with dots in place of the rest.
+        if written.contains("...") {
+            return None;
+        }
+        let needed = if footer.is_some() && !written.contains(UNKNOWN_LINE) {
             SHORTEST_KEY
         } else {
             ENOUGH_OF_A_KEY

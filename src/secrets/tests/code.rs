@@ -70,6 +70,12 @@ fn expressions_rules_and_references_stay() {
             "a.sh",
             "DB_PASSWORD=$(vault kv get -field=password shop/db)",
         ),
+        ("a.go", "// ipnTKAKeytoTKAKeyV1 converts a key."),
+        (
+            "a.json",
+            "{\"login\": \"robert91\", \"guzzlehttp/guzzle\": \"^7.0\"}",
+        ),
+        ("a.js", "if (accessToken['x5t#S256']) {"),
         ("Makefile", "rotate-secret: check-env\n"),
         (
             "a.yml",

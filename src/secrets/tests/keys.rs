@@ -161,6 +161,9 @@ fn public_parts_stay_and_sketches_of_keys_do_not_block() {
         "README.md",
         &format!("{begin}\n«{}»\n...\n{end}", key_body(6)[0]),
     );
+    let mut shortened = key_lines(RSA, 6);
+    shortened.insert(3, "...TRUNCATED...".to_owned());
+    assert!(!blocks("README.md", &shortened.join("\n")));
     assert_only_masked(
         "README.md",
         &format!("{begin}\n«{}»\n{end}", "X".repeat(64)),
