@@ -142,6 +142,10 @@ pub fn bare_value(text: &str, name: &Range<usize>) -> Option<Assignment> {
     let sign = SIGNS.into_iter().find(|sign| rest.starts_with(sign));
     let sign = sign.unwrap_or_default();
     let mut start = skip_blanks(text, sign_start + sign.len());
+    // Markdown ends a bold label after its colon.
+    if sign == ":" && text[start..].starts_with("** ") {
+        start += "** ".len();
+    }
     if sign == ":" {
         start = after_line_break(text, start);
     }

@@ -39,7 +39,12 @@ pub fn find(kind: FileKind, text: &str, names: &[SecretName]) -> Vec<Detection> 
             continue;
         }
         let lines = if kind == FileKind::Settings { 4 } else { 2 };
-        let stretch = unread_after(text, name, lines, strengthened_done);
+        let mut stretch = unread_after(text, name, lines, strengthened_done);
+        // A script can pipe a password into the command that names it.
+        if kind == FileKind::Script {
+            let line_start = name.range.start - scan::line_before(text, name.range.start).len();
+            stretch.start = stretch.start.min(line_start.max(strengthened_done));
+        }
         strengthened_done = strengthened_done.max(stretch.end);
         detections.extend(search(kind, text, stretch, is_strengthened_word));
 

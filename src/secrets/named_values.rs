@@ -131,6 +131,7 @@ impl NamedValue<'_> {
         // Prose quotes code without marking it, and `hashed2` may be a variable there.
         let may_be_name = !self.assignment.is_quoted
             && self.file.is_prose()
+            && (self.file == FileKind::Prose || self.assignment.has_equals_sign)
             && self.value.bytes().filter(u8::is_ascii_digit).count() < 2;
         !may_be_name && !is_dummy(self.value)
     }

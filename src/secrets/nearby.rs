@@ -116,7 +116,9 @@ impl NearbySearch<'_> {
         if self.is_test || self.kind.is_prose() || written.len() > LONGEST_UNNAMED {
             return false;
         }
-        if !scan::has_both_cases(written) || written.contains(['\\', ',', '(', '=']) {
+        let is_generated = scan::has_both_cases(written)
+            || written.len() >= 16 && is_small_letters_and_digits(written);
+        if !is_generated || written.contains(['\\', ',', '(', '=']) {
             return false;
         }
         let lead = scan::line_before(self.text, value.start).trim_start();
@@ -126,7 +128,7 @@ impl NearbySearch<'_> {
                 .ends_with([',', '(']);
             return is_later_argument && lead.ends_with(['"', '\'']) && lead.contains('(');
         }
-        let command = lead.trim_end_matches(['"', '\'']);
+        let command = lead.trim_end_matches(['"', '\'', '>']);
         let Some(command) = command.strip_suffix(' ') else {
             return false;
         };
@@ -229,13 +231,16 @@ impl NearbySearch<'_> {
 
     /// Commits, digests and UUIDs are everywhere, so they need a closer or a stronger name.
     fn id_can_be_secret(&self, name: &SecretName, gap: &str, lines: usize, value: &str) -> bool {
-        if value.len() < 16 || name.topic == Topic::Access {
+        if value.len() < 16 {
             return false;
+        }
+        let is_uuid = value.contains('-');
+        if name.topic == Topic::Access {
+            return self.kind == FileKind::Source && !is_uuid && lines == 0 && gap.contains(',');
         }
         if self.kind.is_prose() {
             return name.value_topic.is_some() && assignments::only_links(gap);
         }
-        let is_uuid = value.contains('-');
         name.topic >= Topic::Token || lines == 0 && !is_uuid || assignments::only_links(gap)
     }
 
@@ -252,6 +257,12 @@ impl NearbySearch<'_> {
             _ => self.text[value.end..].starts_with('@') || self.kind == FileKind::Script,
         }
     }
+}
+
+fn is_small_letters_and_digits(value: &str) -> bool {
+    let mut bytes = value.bytes();
+    bytes.all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
+        && !randomness::is_hex(value)
 }
 
 /// Whether it has the form of a commit's id, short or whole, of a digest or of a UUID.

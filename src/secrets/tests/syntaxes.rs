@@ -99,6 +99,8 @@ fn a_chosen_password_is_masked_near_its_name() {
             "a.properties",
             "url=jdbc:oracle:thin:erp/«swordfish»@db:1521/erp",
         ),
+        ("Dockerfile", "RUN echo 'root:«Dragon2020!»' | chpasswd"),
+        ("README.md", "- **Password:** «swordfish7»"),
         ("a.sh", "PGPASSWORD=«swordfish» psql -h db"),
         (
             "inventory/prod",
