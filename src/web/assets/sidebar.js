@@ -35,7 +35,9 @@ export class Sidebar {
   update(comments, viewed) {
     for (const { file, badge, element } of this.entries) {
       const number = comments.filter((comment) => comment.file === file.index).length;
-      badge.textContent = number > 0 ? String(number) : "";
+      const text = number > 0 ? String(number) : "";
+      // This runs at every keystroke, and any write would lay out a long list again.
+      if (badge.textContent !== text) badge.textContent = text;
       element.classList.toggle("viewed", viewed.includes(file.index));
     }
   }
