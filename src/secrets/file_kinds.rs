@@ -7,17 +7,18 @@ use super::scan::{self, lists};
 const SOURCE_TYPES: &str = "c h cc cpp cxx hpp hh ino m mm cs fs vb java kt kts scala sbt groovy \
     gradle jenkinsfile clj cljs go rs zig nim swift dart js jsx mjs cjs ts tsx mts cts vue svelte \
     astro coffee py pyi rb rake gemspec gemfile rakefile vagrantfile fastfile php pl pm lua r jl \
-    ex exs erl hs ml elm sol cr pas cob bas vbs sql graphql proto prisma bicep nix jsonnet cue pp ps1 psm1 \
-    html htm erb haml twig jsp cshtml razor css scss less";
+    ex exs erl hs ml elm sol cr pas cob bas vbs sql graphql proto prisma bicep nix jsonnet cue pp \
+    ps1 psm1 html htm erb haml twig jsp cshtml razor css scss less";
 
 /// Scripts for a shell or a build, in which `NAME=word` gives a value.
 const SCRIPT_TYPES: &str = "sh bash zsh fish ksh bat cmd mk makefile justfile dockerfile \
     containerfile procfile bashrc zshrc profile bash_profile envrc";
 
 /// Files of settings that can hold comments.
-const SETTINGS_TYPES: &str = "yml yaml toml ini cfg cnf conf config properties env xml plist \
-    tf tfvars hcl xcconfig service jsonc json5 neon csproj props pubxml npmrc yarnrc pypirc \
-    gitconfig s3cfg boto msmtprc muttrc credentials args ovpn network nmconnection repo ora cf ldif reg";
+const SETTINGS_TYPES: &str = "yml yaml toml ini cfg cnf conf config properties env xml plist tf \
+    tfvars hcl xcconfig service jsonc json5 neon csproj props pubxml npmrc yarnrc pypirc \
+    gitconfig s3cfg boto msmtprc muttrc credentials args ovpn network nmconnection repo ora cf \
+    ldif reg";
 
 /// Files of settings that cannot.
 const PLAIN_SETTINGS_TYPES: &str = "json tfstate dockercfg";

@@ -60,7 +60,9 @@ fn allow_credentials_lets_a_file_through_once_it_is_committed() {
     sandbox
         .pi_review(&[])
         .exits(1)
-        .says("fixtures/login.json:1");
+        .says("fixtures/login.json:1")
+        .says("allow-credentials")
+        .omits("pi-review:allow");
     assert_eq!(sandbox.calls(), 0);
 
     sandbox.git(&["reset", "-q"]);
