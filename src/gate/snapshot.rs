@@ -14,7 +14,7 @@ use crate::base::ids::TreeId;
 use crate::change::FILE_LIMIT;
 use crate::git::Repo;
 use crate::git::trees::{EXECUTABLE, REGULAR, SYMLINK};
-use crate::git::worktree::{HeadPosition, StoredFile, TrackedChange, TreeEdits, WorktreeStatus};
+use crate::git::worktree::{HeadPosition, TrackedChange, TreeBlob, TreeEdits, WorktreeStatus};
 
 /// More new files than this are a build's output or installed packages, and are not stored.
 const NEW_FILES_LIMIT: usize = 2000;
@@ -24,16 +24,16 @@ pub struct Snapshot {
     pub taken_at: Millis,
     pub head: HeadPosition,
     /// The visible files that differ from HEAD.
-    files: BTreeMap<String, ChangedFile>,
+    files: BTreeMap<String, VisibleFile>,
     private: BTreeMap<String, PrivateFile>,
     /// What git ignored: files, and folders with a closing slash.
     ignored: BTreeSet<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-struct ChangedFile {
+struct VisibleFile {
     /// `None` for a deleted file.
-    content: Option<StoredFile>,
+    content: Option<TreeBlob>,
     stamp: Option<FileStamp>,
     /// An agent created the file, so it is visible even while it is untracked.
     by_agent: bool,
@@ -57,7 +57,7 @@ pub enum SnapshotKind {
 }
 
 /// Tells who changed a file since the previous snapshot.
-pub trait Authorship {
+pub trait AgentWrites {
     /// `touched_at` is `None` for a file that is gone.
     fn is_by_agent(&self, path: &str, touched_at: Option<Millis>) -> bool;
 }
@@ -67,7 +67,7 @@ impl Snapshot {
     pub fn take(
         repo: &Repo,
         previous: &Snapshot,
-        authorship: &dyn Authorship,
+        writes: &dyn AgentWrites,
         kind: SnapshotKind,
     ) -> Result<Self> {
         let taken_at = stamp::now();
@@ -81,7 +81,7 @@ impl Snapshot {
         let mut builder = SnapshotBuilder {
             repo,
             previous,
-            authorship,
+            writes,
             private_before: previous.private_identities(),
             snapshot: Snapshot {
                 taken_at,
@@ -132,14 +132,14 @@ impl Snapshot {
     }
 
     /// The hidden files that an agent has written since `previous`.
-    pub fn hidden_work(&self, previous: &Snapshot, authorship: &dyn Authorship) -> Vec<String> {
+    pub fn hidden_work(&self, previous: &Snapshot, writes: &dyn AgentWrites) -> Vec<String> {
         let mut paths = Vec::new();
         for (path, file) in &self.private {
             let is_written = match previous.private.get(path) {
                 Some(before) => before.stamp.identity != file.stamp.identity,
                 None => file.stamp.touched_at >= previous.taken_at,
             };
-            if is_written && authorship.is_by_agent(path, Some(file.stamp.touched_at)) {
+            if is_written && writes.is_by_agent(path, Some(file.stamp.touched_at)) {
                 paths.push(path.clone());
             }
         }
@@ -172,7 +172,7 @@ impl Snapshot {
 struct SnapshotBuilder<'a> {
     repo: &'a Repo,
     previous: &'a Snapshot,
-    authorship: &'a dyn Authorship,
+    writes: &'a dyn AgentWrites,
     private_before: BTreeSet<FileIdentity>,
     snapshot: Snapshot,
     /// Untracked files that an agent has created since the previous snapshot, with their modes.
@@ -186,7 +186,7 @@ impl SnapshotBuilder<'_> {
         let metadata = match self.metadata(&path) {
             Some(metadata) if [REGULAR, EXECUTABLE, SYMLINK].contains(&mode) => metadata,
             _ => {
-                self.snapshot.files.insert(path, ChangedFile::default());
+                self.snapshot.files.insert(path, VisibleFile::default());
                 return;
             }
         };
@@ -196,7 +196,7 @@ impl SnapshotBuilder<'_> {
             return;
         }
         let by_agent = self.was_by_agent(&path)
-            || (is_new && self.authorship.is_by_agent(&path, Some(stamp.touched_at)));
+            || (is_new && self.writes.is_by_agent(&path, Some(stamp.touched_at)));
         self.show(path, mode, stamp, by_agent);
     }
 
@@ -212,7 +212,7 @@ impl SnapshotBuilder<'_> {
         } else if self.was_by_agent(&path) {
             self.show(path, mode, stamp, true);
         } else if !self.was_private(&path, stamp)
-            && self.authorship.is_by_agent(&path, Some(stamp.touched_at))
+            && self.writes.is_by_agent(&path, Some(stamp.touched_at))
         {
             self.created.push((path, mode, stamp));
         } else {
@@ -256,8 +256,8 @@ impl SnapshotBuilder<'_> {
     /// The content's id is filled in by [`Self::finish`].
     fn show(&mut self, path: String, mode: u32, stamp: FileStamp, by_agent: bool) {
         let id = String::new();
-        let file = ChangedFile {
-            content: Some(StoredFile { mode, id }),
+        let file = VisibleFile {
+            content: Some(TreeBlob { mode, id }),
             stamp: Some(stamp),
             by_agent,
         };
@@ -286,7 +286,7 @@ impl SnapshotBuilder<'_> {
     fn is_staged_by_agent(&self, path: &str, stamp: FileStamp) -> bool {
         let before = self.previous.private.get(path);
         before.is_some_and(|file| file.staged_by_agent)
-            || (self.was_private(path, stamp) && self.authorship.is_by_agent(path, None))
+            || (self.was_private(path, stamp) && self.writes.is_by_agent(path, None))
     }
 
     /// `None` unless the path is a file or a link.

@@ -30,12 +30,12 @@ const REFLOG_LIMIT: &str = "--max-count=1000";
 
 /// A file's content as git stores it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct StoredFile {
+pub struct TreeBlob {
     pub mode: u32,
     pub id: String,
 }
 
-impl From<TreeFile> for StoredFile {
+impl From<TreeFile> for TreeBlob {
     fn from(file: TreeFile) -> Self {
         Self {
             mode: file.mode,
@@ -45,7 +45,7 @@ impl From<TreeFile> for StoredFile {
 }
 
 /// New content for some paths of a tree. `None` deletes the file.
-pub type TreeEdits = BTreeMap<String, Option<StoredFile>>;
+pub type TreeEdits = BTreeMap<String, Option<TreeBlob>>;
 
 /// How the working tree differs from HEAD. Submodules are left out.
 #[derive(Debug, Default)]

@@ -27,7 +27,7 @@ use std::path::PathBuf;
 pub use self::content::{
     Answer, EarlierComment, Mode, PageContent, PersonDecision, Response, VerdictSummary,
 };
-pub use self::queue::{Slot, wait_for_file};
+pub use self::queue::{QueueSlot, wait_for_file};
 pub use self::waiting::{address, ask};
 use crate::base::dirs;
 use crate::base::error::Result;

@@ -21,20 +21,20 @@ const POLL: Duration = Duration::from_millis(50);
 const PAGE: &str = "turn";
 
 /// The right to go on, until it is dropped.
-pub struct Slot {
+pub struct QueueSlot {
     /// Whether another review was in the way.
     pub had_to_wait: bool,
     _lock: Lock,
 }
 
 /// Waits until the page is free.
-pub(super) fn wait_for_page() -> Result<Slot> {
+pub(super) fn wait_for_page() -> Result<QueueSlot> {
     wait_for(PAGE)
 }
 
 /// Waits until earlier edits of this file are decided, since each changes what the next would do.
 /// Meanwhile the page counts the caller among the waiting reviews.
-pub fn wait_for_file(file: &Path) -> Result<Slot> {
+pub fn wait_for_file(file: &Path) -> Result<QueueSlot> {
     // Files share 256 locks, so that lock files do not pile up.
     let digest = ids::digest([paths::with_slashes(file)]);
     wait_for(&format!("files-{}", ids::short(&digest, 2)))
@@ -55,7 +55,7 @@ pub(super) fn joined_at() -> Timestamp {
     *JOINED_AT.get_or_init(Timestamp::now)
 }
 
-fn wait_for(resource: &str) -> Result<Slot> {
+fn wait_for(resource: &str) -> Result<QueueSlot> {
     interrupt::catch();
     let arrival = joined_at().as_nanosecond();
     let name = format!("{arrival:024}-{}.{resource}", std::process::id());
@@ -67,7 +67,7 @@ fn wait_for(resource: &str) -> Result<Slot> {
             .iter()
             .any(|other| other.extension() == path.extension() && *other < path);
         if is_first && let Some(lock) = try_lock(resource)? {
-            return Ok(Slot {
+            return Ok(QueueSlot {
                 had_to_wait: ticket.is_some(),
                 _lock: lock,
             });
@@ -75,7 +75,7 @@ fn wait_for(resource: &str) -> Result<Slot> {
         // Another process can take a new ticket for a dead one, and delete it before it is locked.
         if !tickets.contains(&path) {
             drop(ticket.take());
-            ticket = Some(Ticket::take(&path)?);
+            ticket = Some(QueueTicket::take(&path)?);
         }
         thread::sleep(POLL);
         if interrupt::received().is_some() {
@@ -88,12 +88,12 @@ fn try_lock(resource: &str) -> Result<Option<Lock>> {
     Lock::attempt(&folder()?.join(format!("{resource}.lock")))
 }
 
-struct Ticket {
+struct QueueTicket {
     path: PathBuf,
     _lock: Lock,
 }
 
-impl Ticket {
+impl QueueTicket {
     fn take(path: &Path) -> Result<Self> {
         Ok(Self {
             _lock: Lock::wait(path)?,
@@ -102,7 +102,7 @@ impl Ticket {
     }
 }
 
-impl Drop for Ticket {
+impl Drop for QueueTicket {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.path);
     }

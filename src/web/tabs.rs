@@ -37,13 +37,13 @@ struct TabsState {
     loading_since: Option<Instant>,
     answer: Option<Answer>,
     is_over: bool,
-    news: News,
+    news: TabNews,
 }
 
 /// What every open tab is kept informed of.
 #[derive(Clone, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct News {
+pub struct TabNews {
     waiting: usize,
     draft_revision: u64,
     /// The tab that wrote that revision.
@@ -144,7 +144,7 @@ impl Tabs {
         news.draft_author = author.to_owned();
     }
 
-    pub fn news(&self) -> News {
+    pub fn news(&self) -> TabNews {
         self.state().news.clone()
     }
 

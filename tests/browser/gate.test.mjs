@@ -16,27 +16,24 @@ function proposeFile(box, name) {
   return hook;
 }
 
-scenario(
-  "an edit whose agent dies takes no decision, and the next waits for the typist",
-  async (box) => {
-    await switchOn(box);
-    const orphan = proposeFile(box, "first.txt");
-    const tab = await box.open(orphan);
-    await shows(tab.locator(".context"), [`${box.repo} · Claude Code`]);
-    const next = proposeFile(box, "second.txt");
-    await shows(tab.locator(".queue"), ["1 more waiting"]);
-    await number(tab, "new", 1).click();
-    await tab.keyboard.type("Please make ");
+scenario("an orphaned edit takes no decision, and the next waits for the typist", async (box) => {
+  await switchOn(box);
+  const orphan = proposeFile(box, "first.txt");
+  const tab = await box.open(orphan);
+  await shows(tab.locator(".context"), [`${box.repo} · Claude Code`]);
+  const next = proposeFile(box, "second.txt");
+  await shows(tab.locator(".queue"), ["1 more waiting"]);
+  await number(tab, "new", 1).click();
+  await tab.keyboard.type("Please make ");
 
-    orphan.child.stdout.destroy();
-    await button(tab, "Show the next review").waitFor();
-    await tab.keyboard.type("a PR\n");
-    assert.equal(await editor(tab).inputValue(), "Please make a PR\n");
-    assert.ok(await button(tab, "Approve").isDisabled());
+  orphan.child.stdout.destroy();
+  await button(tab, "Show the next review").waitFor();
+  await tab.keyboard.type("a PR\n");
+  assert.equal(await editor(tab).inputValue(), "Please make a PR\n");
+  assert.ok(await button(tab, "Approve").isDisabled());
 
-    await button(tab, "Show the next review").click();
-    await shows(tab.locator(".file h2"), ["second.txt"]);
-    const answer = await decide(tab, next, "Approve");
-    assert.equal(answer.hookSpecificOutput.permissionDecision, "allow");
-  },
-);
+  await button(tab, "Show the next review").click();
+  await shows(tab.locator(".file h2"), ["second.txt"]);
+  const answer = await decide(tab, next, "Approve");
+  assert.equal(answer.hookSpecificOutput.permissionDecision, "allow");
+});

@@ -18,7 +18,7 @@ import {
 /** Longer than the server waits before it takes a tab for closed. */
 const PAST_THE_GRACE_MS = 3000;
 
-scenario("a reload keeps the review open, with its comments and its half-written one", async (box) => {
+scenario("a reload keeps the review open, with its comments, even half-written", async (box) => {
   const run = box.propose(CHANGE);
   const tab = await box.open(run);
   await button(tab, "Show the whole file").click();
@@ -56,23 +56,26 @@ scenario("the close button dismisses the review and leaves the tab waiting", asy
   await shows(tab.locator("h1"), ["Closed without a decision"]);
 });
 
-scenario("a draft survives a killed process and a closed browser, for that change alone", async (box) => {
-  const run = box.propose(CHANGE);
-  const tab = await box.open(run);
-  await number(tab, "new", 50).click();
-  await tab.keyboard.type("Not lost.");
-  await until(() => box.drafts().includes("Not lost."));
-  run.stop();
-  await tab.close();
+scenario(
+  "a draft survives a killed process and a closed tab, for that change alone",
+  async (box) => {
+    const run = box.propose(CHANGE);
+    const tab = await box.open(run);
+    await number(tab, "new", 50).click();
+    await tab.keyboard.type("Not lost.");
+    await until(() => box.drafts().includes("Not lost."));
+    run.stop();
+    await tab.close();
 
-  const other = box.propose(OTHER);
-  const otherTab = await box.open(other);
-  assert.deepEqual((await decide(otherTab, other, "Approve")).findings, []);
-  await otherTab.close();
-  assert.equal(await editor(await box.open(box.propose(CHANGE))).inputValue(), "Not lost.");
-});
+    const other = box.propose(OTHER);
+    const otherTab = await box.open(other);
+    assert.deepEqual((await decide(otherTab, other, "Approve")).findings, []);
+    await otherTab.close();
+    assert.equal(await editor(await box.open(box.propose(CHANGE))).inputValue(), "Not lost.");
+  },
+);
 
-scenario("after an interruption the tab says so, and keeps what is written meanwhile", async (box) => {
+scenario("an interrupted review says so, and keeps what is written meanwhile", async (box) => {
   const run = box.propose(CHANGE);
   const tab = await box.open(run);
   run.child.kill("SIGTERM");
@@ -101,7 +104,7 @@ scenario("the next review takes over the open tab, even with no browser to start
   assert.equal(box.opened().length, 1);
 });
 
-scenario("once the waiting tab is closed, the next review opens another at a new address", async (box) => {
+scenario("after the waiting tab is closed, the next review opens at a new address", async (box) => {
   const first = box.propose(CHANGE);
   const tab = await box.open(first);
   await decide(tab, first, "Approve");

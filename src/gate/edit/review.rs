@@ -13,12 +13,12 @@ use crate::config::{Layer, Reviewer, Settings, Source};
 use crate::gate::Gate;
 use crate::gate::conversation::Conversation;
 use crate::gate::event::{AgentSession, GateReply, Ruling};
-use crate::gate::snapshot::{Authorship, Snapshot, SnapshotKind};
+use crate::gate::snapshot::{AgentWrites, Snapshot, SnapshotKind};
 use crate::gate::stamp::Millis;
 use crate::gate::target::TargetFile;
 use crate::git::Repo;
 use crate::git::trees::REGULAR;
-use crate::git::worktree::{StoredFile, TreeEdits};
+use crate::git::worktree::{TreeBlob, TreeEdits};
 use crate::masked;
 use crate::masked::Masked;
 use crate::plan::rules::Rules;
@@ -189,7 +189,7 @@ impl EditReview<'_> {
                 && names.0.contains(&name)
             {
                 let id = repo.store_bytes(content.as_bytes())?;
-                unwritten.insert(name, Some(StoredFile { mode: REGULAR, id }));
+                unwritten.insert(name, Some(TreeBlob { mode: REGULAR, id }));
             }
         }
         snapshot.tree(repo, unwritten)
@@ -243,7 +243,7 @@ impl EditReview<'_> {
 /// The files whose edits went through the gate, by their names in the repository.
 struct EditedFiles(BTreeSet<String>);
 
-impl Authorship for EditedFiles {
+impl AgentWrites for EditedFiles {
     fn is_by_agent(&self, path: &str, _touched_at: Option<Millis>) -> bool {
         self.0.contains(path)
     }

@@ -151,10 +151,19 @@ fn a_notebook_is_shown_as_its_cells() {
 const TEXT: &str = "[ab é\"'“”’\n]{0,30}";
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config {
+        rng_seed: RngSeed::Fixed(6),
+        failure_persistence: None,
+        ..Config::default()
+    })]
 
     #[test]
-    fn only_the_match_changes_however_the_file_is_saved(head in TEXT, old in TEXT, new in TEXT, tail in TEXT) {
+    fn only_the_match_changes_however_the_file_is_saved(
+        head in TEXT,
+        old in TEXT,
+        new in TEXT,
+        tail in TEXT,
+    ) {
         let (old, new) = (format!("<{old}>"), format!("{new}!"));
         let savers: [fn(String) -> Vec<u8>; 4] = [
             |text| text.into(),
@@ -163,7 +172,8 @@ proptest! {
             |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
         ];
         for save in savers {
-            let result = replace::apply(Some(&save(format!("\n{head}{old}{tail}"))), &[replace(&old, &new)]);
+            let file = save(format!("\n{head}{old}{tail}"));
+            let result = replace::apply(Some(&file), &[replace(&old, &new)]);
             prop_assert_eq!(result.unwrap(), save(format!("\n{head}{new}{tail}")));
         }
     }
@@ -171,20 +181,30 @@ proptest! {
     #[test]
     fn untouched_lines_keep_their_own_ends(head in "([ab]\r?\n){0,8}", tail in "([ab]\r?\n){0,8}") {
         let result = after(&format!("{head}old\n{tail}"), &[replace("old", "new")]).unwrap();
-        prop_assert!(["\n", "\r\n"].iter().any(|end| result == format!("{head}new{end}{tail}")), "{result:?}");
+        let expected = ["\n", "\r\n"].map(|end| format!("{head}new{end}{tail}"));
+        prop_assert!(expected.contains(&result), "{result:?}");
     }
 
     #[test]
     fn straight_quotes_find_curly_ones(head in TEXT, old in TEXT, tail in TEXT) {
         let straight = format!("<{old}>").replace(['“', '”'], "\"").replace('’', "'");
-        prop_assert_eq!(after(&format!("{head}<{old}>{tail}"), &[replace(&straight, "x")]), Some(format!("{head}x{tail}")));
+        let result = after(&format!("{head}<{old}>{tail}"), &[replace(&straight, "x")]);
+        prop_assert_eq!(result, Some(format!("{head}x{tail}")));
     }
 
     #[test]
-    fn any_edit_of_any_bytes_gives_something_to_show(bytes: Vec<u8>, text in "[ab’\r\n]{0,12}", old in "[ab'\r\n]{0,3}", new in TEXT, everywhere: bool) {
-        let edit = ProposedEdit::Replace(vec![Replacement { old, new: format!("{new}!"), everywhere }]);
+    fn any_edit_of_any_bytes_gives_something_to_show(
+        bytes: Vec<u8>,
+        text in "[ab’\r\n]{0,12}",
+        old in "[ab'\r\n]{0,3}",
+        new in TEXT,
+        everywhere: bool,
+    ) {
+        let new = format!("{new}!");
+        let edit = ProposedEdit::Replace(vec![Replacement { old, new, everywhere }]);
         for file in [bytes, text.into_bytes()] {
-            prop_assert!(!edit.applied_to(Some(file)).unwrap_or_else(|error| edit.strings(&error)).change_nothing());
+            let versions = edit.applied_to(Some(file)).unwrap_or_else(|error| edit.strings(&error));
+            prop_assert!(!versions.change_nothing());
         }
     }
 }

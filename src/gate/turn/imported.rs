@@ -5,7 +5,7 @@ use crate::base::ids::TreeId;
 use crate::gate::snapshot::Snapshot;
 use crate::git::Repo;
 use crate::git::trees::Renames;
-use crate::git::worktree::{StoredFile, TreeEdits};
+use crate::git::worktree::{TreeBlob, TreeEdits};
 
 /// The files that moves of HEAD brought in between two snapshots, each as it was brought in.
 pub fn imported_files(repo: &Repo, before: &Snapshot, now: &Snapshot) -> Result<TreeEdits> {
@@ -42,7 +42,7 @@ pub fn differences(repo: &Repo, from: &TreeId, to: &TreeId) -> Result<TreeEdits>
     let mut edits = TreeEdits::new();
     for (old, new) in repo.compare(from, to, Renames::Ignore)? {
         if let Some(file) = new.as_ref().or(old.as_ref()) {
-            edits.insert(file.path.clone(), new.clone().map(StoredFile::from));
+            edits.insert(file.path.clone(), new.clone().map(TreeBlob::from));
         }
     }
     Ok(edits)

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::ids::CommitId;
 use crate::gate::event::AgentSession;
-use crate::gate::snapshot::Authorship;
+use crate::gate::snapshot::AgentWrites;
 use crate::gate::stamp::Millis;
 use crate::gate::transcript;
 
@@ -74,10 +74,10 @@ impl RunningTurn {
 
 /// The turns that can have written since the last snapshot, the likeliest author first.
 pub struct Authors<'a> {
-    candidates: Vec<Candidate<'a>>,
+    candidates: Vec<ActiveTurn<'a>>,
 }
 
-struct Candidate<'a> {
+struct ActiveTurn<'a> {
     session: &'a str,
     edited: &'a BTreeSet<String>,
     active_until: Millis,
@@ -94,7 +94,7 @@ impl<'a> Authors<'a> {
                 turn.active_until()
             };
             if active_until >= since || !turn.edited.is_empty() {
-                candidates.push(Candidate {
+                candidates.push(ActiveTurn {
                     session,
                     edited: &turn.edited,
                     active_until,
@@ -121,7 +121,7 @@ impl<'a> Authors<'a> {
     }
 }
 
-impl Authorship for Authors<'_> {
+impl AgentWrites for Authors<'_> {
     fn is_by_agent(&self, path: &str, touched_at: Option<Millis>) -> bool {
         self.of(path, touched_at).is_some()
     }

@@ -17,7 +17,7 @@ use crate::gate::event::AgentSession;
 use crate::gate::snapshot::{Snapshot, SnapshotKind};
 use crate::gate::stamp;
 use crate::git::Repo;
-use crate::git::worktree::{StoredFile, TreeEdits};
+use crate::git::worktree::{TreeBlob, TreeEdits};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct AgentWork {
@@ -31,7 +31,7 @@ pub struct AgentWork {
 #[derive(Serialize, Deserialize)]
 struct PendingFile {
     /// `None` if the file did not exist.
-    before: Option<StoredFile>,
+    before: Option<TreeBlob>,
     /// The session that changed it last.
     session: String,
     /// A review has seen its present content.

@@ -1,4 +1,4 @@
-//! Nothing gets around the person: no setting of the repository, earlier dismissal or other reviewer.
+//! Nothing gets around the person: no repository setting, earlier dismissal or other reviewer.
 
 use super::person::Person;
 use super::*;

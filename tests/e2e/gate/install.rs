@@ -16,7 +16,11 @@ fn home() -> Sandbox {
 fn users_settings() -> String {
     let hook =
         |command| json!({"matcher": "Edit", "hooks": [{"type": "command", "command": command}]});
-    let hooks = json!({"Notification": [], "Stop": [hook("chime")], "PreToolUse": [hook("lint"), hook("pi-review gate && notify")]});
+    let hooks = json!({
+        "Notification": [],
+        "Stop": [hook("chime")],
+        "PreToolUse": [hook("lint"), hook("pi-review gate && notify")],
+    });
     format!(
         "{:#}\n",
         json!({"theme": "dark", "hooks": hooks, "env": {"NAME": "Zoë"}})

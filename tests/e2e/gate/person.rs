@@ -102,7 +102,8 @@ impl Page {
     }
 
     pub fn comment(self, line: u32, text: &str) {
-        self.decide(json!({"decision": "no-go", "comments": [{"file": 0, "lines": [line, line], "text": text}]}));
+        let comment = json!({"file": 0, "lines": [line, line], "text": text});
+        self.decide(json!({"decision": "no-go", "comments": [comment]}));
     }
 
     pub fn close(self) {

@@ -242,7 +242,8 @@ fn an_interrupted_turn_is_reviewed_with_the_next_and_findings_send_pi_back() {
 #[test]
 fn a_tool_that_another_extension_replaced_is_shown_as_its_input_and_to_no_model() {
     let (sandbox, mut person) = gated_pi(&["--reviewer", "ai"]);
-    let tool = r#"{ name: "edit", label: "edit", description: "Edits", parameters: { type: "object", properties: {} },
+    let tool = r#"{ name: "edit", label: "edit", description: "Edits",
+        parameters: { type: "object", properties: {} },
         execute: async () => ({ content: [{ type: "text", text: "Edited." }] }) }"#;
     sandbox.write(
         sandbox.home.join(".pi/agent/extensions/other.ts"),
