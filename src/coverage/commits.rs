@@ -1,8 +1,9 @@
 //! Which of a list of commits are covered, and by which steps.
 
-use std::collections::{HashMap, HashSet};
+use std::cell::OnceCell;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::{Steps, changed_files};
+use super::{Steps, carried, changed_files};
 use crate::base::error::Result;
 use crate::base::ids::{CommitId, TreeId};
 use crate::change::Entry;
@@ -16,6 +17,9 @@ const MAX_REWRITE_DEPTH: usize = 50;
 /// Of a long list of unreviewed commits, only this many of the newest have their hunks compared,
 /// and as many stretches of them.
 const MAX_HUNK_COMPARISONS: usize = 200;
+/// A stretch starts where the commits do, at the first uncovered one, or at one of this many of
+/// the last.
+const MAX_FURTHER_STARTS: usize = 5;
 
 /// Why a commit needs no further review.
 #[derive(Debug, Clone)]
@@ -46,6 +50,8 @@ pub struct Coverage<'r> {
     pub steps: Steps,
     /// For each rewritten commit, the one that it was made from.
     rewrites: HashMap<CommitId, CommitId>,
+    /// The same with the carried steps, which are worked out only if some commit needs them.
+    extended: OnceCell<Option<Box<Self>>>,
 }
 
 impl<'r> Coverage<'r> {
@@ -58,6 +64,7 @@ impl<'r> Coverage<'r> {
             repo,
             steps,
             rewrites,
+            extended: OnceCell::new(),
         }
     }
 
@@ -66,7 +73,32 @@ impl<'r> Coverage<'r> {
     /// A run counts only if it ends in one of `commits`. So the first half of a reviewed run is not
     /// covered without the second, since nobody has read the tree in between.
     pub fn of(&self, commits: &[Commit]) -> Result<Covers<'_>> {
-        self.at_depth(commits, 0)
+        let covers = self.at_depth(commits, 0)?;
+        if covers.len() == commits.len() || self.steps.is_empty() {
+            return Ok(covers);
+        }
+        if self.extended.get().is_none() {
+            let _ = self.extended.set(self.with_carried_steps()?.map(Box::new));
+        }
+        let Some(Some(extended)) = self.extended.get() else {
+            return Ok(covers);
+        };
+        let mut all = extended.at_depth(commits, 0)?;
+        all.extend(covers);
+        Ok(all)
+    }
+
+    /// `None` if there are no such steps.
+    fn with_carried_steps(&self) -> Result<Option<Self>> {
+        let mut extended = Self::new(self.repo, self.steps.clone(), self.rewrites.clone());
+        let mut has_new_steps = false;
+        for branch in carried::former_branches(self.repo)? {
+            let covers = extended.at_depth(&branch, 0)?;
+            for step in carried::carried_steps(self.repo, &branch, &covers)? {
+                has_new_steps |= extended.steps.add(step);
+            }
+        }
+        Ok(if has_new_steps { Some(extended) } else { None })
     }
 
     /// The ways to be covered are tried from the cheapest, and each only if some commit is left.
@@ -257,15 +289,14 @@ fn stretches_to_compare<'c>(commits: &'c [Commit], covers: &Covers) -> Vec<&'c [
             continue;
         };
         singles.extend(uncovered.iter().map(|&at| &line[at..=at]));
+        let mut starts = BTreeSet::from([0, first]);
+        starts.extend(uncovered.iter().rev().take(MAX_FURTHER_STARTS));
         for end in first..line.len() {
             if end < last && covers.contains_key(&line[end].id) {
                 continue;
             }
-            if first < end {
-                longer.push(&line[first..=end]);
-            }
-            if first > 0 {
-                longer.push(&line[..=end]);
+            for &start in starts.iter().rev().filter(|&&start| start < end) {
+                longer.push(&line[start..=end]);
             }
         }
     }

@@ -14,7 +14,7 @@ const CONTEXT_LINES: usize = 3;
 
 /// Compares files' hunks. A history of one busy file has many chains of steps to try, so what has
 /// been read from git is remembered.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct HunkComparer {
     sizes: HashMap<String, u64>,
     digests: HashMap<ChangedFile, String>,

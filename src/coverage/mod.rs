@@ -4,6 +4,7 @@
 //! chain from its base to its tree, or when its hunks equal those of such a chain. [`commits`] asks
 //! that of each commit of a branch, and also follows git's rewrites.
 
+mod carried;
 mod combine;
 pub mod commits;
 mod files;

@@ -17,6 +17,7 @@ const MAX_PASSING_FILES: usize = 20;
 /// How many chains of several steps are tried for equal hunks, starting with the newest.
 const MAX_CHAINS_TRIED: usize = 5000;
 
+#[derive(Clone, Default)]
 pub struct Steps {
     /// Newest first, and only the newest from one tree to another.
     records: Vec<Record>,
@@ -39,25 +40,26 @@ impl Steps {
 
     /// `records` are newest first.
     pub fn new(mut records: Vec<Record>) -> Self {
-        let mut known = HashSet::new();
         records.retain(Record::is_step);
-        let mut steps = Self {
-            records: Vec::new(),
-            ending_in: HashMap::new(),
-            comparer: RefCell::default(),
-        };
+        let mut steps = Self::default();
         for record in records {
-            let (base, tree) = (record.change.base.clone(), record.change.tree.clone());
-            if known.insert((base, tree.clone())) {
-                steps
-                    .ending_in
-                    .entry(tree)
-                    .or_default()
-                    .push(steps.records.len());
-                steps.records.push(record);
-            }
+            steps.add(record);
         }
         steps
+    }
+
+    /// Returns false, and adds nothing, if there is a step between the same trees.
+    pub fn add(&mut self, step: Record) -> bool {
+        let (base, tree) = (&step.change.base, &step.change.tree);
+        if self.ending_in(tree).any(|known| known.change.base == *base) {
+            return false;
+        }
+        self.ending_in
+            .entry(tree.clone())
+            .or_default()
+            .push(self.records.len());
+        self.records.push(step);
+        true
     }
 
     #[must_use]

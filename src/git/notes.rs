@@ -185,9 +185,9 @@ impl Repo {
         self.logged("%s", &[&["--date-order"], revisions].concat())
     }
 
-    /// HEAD's last two moves, newest first, each with the reflog's subject.
-    pub fn last_moves(&self) -> Result<Vec<Logged>> {
-        self.logged("%gs", &["--walk-reflogs", "-2", "HEAD"])
+    /// HEAD's last moves, newest first, each with the reflog's subject.
+    pub fn last_moves(&self, count: usize) -> Result<Vec<Logged>> {
+        self.logged("%gs", &["--walk-reflogs", &format!("-{count}"), "HEAD"])
     }
 
     /// The commits on any branch that have this one's author and author date.

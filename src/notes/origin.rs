@@ -37,7 +37,7 @@ impl Origin {
 
 /// `None` if HEAD only moved to a commit that was already there, which is not ours to note.
 pub fn of_head(repo: &Repo, store: &Store, head: &Commit) -> Result<Option<Origin>> {
-    let mut moves = repo.last_moves()?;
+    let mut moves = repo.last_moves(2)?;
     if moves.first().is_some_and(|last| last.id != head.id) {
         moves.clear();
     }

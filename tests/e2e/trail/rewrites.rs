@@ -2,26 +2,11 @@
 
 use serde_json::Value;
 
+use super::{reviewed, statuses};
 use crate::harness::Sandbox;
 use crate::samples::*;
 
 const UNREVIEWED: &str = "No pi-review associated with this commit";
-
-fn statuses(sandbox: &Sandbox, range: &str) -> Vec<String> {
-    let json = sandbox.pi_review(&["audit", range, "--json"]).json();
-    json["commits"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|commit| commit["status"].as_str().unwrap().into())
-        .collect()
-}
-
-fn reviewed(sandbox: &Sandbox, path: &str, text: &str) -> String {
-    sandbox.stage(path, text);
-    sandbox.commit(&[]).exits(0);
-    sandbox.git(&["rev-parse", "HEAD"])
-}
 
 /// A reviewed commit on `topic`, and one on `main` that touches the same file elsewhere.
 fn diverged() -> (Sandbox, String) {
@@ -172,10 +157,10 @@ fn a_review_does_not_follow_lines_that_changed() {
 }
 
 #[test]
-fn a_squash_is_not_reviewed_but_a_reword_is() {
+fn a_squash_and_a_reword_keep_their_reviews() {
     for (step, status) in [
-        ("fixup", &["unreviewed"][..]),
-        ("squash", &["unreviewed"]),
+        ("fixup", &["go"][..]),
+        ("squash", &["go"]),
         ("reword", &["go", "go"]),
     ] {
         let (sandbox, _) = diverged();
