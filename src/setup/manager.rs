@@ -86,3 +86,32 @@ pub fn read_configuration(file: &Path) -> Result<Value> {
     yaml.apply_merge().context(attempt)?;
     serde_json::to_value(yaml).context(attempt)
 }
+
+/// Each hook of a pre-commit configuration that runs pi-review for this git hook, after the entry
+/// of `repos` that holds it.
+pub fn pre_commit_calls(configuration: &Value, hook: Hook) -> Vec<(&Value, &Value)> {
+    let mut found = Vec::new();
+    for repository in items(&configuration["repos"]) {
+        for entry in items(&repository["hooks"]) {
+            let command = entry["entry"].as_str().or(entry["id"].as_str());
+            if calls::in_text(command.unwrap_or_default(), hook) {
+                found.push((repository, entry));
+            }
+        }
+    }
+    found
+}
+
+/// Whether pre-commit or prek installs a pi-review of its own for this hook, as from a wheel.
+pub fn installs_us(file: &Path, hook: Hook) -> bool {
+    let configuration = read_configuration(file).unwrap_or_default();
+    let calls = pre_commit_calls(&configuration, hook);
+    calls
+        .iter()
+        .any(|(_, entry)| !entry["additional_dependencies"].is_null())
+}
+
+/// The items of a list. Any other value has none.
+pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}

@@ -8,7 +8,7 @@ use crate::config::BlockAt;
 use crate::git::Repo;
 use crate::setup::folder::{Caller, HookFolder, Ownership, is_executable};
 use crate::setup::hook::Hook;
-use crate::setup::manager::Manager;
+use crate::setup::manager::{self, Manager};
 use crate::setup::script::{self, Authorship};
 use crate::setup::{calls, gaps, worktrees};
 
@@ -81,11 +81,13 @@ fn check_missing(folder: &HookFolder, hook: Hook, block_at: BlockAt) -> Result<O
     }))
 }
 
-/// Our own scripts know where the program is. Any other call needs it on PATH.
+/// Our own scripts know where the program is, and a manager may install it. Any other call needs
+/// it on PATH.
 fn check_path(folder: &HookFolder, caller: &Caller, hook: Hook) -> Option<Check> {
     if hook.blocks().is_none()
         || script::author_of(&caller.file) != Authorship::Foreign
         || !calls::needs_path(&calls::read(&caller.file))
+        || manager::installs_us(&caller.file, hook)
         || which::which("pi-review").is_ok()
     {
         return None;

@@ -8,7 +8,7 @@ use super::Gap;
 use crate::setup::calls;
 use crate::setup::folder::HookFolder;
 use crate::setup::hook::Hook;
-use crate::setup::manager::{Manager, read_configuration};
+use crate::setup::manager::{Manager, items, read_configuration};
 
 /// The keys with which a hook, a group or a job is left out of some runs.
 const CONDITIONS: [&str; 7] = [
@@ -81,7 +81,7 @@ pub fn at_push(folder: &HookFolder, file: &Path, configuration: &Value) -> Vec<G
 
 fn jobs_in<'a>(section: &'a Value, parents: &[&'a Value]) -> Vec<LefthookJob<'a>> {
     let parents = [parents, &[section]].concat();
-    let listed = section["jobs"].as_array().into_iter().flatten();
+    let listed = items(&section["jobs"]);
     let named = section["commands"].as_object().into_iter().flatten();
     let mut jobs = Vec::new();
     for keys in listed.chain(named.map(|(_, keys)| keys)) {

@@ -3,30 +3,20 @@
 use serde_json::Value;
 
 use super::Gap;
-use crate::setup::calls;
 use crate::setup::hook::Hook;
+use crate::setup::manager::{items, pre_commit_calls};
 
 const FIX: &str = "Run `pi-review install --push`, which adds a hook that sees every ref.";
 
 pub fn at_push(configuration: &Value) -> Vec<Gap> {
-    for repository in items(&configuration["repos"]) {
-        for hook in items(&repository["hooks"]) {
-            if is_push_gate(hook) && always_runs(configuration, repository, hook) {
-                let problem = "tells pi-review about only the first ref of a push";
-                return vec![Gap::weakness(problem, FIX)];
-            }
+    for (repository, hook) in pre_commit_calls(configuration, Hook::PrePush) {
+        if always_runs(configuration, repository, hook) {
+            let problem = "tells pi-review about only the first ref of a push, \
+                           so it misses others that git's command line does not name";
+            return vec![Gap::weakness(problem, FIX)];
         }
     }
     vec![Gap::skip("does not run pi-review at every push", FIX)]
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
-fn is_push_gate(hook: &Value) -> bool {
-    let command = hook["entry"].as_str().or(hook["id"].as_str());
-    calls::in_text(command.unwrap_or_default(), Hook::PrePush)
 }
 
 /// A hook that is not local takes what it leaves out from our `.pre-commit-hooks.yaml`.
