@@ -109,9 +109,13 @@ scenario("after the waiting tab is closed, the next review opens at a new addres
   const tab = await box.open(first);
   await decide(tab, first, "Approve");
   await tab.close();
-  await box.open(box.propose(OTHER));
-  const tokens = box.opened().map((address) => new URL(address).pathname);
-  assert.equal(new Set(tokens).size, 2);
+  const second = box.propose(OTHER);
+  await box.open(second);
+  assert.notEqual(
+    new URL(await second.address()).pathname,
+    new URL(await first.address()).pathname,
+  );
+  await until(() => box.opened().length === 2);
 });
 
 scenario("concurrent reviews queue in order, and each gets its own decision", async (box) => {
