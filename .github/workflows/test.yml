@@ -30,7 +30,13 @@ jobs:
         with:
           persist-credentials: false
       - uses: mamba-org/setup-micromamba@v2
-      - run: cargo test --locked --no-fail-fast
+      # These four need bubblewrap, or the `script` of Linux.
+      - run: >-
+          cargo test --locked --no-fail-fast --
+          --skip pi_works_inside_bubblewrap
+          --skip where_no_parent_process_can_be_read
+          --skip a_terminal_gets_one_live_line
+          --skip a_key_command_has_no_terminal_to_hang_on
 
   # The end-to-end tests need Unix, so cargo leaves them out here and scripts/smoke tries the hooks.
   windows:

@@ -1,5 +1,8 @@
 //! Changes and replies that many tests share.
 
+use std::path::PathBuf;
+use std::process::Command;
+
 use serde_json::{Value, json};
 
 use crate::harness::{Reply, Run, Sandbox};
@@ -119,24 +122,50 @@ impl Sandbox {
 
     /// The command lines of the live processes that run somewhere in this sandbox.
     pub fn processes(&self) -> Vec<(i32, String)> {
-        let inside = |entry: std::fs::DirEntry| {
-            let pid = entry.file_name().to_str()?.parse().ok()?;
-            std::fs::read_link(entry.path().join("cwd"))
-                .ok()
-                .filter(|cwd| cwd.starts_with(&self.root))?;
-            Some((
-                pid,
-                std::fs::read_to_string(entry.path().join("cmdline"))
-                    .ok()?
-                    .replace('\0', " "),
-            ))
-        };
-        std::fs::read_dir("/proc")
-            .expect("these tests need Linux")
-            .flatten()
-            .filter_map(inside)
-            .collect()
+        let mut found = Vec::new();
+        for (pid, folder) in working_folders() {
+            if !folder.starts_with(&self.root) {
+                continue;
+            }
+            let mut ps = Command::new("ps");
+            let listed = Run::of(ps.args(["-ww", "-o", "args=", "-p", &pid.to_string()]));
+            // A process can end between the two questions.
+            if listed.code == 0 {
+                found.push((pid, listed.stdout.replace('\n', " ")));
+            }
+        }
+        found
     }
+}
+
+/// The working folder of each live process.
+#[cfg(target_os = "linux")]
+fn working_folders() -> Vec<(i32, PathBuf)> {
+    let mut folders = Vec::new();
+    for entry in std::fs::read_dir("/proc").unwrap().flatten() {
+        if let Ok(pid) = entry.file_name().to_string_lossy().parse()
+            && let Ok(folder) = entry.path().join("cwd").read_link()
+        {
+            folders.push((pid, folder));
+        }
+    }
+    folders
+}
+
+/// The working folder of each live process. lsof prints a line `pPID`, and later one `nFOLDER`.
+#[cfg(not(target_os = "linux"))]
+fn working_folders() -> Vec<(i32, PathBuf)> {
+    let listed = Run::of(Command::new("lsof").args(["-w", "-d", "cwd", "-Fpn"]));
+    let mut folders = Vec::new();
+    let mut pid = 0;
+    for line in listed.stdout.lines() {
+        if let Some(number) = line.strip_prefix('p') {
+            pid = number.parse().unwrap();
+        } else if let Some(folder) = line.strip_prefix('n') {
+            folders.push((pid, folder.into()));
+        }
+    }
+    folders
 }
 
 #[track_caller]
