@@ -166,6 +166,10 @@ impl<'a> ToolAnswer<'a> {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.text.is_empty()
+    }
+
     pub fn finish(self) -> Masked {
         if self.text.is_empty() {
             return "(nothing)".into();

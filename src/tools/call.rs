@@ -53,6 +53,12 @@ impl<'a> ToolCall<'a> {
         }
     }
 
+    /// Whether the call names the very folder that holds `path`. The root does not count.
+    pub fn is_folder_of(&self, path: &str) -> bool {
+        let split = path.rsplit_once('/');
+        split.is_some_and(|(folder, _)| folder == self.path)
+    }
+
     pub fn require_path(&self) -> Result<()> {
         if self.path.is_empty() || self.view.paths()?.any(|path| self.below(path).is_some()) {
             return Ok(());

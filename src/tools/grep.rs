@@ -9,7 +9,7 @@ use super::call::ToolCall;
 use crate::base::error::{Context, Result};
 use crate::masked;
 use crate::masked::{Masked, MaskedStr};
-use crate::plan::view::Search;
+use crate::plan::view::{PassedOver, Search};
 
 const LINE_BYTES: usize = 400;
 const MATCHES: usize = 100;
@@ -42,24 +42,39 @@ pub fn grep(call: &ToolCall, answer: &mut ToolAnswer) -> Result<()> {
         matches_left: call.number("limit").unwrap_or(MATCHES),
     };
     let scope = call.scope("glob")?;
-    let search = Search {
+    let mut search = Search {
         pattern: &regex,
         covers: &|path| scope.covers(path),
         insists_on: &|path| scope.names(path),
         cancelled: call.cancelled,
     };
-    let passed_over = call.view.search(&search, |path, content| {
-        if grep.add_file(path, content, answer) {
-            return ControlFlow::Continue(());
-        }
-        answer.note(&"[There are more matches. Narrow the path or the pattern.]".into());
-        ControlFlow::Break(())
-    })?;
+    let mut passed_over = grep.run(call, &search, answer)?;
+    // To name a folder in which only generated files match is to ask for them.
+    let mut generated = passed_over.generated.iter();
+    if answer.is_empty() && generated.any(|path| call.is_folder_of(path)) {
+        search.insists_on = &|_| true;
+        passed_over = grep.run(call, &search, answer)?;
+    }
     answer.note_passed_over(&passed_over);
     Ok(())
 }
 
 impl Grep {
+    fn run(
+        &mut self,
+        call: &ToolCall,
+        search: &Search,
+        answer: &mut ToolAnswer,
+    ) -> Result<PassedOver> {
+        call.view.search(search, |path, content| {
+            if self.add_file(path, content, answer) {
+                return ControlFlow::Continue(());
+            }
+            answer.note(&"[There are more matches. Narrow the path or the pattern.]".into());
+            ControlFlow::Break(())
+        })
+    }
+
     /// Returns whether there was room for every match.
     fn add_file(&mut self, path: &str, content: &Masked, answer: &mut ToolAnswer) -> bool {
         let lines: Vec<MaskedStr> = content.masked_lines().collect();

@@ -86,6 +86,7 @@ fn tools_repeat_nothing_that_the_conversation_holds() {
             "grep",
             json!({"pattern": "LIMIT", "glob": "{Cargo.lock,x}"}),
         ),
+        ("grep", json!({"pattern": "TABLE", "path": "src"})),
         ("grep", json!({"pattern": "^fn ", "after": 1})),
         (
             "read",

@@ -31,7 +31,7 @@ static PATTERNS: LazyLock<Vec<(Regex, Kind)>> = LazyLock::new(|| {
     let modifiers = r#"^(?:(?:\w+(?:\([\w: ]*\))?|"C") +)*?"#;
     let function = r"(?:fn|func|function|def|defp|fun|sub|proc|macro_rules!)[ *]+(?:\([^)]*\) *)?";
     let container = "class|struct|enum|trait|interface|module|namespace|mod|union|record|object";
-    let binding = r"([\w$]+)(?:\[\w*\])* *(?::[^=]*)?";
+    let binding = r"([\w$]+)(?:\[[^\]]*\])* *(?::[^=]*)?";
     let patterns = [
         (
             format!(r"{modifiers}{function}(?:\w+[.:])*([\w$]+[?!]?)"),
@@ -59,7 +59,7 @@ static PATTERNS: LazyLock<Vec<(Regex, Kind)>> = LazyLock::new(|| {
             Kind::Container,
         ),
         (
-            format!(r"^(?:[\w:<>()]+ +)*?\**{binding}=[^=>]"),
+            format!(r"^(?:[\w:<>()*&]+ +)*?\**{binding}=(?:[^=>]|$)"),
             Kind::Value,
         ),
     ];

@@ -80,7 +80,7 @@ const C: &str = "\
 #define SIZE \\
   4
 /* Why. */
-static int limit = 3;
+static const char * const limit[SIZE + 1] = {0};
 static struct node *make(int b,
     int c)
 {
