@@ -31,10 +31,15 @@ pub fn update_range(repo: &Repo, store: &Store, range: &str) -> Result<Vec<Commi
     Ok(commits)
 }
 
-/// Updates the notes of the newest commits up to `tip`.
+/// Updates the notes of the newest commits up to `tip`. Merges are left out, since each one that
+/// has no review would be made again.
 pub fn update_recent(repo: &Repo, store: &Store, tip: &Commit) -> Result<()> {
     let limit = format!("--max-count={RECENT_COMMITS}");
-    update(repo, store, &repo.commits(&[&limit, &tip.id])?)
+    update(
+        repo,
+        store,
+        &repo.commits(&[&limit, "--no-merges", &tip.id])?,
+    )
 }
 
 /// Does all that can be done for the notes of the branch that ends in `tip`.
@@ -89,17 +94,16 @@ pub fn describe_branch(repo: &Repo, tip: &Commit) -> Result<()> {
     writer.write(&texts)
 }
 
-/// Readies the notes of HEAD and of each local branch for sharing.
+/// Readies the notes of HEAD and of each branch for sharing.
 pub fn prepare_all(repo: &Repo, store: &Store) -> Result<()> {
     if let Some(head) = repo.commit("HEAD")? {
         update_branch(repo, store, &head)?;
     }
-    let mut tips = BTreeSet::new();
-    for (name, tip) in repo.branch_tips()? {
-        if name.starts_with("refs/heads/") {
-            tips.insert(tip);
-        }
-    }
+    let tips: BTreeSet<CommitId> = repo
+        .branch_tips()?
+        .into_iter()
+        .map(|(_, tip)| tip)
+        .collect();
     for tip in tips {
         // A clone can have hundreds of old branches, and those need not be looked at again.
         if Note::read(repo, &tip)?.is_some_and(|note| note.fingerprints.is_empty()) {
@@ -115,7 +119,7 @@ fn fork_points(repo: &Repo, tip: &Commit) -> Result<BTreeSet<CommitId>> {
     let branches = repo.branch_tips()?;
     let mut own_names = BTreeSet::new();
     for (name, id) in &branches {
-        if *id == tip.id && name.starts_with("refs/heads/") {
+        if *id == tip.id {
             own_names.insert(short_name(name));
         }
     }
@@ -166,8 +170,9 @@ fn stretches_from(repo: &Repo, base: &CommitId, tip: &Commit) -> Result<Vec<Stre
         if commit.id != tip.id {
             earlier.push(ids::short(&commit.id, SHORT_ID).to_string());
         }
-        if let [parent] = &commit.parents[..] {
-            let base = repo.require_commit(parent)?;
+        if let [parent] = &commit.parents[..]
+            && let Some(base) = repo.commit(parent)?
+        {
             stretches.push(Stretch {
                 base,
                 last: commit,

@@ -4,7 +4,7 @@ use super::branches::{update_range, update_recent};
 use super::compose::{self, Amend, Omission};
 use super::note::{Note, Standing};
 use super::origin::{self, Origin};
-use super::records::own_record;
+use super::records::{own_record, was_bypassed};
 use super::wording::{CLEAN_MERGE, EMPTY};
 use super::{repair, text};
 use crate::base::error::Result;
@@ -169,16 +169,11 @@ impl NewCommit<'_> {
 
     /// The commit's own review, or the reason why it needs none.
     fn review(&self, own: Option<&Record>) -> Result<Option<Masked>> {
-        if let Some(record) = own {
-            let is_told = match record.status() {
-                ReviewStatus::Approved | ReviewStatus::NothingToReview => true,
-                // The commit hook's rejection is told as what was bypassed.
-                ReviewStatus::Rejected => !record.provenance.at_commit,
-                ReviewStatus::NotReviewed | ReviewStatus::Closed => false,
-            };
-            if is_told {
-                return Ok(Some(text::review(record)));
-            }
+        if let Some(record) = own
+            && record.status() != ReviewStatus::NotReviewed
+            && !was_bypassed(record)
+        {
+            return Ok(Some(text::review(record)));
         }
         if matches!(self.origin, Origin::CleanMerge) {
             return Ok(Some(masked!("{}\n", CLEAN_MERGE)));
@@ -216,7 +211,7 @@ impl NewCommit<'_> {
 
     fn omission<'r>(&self, own: Option<&'r Record>) -> Omission<'r> {
         match own {
-            Some(record) if record.status() == ReviewStatus::Rejected => Omission::Bypassed(record),
+            Some(record) if was_bypassed(record) => Omission::Bypassed(record),
             _ if self.is_waiting => Omission::Waiting,
             _ => match own.and_then(|record| record.gaps.failure.as_ref()) {
                 Some(failure) => Omission::Failed(failure),

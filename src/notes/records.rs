@@ -5,7 +5,7 @@ use crate::base::ids::TreeId;
 use crate::git::Repo;
 use crate::git::objects::Commit;
 use crate::ledger::{FindingState, LedgerEntry};
-use crate::record::{Record, ReviewStatus};
+use crate::record::{Record, ReviewStatus, Scope};
 use crate::store::branches::BranchState;
 
 /// The review of just what this commit changes, among `records`, which come newest first.
@@ -55,6 +55,11 @@ fn is_about(record: &Record, commit: &Commit, parent_tree: &TreeId) -> bool {
     };
     let is_final = !provenance.provisional || provenance.at_commit || !record.status().passes();
     change.tree == commit.tree && starts_at_parent && is_final
+}
+
+/// Whether the change was rejected while it was staged, and so was committed in spite of that.
+pub fn was_bypassed(record: &Record) -> bool {
+    record.status() == ReviewStatus::Rejected && matches!(record.change.scope, Scope::Branch(_))
 }
 
 /// The record with the replies, dismissals and withdrawals that came after it.

@@ -1,11 +1,11 @@
 //! Notes commits after the fact: those that have become covered, and those whose findings have
 //! been answered.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::compose::{self, Omission};
 use super::note::Note;
-use super::records::{by_todays_ledgers, own_record};
+use super::records::{by_todays_ledgers, own_record, was_bypassed};
 use super::text;
 use super::wording::{CLEAN_MERGE, EMPTY};
 use crate::base::error::Result;
@@ -41,6 +41,7 @@ pub fn update(repo: &Repo, store: &Store, commits: &[Commit]) -> Result<()> {
 
 /// What [`update`] would write.
 pub fn new_notes(repo: &Repo, store: &Store, commits: &[Commit]) -> Result<Vec<NewNote>> {
+    let commits = &with_known_parents(repo, commits)?;
     let trees = commits.iter().map(|commit| commit.tree.clone()).collect();
     let mut by_tree: HashMap<TreeId, Vec<Record>> = HashMap::new();
     for record in store.records_of_any(&trees)?.into_records() {
@@ -91,6 +92,22 @@ pub fn new_notes(repo: &Repo, store: &Store, commits: &[Commit]) -> Result<Vec<N
     Ok(notes)
 }
 
+/// Leaves out the oldest commits of a shallow clone, of which nobody can tell what they change.
+fn with_known_parents(repo: &Repo, commits: &[Commit]) -> Result<Vec<Commit>> {
+    let listed: HashSet<&CommitId> = commits.iter().map(|commit| &commit.id).collect();
+    let mut known = Vec::new();
+    for commit in commits {
+        let mut has_parents = true;
+        for parent in &commit.parents {
+            has_parents &= listed.contains(parent) || repo.commit(parent)?.is_some();
+        }
+        if has_parents {
+            known.push(commit.clone());
+        }
+    }
+    Ok(known)
+}
+
 /// Whether the record says more than that pi failed or that a credential stopped the review. Once
 /// that is mended, the review that covers the commit is the one to tell.
 fn is_review(record: &Record) -> bool {
@@ -102,7 +119,7 @@ fn is_review(record: &Record) -> bool {
 }
 
 fn own_review(record: &Record) -> Masked {
-    if record.status() == ReviewStatus::Rejected && record.provenance.at_commit {
+    if was_bypassed(record) {
         return compose::unreviewed(&Omission::Bypassed(record));
     }
     text::review(record)

@@ -111,10 +111,9 @@ impl History {
         }
         let mut commits = Vec::new();
         for commit in recent.iter().rev() {
-            // The oldest commit of a shallow clone is listed without its parents.
-            let whole = repo.require_commit(&commit.id)?;
-            if whole.parents == commit.parents {
-                commits.push(whole);
+            // Merges are left to `forge`, which checks them all with one git process.
+            if commit.parents.len() < 2 {
+                commits.push(repo.require_commit(&commit.id)?);
             }
         }
         for new in new_notes(repo, store, &commits)? {
