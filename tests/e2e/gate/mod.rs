@@ -7,7 +7,7 @@ mod http;
 mod install;
 mod messages;
 mod payloads;
-mod person;
+pub mod person;
 mod pi;
 mod queue;
 mod switch;

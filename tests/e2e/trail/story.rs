@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::{reviewed, statuses};
 use crate::branch::{HeldModel, on_topic};
+use crate::gate::person::Person;
 use crate::harness::{Reply, Sandbox};
 use crate::samples::*;
 
@@ -139,6 +140,20 @@ fn a_week_of_work_is_told_by_its_notes_its_audit_and_its_stats() {
         sandbox.pi_review(&["audit", "--strict", &range]).stdout,
         strict.stdout
     );
+}
+
+#[test]
+fn a_persons_overruled_rejection_is_not_told_as_their_go() {
+    let (sandbox, mut person) = Person::at_gate(&[]);
+    sandbox.hooks(&["--reviewer", "human"]);
+    sandbox.stage("stats.py", BUGGY);
+    std::thread::scope(|scope| {
+        scope.spawn(|| person.next_page().comment(2, "Guard the empty list."));
+        sandbox.commit(&[]).exits(1);
+    });
+    dismiss(&sandbox, "no list is empty");
+    sandbox.commit(&[]).exits(0);
+    assert_snapshot("person_overruled", &sandbox.note("HEAD"));
 }
 
 #[test]

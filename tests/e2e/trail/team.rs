@@ -138,6 +138,18 @@ fn a_forges_merges_are_covered_in_a_fresh_clone() {
     assert_eq!(statuses(&fresh, "origin/squashed")[0], "go");
     assert_eq!(statuses(&fresh, "main..origin/rebased"), ["go", "go"]);
     assert_eq!(statuses(&fresh, "main..origin/slipped"), ["unreviewed"]);
+    let address = format!("file://{}", sandbox.root.join("remote.git").display());
+    sandbox.git(&[
+        "clone",
+        "--quiet",
+        "--depth=2",
+        "--branch=squashed",
+        &address,
+        "../shallow",
+    ]);
+    let shallow = sandbox.at(sandbox.root.join("shallow"));
+    shallow.pi_review(&["sync"]).exits(0);
+    assert_eq!(statuses(&shallow, "HEAD~.."), ["go"]);
     let stats = fresh
         .pi_review(&["stats", "origin/squashed", "--json"])
         .json();
