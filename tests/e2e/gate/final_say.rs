@@ -140,13 +140,10 @@ fn a_stored_review_opens_whatever_it_left_out() {
     sandbox.pi_review(&["--exclude", "data.csv"]).exits(0);
     let show = Running::start(sandbox.command("pi-review").args(["show", "--web"]));
     let page = person.next_page();
-    assert_eq!(
-        (
-            page.diff().as_str(),
-            page.review["files"].as_array().unwrap().len()
-        ),
-        ("+a\n", 1)
-    );
+    assert_eq!(page.diff(), "+a\n");
+    let excluded = &page.review["files"][1];
+    assert_eq!(excluded["path"], "data.csv");
+    assert!(excluded["left_out"].is_string(), "{excluded}");
     page.close();
     show.finish();
 }
