@@ -74,7 +74,7 @@ pub struct Provenance {
     pub at_commit: bool,
     /// `review` was told to read these commits.
     pub of_range: bool,
-    /// It was lenient, or it still awaited a person's word.
+    /// It is no step: it was lenient, or a person has yet to decide.
     pub provisional: bool,
     /// How many earlier reviews it is put together from. It is 0 for a review of its own.
     pub combined_from: usize,

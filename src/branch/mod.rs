@@ -21,9 +21,9 @@ use crate::git::Repo;
 use crate::git::objects::Commit;
 
 use crate::ledger::{Ledger, LedgerEntry};
-use crate::record::Record;
 use crate::review::relevance;
 use crate::store::Store;
+use replay::Replay;
 
 /// Where speed matters more than completeness, only this many of the newest commits are looked at.
 const RECENT_COMMITS: &str = "--max-count=100";
@@ -96,18 +96,13 @@ impl<'a> Branch<'a> {
         crate::notes::update(self.repo, self.store, &self.recent_commits()?)
     }
 
-    /// Makes the ledger agree with the steps that cover `commits`, or that end in one of them.
+    /// Makes the ledger agree with the steps behind `commits`.
     ///
     /// Commits can come from another branch, and a fix can be reset away. Either way the ledger
     /// alone would not know what is open in them.
     fn catch_up(&self, commits: &[Commit], steps: &Steps, covers: &Covers) -> Result<()> {
-        let mut behind: Vec<&Record> = Vec::new();
-        for commit in commits {
-            behind.extend(steps.ending_in(&commit.tree));
-            behind.extend(covers.get(&commit.id).iter().flat_map(|cover| &cover.steps));
-        }
-        let story = self.story(behind)?;
-        self.change_ledger(|ledger| replay::catch_up(ledger, &story))
+        let replay = self.replay(commits, steps, covers)?;
+        self.change_ledger(|ledger| replay.correct(ledger))
     }
 
     /// A cheap form of [`Self::catch_up`], which only takes over findings that the ledger lacks.
@@ -115,37 +110,37 @@ impl<'a> Branch<'a> {
         if self.store.has_only_ledger(&self.ledger_name) {
             return Ok(());
         }
-        let mut trees: HashSet<TreeId> = HashSet::new();
-        trees.extend(self.recent_commits()?.into_iter().map(|commit| commit.tree));
+        let commits = self.recent_commits()?;
+        let trees = commits.iter().map(|commit| commit.tree.clone()).collect();
         let steps = Steps::new(self.store.records_of_any(&trees)?.into_records());
-        let behind = trees
-            .iter()
-            .flat_map(|tree| steps.ending_in(tree))
-            .collect();
-        let story = self.story(behind)?;
-        self.change_ledger(|ledger| ledger.adopt(story.entries().to_vec()))
+        let replay = self.replay(&commits, &steps, &Covers::new())?;
+        self.change_ledger(|ledger| ledger.adopt(replay.ledger.entries().to_vec()))
     }
 
-    /// What these steps say of their findings, with what was dismissed on their own branches since.
-    fn story(&self, mut steps: Vec<&Record>) -> Result<Ledger> {
-        steps.sort_by_key(|step| step.time);
-        steps.dedup_by(|a, b| std::ptr::eq(*a, *b));
-        let mut story = replay::story_of(&steps);
-        let branches: HashSet<&String> = steps
-            .iter()
-            .filter_map(|step| step.change.branch.as_ref())
-            .collect();
+    /// What the steps say of their findings, with what was dismissed on their own branches since.
+    fn replay<'s>(
+        &self,
+        commits: &'s [Commit],
+        steps: &'s Steps,
+        covers: &Covers<'s>,
+    ) -> Result<Replay<'s>> {
+        let mut replay = Replay::of(commits, steps, covers);
+        let mut branches = HashSet::new();
+        branches.extend(
+            replay
+                .steps
+                .iter()
+                .filter_map(|step| step.change.branch.as_ref()),
+        );
+        branches.remove(&self.ledger_name);
         for branch in branches {
-            if *branch == self.ledger_name {
-                continue;
-            }
             for entry in self.store.branch_state(branch)?.ledger.dismissed() {
-                if story.get(&entry.finding.id).is_some() {
-                    story.put(entry.clone());
+                if replay.ledger.get(&entry.finding.id).is_some() {
+                    replay.ledger.put(entry.clone());
                 }
             }
         }
-        Ok(story)
+        Ok(replay)
     }
 
     /// Takes the lock and writes only if `change` makes a difference, which it seldom does.

@@ -44,14 +44,11 @@ impl PushCheck {
     }
 }
 
-/// A rejection is settled by the ledger, which knows what has been fixed since. A page that was
-/// closed, or a round with a part missing, has left content unread.
+/// A rejection that is a step is settled by the ledger, which knows what has been fixed since. Any
+/// other, such as a round with a part missing, has left content unread.
 fn is_settled(outcome: &Outcome) -> bool {
-    match outcome.record.status() {
-        ReviewStatus::Closed => false,
-        ReviewStatus::Rejected => outcome.record.gaps.failure.is_none(),
-        _ => true,
-    }
+    let record = &outcome.record;
+    record.status().passes() || (record.status() == ReviewStatus::Rejected && record.is_step())
 }
 
 impl Branch<'_> {

@@ -100,7 +100,7 @@ impl<'a> CommitRange<'a> {
             return Ok(None);
         }
         let (change, settings) = (whole.change, whole.settings_digest());
-        let steps = Steps::load(self.store)?.only(|step| step.is_of_range(&change.onto, &settings));
+        let steps = Steps::load_only(self.store, |step| step.is_of_range(&change.onto, &settings))?;
         if steps.chain(&change.base, &change.tree).is_some() {
             return Ok(None);
         }

@@ -232,5 +232,5 @@ fn judge_again(
         );
     }
     runner.reply = reply;
-    runner.run(store, &configured, Trigger::Hook, None)
+    runner.run(store, &configured, Trigger::HookByHand, None)
 }

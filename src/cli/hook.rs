@@ -56,7 +56,7 @@ fn review_staged(runner: &mut Runner) -> Result<u8> {
     let store = Store::of(Some(&repo))?;
     let mut configured = runner.configure(change)?;
     if invocation == Invocation::Other || runner.options.dry_run {
-        return runner.run(&store, &configured, Trigger::Hook, None);
+        return runner.run(&store, &configured, Trigger::HookByHand, None);
     }
 
     note_commit(&repo, &store, &configured)?;

@@ -19,6 +19,7 @@ use crate::git::branches::branch_of_ref;
 use crate::git::pushes::PushedRef;
 use crate::git::{Repo, invocation};
 use crate::plan::rules;
+use crate::setup::hook_flags;
 use crate::store::Store;
 use crate::{notes, report};
 
@@ -56,7 +57,7 @@ fn gate(args: &PushArgs, format: Format) -> Result<u8> {
     let store = Store::of(Some(&repo))?;
     // A file that the commit hook's flags exclude must not be sent from here either.
     let flags = anchored(args.flags.clone(), Some(&repo))?;
-    let user = UserLayers::load(flags.over(store.state()?.hook_flags))?;
+    let user = UserLayers::load(flags.over(hook_flags::last(&store)?))?;
     let refs = pushed_refs(&repo, args)?;
     let has_refs = !refs.is_empty();
 

@@ -38,6 +38,13 @@ impl Steps {
         Ok(Self::new(store.all_records()?.into_records()))
     }
 
+    /// Only the steps that `keep` accepts. A newer one that it refuses does not hide an older one.
+    pub fn load_only(store: &Store, keep: impl FnMut(&Record) -> bool) -> Result<Self> {
+        let mut records = store.all_records()?.into_records();
+        records.retain(keep);
+        Ok(Self::new(records))
+    }
+
     /// `records` are newest first.
     pub fn new(mut records: Vec<Record>) -> Self {
         records.retain(Record::is_step);
@@ -60,12 +67,6 @@ impl Steps {
             .push(self.records.len());
         self.records.push(step);
         true
-    }
-
-    #[must_use]
-    pub fn only(mut self, keep: impl FnMut(&Record) -> bool) -> Self {
-        self.records.retain(keep);
-        Self::new(self.records)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -7,6 +7,7 @@ use std::collections::HashSet;
 
 use super::{Ledger, LedgerEntry};
 use crate::base::ids::{self, FindingId, TreeId};
+use crate::masked::Masked;
 use crate::verdict::{Author, Finding, NO_REASON};
 
 /// The share of words that two descriptions of the same code need in common to keep an id.
@@ -21,15 +22,21 @@ const FILLER_WORDS: [&str; 24] = [
 
 /// The change that the findings are about.
 #[derive(Clone, Copy)]
-pub struct Trees<'a> {
+pub struct ChangeOutline<'a> {
     pub base: &'a TreeId,
     pub tree: &'a TreeId,
+    /// Each is an old path and a new one.
+    pub renames: &'a [(Masked, Masked)],
 }
 
 /// Sorts the findings from the gravest, drops repeats, and gives each its old id or a new one.
 ///
 /// A finding arrives with the id that the reviewer named for it, or with an empty one.
-pub fn identify(mut findings: Vec<Finding>, ledger: &Ledger, trees: Trees) -> Vec<Finding> {
+pub fn identify(
+    mut findings: Vec<Finding>,
+    ledger: &Ledger,
+    change: ChangeOutline,
+) -> Vec<Finding> {
     findings.sort_by_key(|finding| finding.severity);
     let mut findings = without_repeats(findings);
     let mut ids: Vec<Option<FindingId>> = vec![None; findings.len()];
@@ -37,14 +44,14 @@ pub fn identify(mut findings: Vec<Finding>, ledger: &Ledger, trees: Trees) -> Ve
 
     // Named ids go first, so that a guess from words never takes an id that was named.
     for (finding, id) in findings.iter().zip(&mut ids) {
-        if let Some(entry) = named_entry(finding, ledger, trees)
+        if let Some(entry) = named_entry(finding, ledger, change)
             && taken.insert(entry.finding.id.clone())
         {
             *id = Some(entry.finding.id.clone());
         }
     }
     for (finding, id) in findings.iter_mut().zip(ids) {
-        let known = id.or_else(|| closest_entry(finding, ledger, trees, &taken));
+        let known = id.or_else(|| closest_entry(finding, ledger, change, &taken));
         finding.repeated = known.is_some();
         finding.id = known.unwrap_or_else(|| unused_id(finding, ledger, &taken));
         taken.insert(finding.id.clone());
@@ -79,7 +86,11 @@ fn without_repeats(findings: Vec<Finding>) -> Vec<Finding> {
 }
 
 /// The entry whose id the reviewer named, if that can be believed.
-fn named_entry<'l>(finding: &Finding, ledger: &'l Ledger, trees: Trees) -> Option<&'l LedgerEntry> {
+fn named_entry<'l>(
+    finding: &Finding,
+    ledger: &'l Ledger,
+    change: ChangeOutline,
+) -> Option<&'l LedgerEntry> {
     let entry = ledger.get(&finding.id)?;
     let earlier = &entry.finding;
     if earlier.author != finding.author {
@@ -88,9 +99,9 @@ fn named_entry<'l>(finding: &Finding, ledger: &'l Ledger, trees: Trees) -> Optio
     if !entry.is_dismissed() || finding.author == Author::Scanner {
         return Some(entry);
     }
-    let is_same_place = earlier.file == finding.file || has_same_code(earlier, finding);
+    let is_same_place = is_same_file(earlier, finding, change) || has_same_code(earlier, finding);
     let is_graver = finding.severity < earlier.severity;
-    if is_same_place && !is_graver && can_outlast_its_tree(entry, trees) {
+    if is_same_place && !is_graver && can_outlast_its_tree(entry, change) {
         return Some(entry);
     }
     None
@@ -99,7 +110,7 @@ fn named_entry<'l>(finding: &Finding, ledger: &'l Ledger, trees: Trees) -> Optio
 fn closest_entry(
     finding: &Finding,
     ledger: &Ledger,
-    trees: Trees,
+    change: ChangeOutline,
     taken: &HashSet<FindingId>,
 ) -> Option<FindingId> {
     // A credential's id comes from its value, and a person means each comment anew.
@@ -112,7 +123,7 @@ fn closest_entry(
             continue;
         }
         let matches = if entry.is_dismissed() {
-            dismissal_holds_for(entry, finding, trees)
+            dismissal_holds_for(entry, finding, change)
         } else {
             carries_on(&entry.finding, finding)
         };
@@ -146,30 +157,40 @@ fn carries_on(earlier: &Finding, finding: &Finding) -> bool {
     }
 }
 
-fn dismissal_holds_for(entry: &LedgerEntry, finding: &Finding, trees: Trees) -> bool {
+fn dismissal_holds_for(entry: &LedgerEntry, finding: &Finding, change: ChangeOutline) -> bool {
     let dismissed = &entry.finding;
     let is_graver = finding.severity < dismissed.severity;
     // An agent may not dismiss a critical finding, and so not one that turns out to be either.
     let is_agents = entry.dismissal().is_some_and(|reason| reason.by.is_agent);
-    if !can_outlast_its_tree(entry, trees) || (is_graver && is_agents) {
+    if !can_outlast_its_tree(entry, change) || (is_graver && is_agents) {
         return false;
     }
-    let same_file = dismissed.file == finding.file;
+    if !is_same_file(dismissed, finding, change) {
+        return false;
+    }
     if has_same_code(dismissed, finding) {
-        let is_close =
-            same_file && !is_graver && likeness(dismissed, finding) >= ALIKE_FOR_DISMISSAL;
+        let is_close = !is_graver && likeness(dismissed, finding) >= ALIKE_FOR_DISMISSAL;
         return is_close || has_same_words(dismissed, finding);
     }
     // The same words on other code are the same fault while the author is still editing that
     // change. In a later change they can well be a second one.
     let names_other_code = dismissed.quote.is_some() && finding.quote.is_some();
-    let is_same_change = entry.seen.base == *trees.base;
-    same_file && has_same_words(dismissed, finding) && (is_same_change || !names_other_code)
+    let is_same_change = entry.seen.base == *change.base;
+    has_same_words(dismissed, finding) && (is_same_change || !names_other_code)
+}
+
+fn is_same_file(earlier: &Finding, finding: &Finding, change: ChangeOutline) -> bool {
+    match (&earlier.file, &finding.file) {
+        (Some(old), Some(new)) => {
+            old == new || change.renames.contains(&(old.clone(), new.clone()))
+        }
+        (old, new) => old == new,
+    }
 }
 
 /// To overrule a no-go that gave no reason says nothing about other content.
-fn can_outlast_its_tree(entry: &LedgerEntry, trees: Trees) -> bool {
-    entry.finding.description != NO_REASON || entry.seen.tree == *trees.tree
+fn can_outlast_its_tree(entry: &LedgerEntry, change: ChangeOutline) -> bool {
+    entry.finding.description != NO_REASON || entry.seen.tree == *change.tree
 }
 
 fn has_same_code(a: &Finding, b: &Finding) -> bool {

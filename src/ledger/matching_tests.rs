@@ -17,9 +17,10 @@ fn identified(findings: Vec<Finding>, ledger: &Ledger, base: &str) -> Vec<Findin
     identify(
         findings,
         ledger,
-        Trees {
+        ChangeOutline {
             base: &base,
             tree: &tree,
+            renames: &[("a.rs".into(), "renamed.rs".into())],
         },
     )
 }
@@ -57,8 +58,13 @@ fn a_dismissal_follows_its_finding_when_moved_renamed_or_slightly_reworded() {
     let first = finding("Division by zero when the list is empty.", 3, "sum / len");
     let (ledger, _) = dismissing(first.clone());
     let reworded = finding("Division by zero on an empty input list.", 9, "  sum / len");
-    let renamed = Finding {
+    let copied = Finding {
         file: Some("b.rs".into()),
+        ..first.clone()
+    };
+    assert!(!stays_dismissed(&ledger, copied, "later"));
+    let renamed = Finding {
+        file: Some("renamed.rs".into()),
         ..first.clone()
     };
     let graver = Finding {

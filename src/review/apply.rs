@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::Policy;
 use crate::base::ids::{FindingId, TreeId};
 use crate::config::Reviewer;
-use crate::ledger::matching::{self, Trees};
+use crate::ledger::matching::{self, ChangeOutline};
 use crate::ledger::{FindingState, Ledger, LedgerEntry, Sighting, Statement};
 use crate::masked::Masked;
 use crate::record::{self, Judgement, ReviewStatus};
@@ -21,6 +21,8 @@ pub struct ChangeFacts {
     pub tree: TreeId,
     /// Sorted.
     pub paths: Vec<Masked>,
+    /// The changed files that were left out of the review.
+    pub unread: Vec<Masked>,
     /// Each is an old path and a new one.
     pub renames: Vec<(Masked, Masked)>,
     /// The change is in history already, whether or not it passes.
@@ -94,7 +96,7 @@ pub fn apply(
         }
     }
     update.close_removed_credentials(&judgement);
-    update.judge(&mut judgement);
+    update.judge(&mut judgement, policy);
     if judgement.status == ReviewStatus::Approved {
         update.drop_superseded(&judgement, policy);
     }
@@ -212,14 +214,23 @@ impl LedgerUpdate<'_> {
     }
 
     /// Enters the verdict's findings in the ledger, and sets the judgement's history and status.
-    fn judge(&mut self, judgement: &mut Judgement) {
+    fn judge(&mut self, judgement: &mut Judgement, policy: &Policy) {
         for finding in judgement.findings() {
             let seen = self.sighting(record::paths_of(finding, &self.facts.paths));
-            self.ledger.report(finding, judgement.blocks(finding), seen);
+            let blocks = match self.ledger.get(&finding.id) {
+                Some(known) if known.is_open() && policy.is_look && policy.fail_on.is_some() => {
+                    known.blocks
+                }
+                _ => judgement.blocks(finding),
+            };
+            self.ledger.report(finding, blocks, seen);
         }
         let reported = ids_of(judgement.findings());
         for entry in self.ledger.entries() {
-            let is_settled_here = !entry.is_open() && self.is_about_this_change(entry);
+            let was_seen_here =
+                entry.seen.base == self.facts.base && entry.seen.tree == self.facts.tree;
+            let is_settled_here =
+                !entry.is_open() && (was_seen_here || self.is_about_this_change(entry));
             if is_settled_here || reported.contains(&entry.finding.id) {
                 judgement.history.push(entry.clone());
             }
@@ -242,8 +253,8 @@ impl LedgerUpdate<'_> {
     /// longer counts. That is not called fixed, since this review was not shown it.
     fn drop_superseded(&mut self, judgement: &Judgement, policy: &Policy) {
         let reported = ids_of(judgement.findings());
-        let awaits_person =
-            !judgement.by_person && (policy.reviewer != Reviewer::Ai || policy.person_is_absent);
+        let awaits_person = !judgement.by_person
+            && (policy.reviewer != Reviewer::Ai || policy.person_reviews_later);
         let mut superseded = HashSet::new();
         for entry in self.ledger.open() {
             let id = &entry.finding.id;
@@ -257,7 +268,12 @@ impl LedgerUpdate<'_> {
             } else {
                 self.is_about_this_change(entry)
             };
-            if is_superseded && (!entry.inherited || judgement.by_person) {
+            let was_read = entry
+                .finding
+                .file
+                .as_ref()
+                .is_none_or(|file| !self.facts.unread.contains(file));
+            if is_superseded && (judgement.by_person || (was_read && !entry.inherited)) {
                 superseded.insert(id.clone());
             }
         }
@@ -270,11 +286,12 @@ impl LedgerUpdate<'_> {
     }
 
     fn identify(&self, findings: Vec<Finding>) -> Vec<Finding> {
-        let trees = Trees {
+        let change = ChangeOutline {
             base: &self.facts.base,
             tree: &self.facts.tree,
+            renames: &self.facts.renames,
         };
-        matching::identify(findings, &self.ledger, trees)
+        matching::identify(findings, &self.ledger, change)
     }
 
     fn close(&mut self, entry: &LedgerEntry, state: FindingState) {

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::apply::RoundResult;
 use super::identity::Identity;
 use super::prepare::Prepared;
-use super::{Review, Trigger, weakened};
+use super::{Review, weakened};
 use crate::base::error::Result;
 use crate::change::ChangeSource;
 use crate::coverage;
@@ -67,15 +67,14 @@ pub fn build_record(
 ) -> Result<Record> {
     let policy = &review.policy;
     let earlier = conclusion.earlier.as_ref();
-    let is_range =
-        policy.trigger == Trigger::Manual && review.change.source == ChangeSource::Commits;
-    let needs_person = conclusion.awaits_person || policy.person_is_absent;
+    let is_range = policy.is_look && review.change.source == ChangeSource::Commits;
+    let needs_person = conclusion.awaits_person || policy.person_reviews_later;
     let mut provenance = Provenance {
         key: conclusion.key.clone(),
         settings: prepared.identity.settings.clone(),
-        at_commit: policy.trigger == Trigger::Commit,
+        at_commit: policy.is_commit,
         of_range: is_range,
-        provisional: policy.lenient || (needs_person && judgement.verdict.is_some()),
+        provisional: policy.is_single_edit || (needs_person && judgement.verdict.is_some()),
         combined_from: earlier.map_or(0, |earlier| earlier.provenance.combined_from),
     };
     if let Some(earlier) = earlier

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::identity::Identity;
-use super::{Review, Trigger};
+use super::{Policy, Review};
 use crate::record::Scope;
 use crate::store::state::Cycle;
 
@@ -51,11 +51,11 @@ pub fn continued(cycles: &[Cycle], new: Cycle) -> Cycle {
 }
 
 /// Stores a cycle in place of those that it carries on, and drops those that it ends.
-pub fn put(cycles: &mut Vec<Cycle>, cycle: &Cycle, trigger: Trigger, passed: bool) {
+pub fn put(cycles: &mut Vec<Cycle>, cycle: &Cycle, policy: &Policy, passed: bool) {
     let was_current =
         current(cycles, &cycle.scope).is_some_and(|at| is_same_change(&cycles[at], cycle));
     // The last commit can be amended in its own session until the next ordinary commit.
-    let is_new_commit = trigger == Trigger::Commit && passed && cycle.amends.is_none();
+    let is_new_commit = policy.is_commit && passed && cycle.amends.is_none();
     if is_new_commit || matches!(cycle.scope, Scope::Target(_)) {
         cycles.retain(|other| other.scope != cycle.scope);
     } else {
@@ -65,7 +65,7 @@ pub fn put(cycles: &mut Vec<Cycle>, cycle: &Cycle, trigger: Trigger, passed: boo
     // `status` and `reply` use a branch's first cycle. That must stay the one that the user last
     // saw, even if a review ahead has since looked at something else that they staged.
     let position = match current(cycles, &cycle.scope) {
-        Some(at) if trigger == Trigger::Ahead && !was_current => at + 1,
+        Some(at) if policy.gives_way && !was_current => at + 1,
         _ => 0,
     };
     cycles.insert(position, cycle.clone());

@@ -31,7 +31,9 @@ pub fn models_verdict(review: &Review, prepared: &Prepared) -> Result<Option<Rec
     let Some(record) = verdict_under(&prepared.identity.key, prepared) else {
         return Ok(None);
     };
-    if review.reply.is_some() || (record.status().passes() && has_objection(review, prepared)?) {
+    if review.reply.is_some()
+        || (record.status().passes() && other_version_was_blocked(review, prepared)?)
+    {
         return Ok(None);
     }
     Ok(Some(record.clone()))
@@ -63,7 +65,7 @@ pub fn persons_rejection<'p>(review: &Review, prepared: &'p Prepared) -> Option<
 
 /// Whether another version of this change was blocked for a file that is still the same here. An
 /// earlier approval never heard of that finding, so it cannot answer it.
-fn has_objection(review: &Review, prepared: &Prepared) -> Result<bool> {
+fn other_version_was_blocked(review: &Review, prepared: &Prepared) -> Result<bool> {
     let (change, identity) = (review.change, &prepared.identity);
     let Some(repo) = change.repo else {
         return Ok(false);
@@ -96,7 +98,7 @@ pub fn covering_steps(review: &Review, prepared: &Prepared) -> Result<Option<Rec
     if review.policy.accepted_steps == AcceptedSteps::None || review.reply.is_some() {
         return Ok(None);
     }
-    let steps = Steps::load(review.store)?.only(|step| is_accepted(step, review, prepared));
+    let steps = Steps::load_only(review.store, |step| is_accepted(step, review, prepared))?;
     let Some(covering) = steps.covering(change)? else {
         return Ok(None);
     };
@@ -111,7 +113,7 @@ pub fn covering_steps(review: &Review, prepared: &Prepared) -> Result<Option<Rec
     let passes = combined
         .as_ref()
         .is_some_and(|record| record.status().passes());
-    if passes && has_objection(review, prepared)? {
+    if passes && other_version_was_blocked(review, prepared)? {
         return Ok(None);
     }
     Ok(combined)

@@ -253,7 +253,11 @@ impl Executor<'_> {
             guidelines: planned.guidelines.clone(),
             shown: planned.shown.clone(),
             asked_about: planned.asked_about.clone(),
-            verdict: locate::settle(decided.verdict, &self.prepared.plan.files, &self.view),
+            verdict: locate::bound_and_locate(
+                decided.verdict,
+                &self.prepared.plan.files,
+                &self.view,
+            ),
             model: Masked::line(&decided.model),
             session: decided.checkpoint,
         });

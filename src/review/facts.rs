@@ -30,6 +30,12 @@ pub fn of(review: &Review, prepared: &Prepared) -> ChangeFacts {
         base: prepared.identity.base.clone(),
         tree: change.tree.clone(),
         paths: prepared.identity.sorted_paths(),
+        unread: prepared
+            .plan
+            .unreviewed
+            .iter()
+            .map(|file| file.file.clone())
+            .collect(),
         renames,
         is_committed: change.source == ChangeSource::Commits,
         touched,

@@ -6,7 +6,7 @@ use super::apply::{ChangeFacts, apply};
 use super::conclusion::{Conclusion, build_record, reviewed_change};
 use super::identity::Identity;
 use super::prepare::{Prepared, window_name};
-use super::{Outcome, Review, Trigger, cycle, facts};
+use super::{Outcome, Review, cycle, facts};
 use crate::base::error::Result;
 use crate::masked;
 use crate::record::{Effort, Gaps, Judgement, Provenance, Record, ReviewStatus, Scope};
@@ -37,7 +37,12 @@ pub fn store(
     conclusion: Conclusion,
 ) -> Result<(Outcome, Cycle)> {
     let store = review.store;
-    let facts = facts::of(review, prepared);
+    let mut facts = facts::of(review, prepared);
+    if let Some(earlier) = &conclusion.earlier {
+        facts
+            .unread
+            .extend(earlier.gaps.unreviewed.iter().map(|file| file.file.clone()));
+    }
     // The ledger is read again under its lock, so a dismissal made during the review is not lost.
     let (record, name) = store.update_branch(&prepared.identity.ledger, |branch| {
         enter(review, prepared, &conclusion, &facts, branch)
@@ -50,7 +55,7 @@ pub fn store(
     if passed {
         cycle.expenses.clear();
     }
-    if record.status() == ReviewStatus::Rejected && review.policy.trigger == Trigger::Edit {
+    if record.status() == ReviewStatus::Rejected && review.policy.is_single_edit {
         cycle.rejections += u32::from(!conclusion.awaits_person);
     }
     store_cycle(review, &cycle, conclusion.window, passed)?;
@@ -102,7 +107,7 @@ fn enter(
     let record = build_record(review, prepared, conclusion, judgement, facts.time)?;
 
     // A person's approval of an edit is a permission for that one edit, and not a verdict to keep.
-    let is_permission = review.policy.trigger == Trigger::Edit && record.judgement.by_person;
+    let is_permission = review.policy.is_single_edit && record.judgement.by_person;
     let name = if is_permission {
         None
     } else {
@@ -154,7 +159,7 @@ fn store_cycle(review: &Review, cycle: &Cycle, window: Option<usize>, passed: bo
         if let Some(window) = window {
             state.windows.insert(window_name(review), window);
         }
-        cycle::put(&mut state.cycles, cycle, review.policy.trigger, passed);
+        cycle::put(&mut state.cycles, cycle, &review.policy, passed);
         if is_over {
             state.cycles.retain(|other| other.scope != cycle.scope);
         }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::{Review, Trigger, remember};
+use super::{Review, remember};
 use crate::base::error::Result;
 use crate::base::ids::{self, TreeId};
 use crate::change::{ChangeSource, Entry};
@@ -77,7 +77,7 @@ fn branch_of<'r>(review: &'r Review) -> Option<&'r str> {
     if let Some(branch) = &review.policy.branch {
         return Some(branch);
     }
-    let is_work_in_progress = review.policy.trigger == Trigger::Turn
+    let is_work_in_progress = review.policy.is_turn
         || matches!(
             review.change.source,
             ChangeSource::Staged(_) | ChangeSource::Worktree
@@ -96,7 +96,7 @@ fn scope_of(review: &Review, branch: Option<&str>) -> Scope {
     }
     let owner = branch.unwrap_or(&change.onto);
     let target = match &change.source {
-        _ if review.policy.trigger == Trigger::Turn => return Scope::turn(owner),
+        _ if review.policy.is_turn => return Scope::turn(owner),
         ChangeSource::Staged(_) => return Scope::Branch(owner.to_string()),
         ChangeSource::Worktree => return Scope::worktree(owner),
         ChangeSource::Commits => format!("commits {owner}"),
@@ -113,8 +113,7 @@ fn scope_of(review: &Review, branch: Option<&str>) -> Scope {
 /// A person's verdict is remembered for what goes into history. If they ran `review` on something
 /// else they asked to see it, and their approval of an edit is a permission for that one edit.
 fn persons_key(review: &Review, key: &str) -> Option<String> {
-    let goes_into_history = review.change.staging().is_some()
-        || matches!(review.policy.trigger, Trigger::Push | Trigger::Turn);
+    let goes_into_history = review.change.staging().is_some() || review.policy.remembers_person;
     match review.policy.reviewer {
         Reviewer::Human if goes_into_history => Some(ids::digest([key, "human"])),
         Reviewer::Both if goes_into_history => Some(ids::digest([key, "both"])),
@@ -125,7 +124,7 @@ fn persons_key(review: &Review, key: &str) -> Option<String> {
 /// Committed guidelines and attributes are not in it, since the base's id already stands for them.
 pub(super) fn settings_digest(review: &Review) -> String {
     let settings = &review.rules.settings;
-    let switches = format!("{} {}", settings.guidelines, review.policy.lenient);
+    let switches = format!("{} {}", settings.guidelines, review.policy.is_single_edit);
     let model = pi::model::identity(settings);
     let tools = Value::from(pi::command::tools()).to_string();
     let mut fields = vec![

@@ -6,7 +6,7 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use super::identity::Identity;
-use super::{Review, Trigger, Watcher};
+use super::{Review, Watcher};
 use crate::base::error::{Error, Result};
 use crate::base::files::{self, Lock};
 use crate::base::{ids, interrupt};
@@ -32,7 +32,7 @@ impl<'a> ScopeLock<'a> {
             // Targets share a bounded set of locks, since a lock file can never safely be deleted.
             Scope::Target(target) => format!("target-{}", ids::short(&ids::digest([target]), 2)),
         };
-        let gives_way = review.policy.trigger == Trigger::Ahead;
+        let gives_way = review.policy.gives_way;
         Self::wait(
             review.store,
             &name,

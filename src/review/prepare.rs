@@ -4,7 +4,7 @@
 use super::identity::Identity;
 use super::relevance::Relevant;
 use super::round_plan::{RoundPlan, RoundPlanner};
-use super::{ModelReviewer, Review, Trigger, cycle, earlier};
+use super::{ModelReviewer, Review, cycle, earlier};
 use crate::base::error::Result;
 use crate::config::{Reviewer, Settings};
 use crate::ledger::Ledger;
@@ -132,9 +132,9 @@ fn choose_course(
     let policy = &review.policy;
     let has_person = policy.reviewer != Reviewer::Ai;
     let credentials = undismissed(&prepared.plan.credentials, &prepared.ledger);
-    if !credentials.is_empty() {
+    if policy.checks_credentials && !credentials.is_empty() {
         // An agent may have good cause to write a key to a file, and a person can tell.
-        let then_person = has_person && policy.trigger == Trigger::Edit;
+        let then_person = has_person && policy.is_single_edit;
         return Ok(Course {
             next: Next::Credentials(credentials),
             then_person,

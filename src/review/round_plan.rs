@@ -77,12 +77,12 @@ impl<'a> RoundPlanner<'a> {
         let agent_notes = view.agent_notes(plan.entries.iter().map(Entry::path))?;
         let briefing = Briefing {
             round: prepared.cycle.round + 1,
-            unfinished: review.policy.lenient,
+            unfinished: review.policy.is_single_edit,
             overview: Overview::new(review.change, plan, &agent_notes),
         };
         let mut open: Vec<&LedgerEntry> = prepared.relevant.open_from(Author::Model).collect();
         // Where a person reviews too, their comments are for them to settle.
-        if review.policy.reviewer == Reviewer::Ai && !review.policy.person_is_absent {
+        if review.policy.reviewer == Reviewer::Ai && !review.policy.person_reviews_later {
             open.extend(prepared.relevant.open_from(Author::Person));
         }
         Ok(Self {

@@ -7,7 +7,7 @@ use super::identity::Identity;
 use super::lock::ScopeLock;
 use super::pi_reviewer::PiReviewer;
 use super::prepare::{Next, Prepared, prepare};
-use super::{ModelReviewer, Outcome, Review, Trigger, earlier, person};
+use super::{ModelReviewer, Outcome, Review, earlier, person};
 use super::{facts, finish};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::ids;
@@ -186,7 +186,7 @@ impl Review<'_> {
         let mut outcome = finish::unstored(self, &prepared.identity, ReviewStatus::Closed);
         if let Some(reviewer) = self.arguments.reviewer
             && self.change.staging().is_some()
-            && self.policy.trigger != Trigger::Commit
+            && !self.policy.is_commit
         {
             outcome.notices.push(Masked::line(&format!(
                 "A commit opens the page if its hook passes --reviewer {reviewer}, or with \

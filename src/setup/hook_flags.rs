@@ -28,6 +28,26 @@ pub fn note(repo: &Repo, store: &Store, flags: &Layer, with_digest: bool) -> Res
     } else {
         None
     };
+    if store.dir != store.shared && flags != Layer::default() {
+        // A worktree that has made no commit yet has only the shared folder to ask.
+        let shared = store.of_main_worktree();
+        if shared.state()?.hook_flags == Layer::default() {
+            save(&shared, flags.clone(), None)?;
+        }
+    }
+    save(store, flags, setup)
+}
+
+/// The flags that the hook had at the last commit here or, failing that, in the clone.
+pub fn last(store: &Store) -> Result<Layer> {
+    let own = store.state()?.hook_flags;
+    if own != Layer::default() {
+        return Ok(own);
+    }
+    Ok(store.of_main_worktree().state()?.hook_flags)
+}
+
+fn save(store: &Store, flags: Layer, setup: Option<String>) -> Result<()> {
     let state = store.state()?;
     if state.hook_flags == flags && state.hook_setup == setup {
         return Ok(());

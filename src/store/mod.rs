@@ -53,6 +53,15 @@ impl Store {
         }
     }
 
+    /// The store of the clone's main worktree, whose own folder is the shared one.
+    pub fn of_main_worktree(&self) -> Self {
+        Self {
+            dir: self.shared.clone(),
+            shared: self.shared.clone(),
+            branch: self.branch.clone(),
+        }
+    }
+
     /// Makes the folder, and closes one that the Python hook left open to others.
     pub fn create(&self) -> Result<()> {
         files::create_private_dir(&self.dir)?;

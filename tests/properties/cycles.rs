@@ -1,9 +1,10 @@
 //! Which cycles a review carries on and ends.
 
 use pi_review::base::ids::TreeId;
+use pi_review::config::Settings;
 use pi_review::record::Scope;
-use pi_review::review::Trigger;
 use pi_review::review::cycle::{MAX_CYCLES, continued, put};
+use pi_review::review::{Policy, Trigger};
 use pi_review::store::state::Cycle;
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -49,7 +50,8 @@ fn check_one_review(cycles: &mut Vec<Cycle>, new: Cycle, trigger: Trigger, passe
     let mut current = continued(cycles, new);
     assert_eq!(current.round, earlier.map_or(0, |earlier| earlier.round));
     current.round += 1;
-    put(cycles, &current, trigger, passed);
+    let policy = Policy::new(trigger, &Settings::resolve(Vec::new()).unwrap());
+    put(cycles, &current, &policy, passed);
 
     let same: Vec<&Cycle> = cycles
         .iter()

@@ -247,3 +247,30 @@ fn unstaged_edits_are_mentioned_although_a_hook_manager_has_set_them_aside() {
             .says("stats.py has unstaged edits");
     }
 }
+
+#[test]
+fn a_grown_range_sends_only_the_rest_and_a_fix_can_be_in_another_file() {
+    let sandbox = on_topic("--push");
+    sandbox.base("stats.py", BUGGY);
+    sandbox.model.script([rejection()]);
+    sandbox.pi_review(&["review", "main...HEAD"]).exits(1);
+    std::fs::remove_dir_all(sandbox.path(".git/pi-reviewer/sessions")).unwrap();
+    let id = sandbox.ids().remove(0);
+
+    sandbox.base("unrelated.py", "pass\n");
+    sandbox
+        .pi_review(&["review", "main...HEAD"])
+        .exits(1)
+        .says(FAULT);
+    lacks(sandbox.last_request().body, "def mean");
+    std::fs::remove_dir_all(sandbox.path(".git/pi-reviewer/sessions")).unwrap();
+
+    sandbox.base("caller.py", "assert values\n");
+    sandbox
+        .model
+        .script([Reply::decision(json!({"decision": "go", "fixed": [id]}))]);
+    for _ in 0..2 {
+        sandbox.pi_review(&["review", "main...HEAD"]).exits(0);
+    }
+    assert_eq!(sandbox.calls(), 3);
+}

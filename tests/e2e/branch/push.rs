@@ -1,7 +1,9 @@
 //! The push gate.
 
+use serde_json::json;
+
 use super::on_topic;
-use crate::harness::{Reply, Run};
+use crate::harness::{Reply, Run, Sandbox};
 use crate::samples::*;
 
 #[test]
@@ -152,9 +154,11 @@ fn a_first_push_reviews_from_the_root_with_the_commit_hooks_exclusions() {
     sandbox.git(&["init", "--quiet", "--bare", "../remote.git"]);
     sandbox.git(&["remote", "add", "origin", "../remote.git"]);
     sandbox.commit_file("a.py", "a = 1\n");
-    sandbox.base("private/people.csv", "a secret row\n");
-    sandbox
-        .push(&["main"])
+    sandbox.git(&["worktree", "add", "--quiet", "-b", "new", "../linked"]);
+    let linked = sandbox.at(sandbox.root.join("linked"));
+    linked.base("private/people.csv", "a secret row\n");
+    linked
+        .push(&["new"])
         .exits(0)
         .says("private/people.csv (excluded)");
     has(sandbox.last_request().prompt(), "+# Sample");
@@ -180,4 +184,82 @@ fn a_whole_history_is_refused_before_anything_is_paid() {
         .says("more than 2000 commits")
         .says("SKIP=pi-review-push");
     assert_eq!(sandbox.calls(), 0);
+}
+
+/// A branch whose one commit, made without hooks, has an open finding.
+fn blocked_branch() -> Sandbox {
+    let sandbox = on_topic("--push");
+    sandbox.stage("other.py", "pass\n");
+    sandbox.base("stats.py", BUGGY);
+    sandbox.model.script([rejection()]);
+    sandbox.push(&["topic"]).exits(1).says(FAULT);
+    sandbox
+}
+
+#[test]
+fn no_look_and_no_discarded_edit_disarms_an_open_finding() {
+    let sandbox = blocked_branch();
+    sandbox
+        .pi_review(&["review", "HEAD", "--fail-on", "never"])
+        .exits(0);
+    sandbox.push(&["topic"]).exits(1).says(FAULT);
+    for _ in 0..2 {
+        sandbox
+            .pi_review(&["review", "HEAD", "--exclude", "stats.py"])
+            .exits(0);
+        sandbox.push(&["topic"]).exits(1).says(FAULT);
+    }
+
+    let sandbox = blocked_branch();
+    let again =
+        json!({"id": sandbox.ids()[0], "description": FAULT, "file": "stats.py", "line": 2});
+    sandbox.model.script([Reply::no_go(json!([again]))]);
+    sandbox.write("stats.py", BUGGY.replace("sum(", "fsum("));
+    sandbox.pi_review(&["review", "--worktree"]).exits(1);
+    sandbox.git(&["checkout", "--", "stats.py"]);
+    sandbox.push(&["topic"]).exits(1).says(FAULT);
+}
+
+#[test]
+fn a_fault_that_comes_back_after_its_fix_is_open_again() {
+    let sandbox = blocked_branch();
+    sandbox.git(&["revert", "--no-commit", "HEAD"]);
+    sandbox.commit(&[]).exits(0).says("Resolved");
+    sandbox.git(&["cherry-pick", "HEAD~"]);
+    sandbox.push(&["topic"]).exits(1).says(FAULT);
+    assert_eq!(sandbox.calls(), 2);
+}
+
+#[test]
+fn a_reply_does_not_reopen_what_a_later_commit_fixed() {
+    let sandbox = on_topic("--push");
+    let wrong = json!({"description": "The name is taken.", "file": "stats.py", "line": 1});
+    sandbox.base("stats.py", BUGGY);
+    sandbox
+        .model
+        .script([Reply::no_go(json!([issue(), wrong]))]);
+    sandbox.push(&["topic"]).exits(1);
+    let fixed = json!({"decision": "go", "fixed": [sandbox.ids()[0]]});
+    sandbox.model.script([Reply::decision(fixed), rejection()]);
+    sandbox.commit_file(
+        "stats.py",
+        BUGGY.replace("    return", "    assert values\n    return"),
+    );
+    sandbox
+        .pi_review(&["reply", "It is not taken."])
+        .exits(0)
+        .says("Withdrawn")
+        .omits(FAULT);
+    sandbox.push(&["topic"]).exits(0);
+}
+
+#[test]
+fn a_key_that_an_earlier_commit_allows_does_not_keep_the_rest_from_review() {
+    let sandbox = on_topic("--push");
+    sandbox.base(".pi-review.toml", "allow-credentials = [\"fixtures/\"]\n");
+    sandbox.stage("fixtures/key.txt", github_token());
+    sandbox.base("stats.py", BUGGY);
+    sandbox.model.script([rejection()]);
+    sandbox.push(&["topic"]).exits(1).says(FAULT);
+    lacks(sandbox.sent(), github_token());
 }
