@@ -83,9 +83,10 @@ pub fn new_hosts(path: &str, old: &[&[u8]], new: &[&[u8]]) -> NewHosts {
         let removed = edit.old.start as usize..edit.old.end as usize;
         let replaced: HashSet<&String> = old_origins[removed.clone()].iter().flatten().collect();
         let mut partners = removed.filter(|&index| !old_origins[index].is_empty());
-        for index in edit.new.start as usize..edit.new.end as usize {
+        let added = edit.new.start as usize..edit.new.end as usize;
+        for (index, line) in added.clone().zip(&new[added]) {
             found.added.insert(index);
-            let mut origins = origins(new[index], url_is_for_people);
+            let mut origins = origins(line, url_is_for_people);
             if origins.is_empty() {
                 continue;
             }
