@@ -1,7 +1,7 @@
 //! What the reviews of a range cost, and what they caught.
 //!
-//! A finding or a round can be in several notes, after an amend or in a run. It counts once, for the
-//! oldest commit that tells of it.
+//! A finding or a round can be in several notes, after an amend or in a run. It counts once, for
+//! the oldest commit that tells of it.
 
 use std::collections::{BTreeMap, HashSet};
 

@@ -286,7 +286,8 @@ fn a_commit_can_be_reviewed_after_the_fact() {
 #[test]
 fn the_python_hooks_notes_are_read_and_carried_through_an_amend() {
     let sandbox = hooked(&[]);
-    let nested = "Previous review (amended from 2):\nPrevious review (amended from 1):\nDecision: go\nSummary: First.\n\n\n\
+    let nested = "Previous review (amended from 2):\nPrevious review (amended from 1):\n\
+                  Decision: go\nSummary: First.\n\n\n\
                   Amended review:\nDecision: go\nSummary: Second.\n\n\n";
     for note in [
         format!("{UNREVIEWED} (skipped, bypassed, or tree mismatch)."),
@@ -306,7 +307,8 @@ fn the_python_hooks_notes_are_read_and_carried_through_an_amend() {
     sandbox.commit(&["--amend"]).exits(0);
     has(
         sandbox.note("HEAD"),
-        "):\nDecision: go\nSummary: Third.\nIssues:\n- [minor] Small. ()\n\nAmended review:\nDecision: go",
+        "):\nDecision: go\nSummary: Third.\nIssues:\n- [minor] Small. ()\n\n\
+         Amended review:\nDecision: go",
     );
 }
 
