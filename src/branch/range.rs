@@ -1,4 +1,4 @@
-//! `review` of commits: whose ledger it uses, and how a range that has grown pays only for the rest.
+//! `review` of commits: whose ledger it uses, and how a grown range pays only for the rest.
 
 use super::Branch;
 use crate::base::error::Result;

@@ -3,6 +3,7 @@
 use std::env;
 use std::process::Command;
 
+use super::exit::Exit;
 use super::hook::is_skipped;
 use crate::base::error::{Context, Result};
 use crate::base::process;
@@ -20,7 +21,7 @@ pub struct AheadArgs {
     flags: Vec<String>,
 }
 
-pub fn run(args: &AheadArgs) -> u8 {
+pub fn run(args: &AheadArgs) -> Exit {
     let result = if args.background {
         review()
     } else {
@@ -29,7 +30,7 @@ pub fn run(args: &AheadArgs) -> u8 {
     if let Err(error) = result {
         tracing::debug!("no review ahead: {}", error.cause());
     }
-    0
+    Exit::Success
 }
 
 fn review() -> Result<()> {

@@ -1,6 +1,7 @@
 //! `pi-review audit`.
 
-use super::{FAILED, REFUSED, finish, text_or_json};
+use super::exit::{Exit, finish};
+use super::text_or_json;
 use crate::base::error::Result;
 use crate::git::Repo;
 use crate::notes::audit::audit;
@@ -23,11 +24,11 @@ pub struct AuditArgs {
     json: bool,
 }
 
-pub fn run(args: &AuditArgs) -> u8 {
-    finish(list(args), text_or_json(args.json), FAILED)
+pub fn run(args: &AuditArgs) -> Exit {
+    finish(list(args), text_or_json(args.json), Exit::Failed)
 }
 
-fn list(args: &AuditArgs) -> Result<u8> {
+fn list(args: &AuditArgs) -> Result<Exit> {
     let repo = Repo::require()?;
     let commits = audit(&repo, &Store::of(Some(&repo))?, &args.range)?;
     if args.json {
@@ -36,7 +37,7 @@ fn list(args: &AuditArgs) -> Result<u8> {
         report::say(&report::audit::text(&commits, args.strict));
     }
     if commits.iter().any(|commit| commit.fails(args.strict)) {
-        return Ok(REFUSED);
+        return Ok(Exit::Refused);
     }
-    Ok(0)
+    Ok(Exit::Success)
 }

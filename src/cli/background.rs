@@ -4,6 +4,7 @@ use std::env;
 use std::path::PathBuf;
 use std::process::Command;
 
+use super::exit::Exit;
 use super::runner::{Configured, anchored};
 use crate::base::error::{Context, Error, Result};
 use crate::base::process;
@@ -35,11 +36,11 @@ pub struct BackgroundArgs {
 }
 
 /// Nobody reads what this process prints. A failure is in the queue, for `status` to show.
-pub fn run(args: &BackgroundArgs) -> Result<u8> {
+pub fn run(args: &BackgroundArgs) -> Result<Exit> {
     let repo = Repo::open_common(&args.git_dir)?;
     let store = Store::of(Some(&repo))?;
     Branch::named(&repo, &store, &args.branch)?.work_in_background()?;
-    Ok(0)
+    Ok(Exit::Success)
 }
 
 /// Lets a commit through with its review queued. Returns false, and does nothing, if the commit

@@ -4,6 +4,7 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 
 use super::Cli;
+use super::exit::Exit;
 use crate::base::text;
 use crate::report;
 
@@ -14,7 +15,7 @@ pub struct CompletionsArgs {
     shell: Shell,
 }
 
-pub fn run(args: &CompletionsArgs) -> u8 {
+pub fn run(args: &CompletionsArgs) -> Exit {
     let whole = Cli::command();
     // The generator would offer hidden commands too.
     let mut offered = clap::Command::new("pi-review")
@@ -28,5 +29,5 @@ pub fn run(args: &CompletionsArgs) -> u8 {
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut offered, "pi-review", &mut script);
     report::say(&text::decode(&script).text);
-    0
+    Exit::Success
 }

@@ -1,7 +1,8 @@
 //! `reply`, `dismiss` and `reset`.
 
+use super::exit::{Exit, finish};
 use super::runner::{Options, Runner, author, bounded};
-use super::{FAILED, REFUSED, finish, status, text_or_json};
+use super::{status, text_or_json};
 use crate::base::error::{Error, Result};
 use crate::base::ids::FindingId;
 use crate::base::text::count;
@@ -43,11 +44,11 @@ pub struct DismissArgs {
     remember: bool,
 }
 
-pub fn reply(args: &ReplyArgs) -> u8 {
-    finish(send_reply(args), text_or_json(args.json), FAILED)
+pub fn reply(args: &ReplyArgs) -> Exit {
+    finish(send_reply(args), text_or_json(args.json), Exit::Failed)
 }
 
-fn send_reply(args: &ReplyArgs) -> Result<u8> {
+fn send_reply(args: &ReplyArgs) -> Result<Exit> {
     let repo = Repo::require()?;
     let text = bounded(&args.text.join(" "), "the reply")?;
     if text.is_empty() {
@@ -61,7 +62,7 @@ fn send_reply(args: &ReplyArgs) -> Result<u8> {
 }
 
 /// A blocked commit is answered first. Otherwise the reply is about the branch's open findings.
-pub fn deliver_reply(repo: &Repo, reply: Statement, json: bool) -> Result<u8> {
+pub fn deliver_reply(repo: &Repo, reply: Statement, json: bool) -> Result<Exit> {
     let store = Store::of(Some(repo))?;
     let branch = Branch::current(repo, &store)?;
     let before = branch.status()?;
@@ -92,9 +93,9 @@ pub fn deliver_reply(repo: &Repo, reply: Statement, json: bool) -> Result<u8> {
         }
     }
     Ok(if after.open.iter().any(|entry| entry.blocks) {
-        REFUSED
+        Exit::Refused
     } else {
-        0
+        Exit::Success
     })
 }
 
@@ -103,7 +104,7 @@ fn no_model_to_hear() -> Error {
         .with_hint("Fix them, or use `pi-review dismiss`.")
 }
 
-pub fn dismiss(args: &DismissArgs) -> Result<u8> {
+pub fn dismiss(args: &DismissArgs) -> Result<Exit> {
     let repo = Repo::discover()?;
     let store = Store::of(repo.as_ref())?;
     let reason = Statement {
@@ -118,7 +119,7 @@ pub fn dismiss(args: &DismissArgs) -> Result<u8> {
     let dismissed = disputes::dismiss(repo.as_ref(), &store, &ids, &reason)?;
     let Some(repo) = &repo else {
         report::say("Dismissed. Run that review again for its new outcome.");
-        return Ok(0);
+        return Ok(Exit::Success);
     };
     let shown = show_new_outcome(repo, &store, &dismissed);
     if args.remember {
@@ -127,7 +128,7 @@ pub fn dismiss(args: &DismissArgs) -> Result<u8> {
     }
     shown
         .map_err(|error| error.context("the dismissal is saved, but the review after it failed"))?;
-    Ok(0)
+    Ok(Exit::Success)
 }
 
 fn show_new_outcome(repo: &Repo, store: &Store, dismissed: &Dismissed) -> Result<()> {
@@ -195,7 +196,7 @@ pub fn update_notes(branch: &Branch) {
     }
 }
 
-pub fn reset() -> Result<u8> {
+pub fn reset() -> Result<Exit> {
     let repo = Repo::discover()?;
     let store = Store::of(repo.as_ref())?;
     let actor = disputes::actor(repo.as_ref())?;
@@ -204,7 +205,7 @@ pub fn reset() -> Result<u8> {
     } else {
         report::say("No review is open.");
     }
-    Ok(0)
+    Ok(Exit::Success)
 }
 
 /// Takes the cycle's last content through the engine, with the settings that it had then.
@@ -214,7 +215,7 @@ fn judge_again(
     cycle: &Cycle,
     reply: Option<Statement>,
     format: Format,
-) -> Result<u8> {
+) -> Result<Exit> {
     let flags = Layer {
         format: Some(format),
         ..cycle.arguments.clone()

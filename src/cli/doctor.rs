@@ -1,6 +1,6 @@
 //! `pi-review doctor`.
 
-use super::REFUSED;
+use super::exit::Exit;
 use super::hook::is_skipped;
 use crate::base::text;
 use crate::config::{Layer, Settings};
@@ -22,7 +22,7 @@ pub struct DoctorArgs {
     flags: Layer,
 }
 
-pub fn run(args: DoctorArgs) -> u8 {
+pub fn run(args: DoctorArgs) -> Exit {
     let examination = doctor::examine(args.flags, is_skipped("pi-review"));
     let checks = &examination.checks;
     print_checks(checks);
@@ -41,7 +41,11 @@ pub fn run(args: DoctorArgs) -> u8 {
         paint(GOOD, "All is well.")
     };
     say(&format!("\n{conclusion}"));
-    if faults == 0 { 0 } else { REFUSED }
+    if faults == 0 {
+        Exit::Success
+    } else {
+        Exit::Refused
+    }
 }
 
 fn count(checks: &[Check], health: Health) -> usize {

@@ -5,7 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 
 use clap::Subcommand;
 
-use super::{FAILED, finish};
+use super::exit::{Exit, finish};
 use crate::base::error::{Context, Error, Result};
 use crate::base::{files, text};
 use crate::config::{Format, Layer, Per, Reviewer, Switch, UserLayers};
@@ -65,18 +65,18 @@ enum SwitchCommand {
     Status,
 }
 
-pub fn run(args: GateArgs) -> u8 {
+pub fn run(args: GateArgs) -> Exit {
     let command = match args.command {
         Some(command) => command,
         None if io::stdin().is_terminal() => SwitchCommand::Status,
         None => return run_hook(args.agent, args.flags),
     };
-    finish(run_switch(command), Format::Text, FAILED)
+    finish(run_switch(command), Format::Text, Exit::Failed)
 }
 
 /// Exit code 2 would block the agent, so the hook reports a usage error as it does any other.
 /// Gives `None` if these arguments are not the hook's.
-pub fn usage_error(args: &[String], error: &clap::Error) -> Option<u8> {
+pub fn usage_error(args: &[String], error: &clap::Error) -> Option<Exit> {
     let position = args.iter().position(|arg| arg == "gate")?;
     let next = args.get(position + 1);
     let is_switch = next.is_some_and(|arg| SwitchCommand::has_subcommand(arg));
@@ -101,7 +101,7 @@ pub fn usage_error(args: &[String], error: &clap::Error) -> Option<u8> {
     Some(answer(agent, &reply))
 }
 
-fn run_hook(agent: Agent, flags: Layer) -> u8 {
+fn run_hook(agent: Agent, flags: Layer) -> Exit {
     let reply = match panic::catch_unwind(AssertUnwindSafe(|| handle_payload(agent, flags))) {
         Ok(Ok(reply)) => reply,
         Ok(Err(error)) => GateReply::unreviewed(&error),
@@ -140,7 +140,7 @@ fn read_payload() -> Result<Vec<u8>> {
     files::read_bounded(io::stdin(), "the hook's payload", PAYLOAD_LIMIT)
 }
 
-fn answer(agent: Agent, reply: &GateReply) -> u8 {
+fn answer(agent: Agent, reply: &GateReply) -> Exit {
     let json = match agent {
         Agent::Claude => claude::answer(reply),
         Agent::Pi => pi::answer(reply),
@@ -148,7 +148,7 @@ fn answer(agent: Agent, reply: &GateReply) -> u8 {
     if let Some(json) = json {
         report::say(&json.to_string());
     }
-    0
+    Exit::Success
 }
 
 fn user_layers(mut flags: Layer, switch: Switch) -> Result<UserLayers> {
@@ -167,7 +167,7 @@ impl Watcher for Announcer {
     }
 }
 
-fn run_switch(command: SwitchCommand) -> Result<u8> {
+fn run_switch(command: SwitchCommand) -> Result<Exit> {
     let switch = match command {
         SwitchCommand::On { per, reviewer } => Switch {
             on: true,
@@ -206,7 +206,7 @@ fn run_switch(command: SwitchCommand) -> Result<u8> {
             report::say(&format!("Page:     {address}"));
         }
     }
-    Ok(0)
+    Ok(Exit::Success)
 }
 
 fn print_details(switch: Switch) -> Result<()> {

@@ -1,7 +1,8 @@
 //! `pi-review` with no command: the pre-commit hook.
 
+use super::background;
+use super::exit::{Exit, finish};
 use super::runner::{Configured, Options, Runner};
-use super::{REFUSED, background, finish};
 use crate::base::agent::coding_agent;
 use crate::base::dirs::variable;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -22,7 +23,7 @@ pub fn is_skipped(id: &str) -> bool {
     variable("SKIP").is_some_and(|skip| skip.split(',').any(|listed| listed.trim() == id))
 }
 
-pub fn run(options: Options) -> u8 {
+pub fn run(options: Options) -> Exit {
     let mut runner = Runner::new(options);
     if is_skipped("pi-review") {
         return skip(&Error::new("SKIP lists pi-review"), runner.format);
@@ -43,10 +44,10 @@ pub fn run(options: Options) -> u8 {
             result => result,
         },
     };
-    finish(result, runner.format, REFUSED)
+    finish(result, runner.format, Exit::Refused)
 }
 
-fn review_staged(runner: &mut Runner) -> Result<u8> {
+fn review_staged(runner: &mut Runner) -> Result<Exit> {
     let repo = Repo::require()?;
     let mut invocation = Invocation::Other;
     let change = staged::staged(&repo, |head| {
@@ -65,7 +66,7 @@ fn review_staged(runner: &mut Runner) -> Result<u8> {
         if !setup::pre_push_calls_us(&repo) {
             configured.rules.notices.push(NO_PUSH_GATE.into());
         } else if background::take_commit(&repo, &store, &configured, runner.format)? {
-            return Ok(0);
+            return Ok(Exit::Success);
         }
     }
     runner.run(&store, &configured, Trigger::Commit, None)
@@ -101,7 +102,7 @@ pub fn with_way_out(error: Error, git_command: &str, id: &str) -> Error {
 }
 
 /// Says why there is no review, and lets the change pass.
-pub fn skip(cause: &Error, format: Format) -> u8 {
+pub fn skip(cause: &Error, format: Format) -> Exit {
     let hint = cause.hint.as_deref().unwrap_or_default();
     let line = format!(
         "skipped, so this change is not reviewed: {}. {hint}",
@@ -112,5 +113,5 @@ pub fn skip(cause: &Error, format: Format) -> u8 {
     } else {
         report::error(&Error::new(line), format);
     }
-    0
+    Exit::Success
 }

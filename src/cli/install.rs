@@ -1,7 +1,7 @@
 //! `pi-review install` and `uninstall`.
 
-use super::REFUSED;
 use super::doctor::print_checks;
+use super::exit::Exit;
 use crate::base::error::Result;
 use crate::base::text;
 use crate::config::{self, Switch};
@@ -96,7 +96,7 @@ fn remember_pi() {
     }
 }
 
-pub fn install(args: &InstallArgs) -> Result<u8> {
+pub fn install(args: &InstallArgs) -> Result<Exit> {
     remember_pi();
     if let Some(agent) = args.agent {
         return install_gate(agent);
@@ -131,9 +131,9 @@ pub fn install(args: &InstallArgs) -> Result<u8> {
         .any(|hook| hook.subcommand() != Some("notes"));
     let lacks_push_gate = hooks.contains(&Hook::PrePush) && !setup::pre_push_calls_us(&repo);
     Ok(if lacks_review || lacks_push_gate {
-        REFUSED
+        Exit::Refused
     } else {
-        0
+        Exit::Success
     })
 }
 
@@ -183,7 +183,7 @@ fn print_next_steps(folder: &HookFolder, missing: &[Hook]) -> Result<()> {
     Ok(())
 }
 
-fn install_gate(agent: Agent) -> Result<u8> {
+fn install_gate(agent: Agent) -> Result<Exit> {
     for line in agents::install(agent)? {
         print_done(&line);
     }
@@ -191,10 +191,10 @@ fn install_gate(agent: Agent) -> Result<u8> {
         let command = paint(COMMAND, "pi-review gate on");
         say(&format!("\nThe gate is off until you run {command}."));
     }
-    Ok(0)
+    Ok(Exit::Success)
 }
 
-pub fn uninstall(args: &UninstallArgs) -> Result<u8> {
+pub fn uninstall(args: &UninstallArgs) -> Result<Exit> {
     if let Some(agent) = args.agent {
         return uninstall_gates(&[agent]);
     }
@@ -219,7 +219,7 @@ pub fn uninstall(args: &UninstallArgs) -> Result<u8> {
             "the edit gate for {name} serves all your projects; remove it with --agent"
         ));
     }
-    Ok(0)
+    Ok(Exit::Success)
 }
 
 /// Returns whether there was anything to tell the user.
@@ -265,7 +265,7 @@ fn print_removed(folder: &HookFolder, hook: Hook, result: &Removed) {
     }
 }
 
-fn uninstall_gates(gated: &[Agent]) -> Result<u8> {
+fn uninstall_gates(gated: &[Agent]) -> Result<Exit> {
     for &agent in gated {
         let lines = agents::uninstall(agent)?;
         if lines.is_empty() {
@@ -278,7 +278,7 @@ fn uninstall_gates(gated: &[Agent]) -> Result<u8> {
             print_done(&line);
         }
     }
-    Ok(0)
+    Ok(Exit::Success)
 }
 
 fn print_done(line: &str) {

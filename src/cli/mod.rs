@@ -6,6 +6,7 @@ mod background;
 mod completions;
 mod dispute;
 mod doctor;
+mod exit;
 mod gate;
 mod hook;
 mod install;
@@ -25,10 +26,9 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::base::error::{Error, Result};
-use crate::base::interrupt;
+use crate::base::error::Error;
 use crate::config::Format;
-use crate::report;
+use exit::{Exit, finish};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -81,11 +81,6 @@ enum Command {
     Background(background::BackgroundArgs),
 }
 
-/// The exit code of a review that did not approve, and of any failure in a git hook.
-const REFUSED: u8 = 1;
-/// The exit code of any other command that could not do its job.
-const FAILED: u8 = 2;
-
 pub fn main() -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
@@ -97,18 +92,22 @@ pub fn main() -> ExitCode {
         Some(Command::Review(args)) => review::run(*args),
         Some(Command::Reply(args)) => dispute::reply(&args),
         Some(Command::Push(args)) => push::run(&args),
-        Some(Command::Background(args)) => finish(background::run(&args), Format::Text, FAILED),
-        Some(Command::Dismiss(args)) => finish(dispute::dismiss(&args), Format::Text, FAILED),
+        Some(Command::Background(args)) => {
+            finish(background::run(&args), Format::Text, Exit::Failed)
+        }
+        Some(Command::Dismiss(args)) => finish(dispute::dismiss(&args), Format::Text, Exit::Failed),
         Some(Command::Status(args)) => status::run(&args),
         Some(Command::Show(args)) => show::run(&args),
-        Some(Command::Reset) => finish(dispute::reset(), Format::Text, FAILED),
+        Some(Command::Reset) => finish(dispute::reset(), Format::Text, Exit::Failed),
         Some(Command::Audit(args)) => audit::run(&args),
         Some(Command::Stats(args)) => stats::run(&args),
-        Some(Command::Sync(args)) => finish(sync::run(&args), Format::Text, FAILED),
+        Some(Command::Sync(args)) => finish(sync::run(&args), Format::Text, Exit::Failed),
         Some(Command::Gate(args)) => gate::run(*args),
-        Some(Command::Notes(args)) => finish(notes::run(&args), Format::Text, REFUSED),
-        Some(Command::Install(args)) => finish(install::install(&args), Format::Text, FAILED),
-        Some(Command::Uninstall(args)) => finish(install::uninstall(&args), Format::Text, FAILED),
+        Some(Command::Notes(args)) => finish(notes::run(&args), Format::Text, Exit::Refused),
+        Some(Command::Install(args)) => finish(install::install(&args), Format::Text, Exit::Failed),
+        Some(Command::Uninstall(args)) => {
+            finish(install::uninstall(&args), Format::Text, Exit::Failed)
+        }
         Some(Command::Doctor(args)) => doctor::run(*args),
         Some(Command::Completions(args)) => completions::run(&args),
         Some(Command::Ahead(args)) => ahead::run(&args),
@@ -116,16 +115,8 @@ pub fn main() -> ExitCode {
     code.into()
 }
 
-/// A command's exit code. An error is reported here, and exits with `failure`.
-fn finish(result: Result<u8>, format: Format, failure: u8) -> u8 {
-    result.unwrap_or_else(|error| {
-        report::error(&error, format);
-        interrupt::received().map_or(failure, |signal| 128 + signal)
-    })
-}
-
 /// A program that asked for JSON gets JSON, even for a bad flag.
-fn usage_error(error: &clap::Error) -> u8 {
+fn usage_error(error: &clap::Error) -> Exit {
     let args: Vec<String> = std::env::args_os()
         .map(|arg| arg.to_string_lossy().into_owned())
         .collect();
@@ -140,11 +131,15 @@ fn usage_error(error: &clap::Error) -> u8 {
         return finish(
             Err(Error::new(error.to_string().trim_start_matches("error: "))),
             Format::Json,
-            FAILED,
+            Exit::Failed,
         );
     }
     let _ = error.print();
-    if error.use_stderr() { FAILED } else { 0 }
+    if error.use_stderr() {
+        Exit::Failed
+    } else {
+        Exit::Success
+    }
 }
 
 fn text_or_json(json: bool) -> Format {

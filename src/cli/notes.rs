@@ -1,5 +1,6 @@
 //! `pi-review notes`.
 
+use super::exit::Exit;
 use super::hook::is_skipped;
 use crate::base::dirs::variable;
 use crate::base::error::Result;
@@ -21,13 +22,13 @@ pub struct NotesArgs {
     rewritten: bool,
 }
 
-pub fn run(args: &NotesArgs) -> Result<u8> {
+pub fn run(args: &NotesArgs) -> Result<Exit> {
     if is_skipped("pi-review-notes") {
-        return Ok(0);
+        return Ok(Exit::Success);
     }
     let repo = Repo::require()?;
     match write_notes(&repo, &Store::of(Some(&repo))?, args) {
-        Ok(()) => Ok(0),
+        Ok(()) => Ok(Exit::Success),
         Err(error) if error.hint.is_some() => Err(error),
         Err(error) => {
             Err(error.with_hint("The review is kept. Mend the cause, then run `pi-review notes`."))

@@ -2,10 +2,10 @@
 
 use std::io::{self, IsTerminal};
 
+use super::exit::{Exit, finish};
 use super::hook::{is_skipped, skip, with_way_out};
 use super::runner::anchored;
 use super::waiting::Waiting;
-use super::{REFUSED, finish};
 use crate::base::agent::coding_agent;
 use crate::base::dirs::variable;
 use crate::base::error::{Error, Result};
@@ -39,7 +39,7 @@ pub struct PushArgs {
     flags: Layer,
 }
 
-pub fn run(args: &PushArgs) -> u8 {
+pub fn run(args: &PushArgs) -> Exit {
     let format = if args.flags.format() == Some(Format::Json) {
         Format::Json
     } else {
@@ -49,10 +49,10 @@ pub fn run(args: &PushArgs) -> u8 {
         return skip(&Error::new(format!("SKIP lists {HOOK_ID}")), format);
     }
     let result = gate(args, format).map_err(|error| with_way_out(error, "push", HOOK_ID));
-    finish(result, format, REFUSED)
+    finish(result, format, Exit::Refused)
 }
 
-fn gate(args: &PushArgs, format: Format) -> Result<u8> {
+fn gate(args: &PushArgs, format: Format) -> Result<Exit> {
     let repo = Repo::require()?;
     let store = Store::of(Some(&repo))?;
     // A file that the commit hook's flags exclude must not be sent from here either.
@@ -67,7 +67,7 @@ fn gate(args: &PushArgs, format: Format) -> Result<u8> {
     let checks = checks?;
     print(&checks, format);
     if !checks.iter().all(PushCheck::passes) {
-        return Ok(REFUSED);
+        return Ok(Exit::Refused);
     }
     let remote = args
         .remote
@@ -80,7 +80,7 @@ fn gate(args: &PushArgs, format: Format) -> Result<u8> {
     {
         report::notice(&format!("the notes were not shared: {error}"));
     }
-    Ok(0)
+    Ok(Exit::Success)
 }
 
 fn pushed_refs(repo: &Repo, args: &PushArgs) -> Result<Vec<PushedRef>> {

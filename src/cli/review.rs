@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use super::exit::{Exit, finish};
 use super::runner::{Options, Runner};
-use super::{FAILED, finish};
 use crate::base::error::Result;
 use crate::base::{files, paths};
 use crate::change::{Change, FILE_LIMIT, patch, proposed, staged};
@@ -50,13 +50,13 @@ pub struct ReviewArgs {
     options: Options,
 }
 
-pub fn run(mut args: ReviewArgs) -> u8 {
+pub fn run(mut args: ReviewArgs) -> Exit {
     let mut runner = Runner::new(std::mem::take(&mut args.options));
     let result = review(&args, &mut runner);
-    finish(result, runner.format, FAILED)
+    finish(result, runner.format, Exit::Failed)
 }
 
-fn review(args: &ReviewArgs, runner: &mut Runner) -> Result<u8> {
+fn review(args: &ReviewArgs, runner: &mut Runner) -> Result<Exit> {
     let repo = Repo::discover()?;
     if let Some(change) = change_from_files(args, repo.as_ref())? {
         return runner.review(change, Trigger::Manual);

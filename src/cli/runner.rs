@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use super::REFUSED;
+use super::exit::Exit;
 use super::waiting::Waiting;
 use crate::base::agent::coding_agent;
 use crate::base::error::{Context, Error, Result};
@@ -58,14 +58,14 @@ impl Runner {
         }
     }
 
-    pub fn review(&mut self, change: Change, trigger: Trigger) -> Result<u8> {
+    pub fn review(&mut self, change: Change, trigger: Trigger) -> Result<Exit> {
         let store = Store::of(change.repo)?;
         let configured = self.configure(change)?;
         self.run(&store, &configured, trigger, None)
     }
 
     /// `target` is `REV`, `A..B` or `A...B`.
-    pub fn review_commits(&mut self, repo: &Repo, target: &str) -> Result<u8> {
+    pub fn review_commits(&mut self, repo: &Repo, target: &str) -> Result<Exit> {
         let store = Store::of(Some(repo))?;
         let configured = self.configure(commits::target(repo, target)?)?;
         let range = CommitRange::of(repo, &store, target)?;
@@ -94,7 +94,7 @@ impl Runner {
         configured: &Configured,
         trigger: Trigger,
         range: Option<&CommitRange>,
-    ) -> Result<u8> {
+    ) -> Result<Exit> {
         let Configured {
             change,
             user,
@@ -118,7 +118,7 @@ impl Runner {
                 Ok(dry_run) => report::say(&report::dry_run::render(&dry_run, self.format)),
                 Err(error) => report::error(&error.context("this would fail"), self.format),
             }
-            return Ok(0);
+            return Ok(Exit::Success);
         }
 
         let outcome = match range {
@@ -139,7 +139,7 @@ impl Runner {
             None
         };
         report::outcome(&outcome, self.format, &author(staged_in, &outcome.record));
-        Ok(if passes { 0 } else { REFUSED })
+        Ok(if passes { Exit::Success } else { Exit::Refused })
     }
 }
 

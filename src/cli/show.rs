@@ -1,6 +1,7 @@
 //! `pi-review show`: a review that is stored.
 
-use super::{FAILED, finish, text_or_json, web};
+use super::exit::{Exit, finish};
+use super::{text_or_json, web};
 use crate::base::error::{Error, Result};
 use crate::change::commits;
 use crate::git::{self, Repo};
@@ -25,8 +26,12 @@ pub struct ShowArgs {
     json: bool,
 }
 
-pub fn run(args: &ShowArgs) -> u8 {
-    finish(show(args).map(|()| 0), text_or_json(args.json), FAILED)
+pub fn run(args: &ShowArgs) -> Exit {
+    finish(
+        show(args).map(|()| Exit::Success),
+        text_or_json(args.json),
+        Exit::Failed,
+    )
 }
 
 fn show(args: &ShowArgs) -> Result<()> {

@@ -4,7 +4,8 @@ use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, ZonedDateTime};
 
-use super::{FAILED, finish, text_or_json};
+use super::exit::{Exit, finish};
+use super::text_or_json;
 use crate::base::error::Result;
 use crate::git::Repo;
 use crate::notes::{history, stats};
@@ -25,11 +26,11 @@ pub struct StatsArgs {
     json: bool,
 }
 
-pub fn run(args: &StatsArgs) -> u8 {
-    finish(show(args), text_or_json(args.json), FAILED)
+pub fn run(args: &StatsArgs) -> Exit {
+    finish(show(args), text_or_json(args.json), Exit::Failed)
 }
 
-fn show(args: &StatsArgs) -> Result<u8> {
+fn show(args: &StatsArgs) -> Result<Exit> {
     let repo = Repo::require()?;
     let range = repo.revisions(&args.range)?.to_argument();
     let since = args
@@ -43,7 +44,7 @@ fn show(args: &StatsArgs) -> Result<u8> {
     } else {
         report::say(&report::stats::text(&stats));
     }
-    Ok(0)
+    Ok(Exit::Success)
 }
 
 fn parse_date(text: &str) -> Result<Timestamp, &'static str> {

@@ -1,7 +1,8 @@
 //! `pi-review status`.
 
+use super::exit::{Exit, finish};
 use super::runner::author;
-use super::{FAILED, finish, text_or_json, web};
+use super::{text_or_json, web};
 use crate::base::agent::coding_agent;
 use crate::base::error::Result;
 use crate::branch::Branch;
@@ -26,11 +27,11 @@ pub struct StatusArgs {
     json: bool,
 }
 
-pub fn run(args: &StatusArgs) -> u8 {
-    finish(status(args), text_or_json(args.json), FAILED)
+pub fn run(args: &StatusArgs) -> Exit {
+    finish(status(args), text_or_json(args.json), Exit::Failed)
 }
 
-fn status(args: &StatusArgs) -> Result<u8> {
+fn status(args: &StatusArgs) -> Result<Exit> {
     let repo = Repo::require()?;
     let store = Store::of(Some(&repo))?;
     let branch = Branch::current(&repo, &store)?;
@@ -44,7 +45,7 @@ fn status(args: &StatusArgs) -> Result<u8> {
     } else {
         print(&repo, &status, args.json);
     }
-    Ok(0)
+    Ok(Exit::Success)
 }
 
 pub fn print(repo: &Repo, status: &BranchStatus, json: bool) {

@@ -1,5 +1,6 @@
 //! `pi-review sync`.
 
+use super::exit::Exit;
 use crate::base::error::{Error, Result};
 use crate::base::text::count;
 use crate::git::Repo;
@@ -14,7 +15,7 @@ pub struct SyncArgs {
     remote: Option<String>,
 }
 
-pub fn run(args: &SyncArgs) -> Result<u8> {
+pub fn run(args: &SyncArgs) -> Result<Exit> {
     let repo = Repo::require()?;
     let remote = match &args.remote {
         Some(remote) => remote.clone(),
@@ -28,5 +29,5 @@ pub fn run(args: &SyncArgs) -> Result<u8> {
     })?;
     let received = count(synced.received, "note");
     report::say(&format!("Received {received}, and sent {}.", synced.sent));
-    Ok(0)
+    Ok(Exit::Success)
 }

@@ -1,4 +1,5 @@
-//! What goes on while the user waits: the live line, and a guard over the edits that they make meanwhile.
+//! What goes on while the user waits: the live line, and a guard over the edits that they make
+//! meanwhile.
 
 use std::sync::OnceLock;
 
@@ -10,20 +11,24 @@ use crate::report::{self, progress::Progress};
 use crate::review::Watcher;
 use crate::store::Store;
 
+const EDITS_SAVED: &str = "you edited files during the review, and the hook manager may now undo \
+                           that. The edits are saved.\nIf they are gone, run this from the root. \
+                           It moves your other unstaged edits to the stash:";
+
 pub struct Waiting<'a> {
     progress: Progress,
     /// Set under pre-commit and prek, which throw away edits that clash with what they stashed.
     guarded: Option<&'a Repo>,
     store: &'a Store,
+    /// It is read only once there is a wait, and is `None` if git could not tell.
     unstaged_at_start: OnceLock<Option<Vec<u8>>>,
 }
 
 impl<'a> Waiting<'a> {
     pub fn new(repo: Option<&'a Repo>, store: &'a Store) -> Self {
-        let guarded = repo.filter(|_| under_pre_commit());
         Self {
             progress: Progress::default(),
-            guarded,
+            guarded: if under_pre_commit() { repo } else { None },
             store,
             unstaged_at_start: OnceLock::new(),
         }
@@ -39,8 +44,10 @@ impl<'a> Waiting<'a> {
     }
 
     fn begin(&self) {
-        self.unstaged_at_start
-            .get_or_init(|| self.guarded?.unstaged_patch().ok());
+        if let Some(repo) = self.guarded {
+            self.unstaged_at_start
+                .get_or_init(|| repo.unstaged_patch().ok());
+        }
     }
 
     fn save_edits(&self) -> Result<()> {
@@ -48,15 +55,14 @@ impl<'a> Waiting<'a> {
             return Ok(());
         };
         let patch = repo.unstaged_patch()?;
-        if patch != *before && !patch.is_empty() {
-            let path = self.store.keep_for_user("edits", "patch", &patch)?;
-            report::notice(&format!(
-                "you edited files during the review, and the hook manager may now undo that. The edits are saved.\n\
-                 If they are gone, run this from the root. It moves your other unstaged edits to the stash:\n  \
-                 git stash push --keep-index && git apply --whitespace=nowarn {}",
-                text::shell_word(&path.to_string_lossy())
-            ));
+        if patch == *before || patch.is_empty() {
+            return Ok(());
         }
+        let path = self.store.keep_for_user("edits", "patch", &patch)?;
+        let file = text::shell_word(&path.to_string_lossy());
+        let restore =
+            format!("git stash push --keep-index && git apply --whitespace=nowarn {file}");
+        report::notice(&format!("{EDITS_SAVED}\n  {restore}"));
         Ok(())
     }
 }

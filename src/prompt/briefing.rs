@@ -34,7 +34,7 @@ pub enum Body {
 
 impl Briefing {
     /// `part` is its number and the number of parts. `history` is from
-    /// [`History`](super::history::History).
+    /// [`EarlierFindings`](super::history::EarlierFindings).
     pub fn message(&self, (part, parts): (usize, usize), history: &Masked, body: &Body) -> Masked {
         let overview = &self.overview;
         let mut message = masked!("Review round {}. {}", self.round, overview.opening);

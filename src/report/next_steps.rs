@@ -145,7 +145,7 @@ fn row(what: &str, command: &str) -> String {
     format!("  {what:<18} {}\n", paint(COMMAND, command))
 }
 
-/// How the user can call us. pre-commit keeps its copy in a folder that only its hooks have on PATH.
+/// How the user can call us. pre-commit keeps its copy in a folder that is on PATH only in hooks.
 pub fn own_command() -> String {
     let own = env::current_exe().unwrap_or_default();
     for found in which::which_all("pi-review").into_iter().flatten() {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::parts::Assignment;
+use super::parts::PartAssignment;
 use super::round_plan::CutChange;
 use crate::base::error::Result;
 use crate::change::{Change, Entry};
@@ -18,7 +18,7 @@ pub fn since(
     change: &Change,
     plan: &Plan,
     cut: &CutChange,
-    assignment: &Assignment,
+    assignment: &PartAssignment,
 ) -> Result<Option<Body>> {
     let now: HashSet<&str> = assignment
         .pieces

@@ -9,7 +9,7 @@ use crate::store::state::{Part, ShownPiece};
 use crate::verdict::Finding;
 
 #[derive(Debug)]
-pub struct Assignment {
+pub struct PartAssignment {
     /// Places in the list of pieces.
     pub pieces: Vec<usize>,
     /// The last round's part that this one carries on.
@@ -24,25 +24,34 @@ pub fn assign(
     sizes: &[usize],
     earlier: &[Part],
     budget: usize,
-) -> Vec<Assignment> {
+) -> Vec<PartAssignment> {
     let (groups, mut unplaced) = group_by_earlier_part(pieces, earlier);
     let mut assignments = Vec::new();
-    for (group, part) in groups.into_iter().zip(earlier) {
+    for (mut group, part) in groups.into_iter().zip(earlier) {
         if group.is_empty() {
             continue;
         }
+        let held: HashSet<&String> = part.shown.iter().map(|shown| &shown.digest).collect();
         // There is some slack, so that a full part keeps its session when a fix makes it grow.
         let size: usize = group.iter().map(|&piece| sizes[piece]).sum();
         if size > budget + budget / 8 {
-            unplaced.extend(group);
-            continue;
+            // What the part held can still stand, if all of it is there and still fits.
+            let (kept, added): (Vec<usize>, Vec<usize>) = group
+                .iter()
+                .partition(|&&piece| held.contains(&pieces[piece].digest));
+            let kept_size: usize = kept.iter().map(|&piece| sizes[piece]).sum();
+            if kept.len() < part.shown.len() || kept_size > budget + budget / 8 {
+                unplaced.extend(group);
+                continue;
+            }
+            unplaced.extend(added);
+            group = kept;
         }
-        let held: HashSet<&String> = part.shown.iter().map(|shown| &shown.digest).collect();
         let untouched = group.len() == part.shown.len()
             && group
                 .iter()
                 .all(|&piece| held.contains(&pieces[piece].digest));
-        assignments.push(Assignment {
+        assignments.push(PartAssignment {
             pieces: group,
             earlier: Some(part.clone()),
             untouched,
@@ -50,7 +59,7 @@ pub fn assign(
     }
     unplaced.sort_unstable();
     for pieces in split::pack(&unplaced, |piece| sizes[piece], budget) {
-        assignments.push(Assignment {
+        assignments.push(PartAssignment {
             pieces,
             earlier: None,
             untouched: false,
@@ -95,7 +104,7 @@ fn group_by_earlier_part(pieces: &[ShownPiece], earlier: &[Part]) -> (Vec<Vec<us
 pub(super) fn concerned_by(
     finding: &Finding,
     cut: &CutChange,
-    assignments: &[Assignment],
+    assignments: &[PartAssignment],
 ) -> Vec<usize> {
     let code = finding
         .quote

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::parts::{self, Assignment};
+use super::parts::{self, PartAssignment};
 use super::prepare::Prepared;
 use super::{ModelReviewer, Review, delta};
 use crate::base::error::{Error, Result};
@@ -16,7 +16,7 @@ use crate::masked::Masked;
 use crate::pi::session::Checkpoint;
 use crate::pi::{self, BYTES_PER_TOKEN};
 use crate::plan::view::View;
-use crate::prompt::history::History;
+use crate::prompt::history::EarlierFindings;
 use crate::prompt::pieces::{self, Piece};
 use crate::prompt::{self, Body, Briefing, Overview, split};
 use crate::store::state::{Part, ShownPiece};
@@ -182,7 +182,7 @@ impl<'a> RoundPlanner<'a> {
     fn share_out_findings(
         &self,
         cut: &CutChange,
-        assignments: &[Assignment],
+        assignments: &[PartAssignment],
     ) -> Vec<Vec<&'a LedgerEntry>> {
         let mut open_by_part = vec![Vec::new(); assignments.len()];
         for &entry in &self.open {
@@ -195,7 +195,7 @@ impl<'a> RoundPlanner<'a> {
 
     fn earlier_verdict_stands(
         &self,
-        assignment: &Assignment,
+        assignment: &PartAssignment,
         open: &[&LedgerEntry],
         part_count: usize,
     ) -> bool {
@@ -221,7 +221,7 @@ impl<'a> RoundPlanner<'a> {
     fn prompts(
         &self,
         cut: &CutChange,
-        assignment: &Assignment,
+        assignment: &PartAssignment,
         open: &[&LedgerEntry],
         position: (usize, usize),
         window: Option<usize>,
@@ -292,7 +292,7 @@ impl<'a> RoundPlanner<'a> {
 
     fn resumable_session<'p>(
         &self,
-        assignment: &'p Assignment,
+        assignment: &'p PartAssignment,
     ) -> Option<(&'p Part, &'p Checkpoint)> {
         let earlier = assignment.earlier.as_ref()?;
         let session = earlier.session.as_ref()?;
@@ -306,7 +306,7 @@ impl<'a> RoundPlanner<'a> {
     fn dismissed_for(
         &self,
         cut: &CutChange,
-        assignment: &Assignment,
+        assignment: &PartAssignment,
         part_count: usize,
     ) -> Vec<&'a LedgerEntry> {
         let paths: HashSet<_> = assignment
@@ -326,7 +326,7 @@ impl<'a> RoundPlanner<'a> {
         dismissed: &[&LedgerEntry],
         window: Option<usize>,
     ) -> Masked {
-        let history = History {
+        let history = EarlierFindings {
             base: &self.prepared.identity.base,
             open,
             dismissed,
@@ -336,7 +336,7 @@ impl<'a> RoundPlanner<'a> {
         history.wording(window.map(|window| window / 10 * BYTES_PER_TOKEN))
     }
 
-    fn guidelines(&self, cut: &CutChange, assignment: &Assignment) -> Masked {
+    fn guidelines(&self, cut: &CutChange, assignment: &PartAssignment) -> Masked {
         let mut files = Vec::new();
         for &piece in &assignment.pieces {
             files.push(&self.prepared.plan.files[cut.pieces[piece].file]);

@@ -94,7 +94,7 @@ impl Store {
         self.with_old_findings(name, branch)
     }
 
-    /// Changes a branch's state under a lock. The change must be quick, since all branches share it.
+    /// Changes a branch's state under a lock. All branches share the lock, so be quick.
     pub fn update_branch<T>(
         &self,
         name: &str,

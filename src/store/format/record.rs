@@ -56,7 +56,7 @@ struct StoredStep {
     of_range: bool,
     provisional: bool,
     combined_from: usize,
-    files: Vec<StoredFile>,
+    files: Vec<StoredChangedFile>,
     summarised: Vec<Unreviewed>,
     weakened: Vec<Masked>,
     expenses: Vec<StoredExpense>,
@@ -74,7 +74,7 @@ enum StoredStatus {
 
 /// Each side is a mode and an id.
 #[derive(Serialize, Deserialize)]
-struct StoredFile {
+struct StoredChangedFile {
     path: String,
     old: Option<(u32, String)>,
     new: Option<(u32, String)>,
@@ -235,7 +235,7 @@ impl From<StoredStatus> for ReviewStatus {
     }
 }
 
-impl From<ChangedFile> for StoredFile {
+impl From<ChangedFile> for StoredChangedFile {
     fn from(file: ChangedFile) -> Self {
         Self {
             path: file.path,
@@ -245,8 +245,8 @@ impl From<ChangedFile> for StoredFile {
     }
 }
 
-impl From<StoredFile> for ChangedFile {
-    fn from(stored: StoredFile) -> Self {
+impl From<StoredChangedFile> for ChangedFile {
+    fn from(stored: StoredChangedFile) -> Self {
         Self {
             path: stored.path,
             old: stored.old.map(|(mode, id)| Blob { mode, id }),
