@@ -60,7 +60,7 @@ impl Assignment {
         let lead = scan::line_before(text, name.start);
         Self {
             is_in_string: open_quote(scan::line_before(text, value.start)).is_some(),
-            is_argument: lead.matches('(').count() > lead.matches(')').count(),
+            is_argument: scan::leaves_open(lead, '(', ')'),
             starts_line: starts_setting(lead) && !lead.contains(['#', ';', '-']),
             is_in_backticks: text[..value.start].ends_with('`'),
             is_tight: text[name.end..value.start].trim_matches(['"', '\'']) == "=",
@@ -162,7 +162,11 @@ pub fn bare_value(text: &str, name: &Range<usize>) -> Option<Assignment> {
     let is_in_string = from == name.end && open_quote(lead).is_some();
     let is_glued = sign == "=" && start == from + 1;
     let is_own_line = !is_in_string && (from != name_end || starts_setting(lead));
+    let value_lead = scan::line_before(text, start);
     let (value, link) = match sign {
+        ":" if !is_in_string && scan::leaves_open(value_lead, '{', '}') => {
+            (inline_value(text, start, value_lead), Link::Setting)
+        }
         ">" => (element_text(text, start)?, Link::Setting),
         "" if is_own_line => (rest_of_line(text, start), Link::Space),
         "" => (inline_value(text, start, lead), Link::Space),
@@ -197,17 +201,37 @@ fn after_value_label(text: &str, from: usize) -> usize {
     if let Some(end) = value_label_at(text, at) {
         return end;
     }
-    // In a block such as Terraform's `variable "db_password" {`, other lines can come first.
-    if text[..from].ends_with('"') && text[from..].starts_with(" {") {
-        let block = text::prefix(&text[from..], LONGEST_BLOCK);
-        let lines = block.split('\n').skip(1);
-        for line in lines.take_while(|line| line.trim() != "}") {
-            if let Some(end) = value_label_at(text, scan::range_of(text, line).start) {
-                return end;
-            }
+    label_in_block(text, from).unwrap_or(from)
+}
+
+/// In the block that a name opens, lines such as `type: string` can come before the value.
+fn label_in_block(text: &str, name_end: usize) -> Option<usize> {
+    let mut lines = text::prefix(&text[name_end..], LONGEST_BLOCK).split('\n');
+    if !matches!(lines.next()?.trim(), "" | ":" | "," | "{" | ": {" | "= {") {
+        return None;
+    }
+    let outer = indentation(scan::line_before(text, name_end));
+    let mut inner = None;
+    for line in lines.filter(|line| !line.trim().is_empty()) {
+        let depth = indentation(line);
+        let is_field = depth == *inner.get_or_insert(depth);
+        if depth <= outer {
+            return None;
+        }
+        // Below a condition in a program, `value = …` is a statement of its own.
+        let is_statement = line.trim_start().starts_with("value =");
+        if is_field
+            && !is_statement
+            && let Some(end) = value_label_at(text, scan::range_of(text, line).start)
+        {
+            return Some(end);
         }
     }
-    from
+    None
+}
+
+fn indentation(line: &str) -> usize {
+    line.len() - line.trim_start().len()
 }
 
 /// The end of the label that comes next but for punctuation, if there is one.
@@ -309,12 +333,7 @@ pub fn inline_value<'a>(text: &'a str, start: usize, lead: &str) -> &'a str {
     value = value.trim_end_matches([',', ';', '\\']);
     let since_quote = lead.rsplit(['"', '\'']).next().unwrap_or(lead);
     let opened_in = if quote.is_some() { since_quote } else { lead };
-    for (open, close) in [('(', ')'), ('[', ']'), ('{', '}')] {
-        if opened_in.matches(open).count() > opened_in.matches(close).count() {
-            value = value.strip_suffix(close).unwrap_or(value);
-        }
-    }
-    value
+    scan::without_closing_brackets(value, opened_in)
 }
 
 /// Cuts off the pairs that follow in a connection string or a query, as in `…;Pooling=true`.

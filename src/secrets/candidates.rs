@@ -23,11 +23,16 @@ pub fn next_chunk(text: &str, from: usize) -> Option<Range<usize>> {
 pub fn random_values(text: &str, chunk: Range<usize>, kind: FileKind) -> Vec<Range<usize>> {
     let mut values = Vec::new();
     let chunk_text = &text[chunk.clone()];
-    let value = unquoted_value(chunk_text);
+    let mut value = unquoted_value(chunk_text);
     if has_inner_symbols(value)
         && can_be_unquoted(text, value, kind)
         && is_random_with_symbols(value)
     {
+        let lead = scan::line_before(text, chunk.start);
+        if scan::leaves_open(lead, '{', '}') {
+            value = scan::without_closing_brackets(value.trim_end_matches(','), lead);
+        }
+        let value = without_sign(text, &scan::range_of(text, value));
         return vec![scan::range_of(text, value)];
     }
     let is_url = chunk_text.contains("://");
@@ -100,7 +105,8 @@ fn unquoted_value(chunk: &str) -> &str {
         value = &chunk[name_end + 1..];
     }
     let is_quoted = value.trim_start_matches('\\').starts_with(['"', '\'', '`']);
-    if is_quoted || value.ends_with("\",") || value.matches('"').count() >= 2 {
+    let ends_string = value.ends_with("\",") || value.ends_with("\\\"");
+    if is_quoted || ends_string || value.matches('"').count() >= 2 {
         return &value[..0];
     }
     if let Some((inside, _)) = value.rsplit_once("</")
@@ -149,7 +155,7 @@ fn add_run(
     is_url: bool,
     values: &mut Vec<Range<usize>>,
 ) {
-    let written = text[run.clone()].trim_matches('.');
+    let written = without_sign(text, &run).trim_matches('.');
     if written.len() < SHORTEST || !has_random_stretch(written) || is_version(written) {
         return;
     }
@@ -174,6 +180,21 @@ fn add_run(
         if is_beyond_doubt(part) && !is_host_or_file && is_random_token(part) {
             values.push(range);
         }
+    }
+}
+
+/// The `-` of `${NAME:-value}` and the `-p` of MySQL's clients are no part of the value.
+fn without_sign<'a>(text: &'a str, run: &Range<usize>) -> &'a str {
+    let written = &text[run.clone()];
+    if let Some(value) = written.strip_prefix('-')
+        && text[..run.start].ends_with(':')
+        && scan::leaves_open(scan::line_before(text, run.start), '{', '}')
+    {
+        return value;
+    }
+    match written.strip_prefix("-p") {
+        Some(value) if scan::line_before(text, run.start).contains("mysql") => value,
+        _ => written,
     }
 }
 

@@ -19,7 +19,7 @@ const REACH_BYTES: usize = 160;
 
 /// The last words of names that are followed by a user and a password.
 const LOGIN_WORDS: &str = "login logon auth authenticate authentication credential credentials \
-    creds connect connection pdo mysqli superuser";
+    creds connect connection pdo mysqli superuser bind wifi ftp sftp";
 /// A value with one of these in it was made up for a test or a manual.
 const DUMMY_PARTS: &str = "pass secret token foo wrong user 1234 abc";
 /// These start the names of types, encodings and standards, such as `bytes32` and `base64`.
@@ -104,8 +104,10 @@ fn follows_user(before: &str) -> bool {
     before.ends_with([':', '/']) || before.trim_end_matches(['"', '\'', ' ']).ends_with(',')
 }
 
-fn is_name_of_login(name: &str) -> bool {
-    lists(LOGIN_WORDS, scan::words(name).last().unwrap_or_default())
+pub fn is_name_of_login(name: &str) -> bool {
+    // Python's LDAP calls end in `_s`.
+    let last = scan::words(name.trim_end_matches("_s")).last();
+    lists(LOGIN_WORDS, last.unwrap_or_default())
 }
 
 /// In a program, the value must end a string literal. Anywhere, it must be whole and be no name.
@@ -122,12 +124,12 @@ fn is_strengthened_word(value: &str) -> bool {
     let is_anchor = value.contains('#') && (value.contains('.') || value.find('#') < Some(4));
     is_strengthened(value)
         && !is_anchor
-        && !value.contains(['(', ')', '[', '{', '\\', '%', '&', ';'])
+        && !value.contains(['(', ')', '[', ']', '{', '}', '\\', '%', '&', ';'])
         && (ends_with_symbol || scan::has_both_cases(value))
 }
 
 /// Whether it is a word with two to four digits after it, as `rocket19` is.
-fn is_numbered_word(value: &str) -> bool {
+pub fn is_numbered_word(value: &str) -> bool {
     let word = value.trim_end_matches(|c: char| c.is_ascii_digit());
     let digits = value.len() - word.len();
     let word = word.strip_suffix(['_', '.']).unwrap_or(word);

@@ -21,6 +21,10 @@ const TEMPLATE_BRACKETS: [(&str, &str); 6] = [
     ("<%", "%>"),
 ];
 const SIGNS_OF_CODE: [&str; 9] = ["::", "->", "&&", "%s", "%v", "$(", "${", "{{", "<%"];
+/// These give away regular expressions, templates and conditions that hold no word.
+const SIGNS_OF_TERSE_CODE: [&str; 12] = [
+    "[^", ".*", ".+", "]+", "]*", "]{", "#{", "{0}", "{}", "==", "!=", "||",
+];
 const BRACKETS: [(char, char); 4] = [('(', ')'), ('[', ']'), ('{', '}'), ('<', '>')];
 
 pub fn is_code(value: &str) -> bool {
@@ -28,10 +32,70 @@ pub fn is_code(value: &str) -> bool {
         return true;
     }
     let is_json = value.starts_with("{\"");
-    if is_json || joins_literals(value) || has_name_in_syntax(value) {
+    if is_json || joins_literals(value) || joins_variables(value) || has_name_in_syntax(value) {
         return true;
     }
-    !randomness::is_random(value) && has_syntax(value)
+    !randomness::is_random(value) && has_syntax(value) && !is_jumble(value)
+}
+
+/// Whether it is letters and symbols in no order, as a generated password with many symbols is.
+///
+/// Such a value has too few letters in a row to look random.
+pub fn is_jumble(value: &str) -> bool {
+    let symbols = "!@#$%^&*+=?~".chars();
+    if value.len() < 8 || symbols.filter(|&symbol| value.contains(symbol)).count() < 2 {
+        return false;
+    }
+    let is_mixed = scan::has_both_cases(value) || scan::has_letter_and_digit(value);
+    let is_one_piece = value
+        .bytes()
+        .all(|byte| byte.is_ascii_graphic() && byte != b'\\' && !is_quote(byte));
+    if !is_mixed || !is_one_piece || has_word(value) {
+        return false;
+    }
+    let mut signs = SIGNS_OF_CODE.iter().chain(&SIGNS_OF_TERSE_CODE);
+    let is_anchored = value.starts_with('^') && value.ends_with('$');
+    !signs.any(|sign| value.contains(sign))
+        && !is_anchored
+        && !is_pattern(value)
+        && !is_address(value)
+        && !joins_literals(value)
+        && !is_query(value)
+        && !is_format(value)
+}
+
+fn has_word(value: &str) -> bool {
+    scan::words(value).any(|word| {
+        let is_known = randomness::is_jargon(word) || names::topic_of(word).is_some();
+        randomness::is_readable(word) || word.len() >= 3 && is_known
+    })
+}
+
+/// Whether it goes on with pairs, as `1&b=2` does.
+fn is_query(value: &str) -> bool {
+    value.split(['&', ';']).skip(1).any(|pair| {
+        let (name, rest) = pair.split_once('=').unwrap_or_default();
+        !name.is_empty() && name.bytes().chain(rest.bytes()).all(is_name_byte)
+    })
+}
+
+/// Whether it only joins variables, as `$u1@$h1` and `#{u1}@#{h1}` do.
+fn joins_variables(value: &str) -> bool {
+    let mut variables = 0;
+    for run in scan::alphanumeric_runs(value) {
+        let is_variable = value[..scan::range_of(value, run).start].ends_with(['$', '{']);
+        if !is_variable || randomness::is_random(run) {
+            return false;
+        }
+        variables += 1;
+    }
+    variables >= 2
+}
+
+/// Whether several values are filled in, as in `%Y%m%d`, and little else is there.
+fn is_format(value: &str) -> bool {
+    let filled_in = value.matches(['%', '$']).count();
+    filled_in >= 2 && filled_in + 1 >= scan::alphanumeric_runs(value).count()
 }
 
 /// Whether the value only says where the real one is, as `$TOKEN` and `${TOKEN}` do.

@@ -31,7 +31,10 @@ const LOCK_FILES: &str = "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml p
 
 /// With one of these words in its path, a file of settings holds a program's messages.
 const TRANSLATION_WORDS: &str = "locale locales lang langs language languages translation \
-    translations messages strings intl";
+    translations messages strings intl labels";
+/// A translation is often named for its language. `es` and `it` also name servers and tests.
+const LANGUAGES: &str = "ar bg cs da de el en fa fi fr he hu ja ko lt lv nb nl pl pt ro ru sk sl \
+    sr sv th tr vi zh";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FileKind {
@@ -102,7 +105,17 @@ impl FileKind {
 
 fn is_translation(path: &str) -> bool {
     let has_word = scan::words(path).any(|word| lists(TRANSLATION_WORDS, word));
-    has_word || path.contains("i18n") || path.contains("l10n")
+    has_word || path.contains("i18n") || path.contains("l10n") || is_named_for_language(path)
+}
+
+/// Whether the name is like `de.json`, `pt-BR.yml` or `devise.fr.yml`.
+fn is_named_for_language(path: &str) -> bool {
+    let name = file_name(path);
+    let mut parts = name.rsplit('.');
+    let extension = parts.next().unwrap_or_default();
+    let locale = parts.next().unwrap_or_default();
+    let (language, region) = locale.split_once(['-', '_']).unwrap_or((locale, ""));
+    lists("json yml yaml", extension) && lists(LANGUAGES, language) && region.len() <= 2
 }
 
 /// Whether the file is known to have a syntax for comments, in which an allow marker can stand.

@@ -6,16 +6,19 @@
 //! - `nearby` takes any value that looks random and stands near a word from `names`.
 //! - `chosen` does the same for passwords that people made up, such as `Summer2024!`.
 //! - `named_values` takes weaker values too, but only those that are given to such a name.
+//! - `arguments` and `directives` take those that stand where a call or a setting has a password.
 //! - `value_files` takes every value in a file that exists to hold secrets.
 //! - `encoded` decodes base64, and asks the others about the result.
 //!
 //! `randomness` and `code` judge a value for all of them. Every review pays for this module, so
 //! each detector takes linear time and has nothing to compile first.
 
+mod arguments;
 mod assignments;
 mod candidates;
 mod chosen;
 mod code;
+mod directives;
 mod encoded;
 mod file_kinds;
 mod key_blocks;
@@ -204,6 +207,10 @@ fn detect_unencoded(path: &str, text: &str) -> Vec<Detection> {
         if !file_kinds::is_test(path) {
             detections.extend(chosen::find(kind, text, &names));
         }
+        if kind == FileKind::Source {
+            detections.extend(arguments::find(text, &names));
+        }
+        detections.extend(directives::find(kind, text, &names));
         detections.extend(nearby::find(path, kind, text, &names, &keys.public));
     }
     detections.extend(value_files::find(path, kind, text));

@@ -73,7 +73,11 @@ impl NamedValue<'_> {
         if self.value.len() < SHORTEST_VALUE || !self.is_literal() {
             return false;
         }
-        (self.is_random() || self.is_chosen() || self.is_words_of_setting())
+        if is_caption(self.value) {
+            return false;
+        }
+        let is_jumble = code::is_jumble(self.value) && !self.is_in_sentence();
+        (is_jumble || self.is_random() || self.is_chosen() || self.is_words_of_setting())
             && !code::is_code(self.value)
     }
 
@@ -227,6 +231,19 @@ fn names_another_secret(value: &str) -> bool {
     let last = scan::words(value).last().unwrap_or_default();
     let is_name = names::topic_of(last).is_some() || lists("tls cert certs config", last);
     is_name && last.len() < value.len() && !scan::has_digit(value)
+}
+
+/// Whether it is what a form calls the field, such as `Kennwort`, `API-Key` or `Mật khẩu`.
+fn is_caption(value: &str) -> bool {
+    let value = value.trim_end_matches([':', '*', ' ']);
+    let is_words = value.chars().all(|c| c.is_alphabetic() || " -".contains(c));
+    if !is_words || value.starts_with(char::is_lowercase) {
+        return false;
+    }
+    !value.is_ascii()
+        || value
+            .split([' ', '-'])
+            .all(|word| names::topic_of(word).is_some())
 }
 
 fn speaks_of_secrets(value: &str) -> bool {

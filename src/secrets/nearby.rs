@@ -121,13 +121,10 @@ impl NearbySearch<'_> {
         if !is_generated || written.contains(['\\', ',', '(', '=']) {
             return false;
         }
-        let lead = scan::line_before(self.text, value.start).trim_start();
         if self.kind == FileKind::Source {
-            let is_later_argument = lead
-                .trim_end_matches(['"', '\'', ' '])
-                .ends_with([',', '(']);
-            return is_later_argument && lead.ends_with(['"', '\'']) && lead.contains('(');
+            return is_literal_in_call(self.text, value.start);
         }
+        let lead = scan::line_before(self.text, value.start).trim_start();
         let command = lead.trim_end_matches(['"', '\'', '>']);
         let Some(command) = command.strip_suffix(' ') else {
             return false;
@@ -257,6 +254,17 @@ impl NearbySearch<'_> {
             _ => self.text[value.end..].starts_with('@') || self.kind == FileKind::Script,
         }
     }
+}
+
+/// Whether a whole argument is the string literal whose inside starts at `start`.
+fn is_literal_in_call(text: &str, start: usize) -> bool {
+    let lead = &text[scan::run_start(text, start, |_| true)..start];
+    let Some(lead) = lead.strip_suffix(['"', '\'']) else {
+        return false;
+    };
+    let is_in_call = scan::line_before(text, start).contains('(')
+        || scan::open_brackets(lead).last() == Some(&'(');
+    is_in_call && lead.trim_end().ends_with([',', '('])
 }
 
 fn is_small_letters_and_digits(value: &str) -> bool {

@@ -95,6 +95,36 @@ pub fn line_before(text: &str, at: usize) -> &str {
     &text[run_start(text, at, |byte| !is_line_end(byte))..at]
 }
 
+pub fn leaves_open(lead: &str, open: char, close: char) -> bool {
+    lead.matches(open).count() > lead.matches(close).count()
+}
+
+/// The value without those brackets at its end that close one which was opened in `lead`.
+pub fn without_closing_brackets<'a>(mut value: &'a str, lead: &str) -> &'a str {
+    for bracket in open_brackets(lead) {
+        let close = match bracket {
+            '(' => ')',
+            '[' => ']',
+            _ => '}',
+        };
+        value = value.strip_suffix(close).unwrap_or(value);
+    }
+    value
+}
+
+/// The brackets that are still open at the end of `lead`, the outermost first.
+pub fn open_brackets(lead: &str) -> Vec<char> {
+    let mut open = Vec::new();
+    for c in lead.chars() {
+        if matches!(c, '(' | '[' | '{') {
+            open.push(c);
+        } else if matches!(c, ')' | ']' | '}') {
+            open.pop();
+        }
+    }
+    open
+}
+
 /// Whether the line that holds `at` starts as comments do in most languages.
 pub fn is_in_comment(text: &str, at: usize) -> bool {
     let lead = line_before(text, at).trim_start();

@@ -11,7 +11,9 @@ const KIND: &str = "value in a file of secrets";
 /// Files of `NAME=value` lines, besides `.env` and its variations.
 const ASSIGNMENT_FILES: &str = ".envrc .flaskenv .dev.vars .secrets";
 /// Files in which each line is a login or a key.
-const LOGIN_FILES: &str = ".netrc _netrc .pgpass .htpasswd master.key";
+const LOGIN_FILES: &str = ".netrc _netrc .authinfo .pgpass pgpass.conf .htpasswd htpasswd \
+    .htdigest chap-secrets pap-secrets ipsec.secrets rsyncd.secrets sasl_passwd smbpasswd \
+    .passwd-s3fs passwd-s3fs passwd.client master.key";
 /// Parts of a name that make it a template to copy.
 const TEMPLATE_PARTS: &str = "example sample template tpl dist schema";
 /// With one of these, `.env.ts` and its like are programs or pages about the environment.
@@ -40,6 +42,9 @@ pub fn find(path: &str, kind: FileKind, text: &str) -> Vec<Detection> {
     if kind == FileKind::Settings && text.contains("kind: Secret") {
         return kubernetes_values(text);
     }
+    if file_name(path) == "userlist.txt" {
+        return pgbouncer_passwords(text);
+    }
     // A file such as `db_password.txt` holds the value and nothing else.
     let value = text.trim();
     let is_one_value = !value.is_empty() && !value.contains(char::is_whitespace);
@@ -47,6 +52,21 @@ pub fn find(path: &str, kind: FileKind, text: &str) -> Vec<Detection> {
         return vec![Detection::new(KIND, scan::range_of(text, value))];
     }
     Vec::new()
+}
+
+/// Each line is `"user" "password"`. Other files of the same name only list users.
+fn pgbouncer_passwords(text: &str) -> Vec<Detection> {
+    let mut detections = Vec::new();
+    for line in text.split(['\r', '\n']) {
+        if let Some(rest) = line.splitn(4, '"').nth(3)
+            && let Some((password, _)) = rest.rsplit_once('"')
+            && !password.is_empty()
+            && !code::is_variable(password)
+        {
+            detections.push(Detection::new(KIND, scan::range_of(text, password)));
+        }
+    }
+    detections
 }
 
 /// The values under `data:` and `stringData:` in each YAML document that is a Secret.

@@ -4,6 +4,7 @@ mod code;
 mod encoded;
 mod keys;
 mod marks;
+mod positions;
 mod properties;
 mod syntaxes;
 mod tokens;
