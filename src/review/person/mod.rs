@@ -9,12 +9,9 @@ use crate::base::error::Result;
 use crate::base::ids;
 use crate::change::ChangeSource;
 use crate::ledger::{Actor, FindingState, LedgerEntry, Statement};
-use crate::masked;
 use crate::masked::Masked;
-use crate::plan;
 use crate::plan::for_person::{self, ShownFile};
 use crate::record::Record;
-use crate::secrets::MARK;
 use crate::verdict::{Author, Decision, Finding, Verdict};
 use crate::web::{self, Answer, EarlierComment, Mode, PageContent, PersonDecision, VerdictSummary};
 
@@ -47,7 +44,7 @@ pub(super) fn ask(
         verdict: first.and_then(VerdictSummary::of),
         findings,
         earlier_comments,
-        notices: [notices, &masking_notices(&files)].concat(),
+        notices: notices.to_vec(),
     };
     let port = review.rules.settings.port;
     match web::ask(&page, port, &|address| review.watcher.page(address))? {
@@ -124,21 +121,6 @@ fn series_of(review: &Review, prepared: &Prepared) -> Option<String> {
         &prepared.identity.ledger,
         &*change.base,
     ]))
-}
-
-fn masking_notices(files: &[ShownFile]) -> Vec<Masked> {
-    let mut notices = Vec::new();
-    for file in files {
-        if file.left_out.is_none() && plan::adds_masked_text(&file.diff) {
-            let path = &file.diff.path;
-            notices.push(masked!(
-                "{} has new values that are shown as {}.",
-                path,
-                MARK
-            ));
-        }
-    }
-    notices
 }
 
 fn interpret(decided: PersonDecision, page: &PageContent, user: &Actor) -> PersonsAnswer {

@@ -123,7 +123,7 @@ fn masked_values_are_pointed_out_and_notes_outlast_a_second_review() {
     let page = person.next_page();
     has(
         page.review["notices"].to_string(),
-        ".env has new values that are shown as [masked",
+        "Values are masked on 1 changed line, in .env.",
     );
     sandbox.write(".env", "OTHER=1\n");
     page.approve_with_note("Then restart it.");
