@@ -71,6 +71,10 @@ pub struct Finding {
     pub replacement: Option<Masked>,
     /// It points at code that the change does not touch.
     pub outside_change: bool,
+    /// A review that reported it was shown its file's diff.
+    pub file_was_shown: bool,
+    /// How many lines of the file read just like the quoted one.
+    pub copies: u32,
     /// It is about code that the change removes.
     pub about_removal: bool,
     /// It blocks, unless `fail-on` says otherwise or it is dismissed.

@@ -175,6 +175,7 @@ impl Branch<'_> {
     fn review_run(&self, run: &[WaitingChange], watcher: &dyn Watcher) -> Result<()> {
         self.adopt_findings()?;
         let change = self.change_of(run)?;
+        self.follow_renames(&change.base)?;
         let user = UserLayers::load(run[0].arguments.clone())?;
         let rules = Rules::load(&change, &user)?;
         let mut policy = Policy::new(Trigger::Background, &rules.settings);

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use super::Branch;
 use crate::base::error::Result;
-use crate::base::ids;
+use crate::base::ids::{self, CommitId};
 use crate::change::{Change, ChangeSource, Entry, commits, merges};
 use crate::config::UserLayers;
 use crate::coverage::commits::{CoverKind, Covers};
@@ -15,7 +15,7 @@ use crate::masked;
 use crate::plan::credentials;
 use crate::plan::rules::Rules;
 use crate::review::prepare::undismissed;
-use crate::verdict::Finding;
+use crate::verdict::{Author, Finding};
 
 impl Branch<'_> {
     /// The credentials that `commits` add and that nobody has dismissed. They are entered in the
@@ -33,33 +33,54 @@ impl Branch<'_> {
             .iter()
             .filter(|commit| !was_checked(commit, covers))
             .collect();
+        let mut added = Vec::new();
+        for (commit, change) in unchecked.iter().zip(self.changes_of(&unchecked)?) {
+            added.push((*commit, added_by(&change, user)?));
+        }
+        for commit in commits {
+            added.push((
+                commit,
+                credentials::in_message(&self.repo.raw_message(&commit.id)?),
+            ));
+        }
+
         let ledger = self.ledger()?;
         let mut found: Vec<LedgerEntry> = Vec::new();
-        for (commit, change) in unchecked.iter().zip(self.changes_of(&unchecked)?) {
-            for mut finding in undismissed(&added_by(&change, user)?, &ledger) {
-                if found.iter().any(|earlier| earlier.finding.id == finding.id) {
-                    continue;
+        for (commit, findings) in added {
+            for finding in undismissed(&findings, &ledger) {
+                if found.iter().all(|earlier| earlier.finding.id != finding.id) {
+                    found.push(self.entry_for(finding, commit, tip)?);
                 }
-                let short_id = ids::CommitId::new(ids::short(&commit.id, 10));
-                finding
-                    .description
-                    .push(masked!(" It is in commit {}.", short_id));
-                let seen = Sighting {
-                    base: change.base.clone(),
-                    tree: tip.tree.clone(),
-                    paths: finding.file.iter().cloned().collect(),
-                    settings: String::new(),
-                    time: Timestamp::now(),
-                };
-                found.push(LedgerEntry::open(finding, true, seen));
             }
         }
         self.change_ledger(|ledger| {
+            // A message belongs to no file, so no review of a change would ever close its entry.
+            ledger.retain(|entry| !entry.is_open() || !is_about_message(entry));
             for entry in &found {
                 ledger.report(&entry.finding, true, entry.seen.clone());
             }
         })?;
         Ok(found)
+    }
+
+    fn entry_for(
+        &self,
+        mut finding: Finding,
+        commit: &Commit,
+        tip: &Commit,
+    ) -> Result<LedgerEntry> {
+        let short_id = CommitId::new(ids::short(&commit.id, 10));
+        finding
+            .description
+            .push(masked!(" It is in commit {}.", short_id));
+        let seen = Sighting {
+            base: self.repo.parent_tree(commit)?,
+            tree: tip.tree.clone(),
+            paths: finding.file.iter().cloned().collect(),
+            settings: String::new(),
+            time: Timestamp::now(),
+        };
+        Ok(LedgerEntry::open(finding, true, seen))
     }
 
     /// What each commit changes by its author's doing. All but merges take one git call together.
@@ -98,6 +119,10 @@ impl Branch<'_> {
             None => commits::single(self.repo, merge),
         }
     }
+}
+
+fn is_about_message(entry: &LedgerEntry) -> bool {
+    entry.finding.author == Author::Scanner && entry.finding.file.is_none()
 }
 
 /// A step of just this commit came after the same check, and some commits add nothing at all.

@@ -63,6 +63,9 @@ impl<'a> Branch<'a> {
 
     /// The open entries whose code is in one of these trees, the gravest first.
     pub fn open_in(&self, trees: &[&TreeId]) -> Result<Vec<LedgerEntry>> {
+        if let Some(tree) = trees.first() {
+            self.follow_renames(tree)?;
+        }
         let mut open = Vec::new();
         for entry in self.ledger()?.open() {
             for tree in trees {
@@ -74,6 +77,20 @@ impl<'a> Branch<'a> {
         }
         open.sort_by_key(|entry| entry.finding.severity);
         Ok(open)
+    }
+
+    /// Moves open findings along with files that were renamed without a review seeing it.
+    fn follow_renames(&self, tree: &TreeId) -> Result<()> {
+        let mut renames = Vec::new();
+        for entry in self.ledger()?.open() {
+            let new_name = relevance::new_name(self.repo, entry, tree)?;
+            renames.extend(entry.finding.file.clone().zip(new_name));
+        }
+        self.change_ledger(|ledger| {
+            for (old_name, new_name) in &renames {
+                ledger.follow_rename(old_name, new_name);
+            }
+        })
     }
 
     /// The branch's newest commits that no remote has, each after its parents.

@@ -4,10 +4,13 @@ use std::collections::HashSet;
 
 use super::Branch;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::ids::TreeId;
 use crate::change::{Change, ChangeSource};
 use crate::config::{FailOn, UserLayers};
 use crate::coverage::commits::{Coverage, Covers, straight_lines};
+use crate::diff::Unreviewed;
 use crate::git::objects::Commit;
+use crate::git::pushes::PushedRef;
 use crate::git::trees::Difference;
 use crate::ledger::LedgerEntry;
 use crate::masked::Masked;
@@ -21,6 +24,7 @@ const MAX_MESSAGES: usize = 50;
 /// A push of more than this is a whole history, which would cost a great deal to review.
 const MAX_COMMITS: usize = 2000;
 const MAX_REVIEWS: usize = 25;
+const HISTORY_COMMITS: usize = 100;
 
 /// What the gate found for one ref.
 #[derive(Default)]
@@ -31,6 +35,8 @@ pub struct PushCheck {
     pub reviews: Vec<Outcome>,
     /// The findings that stop the push.
     pub blocking: Vec<LedgerEntry>,
+    /// The changed files that earlier reviews left out.
+    pub unread: Vec<Unreviewed>,
     /// How many other findings are open.
     pub other_findings: usize,
     /// Why uncovered commits were not reviewed, if this user has never had pi.
@@ -55,6 +61,7 @@ impl Branch<'_> {
     /// `commits` are those that no remote has, each after its parents and the tip last.
     pub fn check_push(
         &self,
+        pushed: &PushedRef,
         commits: &[Commit],
         user: &UserLayers,
         watcher: &dyn Watcher,
@@ -64,27 +71,69 @@ impl Branch<'_> {
             commit_count: commits.len(),
             ..PushCheck::default()
         };
-        let Some(tip) = commits.last() else {
-            return Ok(check);
-        };
         if commits.len() > MAX_COMMITS {
             return Err(too_much(format!(
                 "more than {MAX_COMMITS} commits are on no remote"
             )));
         }
-        let coverage = Coverage::load(self.repo, self.store)?;
-        let covers = self.covers_after_catching_up(&coverage, commits)?;
+        let mut coverage = Coverage::load(self.repo, self.store)?;
+        let mut covers = self.covers_after_catching_up(&coverage, commits)?;
         check.blocking = self.credentials_in(commits, &covers, user)?;
         if !check.blocking.is_empty() {
             return Ok(check);
         }
         if covers.len() < commits.len() {
             self.review_uncovered(commits, user, watcher, &mut check)?;
+            coverage = Coverage::load(self.repo, self.store)?;
+            covers = coverage.of(commits)?;
         }
 
-        let fail_on = user.arguments().fail_on;
-        for entry in self.open_in(&[&tip.tree])? {
-            // The check above has had the last word on credentials.
+        // What is open can also depend on commits that a remote has: when the branch is moved to
+        // one of them, or back before a fix, or when such a push has reopened a finding.
+        let has_blocking = self.ledger()?.open().any(|entry| entry.blocks);
+        if commits.is_empty() || has_blocking || self.rewinds(pushed)? {
+            self.catch_up(
+                &self.with_history(pushed, commits)?,
+                &coverage.steps,
+                &covers,
+            )?;
+        }
+        check.unread = unread_files(commits, &covers, &check.reviews);
+        self.sort_open_findings(&pushed.tip.tree, user.arguments().fail_on, &mut check)?;
+        if let Err(error) = notes::update(self.repo, self.store, commits) {
+            check.notices.push(masked!(
+                "The notes could not be written: {}.",
+                Masked::line(&error.cause())
+            ));
+        }
+        Ok(check)
+    }
+
+    fn rewinds(&self, pushed: &PushedRef) -> Result<bool> {
+        match &pushed.remote_tip {
+            Some(old) => Ok(!self.repo.is_ancestor(old, &pushed.tip.id)?),
+            None => Ok(false),
+        }
+    }
+
+    /// The newest ancestors that a remote has, and then `commits`.
+    fn with_history(&self, pushed: &PushedRef, commits: &[Commit]) -> Result<Vec<Commit>> {
+        let count = format!("--max-count={}", commits.len() + HISTORY_COMMITS);
+        let new: HashSet<_> = commits.iter().map(|commit| &commit.id).collect();
+        let mut all = self.repo.commits(&[&count, &pushed.tip.id])?;
+        all.retain(|commit| !new.contains(&commit.id));
+        all.extend_from_slice(commits);
+        Ok(all)
+    }
+
+    fn sort_open_findings(
+        &self,
+        tip: &TreeId,
+        fail_on: Option<FailOn>,
+        check: &mut PushCheck,
+    ) -> Result<()> {
+        for entry in self.open_in(&[tip])? {
+            // The check of each commit has had the last word on credentials.
             if entry.finding.author == Author::Scanner {
                 continue;
             }
@@ -94,13 +143,7 @@ impl Branch<'_> {
                 check.other_findings += 1;
             }
         }
-        if let Err(error) = notes::update(self.repo, self.store, commits) {
-            check.notices.push(masked!(
-                "The notes could not be written: {}.",
-                Masked::line(&error.cause())
-            ));
-        }
-        Ok(check)
+        Ok(())
     }
 
     fn covers_after_catching_up<'c>(
@@ -230,6 +273,24 @@ impl Branch<'_> {
         review.claimed_dismissals = notes::claimed_dismissals(self.repo, stretch)?;
         review.run()
     }
+}
+
+/// What the earlier steps left out. A review made at this push names its own.
+fn unread_files(commits: &[Commit], covers: &Covers, reviews: &[Outcome]) -> Vec<Unreviewed> {
+    let mut named = HashSet::new();
+    for outcome in reviews {
+        named.extend(outcome.record.gaps.unreviewed.iter().map(|file| &file.file));
+    }
+    let mut unread = Vec::new();
+    for cover in commits.iter().filter_map(|commit| covers.get(&commit.id)) {
+        for file in cover.steps.iter().flat_map(|step| &step.gaps.unreviewed) {
+            let is_new = named.insert(&file.file);
+            if is_new {
+                unread.push(file.clone());
+            }
+        }
+    }
+    unread
 }
 
 fn too_much(cause: String) -> Error {

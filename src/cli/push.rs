@@ -120,8 +120,8 @@ fn check_refs(
     user: &UserLayers,
     waiting: &Waiting,
 ) -> Result<Vec<PushCheck>> {
-    if refs.len() > 1 {
-        repo.keep_unpushed(&mut refs)?;
+    if refs.iter().any(|pushed| !pushed.is_branch) {
+        repo.drop_known_tags(&mut refs)?;
     }
     // A tag on a branch that is pushed with it has been dealt with once that branch is.
     refs.sort_by_key(|pushed| branch_of_ref(&pushed.local_name).is_none());
@@ -133,11 +133,15 @@ fn check_refs(
     let mut checks = Vec::new();
     for pushed in &refs {
         let name = branch_name(repo, store, pushed)?;
-        let commits = repo.unpushed(pushed, &on_remote)?;
-        if commits.is_empty() || checked.contains(&(name.clone(), &pushed.tip.id)) {
+        if checked.contains(&(name.clone(), &pushed.tip.id)) {
             continue;
         }
-        checks.push(Branch::named(repo, store, &name)?.check_push(&commits, user, waiting)?);
+        let commits = repo.unpushed(pushed, &on_remote)?;
+        let check =
+            Branch::named(repo, store, &name)?.check_push(pushed, &commits, user, waiting)?;
+        if !commits.is_empty() || !check.passes() {
+            checks.push(check);
+        }
         checked.push((name, &pushed.tip.id));
     }
     Ok(checks)

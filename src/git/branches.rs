@@ -6,8 +6,9 @@ use super::Repo;
 use super::objects::Commit;
 use crate::base::error::Result;
 use crate::base::ids::CommitId;
-use crate::base::text;
+use crate::base::{files, text};
 
+const MAX_COMMIT_BYTES: u64 = 32_000_000;
 const BRANCH_PREFIX: &str = "refs/heads/";
 
 /// `refs/heads/topic` is the branch `topic`. Any other ref is no branch.
@@ -81,6 +82,21 @@ impl Repo {
             commits.push(self.require_commit(id)?);
         }
         Ok(commits)
+    }
+
+    /// A commit's message as it is stored. This starts no further git process.
+    pub fn raw_message(&self, commit: &CommitId) -> Result<String> {
+        let object = self.stream(commit, |_, body| {
+            files::read_bounded(body, "a commit", MAX_COMMIT_BYTES)
+        })?;
+        let object = text::decode(object.as_deref().unwrap_or_default()).text;
+        Ok(object.split_once("\n\n").unwrap_or_default().1.to_string())
+    }
+
+    pub fn is_ancestor(&self, ancestor: &CommitId, descendant: &CommitId) -> Result<bool> {
+        Ok(self
+            .ask(&["merge-base", "--is-ancestor", ancestor, descendant])?
+            .is_some())
     }
 
     /// The name under which the user commits. It is empty if they have none.

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::Repo;
+use super::branches::branch_of_ref;
 use super::objects::Commit;
 use crate::base::error::Result;
 use crate::base::ids::CommitId;
@@ -22,6 +23,8 @@ pub struct PushedRef {
     /// As the user named it: `refs/heads/topic`, `HEAD`, a tag or any other revision.
     pub local_name: String,
     pub tip: Commit,
+    /// It sets a branch on the remote, and not a tag.
+    pub is_branch: bool,
     /// The commit that the remote has under that name, if this clone has it too.
     pub remote_tip: Option<CommitId>,
 }
@@ -49,6 +52,7 @@ impl Repo {
                 let remote_tip = remote_tip.map(|commit| commit.id);
                 refs.push(PushedRef {
                     local_name: local_name.to_string(),
+                    is_branch: branch_of_ref(remote_name).is_some(),
                     tip,
                     remote_tip,
                 });
@@ -72,9 +76,11 @@ impl Repo {
                 && is_new
                 && !local_name.starts_with("refs/notes/")
             {
+                let is_branch = local_name == "HEAD" || branch_of_ref(&local_name).is_some();
                 refs.push(PushedRef {
                     local_name,
                     tip,
+                    is_branch,
                     remote_tip: None,
                 });
             }
@@ -128,8 +134,8 @@ impl Repo {
         self.commits(&selection)
     }
 
-    /// Drops the refs that bring no new commit, in one git call however many tags there are.
-    pub fn keep_unpushed(&self, refs: &mut Vec<PushedRef>) -> Result<()> {
+    /// Drops the tags that bring no new commit, in one git call however many there are.
+    pub fn drop_known_tags(&self, refs: &mut Vec<PushedRef>) -> Result<()> {
         let tips: String = refs
             .iter()
             .map(|pushed| format!("{}\n", pushed.tip.id))
@@ -140,7 +146,7 @@ impl Repo {
         )?;
         let listed = text::decode(&listed).text;
         let unpushed: HashSet<&str> = listed.lines().collect();
-        refs.retain(|pushed| unpushed.contains(pushed.tip.id.as_str()));
+        refs.retain(|pushed| pushed.is_branch || unpushed.contains(pushed.tip.id.as_str()));
         Ok(())
     }
 }

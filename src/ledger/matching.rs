@@ -52,11 +52,27 @@ pub fn identify(
     }
     for (finding, id) in findings.iter_mut().zip(ids) {
         let known = id.or_else(|| closest_entry(finding, ledger, change, &taken));
+        if let Some(entry) = known.as_ref().and_then(|id| ledger.get(id)) {
+            keep_place(finding, &entry.finding);
+        }
         finding.repeated = known.is_some();
         finding.id = known.unwrap_or_else(|| unused_id(finding, ledger, &taken));
         taken.insert(finding.id.clone());
     }
     findings
+}
+
+/// A reviewer that repeats a finding by its id need not say again where it is.
+fn keep_place(finding: &mut Finding, earlier: &Finding) {
+    let names_other_file = finding.file.is_some() && finding.file != earlier.file;
+    if finding.quote.is_some() || earlier.quote.is_none() || names_other_file {
+        return;
+    }
+    finding.file.clone_from(&earlier.file);
+    finding.quote.clone_from(&earlier.quote);
+    finding.line = earlier.line;
+    finding.copies = earlier.copies;
+    finding.about_removal = earlier.about_removal;
 }
 
 /// Whether findings from two parts of a split change are one fault that both parts saw.
@@ -169,6 +185,10 @@ fn dismissal_holds_for(entry: &LedgerEntry, finding: &Finding, change: ChangeOut
         return false;
     }
     if has_same_code(dismissed, finding) {
+        // The file has gained a second line like it, and words cannot tell which one is meant.
+        if finding.copies > dismissed.copies.max(1) {
+            return false;
+        }
         let is_close = !is_graver && likeness(dismissed, finding) >= ALIKE_FOR_DISMISSAL;
         return is_close || has_same_words(dismissed, finding);
     }

@@ -210,3 +210,30 @@ fn an_agents_dismissal_does_not_hold_for_the_same_finding_when_it_is_critical() 
         "first"
     ));
 }
+
+#[test]
+fn a_copy_of_a_dismissed_line_is_new_and_a_bare_id_keeps_its_place() {
+    let first = Finding {
+        copies: 1,
+        ..finding("MD5 is broken.", 3, "md5(text)")
+    };
+    let (ledger, id) = dismissing(first.clone());
+    assert!(!stays_dismissed(
+        &ledger,
+        Finding {
+            copies: 2,
+            line: Some(40),
+            ..first.clone()
+        },
+        "later"
+    ));
+
+    let (ledger, _) = ledger_with(first.clone());
+    let bare = Finding {
+        id,
+        description: "It still stands.".into(),
+        ..Finding::default()
+    };
+    let again = identified(vec![bare], &ledger, "later").remove(0);
+    assert_eq!((again.place(), again.quote), (first.place(), first.quote));
+}

@@ -87,7 +87,11 @@ impl Ledger {
         if !known.is_open() || !known.seen.is_of_same_review(&seen) {
             known.seen = seen;
         }
-        known.finding = finding.clone();
+        let file_was_shown = known.finding.file_was_shown || finding.file_was_shown;
+        known.finding = Finding {
+            file_was_shown,
+            ..finding.clone()
+        };
         known.state = FindingState::Open;
         known.blocks = blocks;
     }

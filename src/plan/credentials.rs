@@ -44,6 +44,23 @@ pub fn added_by(change: &Change, settings: &Settings) -> Result<Vec<Finding>> {
     Ok(findings)
 }
 
+/// The blocking credentials in a commit's message.
+pub fn in_message(message: &str) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for credential in scan("", message, 0)
+        .iter()
+        .filter(|credential| credential.blocks)
+    {
+        findings.push(Finding {
+            description: masked!("A commit message holds a credential ({}).", credential.kind),
+            file: None,
+            line: None,
+            ..finding("", credential)
+        });
+    }
+    findings
+}
+
 /// The blocking credentials that one file gains, given its text before and after.
 pub(super) fn added(entry: &Entry, old: &str, new: &str) -> Vec<Finding> {
     let found = scan(entry.path(), new, 0);

@@ -87,7 +87,12 @@ impl Plan {
                 planner.leave_out(entry, (old, new), reason)?;
                 continue;
             }
-            let bytes = planner.add(entry, (old, new))?;
+            let heads = (old, new);
+            let bytes = if selector.comes_into_view(entry, &heads)? {
+                planner.add_as_new(entry, heads)?
+            } else {
+                planner.add(entry, heads)?
+            };
             measured.push((bytes, entry));
             if bytes > planner.room {
                 let (rest, limit) = (&entries[at + 1..], settings.max_bytes);
@@ -138,6 +143,15 @@ impl Planner<'_> {
             self.push(entry, file, MoveCandidates::default());
         }
         Ok(())
+    }
+
+    /// Like [`Self::add`], for a file whose every line is new to the reviewer.
+    fn add_as_new(&mut self, entry: &Entry, (_, new): Heads) -> Result<u64> {
+        let addition = Entry {
+            old: None,
+            ..entry.clone()
+        };
+        self.add(&addition, (None, new))
     }
 
     /// Adds a reviewable file, and returns how much of `max-bytes` it takes up. It stops as soon as

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::attributes::{Attributes, Generated};
-use super::content::Content;
+use super::content::{Content, Heads};
 use super::mechanical::notebook;
 use crate::base::error::Result;
 use crate::base::text;
@@ -114,6 +114,13 @@ impl<'a> Selector<'a> {
         version: &FileVersion,
         content: &Content,
     ) -> Result<bool> {
+        let mut names = old.iter().map(|(old, _)| &old.path).chain([&version.path]);
+        if names.any(|name| self.disputed.contains(name.as_str()))
+            && !is_data(content)
+            && self.kind_by_name(&version.path)? != Some(LOCKFILE)
+        {
+            return Ok(true);
+        }
         // An empty file says nothing about what it will hold, so it counts as no earlier version.
         if let Some((old_version, old_content)) = old
             && !old_content.bytes.trim_ascii().is_empty()
@@ -121,10 +128,25 @@ impl<'a> Selector<'a> {
             let is_same_file = !is_data(content) || keeps_most_lines(old_content, content);
             return Ok(is_same_file && self.kind(old_version, old_content)?.is_none());
         }
-        // A new file may have been reviewed in an earlier round, unless its name ruled that out.
-        Ok(self.disputed.contains(version.path.as_str())
-            && !is_data(content)
-            && self.kind_by_name(&version.path)?.is_none())
+        Ok(false)
+    }
+
+    /// Whether a text file that was left out has become reviewable. Nobody has read its old lines,
+    /// so a diff against them would let them in unread.
+    pub fn comes_into_view(&mut self, entry: &Entry, heads: &Heads) -> Result<bool> {
+        let (Some(old), Some(new), (Some(old_head), Some(new_head))) =
+            (&entry.old, &entry.new, heads)
+        else {
+            return Ok(false);
+        };
+        if entry.fragment || self.globs.choice(&old.path) == Some(Choice::Include) {
+            return Ok(false);
+        }
+        let was_left_out = matches!(
+            self.kind(old, old_head)?,
+            Some(LOCKFILE | GENERATED | MINIFIED)
+        );
+        Ok(was_left_out && self.kind(new, new_head)?.is_none())
     }
 
     /// What makes this one version not worth reading, if anything does.

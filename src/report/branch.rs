@@ -193,6 +193,7 @@ pub fn push_text(check: &PushCheck, is_agent: bool) -> String {
     }
     blocks.push(push_headline(check));
     blocks.extend(not_yet_shown.iter().map(|entry| open_finding(entry)));
+    blocks.push(text::file_list("Not reviewed", &check.unread));
     blocks.push(text::notices(&check.notices));
 
     let has_credential = check
@@ -226,7 +227,12 @@ fn push_headline(check: &PushCheck) -> String {
     );
     if !check.blocking.is_empty() {
         let findings = count(check.blocking.len(), "open finding");
-        return format!("{}: {findings} in {commits}", paint(BAD, "✗ Push blocked"));
+        let place = if check.commit_count == 0 {
+            inert(&check.branch)
+        } else {
+            commits
+        };
+        return format!("{}: {findings} in {place}", paint(BAD, "✗ Push blocked"));
     }
     if !check.passes() {
         return format!(

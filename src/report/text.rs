@@ -132,7 +132,7 @@ fn why_nothing(record: &Record) -> String {
     } else if record.change.amends.is_some() {
         "the amend changes no file".into()
     } else {
-        format!("{title} is empty")
+        format!("no file changes in {title}")
     }
 }
 

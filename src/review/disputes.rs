@@ -120,12 +120,12 @@ pub fn dismiss(
             entries,
         });
     }
-    let is_known = |id: &&FindingId| {
+    let unknown = ids.iter().find(|id| {
         ledgers
             .iter()
-            .any(|(_, branch)| branch.ledger.get(id).is_some())
-    };
-    match ids.iter().find(|id| !is_known(id)) {
+            .all(|(_, branch)| branch.ledger.get(id).is_none())
+    });
+    match unknown {
         Some(unknown) => Err(Error::new(format!("there is no finding {unknown}"))
             .with_hint("`pi-review status` lists the open ones.")),
         None => Err(

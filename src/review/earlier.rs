@@ -36,7 +36,34 @@ pub fn models_verdict(review: &Review, prepared: &Prepared) -> Result<Option<Rec
     {
         return Ok(None);
     }
-    Ok(Some(record.clone()))
+    Ok(Some(with_later_dismissals(
+        record.clone(),
+        review,
+        prepared,
+    )?))
+}
+
+/// A verdict from another branch comes with what has been dismissed there since.
+fn with_later_dismissals(
+    mut record: Record,
+    review: &Review,
+    prepared: &Prepared,
+) -> Result<Record> {
+    let Some(branch) = &record.change.branch else {
+        return Ok(record);
+    };
+    if *branch == prepared.identity.ledger || record.judgement.history.is_empty() {
+        return Ok(record);
+    }
+    let ledger = review.store.branch_state(branch)?.ledger;
+    for entry in &mut record.judgement.history {
+        if let Some(now) = ledger.get(&entry.finding.id)
+            && now.is_dismissed()
+        {
+            *entry = now.clone();
+        }
+    }
+    Ok(record)
 }
 
 fn verdict_under<'p>(key: &str, prepared: &'p Prepared) -> Option<&'p Record> {
@@ -109,14 +136,13 @@ pub fn covering_steps(review: &Review, prepared: &Prepared) -> Result<Option<Rec
             return Ok(None);
         }
     }
-    let combined = coverage::combine(&covering);
-    let passes = combined
-        .as_ref()
-        .is_some_and(|record| record.status().passes());
-    if passes && other_version_was_blocked(review, prepared)? {
+    let Some(combined) = coverage::combine(&covering) else {
+        return Ok(None);
+    };
+    if combined.status().passes() && other_version_was_blocked(review, prepared)? {
         return Ok(None);
     }
-    Ok(combined)
+    Ok(Some(with_later_dismissals(combined, review, prepared)?))
 }
 
 fn is_accepted(step: &Record, review: &Review, prepared: &Prepared) -> bool {

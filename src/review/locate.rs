@@ -73,7 +73,12 @@ fn locate(finding: &mut Finding, files: &[FileDiff], view: &View) {
         && !source.trim().is_empty()
     {
         finding.quote = Some(source.to_masked().shortened(MAX_QUOTE_BYTES));
+        finding.copies = lines
+            .iter()
+            .filter(|line| line.trim() == source.trim())
+            .count() as u32;
     }
+    finding.file_was_shown = changed.is_some();
     finding.outside_change =
         changed.is_none() || finding.line.is_some_and(|number| !in_diff.contains(number));
 }

@@ -11,6 +11,7 @@ use crate::base::ids::{FindingId, TreeId};
 use crate::base::text;
 use crate::change::{Change, FILE_LIMIT};
 use crate::git::Repo;
+use crate::git::trees::Renames;
 use crate::ledger::{Ledger, LedgerEntry};
 use crate::masked::Masked;
 use crate::verdict::Author;
@@ -61,7 +62,8 @@ impl Relevant {
     pub fn disputed_files(&self) -> HashSet<&str> {
         let mut files = HashSet::new();
         for entry in &self.open {
-            if entry.finding.author != Author::Scanner && !entry.finding.outside_change {
+            let was_shown = entry.finding.file_was_shown || !entry.finding.outside_change;
+            if entry.finding.author != Author::Scanner && was_shown {
                 files.extend(entry.finding.file.as_deref());
             }
         }
@@ -110,6 +112,29 @@ pub fn is_present(repo: &Repo, entry: &LedgerEntry, tree: &TreeId) -> Result<boo
         }
     }
     Ok(false)
+}
+
+/// The name that a finding's file has in `tree`, if it was renamed without a review seeing that, as
+/// by a merge.
+pub fn new_name(repo: &Repo, entry: &LedgerEntry, tree: &TreeId) -> Result<Option<Masked>> {
+    let Some(file) = &entry.finding.file else {
+        return Ok(None);
+    };
+    if entry.seen.tree == *tree || repo.entry(tree, file)?.is_some() {
+        return Ok(None);
+    }
+    // git may have pruned the tree in which the finding was seen.
+    let differences = repo
+        .compare(&entry.seen.tree, tree, Renames::Find)
+        .unwrap_or_default();
+    for difference in differences {
+        if let (Some(old), Some(new)) = difference
+            && *file == Masked::line(&old.path)
+        {
+            return Ok(Some(Masked::line(&new.path)));
+        }
+    }
+    Ok(None)
 }
 
 /// Whether the files that a finding is about are as they were before the change that raised it.

@@ -31,6 +31,8 @@ pub struct StoredFinding {
     pub dismissed: Option<Masked>,
     #[serde(skip_serializing_if = "Not::not")]
     about_removal: bool,
+    file_was_shown: bool,
+    copies: u32,
     /// Set where the finding is a ledger's entry.
     #[serde(skip_serializing_if = "Option::is_none")]
     life: Option<StoredLife>,
@@ -103,6 +105,8 @@ impl From<&Finding> for StoredFinding {
             rejects: finding.rejects,
             repeated: finding.repeated,
             about_removal: finding.about_removal,
+            file_was_shown: finding.file_was_shown,
+            copies: finding.copies,
             dismissed: None,
             life: None,
         }
@@ -126,6 +130,8 @@ impl From<StoredFinding> for Finding {
             rejects: stored.rejects,
             repeated: stored.repeated,
             about_removal: stored.about_removal,
+            file_was_shown: stored.file_was_shown,
+            copies: stored.copies,
         }
     }
 }

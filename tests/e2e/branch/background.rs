@@ -140,3 +140,21 @@ fn without_a_push_gate_the_commit_is_reviewed_as_usual_and_says_why() {
     let sandbox = hooked(&["--block-at", "push"]);
     rejected(&sandbox).says("no pre-push hook calls pi-review");
 }
+
+#[test]
+fn a_dismissal_goes_with_a_squash_merge() {
+    let sandbox = on_topic("--background");
+    sandbox.model.script([rejection()]);
+    sandbox.commit_file("stats.py", BUGGY);
+    sandbox.settled_status();
+    sandbox
+        .pi_review(&["dismiss", &sandbox.ids()[0], "--reason", "Callers check."])
+        .exits(0);
+    sandbox.git(&["switch", "--quiet", "main"]);
+    sandbox.commit_file("other.py", "pass\n");
+    sandbox.settled_status();
+    sandbox.git(&["merge", "--quiet", "--squash", "topic"]);
+    sandbox.commit(&[]).exits(0);
+    sandbox.push(&["main"]).exits(0);
+    assert_eq!(sandbox.calls(), 2);
+}

@@ -263,3 +263,73 @@ fn a_key_that_an_earlier_commit_allows_does_not_keep_the_rest_from_review() {
     sandbox.push(&["topic"]).exits(1).says(FAULT);
     lacks(sandbox.sent(), github_token());
 }
+
+#[test]
+fn an_open_finding_survives_a_rename_by_a_merge_and_every_way_to_leave_its_file_out() {
+    let sandbox = on_topic("--push");
+    sandbox.teammate_commits("stats.py", &lines("shared", 30));
+    sandbox.git(&["merge", "--quiet", "origin/main"]);
+    let faulty = format!("{}{BUGGY}", lines("shared", 30));
+    sandbox.base("stats.py", &faulty);
+    sandbox.model.script([rejection()]);
+    sandbox.push(&["topic"]).exits(1);
+
+    let teammate = sandbox.at(sandbox.root.join("teammate"));
+    teammate.git(&["mv", "stats.py", "moved.py"]);
+    sandbox.teammate_commits("other.py", "pass\n");
+    sandbox.git(&["merge", "--quiet", "--no-edit", "origin/main"]);
+    sandbox
+        .push(&["topic"])
+        .exits(1)
+        .says("moved.py")
+        .says(FAULT);
+
+    sandbox.git(&["mv", "moved.py", "moved.min.js"]);
+    sandbox.commit(&[]).exits(0);
+    sandbox.push(&["topic"]).exits(1).says(FAULT);
+    sandbox.commit_file("moved.min.js", faulty.replace("sum(", "fsum("));
+    has(sandbox.last_request().prompt(), "+    return fsum(");
+}
+
+#[test]
+fn a_file_that_stops_being_left_out_is_read_whole() {
+    let sandbox = on_topic("--push");
+    sandbox.stage("a.min.js", lines("minified", 9));
+    sandbox.commit_file("b.py", format!("# @generated\n{}", lines("generated", 9)));
+    sandbox
+        .push(&["topic"])
+        .exits(0)
+        .says("a.min.js (minified)")
+        .says("b.py (generated)");
+    sandbox.git(&["mv", "a.min.js", "a.js"]);
+    sandbox.commit_file("b.py", lines("generated", 9));
+    has(sandbox.last_request().prompt(), "+let minified_9");
+    has(sandbox.last_request().prompt(), "+let generated_9");
+}
+
+#[test]
+fn a_branch_cannot_be_moved_to_a_fault_that_a_remote_already_has() {
+    let sandbox = blocked_branch();
+    sandbox.commit_file("stats.py", FIXED);
+    sandbox.push(&["topic"]).exits(0);
+    sandbox.push(&["topic~:main"]).exits(1).says(FAULT);
+    sandbox.push(&["topic:main"]).exits(0);
+    sandbox.git(&["reset", "--quiet", "--hard", "HEAD~"]);
+    sandbox.push(&["--force", "topic"]).exits(1).says(FAULT);
+}
+
+#[test]
+fn a_credential_in_a_commit_message_blocks_until_it_is_reworded() {
+    let sandbox = on_topic("--push");
+    sandbox.stage("a.py", "pass\n");
+    sandbox
+        .commit(&["-m", &format!("Use {}", github_token())])
+        .exits(0);
+    sandbox
+        .push(&["topic"])
+        .exits(1)
+        .says("A commit message holds a credential");
+    sandbox.commit(&["--amend", "-m", "Use the token"]).exits(0);
+    sandbox.push(&["topic"]).exits(0);
+    assert!(sandbox.ids().is_empty());
+}
