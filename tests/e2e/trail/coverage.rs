@@ -44,6 +44,9 @@ struct RandomHistory {
     edits: usize,
     /// Whether each commit of the branch should be covered, oldest first.
     expected: Vec<bool>,
+    /// How many commits there are up to the end of the last run. Nobody has read the trees inside a
+    /// run, so replacing its end uncovers its start, and the actions here leave that end alone.
+    run_end: usize,
 }
 
 impl RandomHistory {
@@ -58,6 +61,7 @@ impl RandomHistory {
             sandbox,
             edits: 0,
             expected: Vec::new(),
+            run_end: 0,
         }
     }
 
@@ -69,7 +73,7 @@ impl RandomHistory {
                 self.commit_edit(&[], is_reviewed);
                 self.expected.push(is_reviewed);
             }
-            Action::Amend | Action::SlipIntoLast if count > 0 => {
+            Action::Amend | Action::SlipIntoLast if count > self.run_end => {
                 let is_reviewed = matches!(action, Action::Amend);
                 self.commit_edit(&["--amend"], is_reviewed);
                 self.expected[count - 1] = is_reviewed;
@@ -78,7 +82,10 @@ impl RandomHistory {
                 self.edits += 1;
                 self.commit(&["--amend"]);
             }
-            Action::SquashLastTwo if count > 1 => {
+            Action::SquashLastTwo
+                if count > 1 && (self.expected[count - 1] || count - 1 > self.run_end) =>
+            {
+                self.run_end = self.run_end.min(count - 1);
                 self.sandbox.git(&["reset", "--quiet", "--soft", "HEAD~2"]);
                 self.commit(&[]);
                 let last = self.expected.remove(count - 1);
@@ -86,6 +93,7 @@ impl RandomHistory {
             }
             // The fixup and its target are covered only as a run, with the commit between them.
             Action::Autosquash if count > 1 && self.expected[count - 2..] == [true, true] => {
+                self.run_end = count;
                 self.commit_edit(&["--fixup", "HEAD~"], true);
                 self.sandbox
                     .git(&["rebase", "--interactive", "--autosquash", "main"]);
