@@ -18,6 +18,8 @@ use crate::git::worktree::{HeadPosition, TrackedChange, TreeBlob, TreeEdits, Wor
 
 /// More new files than this are a build's output or installed packages, and are not stored.
 const NEW_FILES_LIMIT: usize = 2000;
+/// A file's time can lag behind the clock by this much, since some file systems round it.
+const CLOCK_SLACK: Millis = 2000;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Snapshot {
@@ -26,7 +28,7 @@ pub struct Snapshot {
     /// The visible files that differ from HEAD.
     files: BTreeMap<String, VisibleFile>,
     private: BTreeMap<String, PrivateFile>,
-    /// What git ignored: files, and folders with a closing slash.
+    /// What git ignored, and the untracked files in stashes. Folders have a closing slash.
     ignored: BTreeSet<String>,
 }
 
@@ -71,13 +73,16 @@ impl Snapshot {
         kind: SnapshotKind,
     ) -> Result<Self> {
         let taken_at = stamp::now();
-        let status = match kind {
+        let mut status = match kind {
             SnapshotKind::Fresh => repo.status()?,
             SnapshotKind::FollowUp => WorktreeStatus {
                 ignored: previous.ignored.iter().cloned().collect(),
                 ..repo.status_without_ignored()?
             },
         };
+        if status.has_stash {
+            status.ignored.extend(repo.stashed_untracked_files()?);
+        }
         let mut builder = SnapshotBuilder {
             repo,
             previous,
@@ -90,6 +95,7 @@ impl Snapshot {
                 ..Snapshot::default()
             },
             created: Vec::new(),
+            staged: BTreeSet::new(),
         };
         for change in status.tracked {
             builder.add_tracked(change);
@@ -162,6 +168,17 @@ impl Snapshot {
         Some(file.content.as_ref()?.id.clone())
     }
 
+    fn visible_ids(&self, repo: &Repo) -> Result<BTreeSet<String>> {
+        let mut ids = BTreeSet::new();
+        for file in repo.list(&self.head_tree(repo)?)? {
+            ids.insert(file.id);
+        }
+        for file in self.files.values() {
+            ids.extend(file.content.as_ref().map(|content| content.id.clone()));
+        }
+        Ok(ids)
+    }
+
     fn private_identities(&self) -> BTreeSet<FileIdentity> {
         let files = self.private.values();
         files.map(|file| file.stamp.identity).collect()
@@ -177,6 +194,8 @@ struct SnapshotBuilder<'a> {
     snapshot: Snapshot,
     /// Untracked files that an agent has created since the previous snapshot, with their modes.
     created: Vec<(String, u32, FileStamp)>,
+    /// Files that are in the index but not in HEAD.
+    staged: BTreeSet<String>,
 }
 
 impl SnapshotBuilder<'_> {
@@ -194,6 +213,9 @@ impl SnapshotBuilder<'_> {
         if is_new && self.is_staged_by_agent(&path, stamp) {
             self.hide(path, stamp, true);
             return;
+        }
+        if is_new {
+            self.staged.insert(path.clone());
         }
         let by_agent = self.was_by_agent(&path)
             || (is_new && self.writes.is_by_agent(&path, Some(stamp.touched_at)));
@@ -229,6 +251,7 @@ impl SnapshotBuilder<'_> {
                 self.show(path, mode, stamp, true);
             }
         }
+        self.hide_old_strangers()?;
 
         let mut unstored = Vec::new();
         for (path, file) in &mut self.snapshot.files {
@@ -251,6 +274,36 @@ impl SnapshotBuilder<'_> {
             content.id = id;
         }
         Ok(self.snapshot)
+    }
+
+    /// A new name with content from before the turn is a file that was moved here, perhaps from an
+    /// ignored place. It is shown only if that content was visible already.
+    fn hide_old_strangers(&mut self) -> Result<()> {
+        let mut moved = Vec::new();
+        for (path, file) in &self.snapshot.files {
+            if let (Some(stamp), Some(content)) = (file.stamp, &file.content)
+                && file.by_agent
+                && content.mode != SYMLINK
+                && stamp.modified_at() + CLOCK_SLACK < self.previous.taken_at
+                && !self.previous.files.contains_key(path)
+            {
+                moved.push((path.clone(), stamp));
+            }
+        }
+        if moved.is_empty() {
+            return Ok(());
+        }
+        let visible = self.previous.visible_ids(self.repo)?;
+        let paths: Vec<&str> = moved.iter().map(|(path, _)| path.as_str()).collect();
+        let ids = self.repo.ids_of_files(&paths)?;
+        for ((path, stamp), id) in moved.into_iter().zip(ids) {
+            if !visible.contains(&id) {
+                self.snapshot.files.remove(&path);
+                let is_staged = self.staged.contains(&path);
+                self.hide(path, stamp, is_staged);
+            }
+        }
+        Ok(())
     }
 
     /// The content's id is filled in by [`Self::finish`].

@@ -19,6 +19,10 @@ pub struct FileStamp {
 }
 
 impl FileStamp {
+    pub fn modified_at(&self) -> Millis {
+        self.identity.2
+    }
+
     #[cfg(unix)]
     pub fn of(metadata: &Metadata) -> Self {
         use std::os::unix::fs::MetadataExt;

@@ -55,6 +55,8 @@ pub struct WorktreeStatus {
     pub untracked: Vec<String>,
     /// Files, and folders with a closing slash.
     pub ignored: Vec<String>,
+    /// Before git 2.35 this is always false.
+    pub has_stash: bool,
 }
 
 #[derive(Debug)]
@@ -80,11 +82,49 @@ pub struct HeadMove {
     pub to: CommitId,
     /// HEAD moved because work was committed here, and not by a switch, pull, merge or reset.
     pub is_commit: bool,
+    /// It ends a merge, or a step of a rebase, that git could not finish by itself.
+    pub is_resolution: bool,
 }
 
 impl Repo {
     pub fn status(&self) -> Result<WorktreeStatus> {
-        self.run_status(&["--untracked-files=all", "--ignored=matching"])
+        self.run_status(&[
+            "--untracked-files=all",
+            "--ignored=matching",
+            "--show-stash",
+        ])
+    }
+
+    /// The untracked files that the stashes hold, which git keeps in each one's third parent.
+    pub fn stashed_untracked_files(&self) -> Result<Vec<String>> {
+        let log = self.ask(&[
+            "log",
+            "--walk-reflogs",
+            "--no-show-signature",
+            "--format=%P",
+            "refs/stash",
+            "--",
+        ])?;
+        let mut commits = String::new();
+        for parents in log.unwrap_or_default().lines() {
+            if let Some(commit) = parents.split(' ').nth(2) {
+                commits += &format!("{commit}\n");
+            }
+        }
+        if commits.is_empty() {
+            return Ok(Vec::new());
+        }
+        let args = [
+            "diff-tree",
+            "--stdin",
+            "--root",
+            "-r",
+            "-z",
+            "--name-only",
+            "--no-commit-id",
+        ];
+        let listing = self.run_with_input(&args, commits.as_bytes())?;
+        Ok(names(&listing).filter(|name| !name.is_empty()).collect())
     }
 
     /// Lists no ignored files, and is quicker, since two commands share the work.
@@ -111,6 +151,7 @@ impl Repo {
         for record in names(&output) {
             match record.split_once(' ') {
                 Some(("#", header)) => {
+                    status.has_stash |= header.starts_with("stash ");
                     if let Some(id) = header.strip_prefix("branch.oid ")
                         && id != "(initial)"
                     {
@@ -135,9 +176,18 @@ impl Repo {
 
     /// Stores ordinary files as `git add` would, filters included, and gives their ids.
     pub fn store_files(&self, names: &[&str]) -> Result<Vec<String>> {
+        self.hash_files(&["hash-object", "-w", "--"], names)
+    }
+
+    /// The ids that [`Self::store_files`] would give. Nothing is stored.
+    pub fn ids_of_files(&self, names: &[&str]) -> Result<Vec<String>> {
+        self.hash_files(&["hash-object", "--"], names)
+    }
+
+    fn hash_files(&self, args: &[&str], names: &[&str]) -> Result<Vec<String>> {
         let mut ids = Vec::new();
         for some in names.chunks(PATHS_PER_COMMAND) {
-            let mut command = self.command(&["hash-object", "-w", "--"]);
+            let mut command = self.command(args);
             for name in some {
                 command.arg(paths::from_bytes(&paths::name_to_bytes(name)));
             }
@@ -241,9 +291,12 @@ fn conflicted_change(entry: &str) -> Option<TrackedChange> {
 /// Reads a line such as `1a2b… commit (amend): Subject`.
 fn head_move(line: &str) -> Option<HeadMove> {
     let (id, subject) = line.split_once(' ')?;
+    let action = subject.split(": ").next().unwrap_or_default();
+    let is_resolution = action == "commit (merge)" || action.ends_with("(continue)");
     Some(HeadMove {
         to: CommitId::new(id),
-        is_commit: subject.starts_with("commit") && !subject.starts_with("commit (merge)"),
+        is_commit: action.starts_with("commit") && !is_resolution,
+        is_resolution,
     })
 }
 

@@ -1,7 +1,7 @@
 //! Tells apart what an agent wrote from what it brought in with a switch, pull, merge or reset.
 
 use crate::base::error::Result;
-use crate::base::ids::TreeId;
+use crate::base::ids::{CommitId, TreeId};
 use crate::gate::snapshot::Snapshot;
 use crate::git::Repo;
 use crate::git::trees::Renames;
@@ -13,7 +13,8 @@ pub fn imported_files(repo: &Repo, before: &Snapshot, now: &Snapshot) -> Result<
     if before.head.commit == now.head.commit {
         return Ok(imported);
     }
-    let mut moves = repo.head_moves_since(&before.head)?.into_iter().peekable();
+    let all_moves = repo.head_moves_since(&before.head)?;
+    let mut moves = all_moves.iter().peekable();
     // With no reflog to say otherwise, all of the difference came from elsewhere.
     if moves.peek().is_none() {
         let (from, to) = (before.head_tree(repo)?, now.head_tree(repo)?);
@@ -34,7 +35,22 @@ pub fn imported_files(repo: &Repo, before: &Snapshot, now: &Snapshot) -> Result<
         }
         from = to;
     }
+    // The earliest resolution goes last, so that a file's content from before all of them stays.
+    for head_move in all_moves.iter().rev().filter(|it| it.is_resolution) {
+        imported.extend(before_resolution(repo, &head_move.to)?);
+    }
     Ok(imported)
+}
+
+/// The files that were written to resolve a conflict, each as it was before that.
+fn before_resolution(repo: &Repo, id: &CommitId) -> Result<TreeEdits> {
+    let commit = repo.require_commit(id)?;
+    let before = match (repo.merge_all(&commit.parents)?, commit.parents.first()) {
+        (Some(automatic), _) => automatic.tree,
+        (None, Some(parent)) => repo.require_commit(parent)?.tree,
+        (None, None) => repo.empty_tree.clone(),
+    };
+    differences(repo, &commit.tree, &before)
 }
 
 /// The paths at which two trees differ, with their content in `to`.

@@ -125,6 +125,56 @@ fn a_turn_holds_the_agents_work_and_nothing_private() {
 }
 
 #[test]
+fn private_files_stay_private_when_they_are_moved_or_stashed() {
+    let sandbox = gated();
+    sandbox.base(".gitignore", "/src/local.txt\n/keys/\n");
+    sandbox.base("src/a.rs", "tracked\n");
+    sandbox.base("b.rs", "also tracked\n");
+    for name in ["src/local.txt", "keys/one.txt", "notes.txt"] {
+        sandbox.write(name, "PRIVATE\n");
+        sandbox.run("touch", &["-t", "202001010000", name]).exits(0);
+    }
+    let agent = conversation(&sandbox, "one");
+    for commands in [
+        "git stash --quiet --include-untracked; echo one >> b.rs",
+        "git stash pop --quiet; echo two >> b.rs",
+        "git mv src lib; mv keys/one.txt .; touch -t 202001010000 b.rs; mv b.rs c.rs",
+        "git add --all; echo three >> c.rs",
+    ] {
+        agent.prompt("Tidy up.");
+        sandbox.run("sh", &["-ec", commands]).exits(0);
+        agent.stop();
+    }
+    assert_eq!(added(&sandbox, &["two", "three"]), ["three"]);
+    assert!(!sandbox.sent().contains("PRIVATE"));
+}
+
+#[test]
+fn the_resolution_of_a_conflict_is_the_agents_work() {
+    for (start, finish) in [
+        ("merge", "commit --no-edit"),
+        ("rebase", "rebase --continue"),
+    ] {
+        let sandbox = gated().env("GIT_EDITOR", "true");
+        sandbox.git(&["switch", "--quiet", "--create", "upstream"]);
+        sandbox.base("a.rs", "upstream\n");
+        sandbox.base("theirs.rs", "theirs\n");
+        sandbox.git(&["switch", "--quiet", "main"]);
+        sandbox.base("a.rs", "ours\n");
+
+        let agent = conversation(&sandbox, "one");
+        agent.prompt("Catch up.");
+        sandbox.run("git", &[start, "upstream"]).exits(1);
+        sandbox.stage("a.rs", "resolved\n");
+        sandbox.stage("README.md", "# Sample\nslipped in\n");
+        sandbox.git(&finish.split(' ').collect::<Vec<_>>());
+        agent.stop();
+        let lines = ["resolved", "slipped in", "theirs"];
+        assert_eq!(added(&sandbox, &lines), lines[..2], "{start}");
+    }
+}
+
+#[test]
 fn turns_chain_into_a_free_commit_unless_the_user_adds_to_it() {
     let sandbox = gated();
     sandbox.hooks(&[]);
