@@ -32,7 +32,17 @@ impl Masked {
 
     /// The whole content of the file at `path`, whose name decides which rules apply.
     pub fn file(path: &str, raw: &str) -> Self {
-        Self(secrets::mask(path, raw).into_owned())
+        Self::file_under(&[path], raw)
+    }
+
+    /// The content of a file that has had several names. The rules of each apply.
+    pub fn file_under(names: &[&str], raw: &str) -> Self {
+        let (first, others) = names.split_first().expect("a file has a name");
+        let mut text = secrets::mask(first, raw).into_owned();
+        for name in others {
+            text = secrets::mask(name, &text).into_owned();
+        }
+        Self(text)
     }
 
     /// Code of any number of lines. Its indentation and its blank lines are kept, the last too.

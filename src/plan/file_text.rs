@@ -60,9 +60,9 @@ impl<'a> FileText<'a> {
         lines
     }
 
-    /// The text as any reviewer sees it, line for line. `name` decides which masking rules apply.
-    pub fn masked(&self, name: &str, with_cr: bool) -> Masked {
-        Masked::file(name, &self.text).with_visible_lines(with_cr)
+    /// The text as any reviewer sees it, line for line. `names` decide which masking rules apply.
+    pub fn masked(&self, names: &[&str], with_cr: bool) -> Masked {
+        Masked::file_under(names, &self.text).with_visible_lines(with_cr)
     }
 
     pub fn has_mixed_ends(&self) -> bool {

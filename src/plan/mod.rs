@@ -235,7 +235,7 @@ pub fn diff(change: &Change, entry: &Entry) -> Result<FileDiff> {
     Ok(Pair::read(change, entry)?.compare().file)
 }
 
-pub fn adds_masked_text(file: &FileDiff) -> bool {
+fn adds_masked_text(file: &FileDiff) -> bool {
     file.lines()
         .any(|line| line.sign == '+' && secrets::has_mark(&line.text))
 }
@@ -246,7 +246,7 @@ fn refuse_exposure(entry: &Entry, settings: &Settings) -> Result<()> {
     let (Some(from), to) = (&entry.filled_from, entry.path()) else {
         return Ok(());
     };
-    let unmasks = secrets::holds_values(from) && !secrets::holds_values(to);
+    let unmasks = secrets::is_masked_by_name(from) && !secrets::holds_values(to);
     if settings.globs.excludes(to) || !(unmasks || settings.globs.excludes(from)) {
         return Ok(());
     }

@@ -16,7 +16,6 @@ use crate::git::trees::{EXECUTABLE, SUBMODULE, SYMLINK};
 use crate::masked;
 use crate::masked::{Masked, MaskedStr};
 use crate::plan::code::{self, Layout};
-use crate::secrets;
 use crate::verdict::Finding;
 
 /// Both versions of a file, whole. A missing version is empty.
@@ -155,12 +154,12 @@ impl<'e> Pair<'e> {
         if picks.is_empty() {
             return None;
         }
-        let name = self.masking_name();
+        let names = masking_names(self.entry);
         let mut file = self.without_lines(&old, &new);
         picks.fill(
             &mut file,
-            &old.masked(name, false),
-            &new.masked(name, false),
+            &old.masked(&names, false),
+            &new.masked(&names, false),
         );
         Some(file)
     }
@@ -193,12 +192,8 @@ impl<'e> Pair<'e> {
     }
 
     fn masked(&self, old: &FileText, new: &FileText) -> (Masked, Masked) {
-        let (name, with_cr) = (self.masking_name(), self.shows_cr(old, new));
-        (old.masked(name, with_cr), new.masked(name, with_cr))
-    }
-
-    fn masking_name(&self) -> &str {
-        masking_name(self.entry)
+        let (names, with_cr) = (masking_names(self.entry), self.shows_cr(old, new));
+        (old.masked(&names, with_cr), new.masked(&names, with_cr))
     }
 
     /// Where no CR is shown, a remark tells of a change to all the line ends.
@@ -258,10 +253,11 @@ impl<'e> Pair<'e> {
     }
 }
 
-/// The name that decides how both versions are masked. A renamed `.env` still holds its values.
-pub fn masking_name(entry: &Entry) -> &str {
-    let holder = entry.sides().find(|it| secrets::holds_values(&it.path));
-    holder.map_or(entry.path(), |it| &it.path)
+/// The names that decide how both versions are masked. A renamed `.env` still holds its values.
+pub fn masking_names(entry: &Entry) -> Vec<&str> {
+    let mut names: Vec<&str> = entry.sides().map(|it| it.path.as_str()).collect();
+    names.dedup();
+    names
 }
 
 fn whole(change: &Change, version: Option<&FileVersion>, head: Option<Content>) -> Result<Vec<u8>> {

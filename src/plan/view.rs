@@ -87,7 +87,7 @@ impl<'a> View<'a> {
             Some(entry) => entry.new.as_ref(),
             None => self.files()?.get(path),
         };
-        let text = version.map(|version| self.read(version, self.masking_name(path)));
+        let text = version.map(|version| self.read(version, &self.masking_names(path)));
         text.transpose()
     }
 
@@ -99,7 +99,7 @@ impl<'a> View<'a> {
         let Some(old) = &entry.old else {
             return Err(Error::new(format!("{path} is new in this change.")));
         };
-        self.read(old, pair::masking_name(&entry)).map(Some)
+        self.read(old, &pair::masking_names(&entry)).map(Some)
     }
 
     /// One file's diff, or `None` if the change does not touch it.
@@ -142,7 +142,8 @@ impl<'a> View<'a> {
                 return ControlFlow::Break(());
             }
             let path = &*version.path;
-            let text = Masked::file(self.masking_name(path), &FileText::new(path, bytes).text);
+            let names = self.masking_names(path);
+            let text = Masked::file_under(&names, &FileText::new(path, bytes).text);
             if !search.pattern.is_match(&text) {
                 return ControlFlow::Continue(());
             }
@@ -218,12 +219,12 @@ impl<'a> View<'a> {
         Ok(absent.as_ref().map_err(Error::clone)?.contains(&version.id))
     }
 
-    fn read(&self, version: &FileVersion, masking_name: &str) -> Result<Masked> {
+    fn read(&self, version: &FileVersion, masking_names: &[&str]) -> Result<Masked> {
         let bytes = content::read_whole(self.change, version)?;
         if content::is_binary(&bytes) {
             return Err(binary(&version.path));
         }
-        Ok(FileText::new(&version.path, &bytes).masked(masking_name, false))
+        Ok(FileText::new(&version.path, &bytes).masked(masking_names, false))
     }
 
     /// The change to the file that has, or had, this name, without a version that is excluded.
@@ -247,9 +248,9 @@ impl<'a> View<'a> {
         version.filter(|version| !self.globs.excludes(&version.path))
     }
 
-    fn masking_name<'p>(&'p self, path: &'p str) -> &'p str {
+    fn masking_names<'p>(&'p self, path: &'p str) -> Vec<&'p str> {
         let entry = self.changed.get(path);
-        entry.map_or(path, |entry| pair::masking_name(entry))
+        entry.map_or(vec![path], |entry| pair::masking_names(entry))
     }
 
     fn files(&self) -> Result<&BTreeMap<String, FileVersion>> {

@@ -46,7 +46,7 @@ use file_kinds::FileKind;
 pub use file_kinds::can_hold_comment;
 use lines::LineIndex;
 pub use marks::{MARK, has_mark};
-pub use value_files::holds_values;
+pub use value_files::{holds_values, is_masked_by_name};
 
 /// Stands for each line that a patch does not show.
 const UNKNOWN_LINE: &str = "…";

@@ -133,7 +133,9 @@ impl NamedValue<'_> {
             return true;
         }
         // Prose quotes code without marking it, and `hashed2` may be a variable there.
+        // A name in capitals is set in a shell, where a bare word is the value itself.
         let may_be_name = !self.assignment.is_quoted
+            && scan::has_small_letter(self.name)
             && self.file.is_prose()
             && (self.file == FileKind::Prose || self.assignment.has_equals_sign)
             && self.value.bytes().filter(u8::is_ascii_digit).count() < 2;

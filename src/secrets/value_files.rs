@@ -25,6 +25,11 @@ pub fn holds_values(path: &str) -> bool {
     lists(ASSIGNMENT_FILES, &name) || lists(LOGIN_FILES, &name) || is_environment_file(&name)
 }
 
+/// Whether the name can be the only reason why the file's content is masked.
+pub fn is_masked_by_name(path: &str) -> bool {
+    holds_values(path) || file_kinds::is_named_for_secrets(path, FileKind::of(path))
+}
+
 fn is_environment_file(name: &str) -> bool {
     let starts = [".env.", ".env-", ".env_"];
     if !name.ends_with(".env") && !starts.iter().any(|start| name.starts_with(start)) {

@@ -193,6 +193,19 @@ fn package(name: &str, host: &str, version: u32) -> String {
 }
 
 #[test]
+fn a_definition_that_moves_away_from_its_attribute_is_shown_with_it() {
+    for attribute in ["@login_required", "#[cfg(test)]", "#if 0"] {
+        let before = format!("{attribute}\n{}", functions("admin home about"));
+        let sandbox = repository(&[("a.js", &before)]);
+        let after = format!("{attribute}\n{}", functions("home about admin"));
+        sandbox.stage("a.js", after);
+        let (prompt, _) = review(&sandbox);
+        has(&prompt, format!("{attribute}\n-function admin(input) {{\n"));
+        has(&prompt, "function home(input) {");
+    }
+}
+
+#[test]
 fn a_lockfile_is_reviewed_only_where_it_points_at_another_host() {
     let (usual, own) = ("packages.example", "own.example");
     let before = package("a", usual, 1) + &package("b", own, 1) + &package("c", own, 1);
@@ -209,6 +222,10 @@ fn a_lockfile_is_reviewed_only_where_it_points_at_another_host() {
     let (prompt, output) = review(&sandbox);
     insta::assert_snapshot!(diff_of(&prompt));
     has(output, "only the lines that point at another host");
+
+    let local = before.replacen("https://packages.example/", "file:../", 1);
+    sandbox.stage("package-lock.json", local);
+    sandbox.pi_review(&["--dry-run"]).exits(0).says("file:../");
 }
 
 #[test]

@@ -393,3 +393,26 @@ fn an_exclusion_holds_against_the_repository_from_a_subfolder_and_through_a_brok
     sandbox.pi_review(&[]).exits(1).says("not in force yet");
     lacks(sandbox.sent(), "FORBIDDEN");
 }
+
+#[test]
+fn a_renamed_file_is_masked_by_the_rules_of_both_its_names() {
+    let sandbox = approving();
+    let renames = [
+        ("secrets/db.txt", "db.txt", "correcthorsebattery\n"),
+        ("app.yml", "app.py", "password: swordfish\n"),
+    ];
+    for (old, _, content) in renames {
+        sandbox.base(old, content);
+    }
+    let mut calls = vec![("grep", json!({"pattern": "horse|sword"}))];
+    for (old, new, _) in renames {
+        sandbox.git(&["mv", old, new]);
+        calls.push(("read", json!({"path": new})));
+        calls.push(("read", json!({"path": old, "show": "old"})));
+    }
+    sandbox.stage("other.py", "x = 1\n");
+    let results = answers(&sandbox, &[], &calls);
+    has(&results[1], "[masked");
+    lacks(sandbox.sent(), "correcthorsebattery");
+    lacks(sandbox.sent(), "swordfish");
+}

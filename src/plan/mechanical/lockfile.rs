@@ -44,7 +44,8 @@ const FOR_PEOPLE: &str = "chat deprecated description docs documentation forum f
 static ORIGIN: LazyLock<Regex> = LazyLock::new(|| {
     let forge = r"(?:github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)[/:][\w.-]+/[\w.-]+";
     let host = r#"[^\s"'/?#,]+"#;
-    let pattern = format!(r"(?:\b[a-z]+://(?:git@)?|\bgit@)(?:{forge}|{host})|\bgithub:[\w./-]+");
+    let shorthand = r"\b(?:github|gitlab|bitbucket|file):[\w./-]+";
+    let pattern = format!(r"(?:\b[a-z]+://(?:git@)?|\bgit@)(?:{forge}|{host})|{shorthand}");
     let regex = RegexBuilder::new(&pattern)
         .unicode(false)
         .case_insensitive(true)

@@ -18,6 +18,11 @@ const SUMMARISED_LINES: usize = 6;
 const SHOWN_STATEMENTS: usize = 40;
 /// How many places with the same first lines are tried. It keeps the work linear.
 const TRIES: usize = 8;
+/// How decorators, attributes and conditions of compilation start. One that takes several lines
+/// ends with a line that starts with a bracket.
+const ATTRIBUTE_STARTS: [&str; 8] = ["@", "#[", "[", "#if", "#el", "template", "//go:", ")"];
+/// How many lines above a definition its attribute can stand, with blank lines between.
+const ATTRIBUTE_REACH: usize = 3;
 
 /// The key is random, so that nobody can write two lines that have the same fingerprint.
 static FINGERPRINTS: LazyLock<RandomState> = LazyLock::new(RandomState::new);
@@ -72,7 +77,9 @@ impl Candidate {
         let index = number as usize - 1;
         let essence = lines.layout.essence(index, lines.raw[index]);
         // The same text is new code in another language, or once it leaves a comment or a string.
-        let meaning = (language, lines.layout.region(index), essence);
+        // So is a definition that leaves its decorator behind, or comes under another.
+        let region = lines.layout.region(index);
+        let meaning = (language, region, attribute_above(lines, index), essence);
         Self {
             number,
             fingerprint: FINGERPRINTS.hash_one(meaning),
@@ -80,6 +87,19 @@ impl Candidate {
             has_words: essence.iter().any(u8::is_ascii_alphanumeric),
         }
     }
+}
+
+/// The line above, if it changes what this one means.
+fn attribute_above<'a>(lines: &Lines<'a>, index: usize) -> Option<&'a [u8]> {
+    let nearest = lines.raw[..index].iter().rev().take(ATTRIBUTE_REACH);
+    let above = nearest
+        .map(|line| line.trim_ascii())
+        .find(|line| !line.is_empty())?;
+    let mut starts = ATTRIBUTE_STARTS.iter();
+    if starts.any(|start| above.starts_with(start.as_bytes())) {
+        return Some(above);
+    }
+    None
 }
 
 /// Equally long stretches of two lists of candidates.

@@ -176,3 +176,10 @@ fn only_known_formats_with_comments_can_hold_one() {
         assert!(!can_hold_comment(path), "{path}");
     }
 }
+
+#[test]
+fn a_shell_variable_in_prose_holds_its_password() {
+    assert_only_masked("", "Run PGPASSWORD=«hunter2» psql");
+    assert_only_masked("a.md", "Run DB_PASSWORD=«hunter2» make");
+    assert_untouched("", "It sets password=hashed2 first");
+}
