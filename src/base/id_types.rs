@@ -3,15 +3,30 @@
 use std::fmt;
 use std::ops::Deref;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
+
+use super::text;
+
+/// Ids become arguments of git, so a damaged file must not be able to pass an option as one.
+fn read_hex<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    let text = String::deserialize(deserializer)?;
+    if !text.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return Err(de::Error::custom("an id must be hexadecimal"));
+    }
+    Ok(text)
+}
+
+fn read_visible<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    Ok(text::visible(&String::deserialize(deserializer)?).into_owned())
+}
 
 macro_rules! id_type {
-    ($(#[$about:meta])* $name:ident) => {
+    ($(#[$about:meta])* $name:ident, $read:literal) => {
         $(#[$about])*
         #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[derive(Serialize, Deserialize)]
         #[serde(transparent)]
-        pub struct $name(String);
+        pub struct $name(#[serde(deserialize_with = $read)] String);
 
         impl $name {
             pub fn new(hex: impl Into<String>) -> Self {
@@ -47,15 +62,16 @@ macro_rules! id_type {
 
 id_type! {
     /// git's id of a tree. A patch or a proposal has no tree in git, and a digest stands for one.
-    TreeId
+    TreeId, "read_hex"
 }
 
 id_type! {
     /// git's full id of a commit.
-    CommitId
+    CommitId, "read_hex"
 }
 
 id_type! {
-    /// The six hex digits by which a finding is known for as long as it lives.
-    FindingId
+    /// The six hex digits by which a finding is known for as long as it lives. A model's answer
+    /// can name any other text as one.
+    FindingId, "read_visible"
 }

@@ -176,7 +176,9 @@ fn code(finding: &Finding) -> String {
     let first = finding.line.unwrap_or(1);
     let width = finding.end_line.unwrap_or(first).to_string().len();
     let mut block = String::new();
-    for (number, line) in (first..).zip(finding.quote.as_deref().unwrap_or_default().lines()) {
+    for (number, line) in
+        (u64::from(first)..).zip(finding.quote.as_deref().unwrap_or_default().lines())
+    {
         let number = if finding.line.is_some() {
             number.to_string()
         } else {

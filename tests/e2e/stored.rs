@@ -186,7 +186,7 @@ fn old_records_are_pruned_but_not_an_open_cycles() {
 
 /// Every value that is set in `old` must be in `new`, which may have more.
 #[track_caller]
-fn assert_keeps(old: &Value, new: &Value) {
+pub fn assert_keeps(old: &Value, new: &Value) {
     match old {
         Value::Object(fields) => {
             for (name, value) in fields {

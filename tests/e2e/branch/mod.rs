@@ -4,6 +4,7 @@ mod agents;
 mod background;
 mod ledger;
 mod push;
+mod stored;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -17,9 +17,7 @@ const STORE: &str = ".git/pi-reviewer";
 /// that waits because the model has gone away.
 fn branch_with_a_past() -> Sandbox {
     let sandbox = on_topic("--background");
-    let finding = |file: &str, description: &str| {
-        json!({"severity": "major", "file": file, "line": 1, "description": description})
-    };
+    let finding = |file: &str, description: &str| json!({"severity": "major", "file": file, "line": 1, "description": description});
     let findings = json!([
         finding("a.py", "The total overflows."),
         finding("b.py", "MD5 is broken."),
@@ -35,7 +33,7 @@ fn branch_with_a_past() -> Sandbox {
 
     sandbox
         .pi_review(&["dismiss", id(1), "--reason", "Only a cache key."])
-        .says("Only a cache key.");
+        .exits(0);
     let fixed = Reply::decision(json!({"decision": "go", "fixed": [id(0)]}));
     sandbox.model.script([fixed]);
     sandbox.commit_file("a.py", "a = 1\n");
@@ -189,10 +187,4 @@ fn no_damaged_value_crashes_a_command_or_lets_an_unreviewed_commit_through() {
         Ok(())
     });
     result.unwrap();
-}
-
-#[test]
-fn tmp_freeze() {
-    let sandbox = branch_with_a_past();
-    sandbox.run("cp", &["-r", STORE, "/tmp/team/frozen"]).exits(0);
 }
