@@ -1,6 +1,7 @@
 //! What a review costs, with real git and pi and a scripted model. `docs/figures.md` gives the
 //! method.
 
+mod branch;
 #[path = "../../tests/e2e/harness/mod.rs"]
 mod harness;
 mod history;

@@ -6,6 +6,7 @@ use std::{fs, thread};
 
 use serde_json::json;
 
+use crate::branch;
 use crate::harness::{Reply, Run, Sandbox, wait_until};
 use crate::measure::{heading, median, peak_memory, reading_time, row, timed};
 
@@ -244,6 +245,7 @@ fn commands(repeat: usize) {
         "pi-review notes",
         "pi-review audit HEAD",
         "pi-review audit HEAD --json",
+        "pi-review stats HEAD",
         "pi-review install",
         "pi-review doctor",
         "pi-review completions bash",
@@ -255,4 +257,5 @@ fn commands(repeat: usize) {
             median((0..repeat * 3).map(|_| timed(sandbox, &words).1))
         });
     }
+    branch::run(&sandboxes);
 }
