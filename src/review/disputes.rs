@@ -204,7 +204,9 @@ fn is_reset_with(record: &Record, branch: &str) -> bool {
                 .branch
                 .as_ref()
                 .is_some_and(|name| name != branch);
-            record.status() == ReviewStatus::Rejected && !is_of_other_branch
+            // A range can be reviewed, and so reset, from any branch.
+            let is_ours = record.provenance.of_range || !is_of_other_branch;
+            record.status() == ReviewStatus::Rejected && is_ours
         }
     }
 }

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::harness::{Reply, Sandbox};
 use crate::samples::*;
 
-const KEYS: [&str; 9] = [
+const KEYS: [&str; 11] = [
     "version",
     "decision",
     "feedback",
@@ -13,6 +13,8 @@ const KEYS: [&str; 9] = [
     "suggestions",
     "findings",
     "unreviewed",
+    "summarised",
+    "weakened",
     "model",
     "usage",
 ];
@@ -21,7 +23,10 @@ fn awkward() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.stage("a, b: é%.py", "x = '```'\n");
     sandbox.stage("yarn.lock", "a\n");
-    let issues = json!([{"description": "100% wrong\n::error::forged {0}", "file": "a, b: é%.py", "line": 1}, {"severity": "minor", "description": "Nowhere."}]);
+    let issues = json!([
+        {"description": "100% wrong\n::error::forged {0}", "file": "a, b: é%.py", "line": 1},
+        {"severity": "minor", "description": "Nowhere."},
+    ]);
     sandbox.model.script([Reply::no_go(issues)]);
     sandbox
 }
@@ -37,7 +42,18 @@ fn json_is_one_object_as_designed() {
     );
     let id = json["findings"][0]["id"].as_str().unwrap();
     assert!(id.len() == 6 && id.chars().all(|c| c.is_ascii_hexdigit()));
-    let finding = json!({"id": id, "severity": "major", "description": "100% wrong\n::error::forged {0}", "file": "a, b: é%.py", "line": 1});
+    let finding = json!({
+        "id": id,
+        "severity": "major",
+        "description": "100% wrong\n::error::forged {0}",
+        "file": "a, b: é%.py",
+        "line": 1,
+        "end_line": null,
+        "side": "new",
+        "replacement": null,
+        "author": "model",
+        "blocking": true,
+    });
     assert_eq!(json["findings"][0], finding);
     assert_eq!(
         json["unreviewed"],
@@ -93,6 +109,7 @@ fn every_error_is_json_too() {
             "PI_REVIEW_JOBS",
         ),
     ] {
+        sandbox.forget_programs();
         let json = sandbox.pi_review(args).exits(code).json();
         assert!(json.as_object().unwrap().keys().eq(KEYS));
         assert_eq!(json["decision"], "error");

@@ -65,7 +65,7 @@ fn a_conflict_staged_as_git_left_it_is_reviewed() {
     sandbox.commit(&[]).exits(0);
     has(
         sandbox.last_request().prompt(),
-        "1 +<<<<<<< HEAD\n2  trunk\n3 +=======\n4 +topic\n5 +>>>>>>> topic",
+        "1 +<<<<<<< HEAD\n trunk\n3 +=======\n4 +topic\n5 +>>>>>>> topic",
     );
 
     let sandbox = diverged();

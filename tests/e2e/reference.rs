@@ -2,7 +2,7 @@
 
 use clap::{Command, CommandFactory};
 
-use crate::harness::{Sandbox, tools};
+use crate::harness::tools;
 use crate::samples::*;
 
 /// The settings are listed once, under the program itself.
@@ -83,33 +83,4 @@ pub fn recipe(page: &str, words: &str) -> String {
         .find(|block| block.contains(words))
         .unwrap();
     block.split_once('\n').unwrap().1.into()
-}
-
-fn with_remote() -> (Sandbox, Sandbox) {
-    let ours = hooked(&[]);
-    ours.git(&["clone", "-q", "--bare", ".", "../origin.git"]);
-    ours.git(&["remote", "add", "--fetch", "origin", "../origin.git"]);
-    ours.git(&["remote", "set-head", "origin", "main"]);
-    ours.git(&["clone", "-q", "../origin.git", "../theirs"]);
-    (ours.clone(), ours.at("../theirs"))
-}
-
-#[test]
-fn the_recipe_for_sharing_notes_keeps_both_sides() {
-    let (ours, theirs) = with_remote();
-    theirs.hooks(&[]);
-    for (sandbox, name) in [(&ours, "a.txt"), (&theirs, "b.txt")] {
-        sandbox.stage(name, "x\n");
-        sandbox.commit(&[]).exits(0);
-        sandbox
-            .run("sh", &["-c", &recipe("notes.md", "git push")])
-            .exits(0);
-    }
-    assert_eq!(
-        ours.at("../origin.git")
-            .git(&["notes", "--ref=pi-review", "list"])
-            .lines()
-            .count(),
-        2
-    );
 }

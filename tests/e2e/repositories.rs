@@ -175,7 +175,7 @@ fn odd_text_and_odd_names_are_reviewed() {
     assert_eq!(sandbox.calls(), 1);
     let prompt = sandbox.last_request().prompt();
     assert!(prompt.len() > 128 << 10);
-    has(&prompt, "2 +caf\\xe9 au lait");
+    has(&prompt, "-caf\\xe9 au lait\n2 +caf\\xe8 au lait");
     has(
         &prompt,
         "=== wide.txt (new; UTF-16LE; CRLF line ends)\n1 +wide café\n",

@@ -53,11 +53,13 @@ fn reject_fix_approve_amend() {
     has(second.prompt(), format!("- [major] stats.py:2: {FAULT}"));
     has(second.prompt(), "lenient");
     let approved = sandbox.git(&["rev-parse", "HEAD"]);
-    let note = format!(
-        "Decision: go\nSummary: Mended.\nSuggestions:\n- Add a test.\nIssues:\n- [minor] The mean of nothing is now 0. (stats.py:2)\n\
-         Model: mock/reviewer\nRounds: 2\nCommit: {approved}"
-    );
-    assert_eq!(sandbox.note("HEAD"), note);
+    let note = sandbox.note("HEAD");
+    let start = "Decision: go\nSummary: Mended.\nSuggestions:\n- Add a test.\nIssues:\n\
+                 - [minor] The mean of nothing is now 0. (stats.py:2)\n";
+    assert!(note.starts_with(start), "{note}");
+    has(&note, "Model: mock/reviewer\nRounds: 2\n");
+    has(&note, format!("Fixed:\n- [major] {FAULT} (stats.py:2)"));
+    assert!(note.ends_with(&format!("\nCommit: {approved}")), "{note}");
 
     sandbox.stage("test_stats.py", "assert mean([]) == 0\n");
     sandbox.commit(&["--amend"]).exits(0);
@@ -72,10 +74,11 @@ fn reject_fix_approve_amend() {
         "2 +    return sum(values) / max(len(values), 1)",
     );
     has(third.prompt(), "1 +assert mean([]) == 0");
+    let (review, _) = note.split_once("\nCommit: ").unwrap();
     has(
         sandbox.note("HEAD"),
         format!(
-            "Previous review (amended from {approved}):\n{note}\n\nAmended review:\nDecision: go"
+            "Previous review (amended from {approved}):\n{review}\n\nAmended review:\nDecision: go"
         ),
     );
 

@@ -157,12 +157,12 @@ fn a_patch_is_laid_over_the_index_or_stands_alone() {
         ("grep", json!({"pattern": "a_1 |édité"})),
         ("ls", json!({})),
     ];
-    let edited = "a b.rs:20: let a_20 = édité(20, \"a\");\n";
+    let edited = "20: let a_20 = édité(20, \"a\");\n";
     let inside = answers(&sandbox, &args, &calls);
     assert_eq!(
         inside,
         [
-            format!("a b.rs:1: let a_1 = compute(1, \"a\");\n{edited}"),
+            format!("=== a b.rs\n1: let a_1 = compute(1, \"a\");\n{edited}"),
             "README.md\n_new.txt\na b.rs\n".into()
         ]
     );
@@ -170,7 +170,7 @@ fn a_patch_is_laid_over_the_index_or_stands_alone() {
     let outside = sandbox.at(sandbox.root.join("elsewhere"));
     assert_eq!(
         answers(&outside, &args, &calls),
-        [edited, "_new.txt\na b.rs\n"]
+        [&format!("=== a b.rs\n{edited}"), "_new.txt\na b.rs\n"]
     );
     has(sandbox.last_request().prompt(), "20 +let a_20 = édité");
     outside
@@ -305,7 +305,7 @@ fn a_proposal_is_reviewed_without_being_written() {
     );
     has(
         sandbox.last_request().prompt(),
-        "=== src/stats.py\n1  def mean",
+        "=== src/stats.py\n@@ mean 1-2\n1  def mean",
     );
     assert_eq!(sandbox.read("src/stats.py"), BUGGY);
 

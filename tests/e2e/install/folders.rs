@@ -53,6 +53,8 @@ fn tracked_and_shared_hooks_are_never_written() {
         sandbox.git(&["add", ".githooks"]);
     }
     fn untouched(sandbox: &Sandbox, reason: &str) {
+        // This notes where pi is, which is the only thing that `install` writes here.
+        sandbox.pi_review(&["doctor"]);
         let before = snapshot(&sandbox.root);
         sandbox
             .pi_review(&["install", "--ahead"])
