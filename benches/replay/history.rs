@@ -237,7 +237,10 @@ impl Contender {
         ]);
         self.sandbox.commit_unreviewed("Replayed");
         if let Some(notes) = &self.notes {
-            self.samples.push((NOTES, timed(&self.sandbox, notes).1));
+            // git sets this for its hooks. Without it, `notes` goes through the whole branch.
+            let git_folder = self.sandbox.git(&["--exec-path"]);
+            let as_hook = self.sandbox.env("GIT_EXEC_PATH", git_folder);
+            self.samples.push((NOTES, timed(&as_hook, notes).1));
         }
         self.samples
             .push((NOTHING, median((0..5).map(|_| self.run(true).0))));
