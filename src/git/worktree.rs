@@ -55,7 +55,6 @@ pub struct WorktreeStatus {
     pub untracked: Vec<String>,
     /// Files, and folders with a closing slash.
     pub ignored: Vec<String>,
-    /// Before git 2.35 this is always false.
     pub has_stash: bool,
 }
 
@@ -148,6 +147,8 @@ impl Repo {
         let output = self.run(&[STATUS, options].concat())?;
         let mut status = WorktreeStatus::default();
         status.head.reflog_bytes = self.head_log().metadata().map_or(0, |file| file.len());
+        // git 2.34 prints no header for stashes, but always keeps their log in a file.
+        status.has_stash = self.common_dir.join("logs/refs/stash").exists();
         for record in names(&output) {
             match record.split_once(' ') {
                 Some(("#", header)) => {
