@@ -46,8 +46,10 @@ fn conflicts_are_reviewed_and_clean_merges_are_not() {
     sandbox.teammate_commits("clean.py", "clean = 1\n");
     sandbox.git(&["merge", "--quiet", "--no-edit", "origin/main"]);
     sandbox.push(&["topic"]).exits(0);
-    assert_eq!(sandbox.calls(), 2);
-    has(sandbox.last_request().prompt(), "+resolved in a rebase");
+    // Before git 2.38, a merge is reviewed with all that it brings in.
+    let is_isolated = sandbox.can_isolate_resolutions();
+    assert_eq!(sandbox.calls(), if is_isolated { 2 } else { 3 });
+    has(sandbox.sent(), "+resolved in a rebase");
 
     sandbox.teammate_commits("also.py", "also = 1\n");
     sandbox.teammate_commits("README.md", "theirs again\n");
@@ -56,7 +58,7 @@ fn conflicts_are_reviewed_and_clean_merges_are_not() {
     sandbox.push(&["topic"]).exits(0);
     has(sandbox.last_request().prompt(), "+resolved in a merge");
     for theirs in ["clean = 1", "also = 1"] {
-        lacks(sandbox.sent(), theirs);
+        assert_eq!(sandbox.sent().contains(theirs), !is_isolated, "{theirs}");
     }
 }
 

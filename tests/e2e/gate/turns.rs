@@ -170,7 +170,10 @@ fn the_resolution_of_a_conflict_is_the_agents_work() {
         sandbox.git(&finish.split(' ').collect::<Vec<_>>());
         agent.stop();
         let lines = ["resolved", "slipped in", "theirs"];
-        assert_eq!(added(&sandbox, &lines), lines[..2], "{start}");
+        // Before git 2.38, a merge is reviewed with all that it brings in.
+        let is_whole = start == "merge" && !sandbox.can_isolate_resolutions();
+        let count = if is_whole { 3 } else { 2 };
+        assert_eq!(added(&sandbox, &lines), lines[..count], "{start}");
     }
 }
 
