@@ -16,6 +16,7 @@ fn read_hex<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Err
     Ok(text)
 }
 
+/// A finding's id is printed, so a damaged file must not be able to put a terminal's escapes in it.
 fn read_visible<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
     Ok(text::visible(&String::deserialize(deserializer)?).into_owned())
 }

@@ -251,7 +251,7 @@ impl SnapshotBuilder<'_> {
                 self.show(path, mode, stamp, true);
             }
         }
-        self.hide_old_strangers()?;
+        self.hide_moved_private_files()?;
 
         let mut unstored = Vec::new();
         for (path, file) in &mut self.snapshot.files {
@@ -278,7 +278,7 @@ impl SnapshotBuilder<'_> {
 
     /// A new name with content from before the turn is a file that was moved here, perhaps from an
     /// ignored place. It is shown only if that content was visible already.
-    fn hide_old_strangers(&mut self) -> Result<()> {
+    fn hide_moved_private_files(&mut self) -> Result<()> {
         let mut moved = Vec::new();
         for (path, file) in &self.snapshot.files {
             if let (Some(stamp), Some(content)) = (file.stamp, &file.content)

@@ -256,37 +256,23 @@ impl From<StoredChangedFile> for ChangedFile {
 }
 
 impl From<Expense> for StoredExpense {
-    fn from(
-        Expense {
-            id,
-            model,
-            cost,
-            seconds,
-        }: Expense,
-    ) -> Self {
+    fn from(expense: Expense) -> Self {
         Self {
-            id,
-            model,
-            cost,
-            seconds,
+            id: expense.id,
+            model: expense.model,
+            cost: expense.cost,
+            seconds: expense.seconds,
         }
     }
 }
 
 impl From<StoredExpense> for Expense {
-    fn from(
-        StoredExpense {
-            id,
-            model,
-            cost,
-            seconds,
-        }: StoredExpense,
-    ) -> Self {
+    fn from(expense: StoredExpense) -> Self {
         Self {
-            id,
-            model,
-            cost,
-            seconds,
+            id: expense.id,
+            model: expense.model,
+            cost: expense.cost,
+            seconds: expense.seconds,
         }
     }
 }
