@@ -7,7 +7,7 @@
 //! last one repeats.
 
 #[allow(dead_code)]
-#[path = "../tests/e2e/harness/model.rs"]
+#[path = "../tests/harness/model.rs"]
 mod model;
 
 use std::error::Error;

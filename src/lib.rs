@@ -1,27 +1,42 @@
-//! The engine behind the `pi-review` binary. It is a library only so that tests
-//! and benchmarks can reach it; `docs/architecture.md` shows how it fits together.
+//! The `pi-review` program. It is a library only so that tests can run its commands with a
+//! reviewer of their own; `docs/architecture.md` shows how it fits together.
+#![warn(unreachable_pub)]
 
-pub mod base;
-pub mod branch;
-pub mod change;
-pub mod cli;
-pub mod config;
-pub mod coverage;
-pub mod diff;
-pub mod gate;
-pub mod git;
-pub mod ledger;
-pub mod masked;
-pub mod notes;
-pub mod pi;
-pub mod plan;
-pub mod prompt;
-pub mod record;
-pub mod report;
-pub mod review;
-pub mod secrets;
-pub mod setup;
-pub mod store;
-pub mod tools;
-pub mod verdict;
-pub mod web;
+mod base;
+mod branch;
+mod change;
+mod cli;
+mod config;
+mod coverage;
+mod diff;
+mod gate;
+mod git;
+mod ledger;
+mod masked;
+mod notes;
+mod pi;
+mod plan;
+mod prompt;
+mod record;
+mod report;
+mod review;
+mod secrets;
+mod setup;
+mod store;
+mod tools;
+mod verdict;
+mod web;
+
+pub use cli::run;
+use masked::masked;
+
+/// What it takes to put another reviewer in pi's place.
+pub mod reviewer {
+    pub use crate::base::error::Error;
+    pub use crate::masked::Masked;
+    pub use crate::pi::Run;
+    pub use crate::pi::session::Checkpoint;
+    pub use crate::review::execute::{ModelReviewer, PartRequest};
+    pub use crate::review::run::replace_pi;
+    pub use crate::verdict::Usage;
+}

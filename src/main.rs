@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    pi_review::cli::main()
+    pi_review::run(std::env::args_os().collect()).into()
 }

@@ -21,22 +21,22 @@ pub struct Masked(String);
 
 impl Masked {
     /// A name or a short text. Control characters, line breaks among them, are spelled out.
-    pub fn line(raw: &str) -> Self {
+    pub(crate) fn line(raw: &str) -> Self {
         Self(text::visible(&secrets::mask("", raw)).into_owned())
     }
 
     /// Prose of any number of lines, trimmed. Control characters are spelled out.
-    pub fn prose(raw: &str) -> Self {
+    pub(crate) fn prose(raw: &str) -> Self {
         Self(text::visible_lines(&secrets::mask("", raw.trim())))
     }
 
     /// The whole content of the file at `path`, whose name decides which rules apply.
-    pub fn file(path: &str, raw: &str) -> Self {
+    pub(crate) fn file(path: &str, raw: &str) -> Self {
         Self::file_under(&[path], raw)
     }
 
     /// The content of a file that has had several names. The rules of each apply.
-    pub fn file_under(names: &[&str], raw: &str) -> Self {
+    pub(crate) fn file_under(names: &[&str], raw: &str) -> Self {
         let (first, others) = names.split_first().expect("a file has a name");
         let mut text = secrets::mask(first, raw).into_owned();
         for name in others {
@@ -46,7 +46,7 @@ impl Masked {
     }
 
     /// Code of any number of lines. Its indentation and its blank lines are kept, the last too.
-    pub fn code(raw: &str) -> Self {
+    pub(crate) fn code(raw: &str) -> Self {
         let mut code = text::visible_lines(&secrets::mask("", raw));
         if raw.ends_with('\n') {
             code.push('\n');
@@ -56,7 +56,7 @@ impl Masked {
 
     /// Rewrites a file's text for a reader: each line ends in LF, and control characters are
     /// spelled out. A CR before a line's LF is dropped, unless `show_cr` is set.
-    pub fn with_visible_lines(&self, show_cr: bool) -> Self {
+    pub(crate) fn with_visible_lines(&self, show_cr: bool) -> Self {
         let mut shown = String::with_capacity(self.0.len() + 1);
         for mut line in self.0.split_terminator('\n') {
             if !show_cr {
@@ -68,45 +68,47 @@ impl Masked {
         Self(shown)
     }
 
-    pub fn as_slice(&self) -> MaskedStr<'_> {
+    pub(crate) fn as_slice(&self) -> MaskedStr<'_> {
         MaskedStr(&self.0)
     }
 
     /// The lines without their LF.
-    pub fn masked_lines(&self) -> impl Iterator<Item = MaskedStr<'_>> {
+    pub(crate) fn masked_lines(&self) -> impl Iterator<Item = MaskedStr<'_>> {
         self.0.split_terminator('\n').map(MaskedStr)
     }
 
-    pub fn as_str(&self) -> &str {
+    pub(crate) fn as_str(&self) -> &str {
         &self.0
     }
 
-    pub fn push(&mut self, part: impl Safe) {
+    pub(crate) fn push(&mut self, part: impl Safe) {
         write!(self.0, "{part}").expect("a String takes any text");
     }
 
-    pub fn join<T: Safe>(parts: impl IntoIterator<Item = T>, separator: &'static str) -> Self {
+    pub(crate) fn join<T: Safe>(
+        parts: impl IntoIterator<Item = T>,
+        separator: &'static str,
+    ) -> Self {
         let parts: Vec<String> = parts.into_iter().map(|part| part.to_string()).collect();
         Self(parts.join(separator))
     }
 
     /// At most `limit` bytes, with an ellipsis where the text was cut.
-    pub fn shortened(&self, limit: usize) -> Self {
+    pub(crate) fn shortened(&self, limit: usize) -> Self {
         Self(text::shorten(&self.0, limit).into_owned())
     }
 
-    pub fn on_one_line(&self) -> Self {
+    pub(crate) fn on_one_line(&self) -> Self {
         Self(text::one_line(&self.0))
     }
 
     /// The text as a Markdown code block that nothing in it can close.
-    pub fn fenced(&self) -> Self {
+    pub(crate) fn fenced(&self) -> Self {
         Self(text::fenced(&self.0))
     }
 
     /// This is how [`masked!`](crate::masked!) fills its template. Use the macro.
-    #[doc(hidden)]
-    pub fn from_template(template: &'static str, values: &[&dyn Safe]) -> Self {
+    pub(crate) fn from_template(template: &'static str, values: &[&dyn Safe]) -> Self {
         let mut filled = String::new();
         let mut values = values.iter();
         for literal in template.split("{}") {
@@ -122,18 +124,18 @@ impl Masked {
 /// A borrowed part of a [`Masked`], such as one line of a file.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize)]
 #[serde(transparent)]
-pub struct MaskedStr<'a>(&'a str);
+pub(crate) struct MaskedStr<'a>(&'a str);
 
 impl<'a> MaskedStr<'a> {
-    pub fn as_str(self) -> &'a str {
+    pub(crate) fn as_str(self) -> &'a str {
         self.0
     }
 
-    pub fn slice(self, bytes: impl SliceIndex<str, Output = str>) -> Self {
+    pub(crate) fn slice(self, bytes: impl SliceIndex<str, Output = str>) -> Self {
         Self(&self.0[bytes])
     }
 
-    pub fn to_masked(self) -> Masked {
+    pub(crate) fn to_masked(self) -> Masked {
         Masked(self.0.to_string())
     }
 }
@@ -153,15 +155,15 @@ impl fmt::Display for MaskedStr<'_> {
 }
 
 /// Like `format!`, with `{}` as the only placeholder and only [`Safe`] values.
-#[macro_export]
 macro_rules! masked {
     ($template:literal $(, $value:expr)* $(,)?) => {
         $crate::masked::Masked::from_template($template, &[$(&$value),*])
     };
 }
+pub(crate) use masked;
 
 /// A value whose text cannot hold a credential.
-pub trait Safe: fmt::Display {}
+pub(crate) trait Safe: fmt::Display {}
 
 impl Safe for Masked {}
 impl Safe for &Masked {}

@@ -13,7 +13,7 @@ use crate::verdict::{Author, Decision, Finding, Severity, Usage, Verdict};
 const MAX_PATHS_OF_A_FINDING: usize = 50;
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Record {
+pub(crate) struct Record {
     pub time: Timestamp,
     pub change: ReviewedChange,
     pub provenance: Provenance,
@@ -24,7 +24,7 @@ pub struct Record {
 
 /// Whose rounds a review belongs to.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Scope {
+pub(crate) enum Scope {
     /// The staged change on this branch.
     Branch(String),
     /// Anything else, by a name that the engine gives it.
@@ -32,7 +32,7 @@ pub enum Scope {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct ReviewedChange {
+pub(crate) struct ReviewedChange {
     pub title: Masked,
     pub scope: Scope,
     /// The branch whose ledger the review used.
@@ -50,7 +50,7 @@ pub struct ReviewedChange {
 
 /// One file before and after. A rename is a deletion and an addition.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct ChangedFile {
+pub(crate) struct ChangedFile {
     /// A digest of the path, which is only ever compared.
     pub path: String,
     pub old: Option<Blob>,
@@ -58,14 +58,14 @@ pub struct ChangedFile {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Blob {
+pub(crate) struct Blob {
     pub mode: u32,
     pub id: String,
 }
 
 /// How the review came about, which decides what it may stand in for later.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Provenance {
+pub(crate) struct Provenance {
     /// A digest of the content and the settings. Without one, the verdict is never repeated.
     pub key: Option<String>,
     /// A digest of the settings alone.
@@ -81,7 +81,7 @@ pub struct Provenance {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ReviewStatus {
+pub(crate) enum ReviewStatus {
     Approved,
     Rejected,
     NothingToReview,
@@ -93,7 +93,7 @@ pub enum ReviewStatus {
 
 /// What was decided, and what became of each finding on the way.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Judgement {
+pub(crate) struct Judgement {
     pub status: ReviewStatus,
     /// As the reviewer gave it, so its findings include those that are dismissed.
     pub verdict: Option<Verdict>,
@@ -106,7 +106,7 @@ pub struct Judgement {
 
 /// Whatever makes the review less than a full reading under the repository's rules.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Gaps {
+pub(crate) struct Gaps {
     pub unreviewed: Vec<Unreviewed>,
     /// Mechanical changes that the model was told of in short.
     pub summarised: Vec<Unreviewed>,
@@ -118,7 +118,7 @@ pub struct Gaps {
 
 /// What the review took.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Effort {
+pub(crate) struct Effort {
     pub model: Option<Masked>,
     pub round: u32,
     pub parts: usize,
@@ -132,7 +132,7 @@ pub struct Effort {
 
 /// The price of one round.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Expense {
+pub(crate) struct Expense {
     /// Random, so that a round which several notes mention is counted once.
     pub id: String,
     pub model: Masked,
@@ -142,40 +142,40 @@ pub struct Expense {
 }
 
 impl Scope {
-    pub fn worktree(branch: &str) -> Self {
+    pub(crate) fn worktree(branch: &str) -> Self {
         Self::Target(format!("worktree {branch}"))
     }
 
-    pub fn turn(branch: &str) -> Self {
+    pub(crate) fn turn(branch: &str) -> Self {
         Self::Target(format!("turn {branch}"))
     }
 }
 
 impl ReviewStatus {
-    pub fn passes(self) -> bool {
+    pub(crate) fn passes(self) -> bool {
         !matches!(self, Self::Rejected | Self::Closed)
     }
 }
 
 impl Record {
-    pub fn status(&self) -> ReviewStatus {
+    pub(crate) fn status(&self) -> ReviewStatus {
         self.judgement.status
     }
 
     /// Whether this is a full review of the change from one tree to another, passed or not.
-    pub fn is_step(&self) -> bool {
+    pub(crate) fn is_step(&self) -> bool {
         self.provenance.key.is_some() && !self.provenance.provisional
     }
 
     /// Whether `review` made this of a range that starts in `onto`, under these settings.
-    pub fn is_of_range(&self, onto: &TreeId, settings: &str) -> bool {
+    pub(crate) fn is_of_range(&self, onto: &TreeId, settings: &str) -> bool {
         self.provenance.of_range
             && self.change.onto == *onto
             && self.provenance.settings == settings
     }
 
     /// This review as the sighting of one of its findings.
-    pub fn sighting(&self, finding: &Finding) -> Sighting {
+    pub(crate) fn sighting(&self, finding: &Finding) -> Sighting {
         Sighting {
             base: self.change.base.clone(),
             tree: self.change.tree.clone(),
@@ -187,7 +187,7 @@ impl Record {
 }
 
 /// The changed files that a finding is about. See [`Sighting::paths`].
-pub fn paths_of(finding: &Finding, changed_paths: &[Masked]) -> Vec<Masked> {
+pub(crate) fn paths_of(finding: &Finding, changed_paths: &[Masked]) -> Vec<Masked> {
     match &finding.file {
         Some(file) if changed_paths.is_empty() || changed_paths.contains(file) => {
             vec![file.clone()]
@@ -201,7 +201,7 @@ pub fn paths_of(finding: &Finding, changed_paths: &[Masked]) -> Vec<Masked> {
 }
 
 /// Whether a finding that nobody has dismissed stops a change.
-pub fn blocks(finding: &Finding, fail_on: Option<FailOn>) -> bool {
+pub(crate) fn blocks(finding: &Finding, fail_on: Option<FailOn>) -> bool {
     // A threshold is about the model's findings, and never about a credential or a comment.
     if finding.author != Author::Model {
         return finding.rejects;
@@ -217,7 +217,7 @@ pub fn blocks(finding: &Finding, fail_on: Option<FailOn>) -> bool {
 
 impl Judgement {
     /// For a review that came to no verdict.
-    pub fn without_verdict(status: ReviewStatus) -> Self {
+    pub(crate) fn without_verdict(status: ReviewStatus) -> Self {
         Self {
             status,
             verdict: None,
@@ -227,34 +227,34 @@ impl Judgement {
         }
     }
 
-    pub fn findings(&self) -> &[Finding] {
+    pub(crate) fn findings(&self) -> &[Finding] {
         match &self.verdict {
             Some(verdict) => &verdict.findings,
             None => &[],
         }
     }
 
-    pub fn suggestions(&self) -> &[Masked] {
+    pub(crate) fn suggestions(&self) -> &[Masked] {
         match &self.verdict {
             Some(verdict) => &verdict.suggestions,
             None => &[],
         }
     }
 
-    pub fn is_no_go(&self) -> bool {
+    pub(crate) fn is_no_go(&self) -> bool {
         self.verdict
             .as_ref()
             .is_some_and(|verdict| verdict.decision == Decision::NoGo)
     }
 
     /// Whether the change passes although the reviewer had found something that blocks.
-    pub fn is_overruled(&self) -> bool {
+    pub(crate) fn is_overruled(&self) -> bool {
         let had_grounds = self.findings().iter().any(|finding| finding.rejects);
         self.status == ReviewStatus::Approved && (self.is_no_go() || had_grounds)
     }
 
     /// The model's summary, unless it was overruled, a person decided, or a finding says the same.
-    pub fn summary(&self) -> Option<&Masked> {
+    pub(crate) fn summary(&self) -> Option<&Masked> {
         let summary = &self.verdict.as_ref()?.summary;
         let is_repeated = self
             .standing()
@@ -265,12 +265,12 @@ impl Judgement {
         Some(summary)
     }
 
-    pub fn entry(&self, id: &FindingId) -> Option<&LedgerEntry> {
+    pub(crate) fn entry(&self, id: &FindingId) -> Option<&LedgerEntry> {
         self.history.iter().find(|entry| entry.finding.id == *id)
     }
 
     /// An entry's finding in this verdict's words, if it is reported here.
-    pub fn as_reported<'a>(&'a self, entry: &'a LedgerEntry) -> &'a Finding {
+    pub(crate) fn as_reported<'a>(&'a self, entry: &'a LedgerEntry) -> &'a Finding {
         let reported = self
             .findings()
             .iter()
@@ -278,48 +278,48 @@ impl Judgement {
         reported.unwrap_or(&entry.finding)
     }
 
-    pub fn dismissal(&self, finding: &Finding) -> Option<&Statement> {
+    pub(crate) fn dismissal(&self, finding: &Finding) -> Option<&Statement> {
         self.entry(&finding.id)?.dismissal()
     }
 
     /// The verdict's findings that are not dismissed.
-    pub fn standing(&self) -> impl Iterator<Item = &Finding> {
+    pub(crate) fn standing(&self) -> impl Iterator<Item = &Finding> {
         self.findings()
             .iter()
             .filter(|finding| self.dismissal(finding).is_none())
     }
 
-    pub fn blocks(&self, finding: &Finding) -> bool {
+    pub(crate) fn blocks(&self, finding: &Finding) -> bool {
         // A person has weighed the model's findings already, so no threshold applies.
         let fail_on = if self.by_person { None } else { self.fail_on };
         self.dismissal(finding).is_none() && blocks(finding, fail_on)
     }
 
-    pub fn blocking(&self) -> impl Iterator<Item = &Finding> {
+    pub(crate) fn blocking(&self) -> impl Iterator<Item = &Finding> {
         self.findings()
             .iter()
             .filter(|finding| self.blocks(finding))
     }
 
     /// The threshold that let through what would otherwise have blocked.
-    pub fn waived_by(&self) -> Option<FailOn> {
+    pub(crate) fn waived_by(&self) -> Option<FailOn> {
         let is_waived = self
             .standing()
             .any(|finding| finding.rejects && !self.blocks(finding));
         if is_waived { self.fail_on } else { None }
     }
 
-    pub fn dismissed(&self) -> impl Iterator<Item = &LedgerEntry> {
+    pub(crate) fn dismissed(&self) -> impl Iterator<Item = &LedgerEntry> {
         self.history.iter().filter(|entry| entry.is_dismissed())
     }
 
-    pub fn fixed(&self) -> impl Iterator<Item = &LedgerEntry> {
+    pub(crate) fn fixed(&self) -> impl Iterator<Item = &LedgerEntry> {
         self.history
             .iter()
             .filter(|entry| entry.state == FindingState::Fixed)
     }
 
-    pub fn withdrawn(&self) -> impl Iterator<Item = &LedgerEntry> {
+    pub(crate) fn withdrawn(&self) -> impl Iterator<Item = &LedgerEntry> {
         self.history
             .iter()
             .filter(|entry| entry.state == FindingState::Withdrawn)

@@ -10,7 +10,7 @@ use crate::masked::Masked;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Decision {
+pub(crate) enum Decision {
     Go,
     NoGo,
 }
@@ -18,7 +18,7 @@ pub enum Decision {
 /// Ordered from the gravest.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Severity {
+pub(crate) enum Severity {
     Critical,
     #[default]
     Major,
@@ -26,7 +26,7 @@ pub enum Severity {
 }
 
 impl Severity {
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Critical => "critical",
             Self::Major => "major",
@@ -43,7 +43,7 @@ impl fmt::Display for Severity {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Author {
+pub(crate) enum Author {
     #[default]
     Model,
     Person,
@@ -53,7 +53,7 @@ pub enum Author {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Finding {
+pub(crate) struct Finding {
     /// Six hex digits that stay the same from round to round.
     pub id: FindingId,
     pub author: Author,
@@ -85,7 +85,7 @@ pub struct Finding {
 
 impl Finding {
     /// `src/a.rs:7`, `src/a.rs:7-9` or `src/a.rs`.
-    pub fn place(&self) -> Option<Masked> {
+    pub(crate) fn place(&self) -> Option<Masked> {
         let file = self.file.as_ref()?;
         Some(match (self.line, self.end_line) {
             (Some(line), Some(end)) if end > line => masked!("{}:{}-{}", file, line, end),
@@ -96,7 +96,7 @@ impl Finding {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Verdict {
+pub(crate) struct Verdict {
     pub decision: Decision,
     pub summary: Masked,
     pub suggestions: Vec<Masked>,
@@ -107,10 +107,10 @@ pub struct Verdict {
 }
 
 /// The finding of a no-go that says nothing at all.
-pub const NO_REASON: &str = "The reviewer gave no reason.";
+pub(crate) const NO_REASON: &str = "The reviewer gave no reason.";
 
 impl Verdict {
-    pub fn new(decision: Decision, summary: Masked, findings: Vec<Finding>) -> Self {
+    pub(crate) fn new(decision: Decision, summary: Masked, findings: Vec<Finding>) -> Self {
         Self {
             decision,
             summary,
@@ -126,7 +126,7 @@ impl Verdict {
     /// graver. In a go, a critical finding still blocks. A no-go with no finding gets its summary
     /// as one, so that there is something to dismiss.
     #[must_use]
-    pub fn with_grounds(mut self) -> Self {
+    pub(crate) fn with_grounds(mut self) -> Self {
         if self.decision == Decision::NoGo && self.findings.is_empty() {
             let description = if self.summary.is_empty() {
                 NO_REASON.into()
@@ -147,7 +147,7 @@ impl Verdict {
     }
 
     /// Several verdicts as one. A no-go wins, and only the winners' summaries stay.
-    pub fn merge(verdicts: Vec<Self>) -> Option<Self> {
+    pub(crate) fn merge(verdicts: Vec<Self>) -> Option<Self> {
         let decision = verdicts.iter().map(|verdict| verdict.decision).max()?;
         let mut merged = Self::new(decision, Masked::default(), Vec::new());
         let mut summaries = Vec::new();

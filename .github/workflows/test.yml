@@ -20,7 +20,7 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - name: Let bubblewrap make user namespaces
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: scripts/test
+      - run: .ci/run
 
   macos:
     runs-on: macos-15

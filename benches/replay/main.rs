@@ -2,7 +2,7 @@
 //! method.
 
 mod branch;
-#[path = "../../tests/e2e/harness/mod.rs"]
+#[path = "../../tests/harness/mod.rs"]
 mod harness;
 mod history;
 mod lookups;
@@ -12,6 +12,8 @@ mod scale;
 use std::path::PathBuf;
 
 use clap::Parser;
+
+const REVIEWER: harness::Reviewer = harness::Reviewer::Pi;
 
 #[derive(Parser)]
 struct Options {

@@ -13,7 +13,7 @@ const AGENT_VARIABLES: [(&str, &str); 6] = [
 ];
 
 /// The agent's name. An agent can unset these variables, so this is a guard rail and no more.
-pub fn coding_agent() -> Option<String> {
+pub(crate) fn coding_agent() -> Option<String> {
     for (name, agent) in AGENT_VARIABLES {
         if variable(name).is_some() {
             return Some(agent.to_string());

@@ -6,21 +6,21 @@ use std::path::{Path, PathBuf};
 use super::error::{Error, Result};
 
 /// A variable's value. An empty variable is unset.
-pub fn variable(name: &str) -> Option<String> {
+pub(crate) fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 /// pre-commit and prek both set this variable for their hooks.
-pub fn under_pre_commit() -> bool {
+pub(crate) fn under_pre_commit() -> bool {
     variable("PRE_COMMIT").is_some()
 }
 
-pub fn home() -> Result<PathBuf> {
+pub(crate) fn home() -> Result<PathBuf> {
     env::home_dir().ok_or_else(|| Error::new("there is no home folder").with_hint("Set HOME."))
 }
 
 /// Replaces a leading `~`, for a path that no shell has seen.
-pub fn expand_tilde(path: &Path) -> Result<PathBuf> {
+pub(crate) fn expand_tilde(path: &Path) -> Result<PathBuf> {
     match path.strip_prefix("~") {
         Ok(rest) => Ok(home()?.join(rest)),
         Err(_) => Ok(path.into()),
@@ -28,17 +28,17 @@ pub fn expand_tilde(path: &Path) -> Result<PathBuf> {
 }
 
 /// Holds `config.toml`.
-pub fn config() -> Result<PathBuf> {
+pub(crate) fn config() -> Result<PathBuf> {
     ours_under("XDG_CONFIG_HOME", "APPDATA", ".config")
 }
 
 /// Holds what belongs to no repository, such as the edit gate's switch.
-pub fn state() -> Result<PathBuf> {
+pub(crate) fn state() -> Result<PathBuf> {
     ours_under("XDG_STATE_HOME", "LOCALAPPDATA", ".local/state")
 }
 
 /// Claude Code's folder of settings.
-pub fn claude() -> Result<PathBuf> {
+pub(crate) fn claude() -> Result<PathBuf> {
     match variable("CLAUDE_CONFIG_DIR") {
         Some(folder) => Ok(folder.into()),
         None => Ok(home()?.join(".claude")),

@@ -3,11 +3,11 @@
 use std::fmt;
 use std::sync::Arc;
 
-pub type Result<T, E = Error> = std::result::Result<T, E>;
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The failures that callers tell apart. Nobody may look at an error's words instead.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-pub enum ErrorKind {
+pub(crate) enum ErrorKind {
     /// pi or its provider gave no verdict. `--on-error allow` lets only this kind through.
     #[error("the reviewer gave no verdict")]
     Reviewer,
@@ -26,23 +26,27 @@ pub enum ErrorKind {
 
 #[derive(Debug, Clone)]
 pub struct Error {
-    pub kind: ErrorKind,
+    pub(crate) kind: ErrorKind,
     /// Shared, because one failure can be handed to several threads.
     cause: Arc<anyhow::Error>,
     /// What the user can do about it, in full sentences.
-    pub hint: Option<String>,
+    pub(crate) hint: Option<String>,
 }
 
 impl Error {
-    pub fn new(cause: impl Into<String>) -> Self {
+    pub(crate) fn new(cause: impl Into<String>) -> Self {
         Self::of(ErrorKind::Other, cause)
     }
 
-    pub fn of(kind: ErrorKind, cause: impl Into<String>) -> Self {
+    pub(crate) fn of(kind: ErrorKind, cause: impl Into<String>) -> Self {
         Self::caused_by(kind, anyhow::Error::msg(cause.into()))
     }
 
-    pub fn interrupted() -> Self {
+    pub fn of_reviewer(cause: impl fmt::Display) -> Self {
+        Self::of(ErrorKind::Reviewer, cause.to_string())
+    }
+
+    pub(crate) fn interrupted() -> Self {
         Self::caused_by(ErrorKind::Interrupted, ErrorKind::Interrupted.into())
     }
 
@@ -55,19 +59,19 @@ impl Error {
     }
 
     /// What went wrong, from the outermost context to the root cause, without the hint.
-    pub fn cause(&self) -> String {
+    pub(crate) fn cause(&self) -> String {
         format!("{:#}", self.cause)
     }
 
     #[must_use]
-    pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
+    pub(crate) fn with_hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());
         self
     }
 
     /// Says what we were trying to do. The kind and the hint stay as they are.
     #[must_use]
-    pub fn context(self, attempt: impl fmt::Display) -> Self {
+    pub(crate) fn context(self, attempt: impl fmt::Display) -> Self {
         let cause = anyhow::Error::msg(self.cause()).context(attempt.to_string());
         Self {
             cause: Arc::new(cause),
@@ -87,7 +91,7 @@ impl fmt::Display for Error {
 }
 
 /// Turns a library's error into ours, led by what we were trying to do.
-pub trait Context<T> {
+pub(crate) trait Context<T> {
     fn context(self, attempt: impl fmt::Display) -> Result<T>;
 }
 

@@ -14,7 +14,7 @@ const REPLACE_RETRIES: u32 = if cfg!(windows) { 100 } else { 0 };
 const REPLACE_PAUSE: Duration = Duration::from_millis(20);
 
 /// Reads all of `source`, but refuses as soon as it passes `limit` bytes.
-pub fn read_bounded(source: impl Read, name: &str, limit: u64) -> Result<Vec<u8>> {
+pub(crate) fn read_bounded(source: impl Read, name: &str, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     source
         .take(limit + 1)
@@ -26,19 +26,19 @@ pub fn read_bounded(source: impl Read, name: &str, limit: u64) -> Result<Vec<u8>
     Ok(bytes)
 }
 
-pub fn too_large(name: &str, limit: u64) -> Error {
+pub(crate) fn too_large(name: &str, limit: u64) -> Error {
     let cause = format!("{name} is larger than the limit of {}", text::size(limit));
     Error::of(ErrorKind::TooLarge, cause).with_hint("Make it smaller.")
 }
 
-pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
+pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let name = path.display().to_string();
     let file = File::open(path).context(format_args!("cannot read {name}"))?;
     read_bounded(file, &name, limit)
 }
 
 /// Text that a person wrote, with LF line ends. It must be UTF-8, or UTF-16 behind its mark.
-pub fn written_text(bytes: &[u8], name: &str) -> Result<String> {
+pub(crate) fn written_text(bytes: &[u8], name: &str) -> Result<String> {
     let decoded = text::decode(bytes);
     let bad_at = decoded
         .text
@@ -51,12 +51,12 @@ pub fn written_text(bytes: &[u8], name: &str) -> Result<String> {
     Ok(decoded.text.replace("\r\n", "\n"))
 }
 
-pub fn read_text(path: &Path, limit: u64) -> Result<String> {
+pub(crate) fn read_text(path: &Path, limit: u64) -> Result<String> {
     written_text(&read(path, limit)?, &path.display().to_string())
 }
 
 /// Creates a folder, and any parents, that only the owner can enter.
-pub fn create_private_dir(path: &Path) -> Result<()> {
+pub(crate) fn create_private_dir(path: &Path) -> Result<()> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
@@ -67,7 +67,7 @@ pub fn create_private_dir(path: &Path) -> Result<()> {
 }
 
 /// Replaces a file in one step. The new file is readable by the owner only.
-pub fn write_atomic(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+pub(crate) fn write_atomic(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     create_private_dir(folder)?;
     write_and_replace(folder, path, bytes.as_ref())
@@ -104,12 +104,12 @@ fn is_in_use(error: &io::Error) -> bool {
 }
 
 /// Held until dropped. The system frees it when the process dies, so none goes stale.
-pub struct Lock {
+pub(crate) struct Lock {
     _file: File,
 }
 
 impl Lock {
-    pub fn wait(path: &Path) -> Result<Self> {
+    pub(crate) fn wait(path: &Path) -> Result<Self> {
         let file = Self::open(path)?;
         file.lock()
             .context(format_args!("cannot lock {}", path.display()))?;
@@ -117,7 +117,7 @@ impl Lock {
     }
 
     /// `None` when another process holds it.
-    pub fn attempt(path: &Path) -> Result<Option<Self>> {
+    pub(crate) fn attempt(path: &Path) -> Result<Option<Self>> {
         let file = Self::open(path)?;
         match file.try_lock() {
             Ok(()) => Ok(Some(Self { _file: file })),

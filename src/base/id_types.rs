@@ -27,14 +27,14 @@ macro_rules! id_type {
         #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[derive(Serialize, Deserialize)]
         #[serde(transparent)]
-        pub struct $name(#[serde(deserialize_with = $read)] String);
+        pub(crate) struct $name(#[serde(deserialize_with = $read)] String);
 
         impl $name {
-            pub fn new(hex: impl Into<String>) -> Self {
+            pub(crate) fn new(hex: impl Into<String>) -> Self {
                 Self(hex.into())
             }
 
-            pub fn as_str(&self) -> &str {
+            pub(crate) fn as_str(&self) -> &str {
                 &self.0
             }
         }

@@ -8,7 +8,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 static RECEIVED: OnceLock<Arc<AtomicUsize>> = OnceLock::new();
 
 /// From now on these signals only set the flag. Call it before a wait that polls [`received`].
-pub fn catch() {
+pub(crate) fn catch() {
     RECEIVED.get_or_init(|| {
         let flag = Arc::new(AtomicUsize::new(0));
         let signals = [
@@ -26,7 +26,7 @@ pub fn catch() {
 }
 
 /// The number of the signal that arrived, if one has.
-pub fn received() -> Option<u8> {
+pub(crate) fn received() -> Option<u8> {
     match RECEIVED.get()?.load(Ordering::Relaxed) {
         0 => None,
         signal => Some(signal as u8),

@@ -11,7 +11,7 @@ const MAX_LINKS: usize = 40;
 
 /// The absolute path with no link or `..` left in it. Unlike `canonicalize`, it works for a file
 /// that is yet to be made.
-pub fn resolve(path: &Path) -> Result<PathBuf> {
+pub(crate) fn resolve(path: &Path) -> Result<PathBuf> {
     let mut path =
         std::path::absolute(Path::new(".").join(path)).context("cannot tell the current folder")?;
     for _ in 0..MAX_LINKS {
@@ -46,7 +46,7 @@ fn walk(path: &Path) -> Walked {
 }
 
 /// The path as git writes it on every system.
-pub fn with_slashes(path: &Path) -> String {
+pub(crate) fn with_slashes(path: &Path) -> String {
     if cfg!(windows) {
         return path.to_string_lossy().replace('\\', "/");
     }
@@ -55,20 +55,20 @@ pub fn with_slashes(path: &Path) -> String {
 
 /// A path that git printed.
 #[cfg(unix)]
-pub fn from_bytes(bytes: &[u8]) -> PathBuf {
+pub(crate) fn from_bytes(bytes: &[u8]) -> PathBuf {
     use std::os::unix::ffi::OsStrExt;
     std::ffi::OsStr::from_bytes(bytes).into()
 }
 
 /// A path that git printed. On Windows that is always UTF-8.
 #[cfg(not(unix))]
-pub fn from_bytes(bytes: &[u8]) -> PathBuf {
+pub(crate) fn from_bytes(bytes: &[u8]) -> PathBuf {
     String::from_utf8_lossy(bytes).into_owned().into()
 }
 
 /// A file's name as text. A byte that is not UTF-8 is spelled out, as in `caf\xe9`, so that no two
 /// names read alike and [`name_to_bytes`] can undo it.
-pub fn name_from_bytes(bytes: &[u8]) -> String {
+pub(crate) fn name_from_bytes(bytes: &[u8]) -> String {
     let mut name = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         let mut rest = chunk.valid();
@@ -89,7 +89,7 @@ pub fn name_from_bytes(bytes: &[u8]) -> String {
 }
 
 /// The bytes from which [`name_from_bytes`] made this name.
-pub fn name_to_bytes(name: &str) -> Vec<u8> {
+pub(crate) fn name_to_bytes(name: &str) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(name.len());
     let mut rest = name.as_bytes();
     while let Some(&first) = rest.first() {

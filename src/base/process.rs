@@ -13,7 +13,7 @@ const TERM_GRACE: Duration = Duration::from_millis(500);
 const POLL_INTERVAL: Duration = Duration::from_micros(500);
 
 /// A child process with all its descendants. Dropping this value ends them all.
-pub struct Group {
+pub(crate) struct Group {
     child: Box<dyn ChildWrapper>,
     released: bool,
 }
@@ -21,7 +21,7 @@ pub struct Group {
 impl Group {
     /// The group gets a session of its own. Ctrl-C therefore does not reach it, and a program in
     /// it that wants to prompt on the terminal fails at once instead of being stopped for ever.
-    pub fn spawn(command: Command) -> io::Result<Self> {
+    pub(crate) fn spawn(command: Command) -> io::Result<Self> {
         let mut command = CommandWrap::from(command);
         #[cfg(unix)]
         command.wrap(process_wrap::std::ProcessSession);
@@ -36,7 +36,7 @@ impl Group {
     }
 
     /// The leader's three pipes, if all of them were asked for.
-    pub fn take_pipes(&mut self) -> Option<(ChildStdin, ChildStdout, ChildStderr)> {
+    pub(crate) fn take_pipes(&mut self) -> Option<(ChildStdin, ChildStdout, ChildStderr)> {
         let stdin = self.child.stdin().take()?;
         let stdout = self.child.stdout().take()?;
         let stderr = self.child.stderr().take()?;
@@ -44,7 +44,7 @@ impl Group {
     }
 
     /// The leader's exit status, if it ends within `patience`.
-    pub fn wait(&mut self, patience: Duration) -> Option<ExitStatus> {
+    pub(crate) fn wait(&mut self, patience: Duration) -> Option<ExitStatus> {
         let deadline = Instant::now() + patience;
         loop {
             match self.child.inner_mut().try_wait() {
@@ -55,7 +55,7 @@ impl Group {
     }
 
     /// Lets the processes run on, for a leader that is known to end by itself.
-    pub fn release(mut self) {
+    pub(crate) fn release(mut self) {
         self.released = true;
     }
 }
@@ -81,7 +81,7 @@ impl Drop for Group {
 /// It inherits no other descriptor either. An IDE or a hook manager waits until every holder of
 /// its pipes has closed them, and would otherwise wait for the background work too.
 #[cfg(unix)]
-pub fn detach(mut command: Command) -> io::Result<()> {
+pub(crate) fn detach(mut command: Command) -> io::Result<()> {
     use std::process::Stdio;
 
     close_fds::set_fds_cloexec_threadsafe(3, &[]);
@@ -100,7 +100,7 @@ pub fn detach(mut command: Command) -> io::Result<()> {
 /// The standard library would hand it every inheritable handle, git's pipes among them, and an IDE
 /// waits until every holder of those has closed them.
 #[cfg(windows)]
-pub fn detach(command: Command) -> io::Result<()> {
+pub(crate) fn detach(command: Command) -> io::Result<()> {
     use windows_spawn::{CreationFlags, SpawnOptions, Stdio};
 
     let mut detached = windows_spawn::Command::new(command.get_program());
@@ -127,7 +127,7 @@ pub fn detach(command: Command) -> io::Result<()> {
 const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
 
 /// Keeps the terminal's Ctrl-C from reaching the command, which may still use the terminal.
-pub fn in_own_group(command: &mut Command) -> &mut Command {
+pub(crate) fn in_own_group(command: &mut Command) -> &mut Command {
     #[cfg(unix)]
     return std::os::unix::process::CommandExt::process_group(command, 0);
     #[cfg(windows)]

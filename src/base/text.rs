@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-pub struct Decoded<'a> {
+pub(crate) struct Decoded<'a> {
     pub text: Cow<'a, str>,
     /// `UTF-8`, `UTF-16LE` or `UTF-16BE`.
     pub encoding: &'static str,
@@ -11,7 +11,7 @@ pub struct Decoded<'a> {
 }
 
 /// Reads UTF-8, or whatever a byte-order mark names. The mark is dropped.
-pub fn decode(bytes: &[u8]) -> Decoded<'_> {
+pub(crate) fn decode(bytes: &[u8]) -> Decoded<'_> {
     let (text, encoding, lossy) = encoding_rs::UTF_8.decode(bytes);
     Decoded {
         text,
@@ -29,12 +29,12 @@ fn is_invisible_control(c: char) -> bool {
 const FIRST_STAND_IN: u32 = 0x10_ff00;
 
 /// A character that stands for a byte which is not valid text, until [`visible`] spells it out.
-pub fn stand_in(byte: u8) -> char {
+pub(crate) fn stand_in(byte: u8) -> char {
     char::from_u32(FIRST_STAND_IN + u32::from(byte)).expect("the last plane has room")
 }
 
 /// One line with control characters spelled out, as in `\u{1b}`, and stand-ins as in `\xe9`.
-pub fn visible(line: &str) -> Cow<'_, str> {
+pub(crate) fn visible(line: &str) -> Cow<'_, str> {
     if !line.contains(|c| is_invisible_control(c) || u32::from(c) >= FIRST_STAND_IN) {
         return Cow::Borrowed(line);
     }
@@ -52,17 +52,17 @@ pub fn visible(line: &str) -> Cow<'_, str> {
 }
 
 /// Like [`visible`], but line breaks stay.
-pub fn visible_lines(text: &str) -> String {
+pub(crate) fn visible_lines(text: &str) -> String {
     text.lines().map(visible).collect::<Vec<_>>().join("\n")
 }
 
 /// The text on one line, with runs of white space folded.
-pub fn one_line(text: &str) -> String {
+pub(crate) fn one_line(text: &str) -> String {
     visible(&text.split_whitespace().collect::<Vec<_>>().join(" ")).into_owned()
 }
 
 /// At most `limit` bytes of the text, with an ellipsis where it was cut.
-pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
+pub(crate) fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
     if text.len() <= limit {
         return Cow::Borrowed(text);
     }
@@ -70,14 +70,14 @@ pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
 }
 
 /// The longest start of the text that has at most `limit` bytes.
-pub fn prefix(text: &str, limit: usize) -> &str {
+pub(crate) fn prefix(text: &str, limit: usize) -> &str {
     let end = (0..=limit.min(text.len()))
         .rev()
         .find(|&at| text.is_char_boundary(at));
     &text[..end.unwrap_or(0)]
 }
 
-pub fn capitalized(text: &str) -> String {
+pub(crate) fn capitalized(text: &str) -> String {
     let mut letters = text.chars();
     letters
         .next()
@@ -88,12 +88,12 @@ pub fn capitalized(text: &str) -> String {
 }
 
 /// `1 file`, `2 files`.
-pub fn count(number: usize, noun: &str) -> String {
+pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// `512 bytes`, `40.9 KB`, `2.0 MB`.
-pub fn size(bytes: u64) -> String {
+pub(crate) fn size(bytes: u64) -> String {
     match bytes {
         0..1_000 => count(bytes as usize, "byte"),
         1_000..1_000_000 => format!("{:.1} KB", bytes as f64 / 1e3),
@@ -103,7 +103,7 @@ pub fn size(bytes: u64) -> String {
 }
 
 /// The text as one word of a shell command.
-pub fn shell_word(text: &str) -> String {
+pub(crate) fn shell_word(text: &str) -> String {
     shlex::Quoter::new()
         .allow_nul(true)
         .quote(text)
@@ -112,7 +112,7 @@ pub fn shell_word(text: &str) -> String {
 }
 
 /// A Markdown code block that nothing in `code` can close.
-pub fn fenced(code: &str) -> String {
+pub(crate) fn fenced(code: &str) -> String {
     let longest_run = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run.max(2) + 1);
     format!("{fence}\n{code}\n{fence}")

@@ -20,7 +20,7 @@ use crate::review::{Policy, Review, Trigger, Unwatched, Watcher, pause_for_runni
 use crate::store::queue::WaitingChange;
 
 /// What has happened in the background since the user was last told.
-pub struct News {
+pub(crate) struct News {
     pub findings: Vec<LedgerEntry>,
     /// Why earlier commits are still waiting.
     pub failure: Option<Masked>,
@@ -28,7 +28,7 @@ pub struct News {
 
 impl Branch<'_> {
     /// Queues a staged change that is about to be committed.
-    pub fn enqueue(&self, change: &Change, arguments: Layer) -> Result<()> {
+    pub(crate) fn enqueue(&self, change: &Change, arguments: Layer) -> Result<()> {
         let waiting = WaitingChange {
             base: self
                 .last_reviewed_tree(change)?
@@ -80,7 +80,7 @@ impl Branch<'_> {
     }
 
     /// Gives each finding once, and only while it is open in `tree`.
-    pub fn take_news(&self, tree: &TreeId) -> Result<News> {
+    pub(crate) fn take_news(&self, tree: &TreeId) -> Result<News> {
         let failure = self.store.queue(&self.ledger_name)?.failure;
         if self
             .store
@@ -101,14 +101,14 @@ impl Branch<'_> {
         Ok(News { findings, failure })
     }
 
-    pub fn is_being_reviewed(&self) -> Result<bool> {
+    pub(crate) fn is_being_reviewed(&self) -> Result<bool> {
         let lock_file = self.store.queue_lock_file(&self.ledger_name);
         Ok(lock_file.exists() && Lock::attempt(&lock_file)?.is_none())
     }
 
     /// The work of the detached process. At most one reviews and one more waits, however many
     /// commits arrive, since the one that waits will find them all in the queue.
-    pub fn work_in_background(&self) -> Result<()> {
+    pub(crate) fn work_in_background(&self) -> Result<()> {
         let next_in_line = Lock::attempt(&self.store.next_in_line_lock_file(&self.ledger_name))?;
         if next_in_line.is_none() {
             return Ok(());
@@ -120,7 +120,7 @@ impl Branch<'_> {
 
     /// Waits for the running review, and then reviews here whatever is still waiting. Returns
     /// whether anything was waiting.
-    pub fn finish_waiting(&self, watcher: &dyn Watcher) -> Result<bool> {
+    pub(crate) fn finish_waiting(&self, watcher: &dyn Watcher) -> Result<bool> {
         if self.store.queue(&self.ledger_name)?.waiting.is_empty() {
             return Ok(false);
         }

@@ -2,13 +2,13 @@
 //!
 //! These only choose which changes the engine reviews, and then read the branch's ledger.
 
-pub mod background;
+pub(crate) mod background;
 mod credentials;
-pub mod push;
-pub mod range;
+pub(crate) mod push;
+pub(crate) mod range;
 mod replay;
-pub mod reply;
-pub mod status;
+pub(crate) mod reply;
+pub(crate) mod status;
 
 use std::collections::HashSet;
 
@@ -28,7 +28,7 @@ use replay::Replay;
 /// Where speed matters more than completeness, only this many of the newest commits are looked at.
 const RECENT_COMMITS: &str = "--max-count=100";
 
-pub struct Branch<'a> {
+pub(crate) struct Branch<'a> {
     pub repo: &'a Repo,
     pub store: &'a Store,
     pub name: String,
@@ -37,7 +37,7 @@ pub struct Branch<'a> {
 }
 
 impl<'a> Branch<'a> {
-    pub fn named(repo: &'a Repo, store: &'a Store, name: &str) -> Result<Self> {
+    pub(crate) fn named(repo: &'a Repo, store: &'a Store, name: &str) -> Result<Self> {
         let ledger_name = store.ledger_name(Some(repo), name)?;
         Ok(Self {
             repo,
@@ -48,7 +48,7 @@ impl<'a> Branch<'a> {
     }
 
     /// The branch that is checked out.
-    pub fn current(repo: &'a Repo, store: &'a Store) -> Result<Self> {
+    pub(crate) fn current(repo: &'a Repo, store: &'a Store) -> Result<Self> {
         Self::named(repo, store, &store.branch)
     }
 
@@ -57,12 +57,12 @@ impl<'a> Branch<'a> {
         format!("{} on {}", text::count(commit_count, "commit"), self.name)
     }
 
-    pub fn ledger(&self) -> Result<Ledger> {
+    pub(crate) fn ledger(&self) -> Result<Ledger> {
         Ok(self.store.branch_state(&self.ledger_name)?.ledger)
     }
 
     /// The open entries whose code is in one of these trees, the gravest first.
-    pub fn open_in(&self, trees: &[&TreeId]) -> Result<Vec<LedgerEntry>> {
+    pub(crate) fn open_in(&self, trees: &[&TreeId]) -> Result<Vec<LedgerEntry>> {
         if let Some(tree) = trees.first() {
             self.follow_renames(tree)?;
         }
@@ -94,7 +94,7 @@ impl<'a> Branch<'a> {
     }
 
     /// The branch's newest commits that no remote has, each after its parents.
-    pub fn recent_commits(&self) -> Result<Vec<Commit>> {
+    pub(crate) fn recent_commits(&self) -> Result<Vec<Commit>> {
         let tip = match self.repo.commit(&format!("refs/heads/{}", self.name))? {
             Some(tip) => Some(tip),
             None if self.name == self.store.branch => self.repo.commit("HEAD")?,
@@ -109,7 +109,7 @@ impl<'a> Branch<'a> {
     }
 
     /// Brings the notes of the newest commits up to date with the ledger.
-    pub fn update_notes(&self) -> Result<()> {
+    pub(crate) fn update_notes(&self) -> Result<()> {
         crate::notes::update(self.repo, self.store, &self.recent_commits()?)
     }
 

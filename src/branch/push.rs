@@ -28,7 +28,7 @@ const HISTORY_COMMITS: usize = 100;
 
 /// What the gate found for one ref.
 #[derive(Default)]
-pub struct PushCheck {
+pub(crate) struct PushCheck {
     pub branch: Masked,
     pub commit_count: usize,
     /// The reviews of what was not covered.
@@ -45,7 +45,7 @@ pub struct PushCheck {
 }
 
 impl PushCheck {
-    pub fn passes(&self) -> bool {
+    pub(crate) fn passes(&self) -> bool {
         self.blocking.is_empty() && self.reviews.iter().all(is_settled)
     }
 }
@@ -59,7 +59,7 @@ fn is_settled(outcome: &Outcome) -> bool {
 
 impl Branch<'_> {
     /// `commits` are those that no remote has, each after its parents and the tip last.
-    pub fn check_push(
+    pub(crate) fn check_push(
         &self,
         pushed: &PushedRef,
         commits: &[Commit],

@@ -17,7 +17,7 @@ use crate::store::Store;
 /// Of a longer range, only the newest commits are looked at for earlier reviews and for notes.
 const MAX_COMMITS: &str = "--max-count=1000";
 
-pub struct CommitRange<'a> {
+pub(crate) struct CommitRange<'a> {
     repo: &'a Repo,
     store: &'a Store,
     /// Each after its parents.
@@ -28,7 +28,7 @@ pub struct CommitRange<'a> {
 
 impl<'a> CommitRange<'a> {
     /// `target` is `REV`, `A..B` or `A...B`.
-    pub fn of(repo: &'a Repo, store: &'a Store, target: &str) -> Result<Self> {
+    pub(crate) fn of(repo: &'a Repo, store: &'a Store, target: &str) -> Result<Self> {
         let (commits, tip) = match repo.revisions(target)? {
             Revisions::One(commit) => (vec![commit.clone()], commit),
             Revisions::Range { from, to } | Revisions::Symmetric { from, to } => {
@@ -48,7 +48,7 @@ impl<'a> CommitRange<'a> {
     }
 
     /// Gives a review of these commits their branch's ledger, and the reasons in their notes.
-    pub fn inform(&self, review: &mut Review) -> Result<()> {
+    pub(crate) fn inform(&self, review: &mut Review) -> Result<()> {
         review.policy.branch = self
             .branch
             .as_ref()
@@ -73,7 +73,7 @@ impl<'a> CommitRange<'a> {
         Ok(())
     }
 
-    pub fn review(&self, whole: &Review) -> Result<Outcome> {
+    pub(crate) fn review(&self, whole: &Review) -> Result<Outcome> {
         let Some(reviewed_up_to) = self.reviewed_up_to(whole)? else {
             return whole.run();
         };

@@ -11,7 +11,7 @@ use crate::ledger::{FindingState, Ledger, LedgerEntry};
 use crate::record::Record;
 
 /// The steps behind some commits, and the ledger that they alone would have left.
-pub struct Replay<'s> {
+pub(crate) struct Replay<'s> {
     /// In the order of the commits. A step that covers two of them is here twice.
     pub steps: Vec<&'s Record>,
     pub ledger: Ledger,
@@ -21,7 +21,7 @@ pub struct Replay<'s> {
 impl<'s> Replay<'s> {
     /// The order is that of the commits and not of the clock, since a commit can bring back a
     /// change that was reviewed, and then fixed, long before.
-    pub fn of(commits: &'s [Commit], steps: &'s Steps, covers: &Covers<'s>) -> Self {
+    pub(crate) fn of(commits: &'s [Commit], steps: &'s Steps, covers: &Covers<'s>) -> Self {
         let mut replay = Self {
             steps: Vec::new(),
             ledger: Ledger::default(),
@@ -59,7 +59,7 @@ impl<'s> Replay<'s> {
     }
 
     /// What the user decided stays as it is. Whether a finding is fixed depends on the steps.
-    pub fn correct(&self, ledger: &mut Ledger) {
+    pub(crate) fn correct(&self, ledger: &mut Ledger) {
         for replayed in self.ledger.entries() {
             match ledger.get(&replayed.finding.id) {
                 Some(own) if !self.knows_better(own, replayed) => {}

@@ -14,7 +14,7 @@ use crate::verdict::{Author, Decision, Verdict};
 impl Branch<'_> {
     /// Has the model decide again on each step that raised one of these findings. If any of them
     /// blocks, the reply is taken to be about those alone.
-    pub fn reply(
+    pub(crate) fn reply(
         &self,
         open: &[LedgerEntry],
         reply: &Statement,

@@ -9,7 +9,7 @@ use crate::masked::Masked;
 use crate::record::{Record, Scope};
 use crate::review::disputes;
 
-pub struct BranchStatus {
+pub(crate) struct BranchStatus {
     pub branch: Masked,
     /// The last round of the change that is being committed, if one has been reviewed.
     pub staged: Option<Record>,
@@ -26,7 +26,7 @@ pub struct BranchStatus {
 
 impl Branch<'_> {
     /// For the branch that is checked out.
-    pub fn status(&self) -> Result<BranchStatus> {
+    pub(crate) fn status(&self) -> Result<BranchStatus> {
         self.adopt_findings()?;
         let cycles = disputes::open_cycles(self.repo, self.store)?;
         let staged = match cycles.first().and_then(|cycle| cycle.record.as_deref()) {

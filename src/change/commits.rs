@@ -10,7 +10,7 @@ use crate::git::range::Revisions;
 const MAX_MESSAGES: usize = 50;
 
 /// `REV`, `A..B` or `A...B`, with the ends meaning what they mean to `git diff`.
-pub fn target<'r>(repo: &'r Repo, target: &str) -> Result<Change<'r>> {
+pub(crate) fn target<'r>(repo: &'r Repo, target: &str) -> Result<Change<'r>> {
     let (from, to) = match repo.revisions(target)? {
         Revisions::One(commit) => {
             let mut change = single(repo, &commit)?;
@@ -32,7 +32,7 @@ pub fn target<'r>(repo: &'r Repo, target: &str) -> Result<Change<'r>> {
 }
 
 /// What one commit changes against its first parent.
-pub fn single<'r>(repo: &'r Repo, commit: &Commit) -> Result<Change<'r>> {
+pub(crate) fn single<'r>(repo: &'r Repo, commit: &Commit) -> Result<Change<'r>> {
     Change::between(
         repo,
         ChangeSource::Commits,
@@ -42,6 +42,6 @@ pub fn single<'r>(repo: &'r Repo, commit: &Commit) -> Result<Change<'r>> {
     )
 }
 
-pub fn title(commit: &Commit) -> String {
+pub(crate) fn title(commit: &Commit) -> String {
     format!("commit {}", ids::short(&commit.id, 10))
 }

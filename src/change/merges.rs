@@ -9,7 +9,7 @@ use crate::git::Repo;
 use crate::git::trees::Renames;
 
 /// `None` for fewer than two parents, and where git is too old to merge without a worktree.
-pub fn resolution<'r>(
+pub(crate) fn resolution<'r>(
     repo: &'r Repo,
     source: ChangeSource,
     title: String,

@@ -1,13 +1,13 @@
 //! Every source of a change becomes one [`Change`]: the files before and after, and the tree
 //! around them.
 
-pub mod commits;
-pub mod merges;
-pub mod patch;
-pub mod pointer;
-pub mod proposed;
-pub mod staged;
-pub mod unstaged;
+pub(crate) mod commits;
+pub(crate) mod merges;
+pub(crate) mod patch;
+pub(crate) mod pointer;
+pub(crate) mod proposed;
+pub(crate) mod staged;
+pub(crate) mod unstaged;
 
 use std::io::Read;
 use std::sync::Arc;
@@ -19,9 +19,9 @@ use crate::git::index::Stamp;
 use crate::git::trees::{self, Difference, Renames, TreeFile};
 
 /// The most that one reviewed file, or one patch, may hold.
-pub const FILE_LIMIT: u64 = 32_000_000;
+pub(crate) const FILE_LIMIT: u64 = 32_000_000;
 
-pub struct Change<'r> {
+pub(crate) struct Change<'r> {
     pub repo: Option<&'r Repo>,
     pub source: ChangeSource,
     /// What the change is, for people and for the reviewer.
@@ -41,7 +41,7 @@ pub struct Change<'r> {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum ChangeSource {
+pub(crate) enum ChangeSource {
     Staged(Staging),
     Worktree,
     Commits,
@@ -53,7 +53,7 @@ pub enum ChangeSource {
 
 /// The commit that a staged change is about to become.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Staging {
+pub(crate) struct Staging {
     pub branch: String,
     pub head: Option<CommitId>,
     /// The commit will replace `head`.
@@ -65,7 +65,7 @@ pub struct Staging {
 
 /// One changed file. An added file has no `old` version, and a deleted one no `new`.
 #[derive(Debug, Clone)]
-pub struct Entry {
+pub(crate) struct Entry {
     pub old: Option<FileVersion>,
     pub new: Option<FileVersion>,
     /// Only the lines that a patch shows are known.
@@ -75,7 +75,7 @@ pub struct Entry {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct FileVersion {
+pub(crate) struct FileVersion {
     pub path: String,
     pub mode: u32,
     /// git's id of the content, or a digest of `bytes`.
@@ -111,7 +111,7 @@ impl FileVersion {
     }
 
     /// The content, if it is not in git.
-    pub fn bytes(&self) -> Option<&[u8]> {
+    pub(crate) fn bytes(&self) -> Option<&[u8]> {
         self.bytes.as_deref()
     }
 }
@@ -133,17 +133,17 @@ impl Entry {
         }
     }
 
-    pub fn sides(&self) -> impl Iterator<Item = &FileVersion> {
+    pub(crate) fn sides(&self) -> impl Iterator<Item = &FileVersion> {
         self.old.iter().chain(&self.new)
     }
 
     /// The file's name after the change, or the name that a deleted file had.
-    pub fn path(&self) -> &str {
+    pub(crate) fn path(&self) -> &str {
         self.sides().last().map_or("", |side| &side.path)
     }
 
     /// Equal for two entries only if they make the same change to the same file.
-    pub fn digest(&self) -> String {
+    pub(crate) fn digest(&self) -> String {
         ids::digest([describe(self.old.as_ref()), describe(self.new.as_ref())])
     }
 }
@@ -157,7 +157,7 @@ fn describe(version: Option<&FileVersion>) -> String {
 
 impl<'r> Change<'r> {
     /// The change from one of git's trees to another.
-    pub fn between(
+    pub(crate) fn between(
         repo: &'r Repo,
         source: ChangeSource,
         title: String,
@@ -210,11 +210,11 @@ impl<'r> Change<'r> {
     }
 
     /// Whether only the author's part in a merge is shown.
-    pub fn is_resolution(&self) -> bool {
+    pub(crate) fn is_resolution(&self) -> bool {
         !self.merged.is_empty()
     }
 
-    pub fn staging(&self) -> Option<&Staging> {
+    pub(crate) fn staging(&self) -> Option<&Staging> {
         if let ChangeSource::Staged(staging) = &self.source {
             Some(staging)
         } else {
@@ -223,7 +223,7 @@ impl<'r> Change<'r> {
     }
 
     /// The git tree that holds the files which the change does not touch.
-    pub fn surroundings(&self) -> Option<(&'r Repo, &TreeId)> {
+    pub(crate) fn surroundings(&self) -> Option<(&'r Repo, &TreeId)> {
         let repo = self.repo?;
         if self.is_overlay() {
             return Some((repo, &self.base));
@@ -232,13 +232,13 @@ impl<'r> Change<'r> {
     }
 
     /// Whether the new content is in memory and not in git.
-    pub fn is_overlay(&self) -> bool {
+    pub(crate) fn is_overlay(&self) -> bool {
         matches!(self.source, ChangeSource::Patch | ChangeSource::Proposal)
     }
 
     /// In a partial clone, fetches the changed files in one request. Otherwise git would start a
     /// fetch for each as it is read.
-    pub fn fetch_missing_content(&self) -> Result<()> {
+    pub(crate) fn fetch_missing_content(&self) -> Result<()> {
         match self.repo {
             Some(repo) if !self.is_overlay() => repo.fetch_differences(&self.base, &self.tree),
             _ => Ok(()),
@@ -246,7 +246,7 @@ impl<'r> Change<'r> {
     }
 
     /// The sizes of many files, none of which is read. A missing one has size 0.
-    pub fn sizes<'s>(
+    pub(crate) fn sizes<'s>(
         &self,
         versions: impl Iterator<Item = Option<&'s FileVersion>>,
     ) -> Result<Vec<u64>> {
@@ -271,7 +271,7 @@ impl<'r> Change<'r> {
     }
 
     /// Lets `use_it` read as much of a file as it needs, knowing its size.
-    pub fn stream<T>(
+    pub(crate) fn stream<T>(
         &self,
         side: &FileVersion,
         use_it: impl FnOnce(u64, &mut dyn Read) -> Result<T>,

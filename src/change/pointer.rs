@@ -15,7 +15,7 @@ const LFS_VERSIONS: [&str; 3] = [
 ];
 
 /// Says where the content is, if this version is only a pointer. `head` is how the file starts.
-pub fn target(version: &FileVersion, head: &[u8]) -> Option<&'static str> {
+pub(crate) fn target(version: &FileVersion, head: &[u8]) -> Option<&'static str> {
     if version.mode == SUBMODULE {
         return Some("submodule");
     }

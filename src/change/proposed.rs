@@ -6,7 +6,7 @@ use crate::git::Repo;
 use crate::git::trees::REGULAR;
 
 /// `path` is relative to the repository's root. With no `before`, the file is new.
-pub fn proposed<'r>(
+pub(crate) fn proposed<'r>(
     repo: Option<&'r Repo>,
     path: &str,
     before: Option<Vec<u8>>,

@@ -10,7 +10,10 @@ use crate::git::objects::Commit;
 use crate::git::{Repo, invocation};
 
 /// What is about to be committed. `is_amend` is asked with HEAD, if there is one.
-pub fn staged(repo: &Repo, is_amend: impl FnOnce(Option<&Commit>) -> bool) -> Result<Change<'_>> {
+pub(crate) fn staged(
+    repo: &Repo,
+    is_amend: impl FnOnce(Option<&Commit>) -> bool,
+) -> Result<Change<'_>> {
     let stamp = repo.index_stamp();
     // Each of these starts a git process, and with a remembered verdict that is most of the wait.
     let (tree, head) = thread::scope(|scope| {
@@ -26,7 +29,7 @@ pub fn staged(repo: &Repo, is_amend: impl FnOnce(Option<&Commit>) -> bool) -> Re
 }
 
 /// A tree that was staged earlier. Under `git commit -a` it was never in the real index.
-pub fn earlier<'r>(repo: &'r Repo, tree: &TreeId, amend: bool) -> Result<Change<'r>> {
+pub(crate) fn earlier<'r>(repo: &'r Repo, tree: &TreeId, amend: bool) -> Result<Change<'r>> {
     let head = repo.commit("HEAD")?;
     on_head(repo, head, tree.clone(), amend, repo.index_stamp())
 }
@@ -69,7 +72,7 @@ fn on_head(
 }
 
 /// Everything that differs from HEAD, with new files that are not ignored.
-pub fn worktree(repo: &Repo) -> Result<Change<'_>> {
+pub(crate) fn worktree(repo: &Repo) -> Result<Change<'_>> {
     Change::between(
         repo,
         ChangeSource::Worktree,
@@ -80,7 +83,7 @@ pub fn worktree(repo: &Repo) -> Result<Change<'_>> {
 }
 
 /// HEAD's tree, which is the empty one before the first commit.
-pub fn head_tree(repo: &Repo) -> Result<TreeId> {
+pub(crate) fn head_tree(repo: &Repo) -> Result<TreeId> {
     match repo.commit("HEAD")? {
         Some(head) => Ok(head.tree),
         None => Ok(repo.empty_tree.clone()),
@@ -89,7 +92,7 @@ pub fn head_tree(repo: &Repo) -> Result<TreeId> {
 
 impl Change<'_> {
     /// The commit that this change will replace.
-    pub fn amends(&self) -> Option<&CommitId> {
+    pub(crate) fn amends(&self) -> Option<&CommitId> {
         match self.staging() {
             Some(staging) if staging.amend => staging.head.as_ref(),
             _ => None,
@@ -97,7 +100,7 @@ impl Change<'_> {
     }
 
     /// Whether the index still holds this change. Other sources cannot change under a review.
-    pub fn is_still_staged(&self) -> Result<bool> {
+    pub(crate) fn is_still_staged(&self) -> Result<bool> {
         let (Some(repo), Some(staging)) = (self.repo, self.staging()) else {
             return Ok(true);
         };

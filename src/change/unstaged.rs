@@ -7,7 +7,7 @@ use crate::base::ids::TreeId;
 use crate::git::Repo;
 
 /// It is only for advice, so a file that cannot be read has none.
-pub fn has_edits(repo: &Repo, reviewed: &TreeId, path: &str) -> bool {
+pub(crate) fn has_edits(repo: &Repo, reviewed: &TreeId, path: &str) -> bool {
     if under_pre_commit() {
         return is_set_aside(path);
     }

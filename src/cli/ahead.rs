@@ -13,7 +13,7 @@ use crate::review::ahead;
 use crate::setup::hook_flags;
 
 #[derive(clap::Args)]
-pub struct AheadArgs {
+pub(crate) struct AheadArgs {
     /// This is the process that stays
     #[arg(long)]
     background: bool,
@@ -21,7 +21,7 @@ pub struct AheadArgs {
     flags: Vec<String>,
 }
 
-pub fn run(args: &AheadArgs) -> Exit {
+pub(crate) fn run(args: &AheadArgs) -> Exit {
     let result = if args.background {
         review()
     } else {

@@ -12,7 +12,7 @@ use crate::store::Store;
 ///
 /// Exits with 1 if any commit is unreviewed or rejected.
 #[derive(clap::Args)]
-pub struct AuditArgs {
+pub(crate) struct AuditArgs {
     /// A..B, or one revision for all history up to it
     range: String,
     /// Also fail on a dismissed critical finding, an agent's dismissal, a waiver and a weakened
@@ -24,7 +24,7 @@ pub struct AuditArgs {
     json: bool,
 }
 
-pub fn run(args: &AuditArgs) -> Exit {
+pub(crate) fn run(args: &AuditArgs) -> Exit {
     finish(list(args), text_or_json(args.json), Exit::Failed)
 }
 

@@ -26,7 +26,7 @@ const WORKTREE_VARIABLES: [&str; 5] = [
 ];
 
 #[derive(clap::Args)]
-pub struct BackgroundArgs {
+pub(crate) struct BackgroundArgs {
     /// The git directory that all worktrees share
     #[arg(long)]
     git_dir: PathBuf,
@@ -36,7 +36,7 @@ pub struct BackgroundArgs {
 }
 
 /// Nobody reads what this process prints. A failure is in the queue, for `status` to show.
-pub fn run(args: &BackgroundArgs) -> Result<Exit> {
+pub(crate) fn run(args: &BackgroundArgs) -> Result<Exit> {
     let repo = Repo::open_common(&args.git_dir)?;
     let store = Store::of(Some(&repo))?;
     Branch::named(&repo, &store, &args.branch)?.work_in_background()?;
@@ -45,7 +45,7 @@ pub fn run(args: &BackgroundArgs) -> Result<Exit> {
 
 /// Lets a commit through with its review queued. Returns false, and does nothing, if the commit
 /// adds a credential, which the ordinary review then blocks.
-pub fn take_commit(
+pub(crate) fn take_commit(
     repo: &Repo,
     store: &Store,
     configured: &Configured,

@@ -11,11 +11,11 @@ use crate::report;
 /// Print completions for a shell
 #[derive(clap::Args)]
 #[command(after_help = "Example, for ~/.bashrc:\n  eval \"$(pi-review completions bash)\"")]
-pub struct CompletionsArgs {
+pub(crate) struct CompletionsArgs {
     shell: Shell,
 }
 
-pub fn run(args: &CompletionsArgs) -> Exit {
+pub(crate) fn run(args: &CompletionsArgs) -> Exit {
     let whole = Cli::command();
     // The generator would offer hidden commands too.
     let mut offered = clap::Command::new("pi-review")

@@ -21,7 +21,7 @@ use crate::store::state::Cycle;
 
 /// Answer the reviewer, who then decides again on the same content
 #[derive(clap::Args)]
-pub struct ReplyArgs {
+pub(crate) struct ReplyArgs {
     /// Why a finding is wrong, or what the reviewer did not know
     #[arg(required = true)]
     text: Vec<String>,
@@ -32,7 +32,7 @@ pub struct ReplyArgs {
 
 /// Overrule findings for this branch; the commit's note records the reason
 #[derive(clap::Args)]
-pub struct DismissArgs {
+pub(crate) struct DismissArgs {
     /// The ids in brackets beside the findings
     #[arg(required = true, value_name = "ID")]
     ids: Vec<String>,
@@ -44,7 +44,7 @@ pub struct DismissArgs {
     remember: bool,
 }
 
-pub fn reply(args: &ReplyArgs) -> Exit {
+pub(crate) fn reply(args: &ReplyArgs) -> Exit {
     finish(send_reply(args), text_or_json(args.json), Exit::Failed)
 }
 
@@ -62,7 +62,7 @@ fn send_reply(args: &ReplyArgs) -> Result<Exit> {
 }
 
 /// A blocked commit is answered first. Otherwise the reply is about the branch's open findings.
-pub fn deliver_reply(repo: &Repo, reply: Statement, json: bool) -> Result<Exit> {
+pub(crate) fn deliver_reply(repo: &Repo, reply: Statement, json: bool) -> Result<Exit> {
     let store = Store::of(Some(repo))?;
     let branch = Branch::current(repo, &store)?;
     let before = branch.status()?;
@@ -104,7 +104,7 @@ fn no_model_to_hear() -> Error {
         .with_hint("Fix them, or use `pi-review dismiss`.")
 }
 
-pub fn dismiss(args: &DismissArgs) -> Result<Exit> {
+pub(crate) fn dismiss(args: &DismissArgs) -> Result<Exit> {
     let repo = Repo::discover()?;
     let store = Store::of(repo.as_ref())?;
     let reason = Statement {
@@ -190,13 +190,13 @@ fn remember_all(repo: &Repo, dismissed: &Dismissed, reason: &Statement) -> Resul
 }
 
 /// The ledger has the decision, and the next push writes the notes again, so this stops nothing.
-pub fn update_notes(branch: &Branch) {
+pub(crate) fn update_notes(branch: &Branch) {
     if let Err(error) = branch.update_notes() {
         report::notice(&format!("the notes could not be written: {error}"));
     }
 }
 
-pub fn reset() -> Result<Exit> {
+pub(crate) fn reset() -> Result<Exit> {
     let repo = Repo::discover()?;
     let store = Store::of(repo.as_ref())?;
     let actor = disputes::actor(repo.as_ref())?;

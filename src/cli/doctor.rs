@@ -17,12 +17,12 @@ const LONGEST_VALUE: usize = 120;
 /// Gives the fix for each fault, and exits with 1 if there is one. Nothing is sent to the model.
 /// Pass the flags that your hook passes.
 #[derive(clap::Args)]
-pub struct DoctorArgs {
+pub(crate) struct DoctorArgs {
     #[command(flatten)]
     flags: Layer,
 }
 
-pub fn run(args: DoctorArgs) -> Exit {
+pub(crate) fn run(args: DoctorArgs) -> Exit {
     let examination = doctor::examine(args.flags, is_skipped("pi-review"));
     let checks = &examination.checks;
     print_checks(checks);

@@ -1,14 +1,12 @@
 //! How a command ends.
 
-use std::process::ExitCode;
-
 use crate::base::error::Result;
 use crate::base::interrupt;
 use crate::config::Format;
 use crate::report;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Exit {
+pub(crate) enum Exit {
     Success,
     /// A review did not approve, a check found a fault, or a git hook failed.
     Refused,
@@ -18,20 +16,20 @@ pub enum Exit {
     Signalled(u8),
 }
 
-impl From<Exit> for ExitCode {
+impl From<Exit> for u8 {
     fn from(exit: Exit) -> Self {
-        Self::from(match exit {
+        match exit {
             Exit::Success => 0,
             Exit::Refused => 1,
             Exit::Failed => 2,
             // This is what a shell gives for a process that the signal killed.
             Exit::Signalled(signal) => 128 + signal,
-        })
+        }
     }
 }
 
 /// Reports a command's error, if it has one, and then ends with `on_error`.
-pub fn finish(result: Result<Exit>, format: Format, on_error: Exit) -> Exit {
+pub(crate) fn finish(result: Result<Exit>, format: Format, on_error: Exit) -> Exit {
     match result {
         Ok(exit) => exit,
         Err(error) => {

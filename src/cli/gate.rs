@@ -35,7 +35,7 @@ const REVIEWER_HELP: &str = "Who reviews [default: as switched on]";
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
 #[command(mut_arg("reviewer", |arg| arg.help(REVIEWER_HELP)))]
-pub struct GateArgs {
+pub(crate) struct GateArgs {
     #[command(subcommand)]
     command: Option<SwitchCommand>,
     /// The agent whose JSON is read and written
@@ -65,7 +65,7 @@ enum SwitchCommand {
     Status,
 }
 
-pub fn run(args: GateArgs) -> Exit {
+pub(crate) fn run(args: GateArgs) -> Exit {
     let command = match args.command {
         Some(command) => command,
         None if io::stdin().is_terminal() => SwitchCommand::Status,
@@ -76,7 +76,7 @@ pub fn run(args: GateArgs) -> Exit {
 
 /// Exit code 2 would block the agent, so the hook reports a usage error as it does any other.
 /// Gives `None` if these arguments are not the hook's.
-pub fn usage_error(args: &[String], error: &clap::Error) -> Option<Exit> {
+pub(crate) fn usage_error(args: &[String], error: &clap::Error) -> Option<Exit> {
     let position = args.iter().position(|arg| arg == "gate")?;
     let next = args.get(position + 1);
     let is_switch = next.is_some_and(|arg| SwitchCommand::has_subcommand(arg));

@@ -19,11 +19,11 @@ const NO_PUSH_GATE: &str = "`block-at` is push, but no pre-push hook calls pi-re
                             commit is reviewed now. `pi-review install --push` adds the hook.";
 
 /// Whether `SKIP` lists a hook's id, as pre-commit reads it.
-pub fn is_skipped(id: &str) -> bool {
+pub(crate) fn is_skipped(id: &str) -> bool {
     variable("SKIP").is_some_and(|skip| skip.split(',').any(|listed| listed.trim() == id))
 }
 
-pub fn run(options: Options) -> Exit {
+pub(crate) fn run(options: Options) -> Exit {
     let mut runner = Runner::new(options);
     if is_skipped("pi-review") {
         return skip(&Error::new("SKIP lists pi-review"), runner.format);
@@ -83,7 +83,7 @@ fn note_commit(repo: &Repo, store: &Store, configured: &Configured) -> Result<()
 }
 
 /// Adds that the git command is blocked and, for a person, how to skip the hook of that `id`.
-pub fn with_way_out(error: Error, git_command: &str, id: &str) -> Error {
+pub(crate) fn with_way_out(error: Error, git_command: &str, id: &str) -> Error {
     if error.kind == ErrorKind::Interrupted {
         return error;
     }
@@ -102,7 +102,7 @@ pub fn with_way_out(error: Error, git_command: &str, id: &str) -> Error {
 }
 
 /// Says why there is no review, and lets the change pass.
-pub fn skip(cause: &Error, format: Format) -> Exit {
+pub(crate) fn skip(cause: &Error, format: Format) -> Exit {
     let hint = cause.hint.as_deref().unwrap_or_default();
     let line = format!(
         "skipped, so this change is not reviewed: {}. {hint}",

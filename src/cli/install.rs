@@ -23,7 +23,7 @@ const BACKGROUND_ENDED: &str = "this clone no longer sets `block-at` to push";
 /// Writes plain git hooks; a hook that is already there still runs, first. Where a hook manager
 /// owns the hooks, or they are tracked or shared, it prints the lines to add and exits with 1.
 #[derive(clap::Args)]
-pub struct InstallArgs {
+pub(crate) struct InstallArgs {
     /// Also check each push, so that nothing unreviewed leaves this clone
     #[arg(long)]
     push: bool,
@@ -42,7 +42,7 @@ pub struct InstallArgs {
 ///
 /// That is this repository's hooks or, where there are none, the edit gate of every agent.
 #[derive(clap::Args)]
-pub struct UninstallArgs {
+pub(crate) struct UninstallArgs {
     /// Remove only the push gate, and with it background reviews
     #[arg(long)]
     push: bool,
@@ -96,7 +96,7 @@ fn remember_pi() {
     }
 }
 
-pub fn install(args: &InstallArgs) -> Result<Exit> {
+pub(crate) fn install(args: &InstallArgs) -> Result<Exit> {
     remember_pi();
     if let Some(agent) = args.agent {
         return install_gate(agent);
@@ -194,7 +194,7 @@ fn install_gate(agent: Agent) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
-pub fn uninstall(args: &UninstallArgs) -> Result<Exit> {
+pub(crate) fn uninstall(args: &UninstallArgs) -> Result<Exit> {
     if let Some(agent) = args.agent {
         return uninstall_gates(&[agent]);
     }

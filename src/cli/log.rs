@@ -9,17 +9,20 @@ use crate::base::dirs::variable;
 use crate::masked::Masked;
 use crate::report::{self, text::inert};
 
-pub fn start() {
+pub(crate) fn start() {
     let Some(level) = variable("PI_REVIEW_LOG") else {
         return;
     };
     match level.trim().parse::<Level>() {
-        Ok(level) => tracing_subscriber::fmt()
-            .with_max_level(level)
-            .with_timer(Uptime::default())
-            .with_target(false)
-            .with_writer(|| MaskedStderr)
-            .init(),
+        Ok(level) => {
+            // This fails only if an earlier command in this process has started the log.
+            let _ = tracing_subscriber::fmt()
+                .with_max_level(level)
+                .with_timer(Uptime::default())
+                .with_target(false)
+                .with_writer(|| MaskedStderr)
+                .try_init();
+        }
         Err(_) => report::notice(&format!(
             "PI_REVIEW_LOG is `{level}`. Set it to debug for a log."
         )),

@@ -13,6 +13,8 @@ mod install;
 mod log;
 mod notes;
 mod push;
+#[cfg(test)]
+mod reference_tests;
 mod review;
 mod runner;
 mod show;
@@ -22,7 +24,7 @@ mod sync;
 mod waiting;
 mod web;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
 
 use clap::{Parser, Subcommand};
 
@@ -49,7 +51,7 @@ Examples:
 #[derive(Parser)]
 #[command(name = "pi-review", bin_name = "pi-review", version)]
 #[command(after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
-pub struct Cli {
+pub(crate) struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
@@ -81,10 +83,11 @@ enum Command {
     Background(background::BackgroundArgs),
 }
 
-pub fn main() -> ExitCode {
-    let cli = match Cli::try_parse() {
+/// Runs a command line, which starts with the program's name, and gives the exit code.
+pub fn run(args: Vec<OsString>) -> u8 {
+    let cli = match Cli::try_parse_from(&args) {
         Ok(cli) => cli,
-        Err(error) => return usage_error(&error).into(),
+        Err(error) => return usage_error(&args, &error).into(),
     };
     log::start();
     let code = match cli.command {
@@ -116,8 +119,9 @@ pub fn main() -> ExitCode {
 }
 
 /// A program that asked for JSON gets JSON, even for a bad flag.
-fn usage_error(error: &clap::Error) -> Exit {
-    let args: Vec<String> = std::env::args_os()
+fn usage_error(args: &[OsString], error: &clap::Error) -> Exit {
+    let args: Vec<String> = args
+        .iter()
         .map(|arg| arg.to_string_lossy().into_owned())
         .collect();
     if let Some(code) = gate::usage_error(&args, error) {

@@ -14,7 +14,7 @@ use crate::store::Store;
 ///
 /// Run by hand, it also notes the commits that have become covered.
 #[derive(clap::Args)]
-pub struct NotesArgs {
+pub(crate) struct NotesArgs {
     /// A..B, or one revision for all history up to it [default: the newest commits up to HEAD]
     range: Option<String>,
     /// Note the commits that git lists on standard input; the post-rewrite hook
@@ -22,7 +22,7 @@ pub struct NotesArgs {
     rewritten: bool,
 }
 
-pub fn run(args: &NotesArgs) -> Result<Exit> {
+pub(crate) fn run(args: &NotesArgs) -> Result<Exit> {
     if is_skipped("pi-review-notes") {
         return Ok(Exit::Success);
     }

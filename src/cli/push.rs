@@ -30,7 +30,7 @@ const HOOK_ID: &str = "pi-review-push";
 /// Reviews those that are not covered, and exits with 1 while one adds a credential or a blocking
 /// finding is open. Run by hand, it checks the current branch and pushes nothing.
 #[derive(clap::Args)]
-pub struct PushArgs {
+pub(crate) struct PushArgs {
     /// The remote's name, as git passes it to the hook
     remote: Option<String>,
     /// Its address, which git passes too
@@ -39,7 +39,7 @@ pub struct PushArgs {
     flags: Layer,
 }
 
-pub fn run(args: &PushArgs) -> Exit {
+pub(crate) fn run(args: &PushArgs) -> Exit {
     let format = if args.flags.format() == Some(Format::Json) {
         Format::Json
     } else {

@@ -24,7 +24,7 @@ Examples:
 /// Exits with 0 if it is approved, 1 if not, and 2 if it could not be reviewed.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct ReviewArgs {
+pub(crate) struct ReviewArgs {
     /// A commit, A..B or A...B [default: the staged change]
     #[arg(group = "source")]
     target: Option<String>,
@@ -50,7 +50,7 @@ pub struct ReviewArgs {
     options: Options,
 }
 
-pub fn run(mut args: ReviewArgs) -> Exit {
+pub(crate) fn run(mut args: ReviewArgs) -> Exit {
     let mut runner = Runner::new(std::mem::take(&mut args.options));
     let result = review(&args, &mut runner);
     finish(result, runner.format, Exit::Failed)

@@ -24,7 +24,7 @@ use crate::store::Store;
 const TEXT_LIMIT: usize = 16_000;
 
 #[derive(Default, clap::Args)]
-pub struct Options {
+pub(crate) struct Options {
     /// Print what would be sent, and call no model
     #[arg(long)]
     pub dry_run: bool,
@@ -35,7 +35,7 @@ pub struct Options {
     pub flags: Layer,
 }
 
-pub struct Runner {
+pub(crate) struct Runner {
     pub options: Options,
     pub reply: Option<Statement>,
     /// The format as far as it is known, since an error can come before the files are read.
@@ -43,14 +43,14 @@ pub struct Runner {
 }
 
 /// A change, with the settings and guidelines that apply to it.
-pub struct Configured<'r> {
+pub(crate) struct Configured<'r> {
     pub change: Change<'r>,
     pub user: UserLayers,
     pub rules: Rules,
 }
 
 impl Runner {
-    pub fn new(options: Options) -> Self {
+    pub(crate) fn new(options: Options) -> Self {
         Self {
             format: options.flags.format().unwrap_or(Format::Text),
             options,
@@ -58,21 +58,21 @@ impl Runner {
         }
     }
 
-    pub fn review(&mut self, change: Change, trigger: Trigger) -> Result<Exit> {
+    pub(crate) fn review(&mut self, change: Change, trigger: Trigger) -> Result<Exit> {
         let store = Store::of(change.repo)?;
         let configured = self.configure(change)?;
         self.run(&store, &configured, trigger, None)
     }
 
     /// `target` is `REV`, `A..B` or `A...B`.
-    pub fn review_commits(&mut self, repo: &Repo, target: &str) -> Result<Exit> {
+    pub(crate) fn review_commits(&mut self, repo: &Repo, target: &str) -> Result<Exit> {
         let store = Store::of(Some(repo))?;
         let configured = self.configure(commits::target(repo, target)?)?;
         let range = CommitRange::of(repo, &store, target)?;
         self.run(&store, &configured, Trigger::Manual, Some(&range))
     }
 
-    pub fn configure<'r>(&mut self, mut change: Change<'r>) -> Result<Configured<'r>> {
+    pub(crate) fn configure<'r>(&mut self, mut change: Change<'r>) -> Result<Configured<'r>> {
         if let Some(context) = &self.options.context {
             change
                 .intent
@@ -88,7 +88,7 @@ impl Runner {
         })
     }
 
-    pub fn run(
+    pub(crate) fn run(
         &self,
         store: &Store,
         configured: &Configured,
@@ -144,7 +144,7 @@ impl Runner {
 }
 
 /// Whoever runs this command. `staged_in` is set if the record is of a staged change.
-pub fn author(staged_in: Option<&Repo>, record: &Record) -> Audience {
+pub(crate) fn author(staged_in: Option<&Repo>, record: &Record) -> Audience {
     let mut unstaged = Vec::new();
     if let Some(repo) = staged_in
         && record.status() == ReviewStatus::Rejected
@@ -166,7 +166,7 @@ pub fn author(staged_in: Option<&Repo>, record: &Record) -> Audience {
 }
 
 /// Makes paths and patterns mean the same from any folder, since a later command can reuse them.
-pub fn anchored(flags: Layer, repo: Option<&Repo>) -> Result<Layer> {
+pub(crate) fn anchored(flags: Layer, repo: Option<&Repo>) -> Result<Layer> {
     let here = std::env::current_dir().context("cannot tell the current folder")?;
     let mut flags = flags.anchored(&here);
     for pattern in flags.exclude.iter_mut().chain(&mut flags.include) {
@@ -185,7 +185,7 @@ fn anchor_pattern(pattern: &mut String, repo: Option<&Repo>, here: &Path) {
 }
 
 /// Text that the user typed for the reviewer or the note.
-pub fn bounded(text: &str, name: &str) -> Result<Masked> {
+pub(crate) fn bounded(text: &str, name: &str) -> Result<Masked> {
     if text.len() > TEXT_LIMIT {
         return Err(files::too_large(name, TEXT_LIMIT as u64));
     }

@@ -15,7 +15,7 @@ use crate::store::Store;
 
 /// Show a stored review
 #[derive(clap::Args)]
-pub struct ShowArgs {
+pub(crate) struct ShowArgs {
     /// The commit whose review to show, or with --web a range [default: the latest review]
     rev: Option<String>,
     /// Show it in the browser, with the diff
@@ -26,7 +26,7 @@ pub struct ShowArgs {
     json: bool,
 }
 
-pub fn run(args: &ShowArgs) -> Exit {
+pub(crate) fn run(args: &ShowArgs) -> Exit {
     finish(
         show(args).map(|()| Exit::Success),
         text_or_json(args.json),

@@ -14,7 +14,7 @@ use crate::store::Store;
 
 /// Show what the reviews cost and what they caught, from the notes
 #[derive(clap::Args)]
-pub struct StatsArgs {
+pub(crate) struct StatsArgs {
     /// A..B, or one revision for all history up to it
     #[arg(default_value = "HEAD")]
     range: String,
@@ -26,7 +26,7 @@ pub struct StatsArgs {
     json: bool,
 }
 
-pub fn run(args: &StatsArgs) -> Exit {
+pub(crate) fn run(args: &StatsArgs) -> Exit {
     finish(show(args), text_or_json(args.json), Exit::Failed)
 }
 

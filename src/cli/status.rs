@@ -15,7 +15,7 @@ use crate::store::Store;
 
 /// Show this branch's open findings, and the reviews that are running or waiting
 #[derive(clap::Args)]
-pub struct StatusArgs {
+pub(crate) struct StatusArgs {
     /// Finish the background reviews first
     #[arg(long)]
     wait: bool,
@@ -27,7 +27,7 @@ pub struct StatusArgs {
     json: bool,
 }
 
-pub fn run(args: &StatusArgs) -> Exit {
+pub(crate) fn run(args: &StatusArgs) -> Exit {
     finish(status(args), text_or_json(args.json), Exit::Failed)
 }
 
@@ -48,7 +48,7 @@ fn status(args: &StatusArgs) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
-pub fn print(repo: &Repo, status: &BranchStatus, json: bool) {
+pub(crate) fn print(repo: &Repo, status: &BranchStatus, json: bool) {
     if json {
         report::say(&report::branch::status_json(status).to_string());
         return;

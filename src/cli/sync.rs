@@ -10,12 +10,12 @@ use crate::store::Store;
 
 /// Fetch, merge and push the notes
 #[derive(clap::Args)]
-pub struct SyncArgs {
+pub(crate) struct SyncArgs {
     /// A remote's name or address [default: the branch's remote, or else origin]
     remote: Option<String>,
 }
 
-pub fn run(args: &SyncArgs) -> Result<Exit> {
+pub(crate) fn run(args: &SyncArgs) -> Result<Exit> {
     let repo = Repo::require()?;
     let remote = match &args.remote {
         Some(remote) => remote.clone(),

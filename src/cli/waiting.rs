@@ -15,7 +15,7 @@ const EDITS_SAVED: &str = "you edited files during the review, and the hook mana
                            that. The edits are saved.\nIf they are gone, run this from the root. \
                            It moves your other unstaged edits to the stash:";
 
-pub struct Waiting<'a> {
+pub(crate) struct Waiting<'a> {
     progress: Progress,
     /// Set under pre-commit and prek, which throw away edits that clash with what they stashed.
     guarded: Option<&'a Repo>,
@@ -25,7 +25,7 @@ pub struct Waiting<'a> {
 }
 
 impl<'a> Waiting<'a> {
-    pub fn new(repo: Option<&'a Repo>, store: &'a Store) -> Self {
+    pub(crate) fn new(repo: Option<&'a Repo>, store: &'a Store) -> Self {
         Self {
             progress: Progress::default(),
             guarded: if under_pre_commit() { repo } else { None },
@@ -34,7 +34,7 @@ impl<'a> Waiting<'a> {
         }
     }
 
-    pub fn end(&self) {
+    pub(crate) fn end(&self) {
         self.progress.clear();
         if let Err(error) = self.save_edits() {
             report::notice(&format!(

@@ -25,7 +25,7 @@ use crate::web::{self, Answer, Mode, PageContent, Response, VerdictSummary};
 /// How far back in history we look for the commit that a staged change became.
 const RECENT_COMMITS: &str = "--max-count=200";
 
-pub fn show_record(repo: Option<&Repo>, record: &Record, notices: &[Masked]) -> Result<()> {
+pub(crate) fn show_record(repo: Option<&Repo>, record: &Record, notices: &[Masked]) -> Result<()> {
     let Some(mut change) = repo.and_then(|repo| change_of(repo, record).ok()) else {
         let cause = format!("git does not have the content of {}", record.change.title);
         return Err(Error::new(cause).with_hint("Show the review without --web."));
@@ -41,7 +41,7 @@ pub fn show_record(repo: Option<&Repo>, record: &Record, notices: &[Masked]) -> 
 }
 
 /// Shows a commit of which only the note is known.
-pub fn show_note(change: &Change, note: Masked) -> Result<()> {
+pub(crate) fn show_note(change: &Change, note: Masked) -> Result<()> {
     let files = files_of(change)?;
     serve(&PageContent {
         notices: vec![note],
@@ -51,7 +51,7 @@ pub fn show_note(change: &Change, note: Masked) -> Result<()> {
 }
 
 /// Shows a range of commits as one change, with the ledger of the branch that it ends on.
-pub fn show_range(repo: &Repo, store: &Store, range: &str) -> Result<()> {
+pub(crate) fn show_range(repo: &Repo, store: &Store, range: &str) -> Result<()> {
     let change = commits::target(repo, range)?;
     let (Revisions::One(end)
     | Revisions::Range { to: end, .. }
@@ -82,7 +82,7 @@ pub fn show_range(repo: &Repo, store: &Store, range: &str) -> Result<()> {
 
 /// Lets the user dismiss the branch's `open` findings, or reply to them. A reply has the reviewer
 /// decide again, after which the page comes back with the result.
-pub fn answer_findings(repo: &Repo, store: &Store, open: &[LedgerEntry]) -> Result<()> {
+pub(crate) fn answer_findings(repo: &Repo, store: &Store, open: &[LedgerEntry]) -> Result<()> {
     let branch = Branch::current(repo, store)?;
     let change = change_around(repo, &branch, open)?;
     let files = files_of(&change)?;

@@ -11,7 +11,7 @@ macro_rules! choice {
         $(#[$doc])*
         #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]
         #[serde(rename_all = "lowercase")]
-        pub enum $name {
+        pub(crate) enum $name {
             $($variant),*
         }
 
@@ -60,12 +60,12 @@ fn name_of(choice: &impl ValueEnum) -> String {
 }
 
 /// The words that `T` accepts, for an error message.
-pub fn expected<T: ValueEnum>() -> String {
+pub(crate) fn expected<T: ValueEnum>() -> String {
     let names: Vec<_> = T::value_variants().iter().map(name_of).collect();
     format!("one of {}", names.join(", "))
 }
 
-pub fn parse<T: ValueEnum>(word: &str) -> Option<T> {
+pub(crate) fn parse<T: ValueEnum>(word: &str) -> Option<T> {
     let ignore_case = true;
     T::from_str(word.trim(), ignore_case).ok()
 }

@@ -15,14 +15,14 @@ const MANAGED: [&str; 3] = [
     r"C:\Program Files\ClaudeCode\managed-settings.json",
 ];
 
-pub struct ClaudeSettings {
+pub(crate) struct ClaudeSettings {
     pub file: PathBuf,
     pub json: Value,
 }
 
 impl ClaudeSettings {
     /// Every readable file that may apply to an agent in `folder`, the strongest first.
-    pub fn all_for(folder: &Path) -> Vec<Self> {
+    pub(crate) fn all_for(folder: &Path) -> Vec<Self> {
         let home = dirs::home().ok();
         let mut files = Vec::from(MANAGED.map(PathBuf::from));
         for project in folder.ancestors() {
@@ -39,7 +39,7 @@ impl ClaudeSettings {
     }
 
     /// `None` for a file that is missing or is not JSON.
-    pub fn read(file: PathBuf) -> Option<Self> {
+    pub(crate) fn read(file: PathBuf) -> Option<Self> {
         let text = files::read_text(&file, SIZE_LIMIT).ok()?;
         let json = serde_json::from_str(&text).ok()?;
         Some(Self { file, json })

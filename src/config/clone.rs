@@ -11,7 +11,7 @@ use crate::base::error::{Context, Result};
 use crate::base::files;
 
 /// The name by which messages call this layer.
-pub const CLONE_FILE: &str = ".git/pi-review.toml";
+pub(crate) const CLONE_FILE: &str = ".git/pi-review.toml";
 
 const FILE_NAME: &str = "pi-review.toml";
 
@@ -20,7 +20,7 @@ const BACKGROUND: &str = "\
 block-at = \"push\"
 ";
 
-pub fn read(common_dir: &Path) -> Result<Option<Source>> {
+pub(crate) fn read(common_dir: &Path) -> Result<Option<Source>> {
     let path = common_dir.join(FILE_NAME);
     if !path.exists() {
         return Ok(None);
@@ -32,12 +32,12 @@ pub fn read(common_dir: &Path) -> Result<Option<Source>> {
     Ok(Some(Source::new(CLONE_FILE, layer)))
 }
 
-pub fn start_background_reviews(common_dir: &Path) -> Result<()> {
+pub(crate) fn start_background_reviews(common_dir: &Path) -> Result<()> {
     files::write_atomic(&common_dir.join(FILE_NAME), BACKGROUND)
 }
 
 /// Returns whether this clone had asked for them.
-pub fn stop_background_reviews(common_dir: &Path) -> Result<bool> {
+pub(crate) fn stop_background_reviews(common_dir: &Path) -> Result<bool> {
     let path = common_dir.join(FILE_NAME);
     if !path.exists() {
         return Ok(false);

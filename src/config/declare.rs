@@ -2,7 +2,7 @@
 
 /// What is known about a setting, whatever its value.
 #[derive(Debug, Clone, Copy)]
-pub struct Declaration {
+pub(crate) struct Declaration {
     /// The name of its field in `Layer`.
     pub field: &'static str,
     /// What applies when nothing sets it. A list has no default.
@@ -13,21 +13,21 @@ pub struct Declaration {
 
 impl Declaration {
     /// Its key in a file, which is also its flag without the dashes.
-    pub fn key(&self) -> String {
+    pub(crate) fn key(&self) -> String {
         self.field.replace('_', "-")
     }
 
-    pub fn variable(&self) -> String {
+    pub(crate) fn variable(&self) -> String {
         variable_for(self.field)
     }
 }
 
-pub fn variable_for(field: &str) -> String {
+pub(crate) fn variable_for(field: &str) -> String {
     format!("PI_REVIEW_{}", field.to_uppercase())
 }
 
 /// A field of `Layer`: an optional value, or a list.
-pub trait Mergeable {
+pub(crate) trait Mergeable {
     fn is_unset(&self) -> bool;
 
     /// Combines this with the same field of a weaker layer.
@@ -76,7 +76,7 @@ macro_rules! declare_settings {
         #[derive(clap::Args, serde::Serialize, serde::Deserialize)]
         #[serde(default, rename_all = "kebab-case")]
         #[command(next_help_heading = "Settings", about = None, long_about = None)]
-        pub struct Layer {
+        pub(crate) struct Layer {
             $(
                 #[arg(long, ignore_case = true)]
                 #[arg(help = concat!($help $(, " [default: ", $default, "]")?))]
@@ -93,7 +93,7 @@ macro_rules! declare_settings {
 
         /// The values that apply, once every layer and the defaults are taken into account.
         #[derive(Debug, Clone)]
-        pub struct Settings {
+        pub(crate) struct Settings {
             $($($(#[$doc])* pub $name: $resolved,)?)*
             /// The `exclude` and `include` patterns of every layer.
             pub globs: Globs,
@@ -101,7 +101,7 @@ macro_rules! declare_settings {
             pub sources: Vec<Source>,
         }
 
-        pub const DECLARATIONS: &[Declaration] = &[$(
+        pub(crate) const DECLARATIONS: &[Declaration] = &[$(
             Declaration {
                 field: stringify!($field),
                 default: first!($(Some($default),)? None),
@@ -126,7 +126,7 @@ macro_rules! declare_settings {
 
         impl Settings {
             /// Adds up the layers, which come strongest first.
-            pub fn resolve(sources: Vec<Source>) -> Result<Self> {
+            pub(crate) fn resolve(sources: Vec<Source>) -> Result<Self> {
                 #[allow(unused_variables, reason = "`Globs` reads its patterns layer by layer")]
                 let Layer { $($field,)* .. } = Layer::merge(&sources);
                 Ok(Self {

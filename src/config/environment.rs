@@ -8,20 +8,20 @@ use super::choices;
 use crate::base::dirs::variable;
 use crate::base::error::{Error, Result};
 
-pub fn text<T: From<String>>(name: &str) -> Result<Option<T>> {
+pub(crate) fn text<T: From<String>>(name: &str) -> Result<Option<T>> {
     Ok(variable(name).map(T::from))
 }
 
-pub fn switch(name: &str) -> Result<Option<bool>> {
+pub(crate) fn switch(name: &str) -> Result<Option<bool>> {
     let expected = "1, true, yes or on, or to 0, false, no or off";
     read(name, expected, parse_switch)
 }
 
-pub fn number<T: FromStr>(name: &str) -> Result<Option<T>> {
+pub(crate) fn number<T: FromStr>(name: &str) -> Result<Option<T>> {
     read(name, "a whole number above 0", |value| value.parse().ok())
 }
 
-pub fn choice<T: ValueEnum>(name: &str) -> Result<Option<T>> {
+pub(crate) fn choice<T: ValueEnum>(name: &str) -> Result<Option<T>> {
     read(name, &choices::expected::<T>(), choices::parse)
 }
 

@@ -10,16 +10,16 @@ use super::{DECLARATIONS, Declaration, Layer, Source, globs};
 use crate::base::error::{Error, Result};
 use crate::base::{dirs, files, text};
 
-pub const REPO_FILE: &str = ".pi-review.toml";
+pub(crate) const REPO_FILE: &str = ".pi-review.toml";
 
 /// The most that a configuration, prompt or guidelines file may hold.
-pub const TEXT_LIMIT: u64 = 256_000;
+pub(crate) const TEXT_LIMIT: u64 = 256_000;
 
-pub fn user_file() -> Result<PathBuf> {
+pub(crate) fn user_file() -> Result<PathBuf> {
     Ok(dirs::config()?.join("config.toml"))
 }
 
-pub fn read_user_file() -> Result<Source> {
+pub(crate) fn read_user_file() -> Result<Source> {
     let Some(path) = user_file().ok().filter(|path| path.exists()) else {
         return Ok(Source::new("config.toml", Layer::default()));
     };
@@ -34,7 +34,7 @@ pub fn read_user_file() -> Result<Source> {
     Ok(Source::new(&name, layer.anchored(&dirs::config()?)))
 }
 
-pub fn read(path: &Path) -> Result<Layer> {
+pub(crate) fn read(path: &Path) -> Result<Layer> {
     let text = files::read_text(path, TEXT_LIMIT)?;
     SettingsFile::new(&path.display().to_string(), &text).parse()
 }
@@ -43,7 +43,7 @@ fn expand_tilde(path: PathBuf) -> PathBuf {
     dirs::expand_tilde(&path).unwrap_or(path)
 }
 
-pub fn parse_repo_file(bytes: &[u8]) -> Result<Layer> {
+pub(crate) fn parse_repo_file(bytes: &[u8]) -> Result<Layer> {
     let text = files::written_text(bytes, REPO_FILE)?;
     let file = SettingsFile::new(REPO_FILE, &text);
     let layer = file.parse()?;
@@ -78,7 +78,7 @@ fn is_inside_repository(path: &Path) -> bool {
 ///
 /// Where even the syntax is broken, a pattern of the `mended` file counts if the broken one already
 /// spells it out.
-pub fn salvage_repo_file(bytes: &[u8], mended: &Layer) -> Layer {
+pub(crate) fn salvage_repo_file(bytes: &[u8], mended: &Layer) -> Layer {
     let text = text::decode(bytes).text;
     let table: toml::Table = text.parse().unwrap_or_default();
     let mut layer = Layer::default();
@@ -176,7 +176,7 @@ impl<'a> SettingsFile<'a> {
 }
 
 /// The prompt that replaces the built-in one. The file wins, and an empty prompt replaces nothing.
-pub fn system_prompt(file: Option<PathBuf>, text: Option<String>) -> Result<Option<String>> {
+pub(crate) fn system_prompt(file: Option<PathBuf>, text: Option<String>) -> Result<Option<String>> {
     let prompt = match file {
         Some(path) => files::read_text(&path, TEXT_LIMIT)?,
         None => text.unwrap_or_default(),
@@ -188,7 +188,7 @@ pub fn system_prompt(file: Option<PathBuf>, text: Option<String>) -> Result<Opti
 }
 
 /// The files of the `guidelines` setting, as git names them.
-pub fn guideline_paths(written: &[String]) -> Result<Vec<String>> {
+pub(crate) fn guideline_paths(written: &[String]) -> Result<Vec<String>> {
     let mut paths = Vec::new();
     for name in written {
         let mut parts: Vec<_> = name.split(std::path::is_separator).collect();

@@ -7,20 +7,20 @@ use crate::base::error::{Context, Error, Result};
 
 /// The name of a layer from a version of the repository's file that is newer than the change's
 /// base. Such a layer can keep a file back, but cannot have one sent.
-pub const NEWER_REPO_FILE: &str = "a newer .pi-review.toml";
+pub(crate) const NEWER_REPO_FILE: &str = "a newer .pi-review.toml";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Choice {
+pub(crate) enum Choice {
     Include,
     Exclude,
 }
 
 /// A list of patterns, any of which may match.
 #[derive(Debug, Clone)]
-pub struct PatternSet(Gitignore);
+pub(crate) struct PatternSet(Gitignore);
 
 impl PatternSet {
-    pub fn new(patterns: &[String]) -> Result<Self> {
+    pub(crate) fn new(patterns: &[String]) -> Result<Self> {
         let mut builder = GitignoreBuilder::new(".");
         builder.allow_unclosed_class(false);
         for pattern in patterns {
@@ -32,7 +32,7 @@ impl PatternSet {
     }
 
     /// Whether a pattern names this file, or a folder that holds it.
-    pub fn matches(&self, path: &str) -> bool {
+    pub(crate) fn matches(&self, path: &str) -> bool {
         let folders = path.match_indices('/').map(|(at, _)| &path[..at]);
         // To git a submodule is a file, and `vendor/` should match one too.
         folders
@@ -43,7 +43,7 @@ impl PatternSet {
 
 /// Every layer's patterns, strongest first.
 #[derive(Debug, Clone, Default)]
-pub struct Globs(Vec<LayerPatterns>);
+pub(crate) struct Globs(Vec<LayerPatterns>);
 
 #[derive(Debug, Clone)]
 struct LayerPatterns {
@@ -69,7 +69,7 @@ impl LayerPatterns {
 }
 
 impl Globs {
-    pub fn new(sources: &[Source]) -> Result<Self> {
+    pub(crate) fn new(sources: &[Source]) -> Result<Self> {
         let mut layers = Vec::new();
         for source in sources {
             layers.push(LayerPatterns {
@@ -84,7 +84,7 @@ impl Globs {
 
     /// The strongest layer that matches decides, and within it `include` wins. But a repository
     /// cannot have a file sent that the user keeps back.
-    pub fn choice(&self, path: &str) -> Option<Choice> {
+    pub(crate) fn choice(&self, path: &str) -> Option<Choice> {
         let mut users_layers = self.0.iter().filter(|layer| !layer.of_repository);
         if users_layers.find_map(|layer| layer.choice(path)) == Some(Choice::Exclude) {
             return Some(Choice::Exclude);
@@ -92,16 +92,16 @@ impl Globs {
         self.0.iter().find_map(|layer| layer.choice(path))
     }
 
-    pub fn excludes(&self, path: &str) -> bool {
+    pub(crate) fn excludes(&self, path: &str) -> bool {
         self.choice(path) == Some(Choice::Exclude)
     }
 }
 
-pub fn is_of_repository(source: &Source) -> bool {
+pub(crate) fn is_of_repository(source: &Source) -> bool {
     source.name == REPO_FILE || source.name == NEWER_REPO_FILE
 }
 
-pub fn compile(pattern: &str) -> Result<PatternSet> {
+pub(crate) fn compile(pattern: &str) -> Result<PatternSet> {
     PatternSet::new(&[pattern.into()])
 }
 

@@ -7,7 +7,7 @@ use super::{Format, Layer, Source};
 impl Layer {
     /// This layer's values, with its gaps filled from `below`. Lists add up.
     #[must_use]
-    pub fn over(mut self, mut below: Self) -> Self {
+    pub(crate) fn over(mut self, mut below: Self) -> Self {
         // The prompt's text and its file are one choice, so a weaker file must not beat this text.
         if self.system_prompt.is_some() || self.system_prompt_file.is_some() {
             below.system_prompt = None;
@@ -28,7 +28,7 @@ impl Layer {
     }
 
     /// The format, whether it was given as `--format` or as `--json`.
-    pub fn format(&self) -> Option<Format> {
+    pub(crate) fn format(&self) -> Option<Format> {
         if self.json {
             Some(Format::Json)
         } else {
@@ -38,7 +38,7 @@ impl Layer {
 
     /// Makes relative paths mean the same from any other folder.
     #[must_use]
-    pub fn anchored(mut self, folder: &Path) -> Self {
+    pub(crate) fn anchored(mut self, folder: &Path) -> Self {
         if let Some(file) = &mut self.system_prompt_file {
             *file = folder.join(&file);
         }
@@ -52,7 +52,7 @@ impl Layer {
     }
 
     /// The settings that this layer sets, by key.
-    pub fn values(&self) -> serde_json::Map<String, serde_json::Value> {
+    pub(crate) fn values(&self) -> serde_json::Map<String, serde_json::Value> {
         let mut layer = self.clone();
         layer.format = self.format();
         match serde_json::to_value(layer) {

@@ -7,20 +7,19 @@ mod clone;
 mod declare;
 mod environment;
 mod file;
-pub mod globs;
+pub(crate) mod globs;
 mod layer;
 mod origins;
 mod settings;
 mod switch;
 
-pub use choices::{BlockAt, FailOn, Format, OnError, Reviewer};
-pub use claude_settings::ClaudeSettings;
-pub use clone::{CLONE_FILE, start_background_reviews, stop_background_reviews};
-pub use declare::Declaration;
-pub use file::{REPO_FILE, TEXT_LIMIT, parse_repo_file, salvage_repo_file, user_file};
-pub use origins::SettingRow;
-pub use settings::{DECLARATIONS, Layer, Settings};
-pub use switch::{Per, Switch};
+pub(crate) use choices::{BlockAt, FailOn, Format, OnError, Reviewer};
+pub(crate) use claude_settings::ClaudeSettings;
+pub(crate) use clone::{start_background_reviews, stop_background_reviews};
+pub(crate) use declare::Declaration;
+pub(crate) use file::{REPO_FILE, TEXT_LIMIT, parse_repo_file, salvage_repo_file};
+pub(crate) use settings::{DECLARATIONS, Layer, Settings};
+pub(crate) use switch::{Per, Switch};
 
 use std::path::Path;
 
@@ -32,13 +31,13 @@ const VARIABLES: &str = "variable";
 
 /// A layer, and the name by which messages call it.
 #[derive(Debug, Clone)]
-pub struct Source {
+pub(crate) struct Source {
     pub name: String,
     pub layer: Layer,
 }
 
 impl Source {
-    pub fn new(name: &str, layer: Layer) -> Self {
+    pub(crate) fn new(name: &str, layer: Layer) -> Self {
         Self {
             name: name.into(),
             layer,
@@ -48,14 +47,14 @@ impl Source {
 
 /// The layers that belong to the user and not to the repository.
 #[derive(Debug, Clone)]
-pub struct UserLayers {
+pub(crate) struct UserLayers {
     pub flags: Layer,
     pub environment: Layer,
     file: Source,
 }
 
 impl UserLayers {
-    pub fn load(flags: Layer) -> Result<Self> {
+    pub(crate) fn load(flags: Layer) -> Result<Self> {
         Ok(Self {
             flags: mask_prompt(flags),
             environment: mask_prompt(Layer::from_variables()?),
@@ -64,12 +63,12 @@ impl UserLayers {
     }
 
     /// Flags and variables as one layer, which lets a later command repeat this one's settings.
-    pub fn arguments(&self) -> Layer {
+    pub(crate) fn arguments(&self) -> Layer {
         self.flags.clone().over(self.environment.clone())
     }
 
     /// All layers from the strongest down.
-    pub fn stack(&self, repo: Layer) -> Vec<Source> {
+    pub(crate) fn stack(&self, repo: Layer) -> Vec<Source> {
         vec![
             Source::new("flag", self.flags.clone()),
             Source::new(VARIABLES, self.environment.clone()),
@@ -79,7 +78,7 @@ impl UserLayers {
     }
 
     /// Like [`Self::stack`], with the clone's own layer just above the repository's file.
-    pub fn stack_in_clone(&self, common_dir: &Path, repo: Layer) -> Result<Vec<Source>> {
+    pub(crate) fn stack_in_clone(&self, common_dir: &Path, repo: Layer) -> Result<Vec<Source>> {
         let mut sources = self.stack(repo);
         if let Some(clone) = clone::read(common_dir)? {
             let above = sources.iter().take_while(|source| source.name != REPO_FILE);
@@ -89,7 +88,7 @@ impl UserLayers {
     }
 
     /// The settings that apply where no repository has a say.
-    pub fn settings(&self) -> Result<Settings> {
+    pub(crate) fn settings(&self) -> Result<Settings> {
         Settings::resolve(self.stack(Layer::default()))
     }
 }

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{DECLARATIONS, Declaration, Layer, Settings, Source, VARIABLES};
 
-pub struct SettingRow {
+pub(crate) struct SettingRow {
     pub key: String,
     pub value: String,
     /// The flag, variable or file that gave the value. `None` is the default.
@@ -13,7 +13,7 @@ pub struct SettingRow {
 
 impl Settings {
     /// One row for each setting, and for a list one for each layer that adds to it.
-    pub fn rows(&self) -> Vec<SettingRow> {
+    pub(crate) fn rows(&self) -> Vec<SettingRow> {
         let merged = Layer::merge(&self.sources).values();
         let mut rows = Vec::new();
         for declaration in DECLARATIONS {

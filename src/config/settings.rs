@@ -196,7 +196,7 @@ declare_settings! {
 
 impl Settings {
     /// Whether a credential in this file is only masked, and does not block.
-    pub fn allows_credentials(&self, path: &str) -> bool {
+    pub(crate) fn allows_credentials(&self, path: &str) -> bool {
         self.allow_credentials.matches(path)
     }
 }

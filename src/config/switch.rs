@@ -12,7 +12,7 @@ use crate::base::{dirs, files};
 const SIZE_LIMIT: u64 = 10_000;
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
-pub struct Switch {
+pub(crate) struct Switch {
     pub on: bool,
     /// `None` leaves it to the settings.
     pub reviewer: Option<Reviewer>,
@@ -23,7 +23,7 @@ pub struct Switch {
 /// How much of an agent's work one review takes in.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
-pub enum Per {
+pub(crate) enum Per {
     /// Each edit, before it is written
     #[default]
     Edit,
@@ -32,7 +32,7 @@ pub enum Per {
 }
 
 impl Per {
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Edit => "edit",
             Self::Turn => "turn",
@@ -41,7 +41,7 @@ impl Per {
 }
 
 impl Switch {
-    pub fn read() -> Result<Self> {
+    pub(crate) fn read() -> Result<Self> {
         let file = file()?;
         if !file.exists() {
             return Ok(Self::default());
@@ -51,11 +51,11 @@ impl Switch {
             .map_err(|error| error.with_hint("Run `pi-review gate on` or `pi-review gate off`."))
     }
 
-    pub fn write(self) -> Result<()> {
+    pub(crate) fn write(self) -> Result<()> {
         files::write_atomic(&file()?, json!(self).to_string())
     }
 
-    pub fn is_on_for(self, per: Per) -> bool {
+    pub(crate) fn is_on_for(self, per: Per) -> bool {
         self.on && self.per == per
     }
 }

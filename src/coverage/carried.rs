@@ -27,7 +27,7 @@ const MOVES_WITHOUT_COMMIT: [&str; 5] = [
 
 /// The branches as they recently stood in this worktree, the oldest first. In each, a commit is the
 /// only parent of the next.
-pub fn former_branches(repo: &Repo) -> Result<Vec<Vec<Commit>>> {
+pub(crate) fn former_branches(repo: &Repo) -> Result<Vec<Vec<Commit>>> {
     if repo.commit("HEAD")?.is_none() {
         return Ok(Vec::new());
     }
@@ -58,7 +58,11 @@ pub fn former_branches(repo: &Repo) -> Result<Vec<Vec<Commit>>> {
 }
 
 /// A step for each change in `branch` that is covered, but has no step of its own.
-pub fn carried_steps(repo: &Repo, branch: &[Commit], covers: &Covers) -> Result<Vec<Record>> {
+pub(crate) fn carried_steps(
+    repo: &Repo,
+    branch: &[Commit],
+    covers: &Covers,
+) -> Result<Vec<Record>> {
     let mut steps = Vec::new();
     let mut ends = Vec::new();
     for stretch in whole_changes(branch, covers) {

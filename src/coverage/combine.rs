@@ -9,7 +9,7 @@ const MAX_SUMMARY_BYTES: usize = 1000;
 
 /// One record for steps that are in order. A finding that a later step settled is no longer among
 /// its findings. The record has no key, so it is never taken for a review of its own.
-pub fn combine(steps: &[&Record]) -> Option<Record> {
+pub(crate) fn combine(steps: &[&Record]) -> Option<Record> {
     let (first, last) = (steps.first()?, steps.last()?);
     Some(Record {
         time: last.time,

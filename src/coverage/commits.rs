@@ -23,7 +23,7 @@ const MAX_FURTHER_STARTS: usize = 5;
 
 /// Why a commit needs no further review.
 #[derive(Debug, Clone)]
-pub struct Cover<'s> {
+pub(crate) struct Cover<'s> {
     pub kind: CoverKind,
     /// In order. There are none for a commit with nothing of its own to review.
     pub steps: Vec<&'s Record>,
@@ -32,7 +32,7 @@ pub struct Cover<'s> {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum CoverKind {
+pub(crate) enum CoverKind {
     /// It changes no file.
     Empty,
     /// It is a merge just as git made it.
@@ -43,9 +43,9 @@ pub enum CoverKind {
     Run { last: CommitId, length: usize },
 }
 
-pub type Covers<'s> = HashMap<CommitId, Cover<'s>>;
+pub(crate) type Covers<'s> = HashMap<CommitId, Cover<'s>>;
 
-pub struct Coverage<'r> {
+pub(crate) struct Coverage<'r> {
     repo: &'r Repo,
     pub steps: Steps,
     /// For each rewritten commit, the one that it was made from.
@@ -55,11 +55,11 @@ pub struct Coverage<'r> {
 }
 
 impl<'r> Coverage<'r> {
-    pub fn load(repo: &'r Repo, store: &Store) -> Result<Self> {
+    pub(crate) fn load(repo: &'r Repo, store: &Store) -> Result<Self> {
         Ok(Self::new(repo, Steps::load(store)?, store.rewrites()?))
     }
 
-    pub fn new(repo: &'r Repo, steps: Steps, rewrites: HashMap<CommitId, CommitId>) -> Self {
+    pub(crate) fn new(repo: &'r Repo, steps: Steps, rewrites: HashMap<CommitId, CommitId>) -> Self {
         Self {
             repo,
             steps,
@@ -72,7 +72,7 @@ impl<'r> Coverage<'r> {
     ///
     /// A run counts only if it ends in one of `commits`. So the first half of a reviewed run is not
     /// covered without the second, since nobody has read the tree in between.
-    pub fn of(&self, commits: &[Commit]) -> Result<Covers<'_>> {
+    pub(crate) fn of(&self, commits: &[Commit]) -> Result<Covers<'_>> {
         let covers = self.at_depth(commits, 0)?;
         if covers.len() == commits.len() || self.steps.is_empty() {
             return Ok(covers);
@@ -359,7 +359,7 @@ fn returns_to_earlier_tree(run: &[&Commit]) -> bool {
 }
 
 /// Splits commits into stretches in which each is the only parent of the next. Merges are in none.
-pub fn straight_lines(commits: &[Commit]) -> Vec<&[Commit]> {
+pub(crate) fn straight_lines(commits: &[Commit]) -> Vec<&[Commit]> {
     let lines = commits.chunk_by(|commit, next| {
         commit.parents.len() < 2 && next.parents == std::slice::from_ref(&commit.id)
     });

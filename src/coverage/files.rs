@@ -10,7 +10,7 @@ use crate::record::{Blob, ChangedFile};
 const MAX_FILES: usize = 500;
 
 /// Sorted by the digest of the path. It is empty for a change of too many files.
-pub fn changed_files(entries: &[Entry]) -> Vec<ChangedFile> {
+pub(crate) fn changed_files(entries: &[Entry]) -> Vec<ChangedFile> {
     if entries.len() > MAX_FILES {
         return Vec::new();
     }
@@ -44,11 +44,11 @@ fn blob(version: &FileVersion) -> Blob {
 
 /// What a chain of steps changes in all. It is built from the last step backwards.
 #[derive(Clone, Default)]
-pub struct TotalChange(BTreeMap<String, ChangedFile>);
+pub(crate) struct TotalChange(BTreeMap<String, ChangedFile>);
 
 impl TotalChange {
     /// Puts an earlier step's files before what is there.
-    pub fn prepend(&mut self, earlier: &[ChangedFile]) {
+    pub(crate) fn prepend(&mut self, earlier: &[ChangedFile]) {
         for file in earlier {
             let total = self
                 .0
@@ -61,12 +61,12 @@ impl TotalChange {
         }
     }
 
-    pub fn file_count(&self) -> usize {
+    pub(crate) fn file_count(&self) -> usize {
         self.0.len()
     }
 
     /// The files, in the order of `wanted`, if they have just its paths.
-    pub fn if_same_paths(&self, wanted: &[ChangedFile]) -> Option<Vec<&ChangedFile>> {
+    pub(crate) fn if_same_paths(&self, wanted: &[ChangedFile]) -> Option<Vec<&ChangedFile>> {
         if self.0.len() != wanted.len() {
             return None;
         }

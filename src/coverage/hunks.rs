@@ -15,13 +15,18 @@ const CONTEXT_LINES: usize = 3;
 /// Compares files' hunks. A history of one busy file has many chains of steps to try, so what has
 /// been read from git is remembered.
 #[derive(Clone, Default)]
-pub struct HunkComparer {
+pub(crate) struct HunkComparer {
     sizes: HashMap<String, u64>,
     digests: HashMap<ChangedFile, String>,
 }
 
 impl HunkComparer {
-    pub fn are_equal(&mut self, repo: &Repo, a: &ChangedFile, b: &ChangedFile) -> Result<bool> {
+    pub(crate) fn are_equal(
+        &mut self,
+        repo: &Repo,
+        a: &ChangedFile,
+        b: &ChangedFile,
+    ) -> Result<bool> {
         if a == b {
             return Ok(true);
         }
@@ -58,7 +63,7 @@ impl HunkComparer {
 
 /// A digest that is equal, on any machine, for changes whose hunks are equal. `None` for a change
 /// with no files on record.
-pub fn digest(repo: &Repo, files: &[ChangedFile]) -> Result<Option<String>> {
+pub(crate) fn digest(repo: &Repo, files: &[ChangedFile]) -> Result<Option<String>> {
     if files.is_empty() {
         return Ok(None);
     }

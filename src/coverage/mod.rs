@@ -6,11 +6,11 @@
 
 mod carried;
 mod combine;
-pub mod commits;
+pub(crate) mod commits;
 mod files;
-pub mod hunks;
+pub(crate) mod hunks;
 mod steps;
 
-pub use combine::combine;
-pub use files::changed_files;
-pub use steps::Steps;
+pub(crate) use combine::combine;
+pub(crate) use files::changed_files;
+pub(crate) use steps::Steps;

@@ -18,7 +18,7 @@ const MAX_PASSING_FILES: usize = 20;
 const MAX_CHAINS_TRIED: usize = 5000;
 
 #[derive(Clone, Default)]
-pub struct Steps {
+pub(crate) struct Steps {
     /// Newest first, and only the newest from one tree to another.
     records: Vec<Record>,
     /// For each tree, the positions of the steps that end in it.
@@ -27,26 +27,26 @@ pub struct Steps {
 }
 
 /// The chains that lead to one tree.
-pub struct ChainsTo<'s> {
+pub(crate) struct ChainsTo<'s> {
     end: TreeId,
     /// For each tree from which a chain starts, the first step of the shortest.
     first_steps: HashMap<&'s TreeId, &'s Record>,
 }
 
 impl Steps {
-    pub fn load(store: &Store) -> Result<Self> {
+    pub(crate) fn load(store: &Store) -> Result<Self> {
         Ok(Self::new(store.all_records()?.into_records()))
     }
 
     /// Only the steps that `keep` accepts. A newer one that it refuses does not hide an older one.
-    pub fn load_only(store: &Store, keep: impl FnMut(&Record) -> bool) -> Result<Self> {
+    pub(crate) fn load_only(store: &Store, keep: impl FnMut(&Record) -> bool) -> Result<Self> {
         let mut records = store.all_records()?.into_records();
         records.retain(keep);
         Ok(Self::new(records))
     }
 
     /// `records` are newest first.
-    pub fn new(mut records: Vec<Record>) -> Self {
+    pub(crate) fn new(mut records: Vec<Record>) -> Self {
         records.retain(Record::is_step);
         let mut steps = Self::default();
         for record in records {
@@ -56,7 +56,7 @@ impl Steps {
     }
 
     /// Returns false, and adds nothing, if there is a step between the same trees.
-    pub fn add(&mut self, step: Record) -> bool {
+    pub(crate) fn add(&mut self, step: Record) -> bool {
         let (base, tree) = (&step.change.base, &step.change.tree);
         if self.ending_in(tree).any(|known| known.change.base == *base) {
             return false;
@@ -69,17 +69,17 @@ impl Steps {
         true
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.records.is_empty()
     }
 
-    pub fn ending_in(&self, tree: &TreeId) -> impl Iterator<Item = &Record> + use<'_> {
+    pub(crate) fn ending_in(&self, tree: &TreeId) -> impl Iterator<Item = &Record> + use<'_> {
         let positions = self.ending_in.get(tree).into_iter().flatten();
         positions.map(|&position| &self.records[position])
     }
 
     /// The steps that cover a change, in order.
-    pub fn covering(&self, change: &Change) -> Result<Option<Vec<&Record>>> {
+    pub(crate) fn covering(&self, change: &Change) -> Result<Option<Vec<&Record>>> {
         if let Some(chain) = self.chain(&change.base, &change.tree) {
             return Ok(Some(chain));
         }
@@ -89,7 +89,7 @@ impl Steps {
         }
     }
 
-    pub fn chain(&self, base: &TreeId, tree: &TreeId) -> Option<Vec<&Record>> {
+    pub(crate) fn chain(&self, base: &TreeId, tree: &TreeId) -> Option<Vec<&Record>> {
         // Most changes are one step, and then there is no need to walk the graph.
         if let Some(step) = self.ending_in(tree).find(|step| step.change.base == *base) {
             return Some(vec![step]);
@@ -97,7 +97,7 @@ impl Steps {
         self.chains_to(tree).from(base)
     }
 
-    pub fn chains_to(&self, tree: &TreeId) -> ChainsTo<'_> {
+    pub(crate) fn chains_to(&self, tree: &TreeId) -> ChainsTo<'_> {
         let mut first_steps = HashMap::new();
         let mut to_visit: VecDeque<&Record> = self.ending_in(tree).collect();
         while let Some(step) = to_visit.pop_front() {
@@ -114,7 +114,7 @@ impl Steps {
     }
 
     /// A chain whose total change has the same hunks as `wanted`.
-    pub fn with_equal_hunks(
+    pub(crate) fn with_equal_hunks(
         &self,
         repo: &Repo,
         wanted: &[ChangedFile],
@@ -186,12 +186,12 @@ impl Steps {
 }
 
 impl<'s> ChainsTo<'s> {
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.first_steps.is_empty()
     }
 
     /// The shortest chain from `base`. It has at least one step.
-    pub fn from(&self, base: &TreeId) -> Option<Vec<&'s Record>> {
+    pub(crate) fn from(&self, base: &TreeId) -> Option<Vec<&'s Record>> {
         let mut step = *self.first_steps.get(base)?;
         let mut chain = vec![step];
         while step.change.tree != self.end {

@@ -7,16 +7,16 @@ use imara_diff::{Algorithm, Diff, InternedInput};
 use super::Hunk;
 use crate::masked::{Masked, MaskedStr};
 
-pub const CONTEXT_LINES: u32 = 3;
+pub(crate) const CONTEXT_LINES: u32 = 3;
 
 /// A run of old lines and the new lines that replace it, counted from 0.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct LineEdit {
+pub(crate) struct LineEdit {
     pub old: Range<u32>,
     pub new: Range<u32>,
 }
 
-pub fn edits(old: &[&[u8]], new: &[&[u8]]) -> Vec<LineEdit> {
+pub(crate) fn edits(old: &[&[u8]], new: &[&[u8]]) -> Vec<LineEdit> {
     let mut input = InternedInput::default();
     input.update_before(old.iter().copied());
     input.update_after(new.iter().copied());
@@ -32,7 +32,7 @@ pub fn edits(old: &[&[u8]], new: &[&[u8]]) -> Vec<LineEdit> {
 }
 
 /// Fills `edits` with the lines to show, which may be masked copies of those that were compared.
-pub fn hunks(edits: &[LineEdit], old: &[MaskedStr], new: &[MaskedStr]) -> Vec<Hunk> {
+pub(crate) fn hunks(edits: &[LineEdit], old: &[MaskedStr], new: &[MaskedStr]) -> Vec<Hunk> {
     edits
         .chunk_by(|a, b| b.new.start - a.new.end <= 2 * CONTEXT_LINES)
         .map(|neighbours| hunk(neighbours, old, new))

@@ -6,14 +6,14 @@ use crate::masked::Masked;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum DiffSide {
+pub(crate) enum DiffSide {
     Old,
     New,
 }
 
 /// Neighbouring lines of one side that changed in the same mechanical way.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct MechanicalRun {
+pub(crate) struct MechanicalRun {
     pub side: DiffSide,
     /// The numbers of its first and last lines. Unchanged lines can lie between them.
     pub first: u32,
@@ -26,7 +26,7 @@ pub struct MechanicalRun {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
-pub enum Mechanical {
+pub(crate) enum Mechanical {
     /// Only indentation, trailing space or the line end changed, where that has no meaning.
     Whitespace,
     /// The same lines start at `line` of `path`, on the other side of the change.
@@ -38,11 +38,11 @@ pub enum Mechanical {
 }
 
 impl MechanicalRun {
-    pub fn is_summarised_move(&self) -> bool {
+    pub(crate) fn is_summarised_move(&self) -> bool {
         self.summarised && matches!(self.kind, Mechanical::Moved { .. })
     }
 
-    pub fn line_count(&self) -> u32 {
+    pub(crate) fn line_count(&self) -> u32 {
         self.last - self.first + 1
     }
 }

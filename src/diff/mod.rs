@@ -10,12 +10,12 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::masked::{Masked, MaskedStr};
-pub use compare::{CONTEXT_LINES, LineEdit, edits, hunks};
-pub use mechanical::{DiffSide, Mechanical, MechanicalRun};
+pub(crate) use compare::{CONTEXT_LINES, LineEdit, edits, hunks};
+pub(crate) use mechanical::{DiffSide, Mechanical, MechanicalRun};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum FileStatus {
+pub(crate) enum FileStatus {
     Added,
     Deleted,
     #[default]
@@ -24,7 +24,7 @@ pub enum FileStatus {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
-pub struct FileDiff {
+pub(crate) struct FileDiff {
     pub path: Masked,
     /// Set for a rename.
     pub old_path: Option<Masked>,
@@ -47,7 +47,7 @@ pub struct FileDiff {
 
 /// What the new version of a file holds around its hunks.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Surroundings {
+pub(crate) struct Surroundings {
     /// The definitions that overlap a hunk, in order of their first lines. For a deleted file,
     /// these are the definitions that it had.
     pub definitions: Vec<Definition>,
@@ -57,7 +57,7 @@ pub struct Surroundings {
 
 /// A function, type or other named block of a file.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Definition {
+pub(crate) struct Definition {
     pub name: Masked,
     pub first: u32,
     pub last: u32,
@@ -67,14 +67,14 @@ pub struct Definition {
 
 /// The folders between which a file moved. Each ends in a slash.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct FolderMove {
+pub(crate) struct FolderMove {
     pub from: Masked,
     pub to: Masked,
 }
 
 /// Changed lines with their context. Line numbers start at 1.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Hunk {
+pub(crate) struct Hunk {
     pub old_start: u32,
     pub new_start: u32,
     /// Each line is `+`, `-` or a space, then its text, then LF. One string keeps a large diff
@@ -83,7 +83,7 @@ pub struct Hunk {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Line<'a> {
+pub(crate) struct Line<'a> {
     /// `+`, `-` or a space.
     pub sign: char,
     /// For an added line, the number of the old line that follows it.
@@ -95,7 +95,7 @@ pub struct Line<'a> {
 
 /// A file that no reviewer was shown, or not in full.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Unreviewed {
+pub(crate) struct Unreviewed {
     pub file: Masked,
     pub reason: Masked,
 }
@@ -107,21 +107,21 @@ impl fmt::Display for Unreviewed {
 }
 
 impl FileDiff {
-    pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
+    pub(crate) fn lines(&self) -> impl Iterator<Item = Line<'_>> {
         self.hunks.iter().flat_map(Hunk::lines)
     }
 
     /// How many lines carry `sign`.
-    pub fn count(&self, sign: char) -> usize {
+    pub(crate) fn count(&self, sign: char) -> usize {
         self.lines().filter(|line| line.sign == sign).count()
     }
 
-    pub fn bytes(&self) -> u64 {
+    pub(crate) fn bytes(&self) -> u64 {
         self.hunks.iter().map(|hunk| hunk.body.len() as u64).sum()
     }
 
     /// The mechanical run that holds line `number` of one side.
-    pub fn run_at(&self, side: DiffSide, number: u32) -> Option<&MechanicalRun> {
+    pub(crate) fn run_at(&self, side: DiffSide, number: u32) -> Option<&MechanicalRun> {
         let runs = &self.mechanical;
         let at = runs.partition_point(|run| (run.side, run.last) < (side, number));
         runs.get(at)
@@ -129,7 +129,7 @@ impl FileDiff {
     }
 
     /// The run whose summary a model gets in place of this line, if there is one.
-    pub fn summary_of(&self, line: &Line) -> Option<&MechanicalRun> {
+    pub(crate) fn summary_of(&self, line: &Line) -> Option<&MechanicalRun> {
         let run = match line.sign {
             '-' => self.run_at(DiffSide::Old, line.old_number),
             _ => self.run_at(DiffSide::New, line.new_number),
@@ -140,7 +140,7 @@ impl FileDiff {
 
 impl FolderMove {
     /// How many of `files` made each move.
-    pub fn counts(files: &[FileDiff]) -> BTreeMap<&Self, usize> {
+    pub(crate) fn counts(files: &[FileDiff]) -> BTreeMap<&Self, usize> {
         let mut counts = BTreeMap::new();
         for folders in files.iter().filter_map(|file| file.folder_move.as_ref()) {
             *counts.entry(folders).or_default() += 1;
@@ -151,7 +151,7 @@ impl FolderMove {
 
 impl Surroundings {
     /// The innermost definition that holds a line.
-    pub fn enclosing(&self, number: u32) -> Option<&Definition> {
+    pub(crate) fn enclosing(&self, number: u32) -> Option<&Definition> {
         /// Looking no further back keeps the work linear in a class of very many methods.
         const LOOK_BACK: usize = 200;
         let started = self.definitions.partition_point(|it| it.first <= number);
@@ -162,18 +162,18 @@ impl Surroundings {
 
 impl Hunk {
     /// The lines of the old file that it shows.
-    pub fn old_lines(&self) -> Range<u32> {
+    pub(crate) fn old_lines(&self) -> Range<u32> {
         let count = self.lines().filter(|line| line.sign != '+').count();
         self.old_start..self.old_start + count as u32
     }
 
     /// The lines of the new file that it shows.
-    pub fn new_lines(&self) -> Range<u32> {
+    pub(crate) fn new_lines(&self) -> Range<u32> {
         let count = self.lines().filter(|line| line.sign != '-').count();
         self.new_start..self.new_start + count as u32
     }
 
-    pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
+    pub(crate) fn lines(&self) -> impl Iterator<Item = Line<'_>> {
         HunkLines {
             rows: self.body.masked_lines(),
             old_number: self.old_start,

@@ -14,7 +14,7 @@ use crate::masked::Masked;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Conversation {
+pub(crate) struct Conversation {
     /// The prompts that led to the work which awaits review.
     pub prompts: Vec<Masked>,
     /// The last turn left work unapproved, so its prompts still count.
@@ -37,11 +37,11 @@ pub struct Conversation {
 }
 
 impl Conversation {
-    pub fn read(session: &AgentSession) -> Result<Self> {
+    pub(crate) fn read(session: &AgentSession) -> Result<Self> {
         Ok(file(session)?.read())
     }
 
-    pub fn update(session: &AgentSession, change: impl FnOnce(&mut Self)) -> Result<()> {
+    pub(crate) fn update(session: &AgentSession, change: impl FnOnce(&mut Self)) -> Result<()> {
         file(session)?.update(|conversation| {
             change(conversation);
             Ok(())

@@ -8,7 +8,7 @@ use crate::masked::Masked;
 
 /// One conversation of a user with an agent.
 #[derive(Debug, Clone)]
-pub struct AgentSession {
+pub(crate) struct AgentSession {
     /// The agent's name, for people.
     pub agent: &'static str,
     pub id: String,
@@ -23,7 +23,7 @@ pub struct AgentSession {
 }
 
 #[derive(Debug, Clone)]
-pub enum AgentEvent {
+pub(crate) enum AgentEvent {
     /// The agent is about to write a file with one of its editing tools.
     Edit(Box<EditRequest>),
     /// `prompt` is `None` when something other than the user woke the agent.
@@ -38,7 +38,7 @@ pub enum AgentEvent {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub enum Ruling {
+pub(crate) enum Ruling {
     /// The agent goes on as it would without the gate.
     #[default]
     Pass,
@@ -55,7 +55,7 @@ pub enum Ruling {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct GateReply {
+pub(crate) struct GateReply {
     pub ruling: Ruling,
     /// For the model: what a person wrote when they approved an edit.
     pub notes: Option<String>,
@@ -64,12 +64,12 @@ pub struct GateReply {
 }
 
 impl GateReply {
-    pub fn pass() -> Self {
+    pub(crate) fn pass() -> Self {
         Self::default()
     }
 
     /// When the gate fails it lets the agent go on, and tells the user.
-    pub fn unreviewed(error: &Error) -> Self {
+    pub(crate) fn unreviewed(error: &Error) -> Self {
         let cause = Masked::prose(&error.to_string());
         Self {
             message: Some(format!(

@@ -3,7 +3,7 @@
 //! An adapter reads the hook's payload as an [`AgentEvent`]. [`Gate::handle`] passes that to
 //! `turn` or `edit`, as the switch says, and the adapter words the [`GateReply`] for the agent.
 
-pub mod adapters;
+pub(crate) mod adapters;
 mod conversation;
 mod edit;
 mod event;
@@ -17,8 +17,8 @@ mod turn;
 
 use std::path::Path;
 
-pub use event::{AgentEvent, AgentSession, GateReply};
-pub use turn::forget_running_turns;
+pub(crate) use event::{AgentEvent, AgentSession, GateReply};
+pub(crate) use turn::forget_running_turns;
 
 use crate::base::dirs;
 use crate::base::error::Result;
@@ -31,7 +31,7 @@ use crate::review::{Policy, Review, Trigger, Watcher};
 use crate::store::Store;
 use crate::verdict::Finding;
 
-pub struct Gate<'a> {
+pub(crate) struct Gate<'a> {
     pub per: Per,
     pub user: UserLayers,
     pub watcher: &'a dyn Watcher,
@@ -43,7 +43,7 @@ pub struct Gate<'a> {
 
 /// Who reviews. A repository chooses that for its commits, but it must not take the user's eyes
 /// off their agent, so only the user's own layers count.
-pub fn reviewer(per: Per, user: &UserLayers) -> Reviewer {
+pub(crate) fn reviewer(per: Per, user: &UserLayers) -> Reviewer {
     let layers = user.stack(Layer::default());
     let chosen = layers.iter().find_map(|source| source.layer.reviewer);
     chosen.unwrap_or(match per {
@@ -53,7 +53,7 @@ pub fn reviewer(per: Per, user: &UserLayers) -> Reviewer {
 }
 
 impl Gate<'_> {
-    pub fn handle(&self, session: &AgentSession, event: &AgentEvent) -> Result<GateReply> {
+    pub(crate) fn handle(&self, session: &AgentSession, event: &AgentEvent) -> Result<GateReply> {
         match (self.per, event) {
             (Per::Turn, _) => turn::handle(self, session, event),
             (Per::Edit, AgentEvent::Edit(request)) => edit::decide(self, session, request),

@@ -15,7 +15,7 @@ static IS_RELEASED: AtomicBool = AtomicBool::new(false);
 
 /// From now on, this process is interrupted when the gate is switched off or the agent is gone.
 /// Every long wait polls for an interruption, so the queue, the page and pi all give up.
-pub fn watch(per: Per) {
+pub(crate) fn watch(per: Per) {
     interrupt::catch();
     thread::spawn(move || {
         while !is_switched_off(per) && !is_agent_gone() {
@@ -27,7 +27,7 @@ pub fn watch(per: Per) {
 }
 
 /// Whether an interruption came from [`watch`], and not from a signal that somebody sent.
-pub fn is_released() -> bool {
+pub(crate) fn is_released() -> bool {
     IS_RELEASED.load(Ordering::SeqCst)
 }
 

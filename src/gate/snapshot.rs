@@ -22,7 +22,7 @@ const NEW_FILES_LIMIT: usize = 2000;
 const CLOCK_SLACK: Millis = 2000;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Snapshot {
+pub(crate) struct Snapshot {
     pub taken_at: Millis,
     pub head: HeadPosition,
     /// The visible files that differ from HEAD.
@@ -50,7 +50,7 @@ struct PrivateFile {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum SnapshotKind {
+pub(crate) enum SnapshotKind {
     /// Stores every changed file again, since git prunes objects that nothing refers to.
     Fresh,
     /// Belongs to the same turn as the previous snapshot, and takes over what that one stored and
@@ -59,14 +59,14 @@ pub enum SnapshotKind {
 }
 
 /// Tells who changed a file since the previous snapshot.
-pub trait AgentWrites {
+pub(crate) trait AgentWrites {
     /// `touched_at` is `None` for a file that is gone.
     fn is_by_agent(&self, path: &str, touched_at: Option<Millis>) -> bool;
 }
 
 impl Snapshot {
     /// Costs one `git status`, and one more git command if any file must be stored.
-    pub fn take(
+    pub(crate) fn take(
         repo: &Repo,
         previous: &Snapshot,
         writes: &dyn AgentWrites,
@@ -107,30 +107,30 @@ impl Snapshot {
     }
 
     /// The visible files as a tree, with `edits` made to them.
-    pub fn tree(&self, repo: &Repo, edits: TreeEdits) -> Result<TreeId> {
+    pub(crate) fn tree(&self, repo: &Repo, edits: TreeEdits) -> Result<TreeId> {
         let mut all = self.differences_from_head();
         all.extend(edits);
         repo.edited_tree(&self.head_tree(repo)?, &all)
     }
 
-    pub fn head_tree(&self, repo: &Repo) -> Result<TreeId> {
+    pub(crate) fn head_tree(&self, repo: &Repo) -> Result<TreeId> {
         match &self.head.commit {
             Some(head) => Ok(repo.require_commit(head)?.tree),
             None => Ok(repo.empty_tree.clone()),
         }
     }
 
-    pub fn has_same_content(&self, other: &Snapshot) -> bool {
+    pub(crate) fn has_same_content(&self, other: &Snapshot) -> bool {
         self.head.commit == other.head.commit
             && self.differences_from_head() == other.differences_from_head()
     }
 
-    pub fn differs_from_head(&self, path: &str) -> bool {
+    pub(crate) fn differs_from_head(&self, path: &str) -> bool {
         self.files.contains_key(path)
     }
 
     /// Whether the file was the user's own, or was ignored.
-    pub fn hides(&self, path: &str) -> bool {
+    pub(crate) fn hides(&self, path: &str) -> bool {
         let mut folders = path.match_indices('/').map(|(at, _)| &path[..=at]);
         self.private.contains_key(path)
             || self.ignored.contains(path)
@@ -138,7 +138,7 @@ impl Snapshot {
     }
 
     /// The hidden files that an agent has written since `previous`.
-    pub fn hidden_work(&self, previous: &Snapshot, writes: &dyn AgentWrites) -> Vec<String> {
+    pub(crate) fn hidden_work(&self, previous: &Snapshot, writes: &dyn AgentWrites) -> Vec<String> {
         let mut paths = Vec::new();
         for (path, file) in &self.private {
             let is_written = match previous.private.get(path) {

@@ -6,25 +6,25 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 /// Milliseconds since 1970.
-pub type Millis = i64;
+pub(crate) type Millis = i64;
 
 /// The inode, the size and the time of modification, all of which outlast a renaming.
-pub type FileIdentity = (u64, u64, Millis);
+pub(crate) type FileIdentity = (u64, u64, Millis);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct FileStamp {
+pub(crate) struct FileStamp {
     pub identity: FileIdentity,
     /// Unlike the time of modification, this also moves when the file is renamed.
     pub touched_at: Millis,
 }
 
 impl FileStamp {
-    pub fn modified_at(&self) -> Millis {
+    pub(crate) fn modified_at(&self) -> Millis {
         self.identity.2
     }
 
     #[cfg(unix)]
-    pub fn of(metadata: &Metadata) -> Self {
+    pub(crate) fn of(metadata: &Metadata) -> Self {
         use std::os::unix::fs::MetadataExt;
 
         let modified = metadata.mtime() * 1000 + metadata.mtime_nsec() / 1_000_000;
@@ -35,7 +35,7 @@ impl FileStamp {
     }
 
     #[cfg(not(unix))]
-    pub fn of(metadata: &Metadata) -> Self {
+    pub(crate) fn of(metadata: &Metadata) -> Self {
         let time = metadata.modified().ok();
         let timestamp = time.and_then(|time| jiff::Timestamp::try_from(time).ok());
         let modified = timestamp.unwrap_or_default().as_millisecond();
@@ -47,11 +47,11 @@ impl FileStamp {
 }
 
 /// `None` for a file that does not exist.
-pub fn touched_at(file: &Path) -> Option<Millis> {
+pub(crate) fn touched_at(file: &Path) -> Option<Millis> {
     let metadata = file.symlink_metadata().ok()?;
     Some(FileStamp::of(&metadata).touched_at)
 }
 
-pub fn now() -> Millis {
+pub(crate) fn now() -> Millis {
     jiff::Timestamp::now().as_millisecond()
 }

@@ -14,19 +14,19 @@ use crate::base::{dirs, ids};
 const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
 /// One JSON value that several hooks may change at once. A damaged one starts afresh.
-pub struct StateFile {
+pub(crate) struct StateFile {
     path: PathBuf,
 }
 
 impl StateFile {
-    pub fn new(kind: &str, key: &str) -> Result<Self> {
+    pub(crate) fn new(kind: &str, key: &str) -> Result<Self> {
         let name = format!("{}.json", ids::digest([key]));
         Ok(Self {
             path: folder(kind)?.join(name),
         })
     }
 
-    pub fn all(kind: &str) -> Result<Vec<Self>> {
+    pub(crate) fn all(kind: &str) -> Result<Vec<Self>> {
         let mut all = Vec::new();
         for entry in fs::read_dir(folder(kind)?).into_iter().flatten().flatten() {
             let path = entry.path();
@@ -37,13 +37,13 @@ impl StateFile {
         Ok(all)
     }
 
-    pub fn read<T: DeserializeOwned + Default>(&self) -> T {
+    pub(crate) fn read<T: DeserializeOwned + Default>(&self) -> T {
         let json = fs::read(&self.path).unwrap_or_default();
         serde_json::from_slice(&json).unwrap_or_default()
     }
 
     /// Saves what `change` makes of the value, unless it fails.
-    pub fn update<T, R>(&self, change: impl FnOnce(&mut T) -> Result<R>) -> Result<R>
+    pub(crate) fn update<T, R>(&self, change: impl FnOnce(&mut T) -> Result<R>) -> Result<R>
     where
         T: Serialize + DeserializeOwned + Default,
     {
@@ -58,7 +58,7 @@ impl StateFile {
         Ok(result)
     }
 
-    pub fn delete(&self) {
+    pub(crate) fn delete(&self) {
         let _ = fs::remove_file(&self.path);
     }
 
@@ -81,14 +81,14 @@ fn age(file: &Path) -> Option<Duration> {
 
 /// Marks a call of the gate as taken. Claude Code runs the plugin's hook and the installed one
 /// side by side, and only one of them may review.
-pub struct CallLock {
+pub(crate) struct CallLock {
     file: PathBuf,
     _lock: Lock,
 }
 
 impl CallLock {
     /// `None` when another process has this call, and will answer for both.
-    pub fn attempt(call: &str) -> Result<Option<Self>> {
+    pub(crate) fn attempt(call: &str) -> Result<Option<Self>> {
         let file = folder("calls")?.join(ids::digest([call]));
         let lock = Lock::attempt(&file)?;
         Ok(lock.map(|lock| Self { file, _lock: lock }))

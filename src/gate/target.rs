@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::base::paths::{resolve, with_slashes};
 use crate::git::Repo;
 
-pub struct TargetFile {
+pub(crate) struct TargetFile {
     /// The checkout of the agent's repository that holds the file, if one does.
     pub repo: Option<Repo>,
     /// The file's path from the root of that checkout, or else its absolute path.
@@ -14,7 +14,7 @@ pub struct TargetFile {
 
 impl TargetFile {
     /// `file` is resolved already, and `folder` is the one in which the agent works.
-    pub fn locate(file: &Path, folder: &Path) -> Self {
+    pub(crate) fn locate(file: &Path, folder: &Path) -> Self {
         if let Some(repo) = checkout_holding(file, folder)
             && let Some(name) = repo.name_of(file)
         {
@@ -30,13 +30,13 @@ impl TargetFile {
     }
 
     /// Whether the file is in a submodule, or in some other repository inside the agent's.
-    pub fn is_in_another_repository(&self) -> bool {
+    pub(crate) fn is_in_another_repository(&self) -> bool {
         let repo = self.repo.as_ref();
         repo.is_some_and(|repo| is_in_nested_repository(repo, &self.name))
     }
 
     /// Why no model may see the file, if none may. The words follow "This file".
-    pub fn privacy(&self) -> Option<&'static str> {
+    pub(crate) fn privacy(&self) -> Option<&'static str> {
         let Some(repo) = &self.repo else {
             return Some("is outside the repository");
         };

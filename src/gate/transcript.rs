@@ -19,7 +19,7 @@ const LOGGED_WITHIN: Duration = Duration::from_secs(1);
 const UNFINISHED_TOOL_MILLIS: Millis = 120_000;
 
 /// The id of the message in which Claude Code's model made a tool call.
-pub fn message_of_call(transcript: &Path, tool_call: &str) -> Option<String> {
+pub(crate) fn message_of_call(transcript: &Path, tool_call: &str) -> Option<String> {
     let started = Instant::now();
     loop {
         for line in tail(transcript)?.lines().rev() {
@@ -40,7 +40,7 @@ pub fn message_of_call(transcript: &Path, tool_call: &str) -> Option<String> {
 }
 
 /// The latest time at which one of the agent's tools can have written a file.
-pub fn last_tool_activity(transcript: &Path) -> Option<Millis> {
+pub(crate) fn last_tool_activity(transcript: &Path) -> Option<Millis> {
     let log = tail(transcript)?;
     for line in log.lines().rev() {
         let entry: Value = serde_json::from_str(line).unwrap_or_default();

@@ -9,25 +9,25 @@ use super::command::cannot_run;
 use crate::base::error::Result;
 
 /// What git says of an object before its content.
-pub struct Header {
+pub(crate) struct Header {
     pub id: String,
     pub kind: String,
     pub size: u64,
 }
 
-pub struct Batch {
+pub(crate) struct Batch {
     child: Child,
     pub output: BufReader<ChildStdout>,
 }
 
 impl Batch {
     /// Starts a process that answers one [`Self::request`] at a time.
-    pub fn interactive(repo: &Repo) -> Result<Self> {
+    pub(crate) fn interactive(repo: &Repo) -> Result<Self> {
         Self::start(repo, &["cat-file", "--batch", "--follow-symlinks"])
     }
 
     /// Asks for all of `ids` at once. A thread does the writing, since git answers meanwhile.
-    pub fn for_all(repo: &Repo, mode: &str, ids: &[&str]) -> Result<Self> {
+    pub(crate) fn for_all(repo: &Repo, mode: &str, ids: &[&str]) -> Result<Self> {
         let mut batch = Self::start(repo, &["cat-file", mode, "--buffer"])?;
         let mut stdin = batch.child.stdin.take().expect("stdin is piped");
         let requests: String = ids.iter().flat_map(|id| [id, "\n"]).collect();
@@ -47,14 +47,14 @@ impl Batch {
         Ok(Self { child, output })
     }
 
-    pub fn request(&mut self, name: &[u8]) -> io::Result<Option<Header>> {
+    pub(crate) fn request(&mut self, name: &[u8]) -> io::Result<Option<Header>> {
         let stdin = self.child.stdin.as_mut().expect("stdin is piped");
         stdin.write_all(&[name, b"\n"].concat())?;
         self.header()
     }
 
     /// The next answer's header, or `None` if git found no such object.
-    pub fn header(&mut self) -> io::Result<Option<Header>> {
+    pub(crate) fn header(&mut self) -> io::Result<Option<Header>> {
         let mut line = Vec::new();
         if self.output.read_until(b'\n', &mut line)? == 0 {
             return Err(io::ErrorKind::UnexpectedEof.into());
@@ -77,7 +77,7 @@ impl Batch {
     }
 
     /// Passes over the `left` bytes that remain of an object, and the line end after it.
-    pub fn skip(&mut self, left: u64) -> io::Result<()> {
+    pub(crate) fn skip(&mut self, left: u64) -> io::Result<()> {
         let skipped = io::copy(&mut (&mut self.output).take(left + 1), &mut io::sink())?;
         if skipped != left + 1 {
             return Err(io::ErrorKind::UnexpectedEof.into());
@@ -86,7 +86,7 @@ impl Batch {
     }
 
     /// Reads the next object into `bytes`. Returns false if it is missing or above `limit`.
-    pub fn read_next(&mut self, limit: u64, bytes: &mut Vec<u8>) -> io::Result<bool> {
+    pub(crate) fn read_next(&mut self, limit: u64, bytes: &mut Vec<u8>) -> io::Result<bool> {
         let Some(header) = self.header()? else {
             return Ok(false);
         };

@@ -12,14 +12,14 @@ const MAX_COMMIT_BYTES: u64 = 32_000_000;
 const BRANCH_PREFIX: &str = "refs/heads/";
 
 /// `refs/heads/topic` is the branch `topic`. Any other ref is no branch.
-pub fn branch_of_ref(name: &str) -> Option<&str> {
+pub(crate) fn branch_of_ref(name: &str) -> Option<&str> {
     name.strip_prefix(BRANCH_PREFIX)
 }
 
 impl Repo {
     /// The branch that is being worked on. During a rebase HEAD is detached, and this is the
     /// branch that is being rebased.
-    pub fn working_branch(&self) -> Result<String> {
+    pub(crate) fn working_branch(&self) -> Result<String> {
         for folder in ["rebase-merge", "rebase-apply"] {
             if let Ok(name) = fs::read_to_string(self.git_dir.join(folder).join("head-name"))
                 && let Some(branch) = branch_of_ref(name.trim_end())
@@ -31,7 +31,7 @@ impl Repo {
     }
 
     /// The names that a branch had before it was renamed, the latest first.
-    pub fn earlier_names(&self, branch: &str) -> Result<Vec<String>> {
+    pub(crate) fn earlier_names(&self, branch: &str) -> Result<Vec<String>> {
         const RENAMED: &str = "Branch: renamed refs/heads/";
         let (filter, name) = (
             format!("--grep-reflog=^{RENAMED}"),
@@ -57,7 +57,7 @@ impl Repo {
     }
 
     /// The local branches whose tip is this commit.
-    pub fn branches_at(&self, commit: &CommitId) -> Result<Vec<String>> {
+    pub(crate) fn branches_at(&self, commit: &CommitId) -> Result<Vec<String>> {
         let filter = format!("--points-at={commit}");
         let output = self.run(&[
             "for-each-ref",
@@ -74,7 +74,7 @@ impl Repo {
     }
 
     /// The commits that `git rev-list` selects, each after its parents.
-    pub fn commits(&self, selection: &[&str]) -> Result<Vec<Commit>> {
+    pub(crate) fn commits(&self, selection: &[&str]) -> Result<Vec<Commit>> {
         let options = ["rev-list", "--topo-order", "--reverse"];
         let output = self.run(&[&options[..], selection, &["--"]].concat())?;
         let mut commits = Vec::new();
@@ -85,7 +85,7 @@ impl Repo {
     }
 
     /// A commit's message as it is stored. This starts no further git process.
-    pub fn raw_message(&self, commit: &CommitId) -> Result<String> {
+    pub(crate) fn raw_message(&self, commit: &CommitId) -> Result<String> {
         let object = self.stream(commit, |_, body| {
             files::read_bounded(body, "a commit", MAX_COMMIT_BYTES)
         })?;
@@ -93,14 +93,14 @@ impl Repo {
         Ok(object.split_once("\n\n").unwrap_or_default().1.to_string())
     }
 
-    pub fn is_ancestor(&self, ancestor: &CommitId, descendant: &CommitId) -> Result<bool> {
+    pub(crate) fn is_ancestor(&self, ancestor: &CommitId, descendant: &CommitId) -> Result<bool> {
         Ok(self
             .ask(&["merge-base", "--is-ancestor", ancestor, descendant])?
             .is_some())
     }
 
     /// The name under which the user commits. It is empty if they have none.
-    pub fn user_name(&self) -> Result<String> {
+    pub(crate) fn user_name(&self) -> Result<String> {
         let identity = self
             .ask(&["var", "GIT_COMMITTER_IDENT"])?
             .unwrap_or_default();

@@ -9,7 +9,7 @@ use crate::base::ids::{CommitId, TreeId};
 
 impl Repo {
     /// What differs between the trees of each pair. A rename is a deletion and an addition.
-    pub fn compare_each(&self, pairs: &[(TreeId, TreeId)]) -> Result<Vec<Vec<Difference>>> {
+    pub(crate) fn compare_each(&self, pairs: &[(TreeId, TreeId)]) -> Result<Vec<Vec<Difference>>> {
         if pairs.is_empty() {
             return Ok(Vec::new());
         }
@@ -41,7 +41,7 @@ impl Repo {
 
     /// The tree that git makes of each pair of commits, or `None` where they conflict.
     /// git can tell this from 2.39, and an older one gives no answers at all.
-    pub fn merge_each(&self, pairs: &[[&CommitId; 2]]) -> Result<Vec<Option<TreeId>>> {
+    pub(crate) fn merge_each(&self, pairs: &[[&CommitId; 2]]) -> Result<Vec<Option<TreeId>>> {
         if pairs.is_empty() {
             return Ok(Vec::new());
         }

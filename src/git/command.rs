@@ -29,7 +29,7 @@ const OVERRIDES: [&str; 10] = [
 
 impl Repo {
     /// A git command that runs no hook, and whose output no user setting can colour or hide.
-    pub fn command(&self, args: &[&str]) -> Command {
+    pub(crate) fn command(&self, args: &[&str]) -> Command {
         tracing::debug!("git {}", args.join(" "));
         let mut command = plain_command();
         command
@@ -45,17 +45,17 @@ impl Repo {
     }
 
     /// The command's stdout. A failure is an error in git's own words.
-    pub fn run(&self, args: &[&str]) -> Result<Vec<u8>> {
+    pub(crate) fn run(&self, args: &[&str]) -> Result<Vec<u8>> {
         checked(args[0], finish(&mut self.command(args), None)?)
     }
 
     /// Like [`Self::run`], with `input` on the command's stdin.
-    pub fn run_with_input(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+    pub(crate) fn run_with_input(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
         checked(args[0], finish(&mut self.command(args), Some(input))?)
     }
 
     /// The command's stdout without its last line end, or `None` if it failed.
-    pub fn ask(&self, args: &[&str]) -> Result<Option<String>> {
+    pub(crate) fn ask(&self, args: &[&str]) -> Result<Option<String>> {
         let output = finish(&mut self.command(args), None)?;
         if !output.status.success() {
             return Ok(None);
@@ -65,7 +65,7 @@ impl Repo {
 }
 
 /// git as the user configured it, for questions that are about that configuration.
-pub fn user_command(args: &[&str]) -> Command {
+pub(crate) fn user_command(args: &[&str]) -> Command {
     tracing::debug!("git {}", args.join(" "));
     let mut command = plain_command();
     command.args(args);

@@ -37,7 +37,7 @@ const SHORT_OPTIONS_WITH_VALUE: [char; 6] = ['m', 'F', 'C', 'c', 't', 'U'];
 const SHORT_OPTIONS_WITH_OPTIONAL_VALUE: [char; 2] = ['S', 'u'];
 
 #[derive(Debug, Default, PartialEq)]
-pub struct CommitArguments {
+pub(crate) struct CommitArguments {
     pub amend: bool,
     /// The value of each `-m`.
     pub paragraphs: Vec<String>,
@@ -48,12 +48,12 @@ pub struct CommitArguments {
 /// The words of a command line that are not read yet.
 type Remaining<'a> = std::slice::Iter<'a, String>;
 
-pub fn is_git(argv: &[String]) -> bool {
+pub(crate) fn is_git(argv: &[String]) -> bool {
     matches!(program(argv), "git" | "git-commit")
 }
 
 /// The arguments of a git command that makes a commit, or `None` for any other command.
-pub fn parse(argv: &[String]) -> Option<CommitArguments> {
+pub(crate) fn parse(argv: &[String]) -> Option<CommitArguments> {
     let mut words = argv.get(1..)?.iter();
     let mut arguments = CommitArguments::default();
     if program(argv) == "git" {

@@ -24,12 +24,12 @@ const QUESTIONS: [&[&str]; 6] = [
 
 impl Repo {
     /// The repository around the current folder, if there is one. It may be bare.
-    pub fn discover() -> Result<Option<Self>> {
+    pub(crate) fn discover() -> Result<Option<Self>> {
         Self::discover_in(Path::new("."))
     }
 
     /// The repository around a folder that exists, if there is one.
-    pub fn discover_in(folder: &Path) -> Result<Option<Self>> {
+    pub(crate) fn discover_in(folder: &Path) -> Result<Option<Self>> {
         let output = rev_parse(folder, &QUESTIONS.concat())?;
         if output.stdout.is_empty() {
             // git has one exit status for "none here" and for one that it refuses to open, so
@@ -58,13 +58,13 @@ impl Repo {
         Ok(Some(repo))
     }
 
-    pub fn require() -> Result<Self> {
+    pub(crate) fn require() -> Result<Self> {
         Self::discover()?.ok_or_else(not_a_repository)
     }
 
     /// The repository whose shared git directory is given, as an absolute path. It needs no
     /// worktree, and does not depend on the current folder.
-    pub fn open_common(common_dir: &Path) -> Result<Self> {
+    pub(crate) fn open_common(common_dir: &Path) -> Result<Self> {
         let unverified = Self::without_worktree(common_dir, b"sha1")?;
         let format = unverified.run(&["rev-parse", "--show-object-format"])?;
         Self::without_worktree(common_dir, format.trim_ascii())
@@ -90,7 +90,7 @@ impl Repo {
     }
 
     /// Refuses what needs an index or files on disk, where there are none.
-    pub fn require_worktree(&self) -> Result<()> {
+    pub(crate) fn require_worktree(&self) -> Result<()> {
         if self.has_worktree {
             return Ok(());
         }
@@ -99,7 +99,7 @@ impl Repo {
     }
 }
 
-pub fn not_a_repository() -> Error {
+pub(crate) fn not_a_repository() -> Error {
     Error::new("this is not a git repository").with_hint("Run this inside one.")
 }
 

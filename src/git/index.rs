@@ -15,18 +15,18 @@ use crate::base::ids::{self, TreeId};
 use crate::base::paths;
 
 /// Starts the name of each temporary copy of the index, in the git directory.
-pub const COPY_PREFIX: &str = "pi-review-index-";
+pub(crate) const COPY_PREFIX: &str = "pi-review-index-";
 
 /// The index file's inode, size and time, which differ whenever it has been rewritten.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Stamp(Option<(u64, u64, SystemTime)>);
+pub(crate) struct Stamp(Option<(u64, u64, SystemTime)>);
 
 impl Repo {
-    pub fn index_stamp(&self) -> Stamp {
+    pub(crate) fn index_stamp(&self) -> Stamp {
         Stamp(identify(&self.index).ok())
     }
 
-    pub fn staged_tree(&self) -> Result<TreeId> {
+    pub(crate) fn staged_tree(&self) -> Result<TreeId> {
         let copy = IndexCopy::of(self)?;
         let tree = copy.write_tree();
         if tree.is_err() && !copy.run(&["ls-files", "--unmerged"], None)?.is_empty() {
@@ -38,7 +38,7 @@ impl Repo {
 
     /// The tree that `git add --all` would stage. A submodule that has uncommitted work points at
     /// a made-up commit in it, so that this work counts as a change.
-    pub fn working_tree(&self) -> Result<TreeId> {
+    pub(crate) fn working_tree(&self) -> Result<TreeId> {
         let copy = IndexCopy::of(self)?;
         let mut unread = copy.add_all()?;
         unread.extend(copy.dirty_submodules()?);
@@ -47,7 +47,7 @@ impl Repo {
     }
 
     /// The unstaged edits, as a patch that `git apply` restores byte for byte.
-    pub fn unstaged_patch(&self) -> Result<Vec<u8>> {
+    pub(crate) fn unstaged_patch(&self) -> Result<Vec<u8>> {
         self.run(&[
             "diff-files",
             "--patch",

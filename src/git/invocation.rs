@@ -19,7 +19,7 @@ const MESSAGE_BYTES: u64 = 64 << 10;
 const SCISSORS: &str = "------------------------ >8 ------------------------";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Invocation {
+pub(crate) enum Invocation {
     Commit,
     Amend,
     /// By hand, or under another git command.
@@ -27,7 +27,7 @@ pub enum Invocation {
 }
 
 /// What the nearest git process above this one does, if one can be read.
-pub fn ancestor() -> Option<Invocation> {
+pub(crate) fn ancestor() -> Option<Invocation> {
     let invocation = match commit_arguments::parse(nearest_git()?) {
         Some(arguments) if arguments.amend => Invocation::Amend,
         Some(_) => Invocation::Commit,
@@ -37,7 +37,7 @@ pub fn ancestor() -> Option<Invocation> {
 }
 
 /// Like [`ancestor`], but where none can be read, an amend is known by the author that it keeps.
-pub fn detect(head: Option<&Commit>) -> Invocation {
+pub(crate) fn detect(head: Option<&Commit>) -> Invocation {
     if let Some(invocation) = ancestor() {
         return invocation;
     }
@@ -50,7 +50,7 @@ pub fn detect(head: Option<&Commit>) -> Invocation {
 
 /// The message that `-m` or `-F` gives to the commit that is being made. One that will be typed
 /// into an editor does not exist yet.
-pub fn commit_message(repo: &Repo) -> Option<String> {
+pub(crate) fn commit_message(repo: &Repo) -> Option<String> {
     let CommitArguments {
         paragraphs,
         message_file,
@@ -89,7 +89,7 @@ fn read_message_file(repo: &Repo, name: &str) -> Option<String> {
 }
 
 /// The command line of the nearest git process above this one.
-pub fn nearest_git() -> Option<&'static [String]> {
+pub(crate) fn nearest_git() -> Option<&'static [String]> {
     static FOUND: OnceLock<Option<Vec<String>>> = OnceLock::new();
     FOUND
         .get_or_init(|| ancestors().find(|argv| commit_arguments::is_git(argv)))

@@ -8,7 +8,7 @@ use super::{Repo, checked, finish, line, names};
 use crate::base::error::Result;
 use crate::base::ids::{CommitId, TreeId};
 
-pub struct AutomaticMerge {
+pub(crate) struct AutomaticMerge {
     /// The merged tree, with conflict markers in it.
     pub tree: TreeId,
     pub conflicts: BTreeSet<String>,
@@ -16,7 +16,7 @@ pub struct AutomaticMerge {
 
 impl Repo {
     /// The commits that are being merged into HEAD. There are none outside a merge.
-    pub fn merge_heads(&self) -> Vec<CommitId> {
+    pub(crate) fn merge_heads(&self) -> Vec<CommitId> {
         // This is a file even with reftable. Asked for it as a ref, git gives only its first line.
         let heads = fs::read_to_string(self.git_dir.join("MERGE_HEAD")).unwrap_or_default();
         heads.split_whitespace().map(CommitId::new).collect()
@@ -26,7 +26,7 @@ impl Repo {
     /// It gives `None` for fewer than two, and before git 2.38, which needs a worktree to merge.
     ///
     /// git's own `AUTO_MERGE` is of no use: `git stash pop` overwrites it with unreviewed work.
-    pub fn merge_all(&self, parents: &[CommitId]) -> Result<Option<AutomaticMerge>> {
+    pub(crate) fn merge_all(&self, parents: &[CommitId]) -> Result<Option<AutomaticMerge>> {
         let [first, second, others @ ..] = parents else {
             return Ok(None);
         };
@@ -45,13 +45,13 @@ impl Repo {
     }
 
     /// Whether a merge commit is just what git makes of its parents, with no conflict.
-    pub fn is_clean_merge(&self, commit: &Commit) -> Result<bool> {
+    pub(crate) fn is_clean_merge(&self, commit: &Commit) -> Result<bool> {
         let merge = self.merge_all(&commit.parents)?;
         Ok(merge.is_some_and(|merge| merge.conflicts.is_empty() && merge.tree == commit.tree))
     }
 
     /// Like [`Self::merge_all`], for two commits.
-    pub fn merge(&self, ours: &str, theirs: &str) -> Result<Option<AutomaticMerge>> {
+    pub(crate) fn merge(&self, ours: &str, theirs: &str) -> Result<Option<AutomaticMerge>> {
         let mut command = self.command(&[
             "merge-tree",
             "--write-tree",

@@ -1,34 +1,34 @@
 //! Everything that is asked of git. Each call is built in `command`.
 
 mod batch;
-pub mod branches;
+pub(crate) mod branches;
 mod bulk;
 mod command;
 mod commit_arguments;
 mod discovery;
-pub mod index;
-pub mod invocation;
-pub mod merges;
-pub mod notes;
-pub mod objects;
+pub(crate) mod index;
+pub(crate) mod invocation;
+pub(crate) mod merges;
+pub(crate) mod notes;
+pub(crate) mod objects;
 mod partial_clone;
-pub mod pushes;
-pub mod range;
-pub mod trees;
-pub mod worktree;
+pub(crate) mod pushes;
+pub(crate) mod range;
+pub(crate) mod trees;
+pub(crate) mod worktree;
 
 use std::path::{Path, PathBuf};
 
-pub use command::user_command;
+pub(crate) use command::user_command;
 use command::{checked, fields, finish, line, names};
-pub use discovery::not_a_repository;
+pub(crate) use discovery::not_a_repository;
 
 use crate::base::error::Result;
 use crate::base::ids::TreeId;
 use crate::base::paths;
 
 /// A repository, seen from one of its worktrees or from none.
-pub struct Repo {
+pub(crate) struct Repo {
     /// The top of the worktree. With no worktree, this is the git directory.
     pub root: PathBuf,
     /// This worktree's own git directory.
@@ -48,7 +48,7 @@ pub struct Repo {
 
 impl Repo {
     /// The branch's short name, or `HEAD` when detached.
-    pub fn branch(&self) -> Result<String> {
+    pub(crate) fn branch(&self) -> Result<String> {
         let mut name = self.head_ref.clone();
         if name.is_none() {
             name = self.ask(&["symbolic-ref", "-q", "HEAD"])?;
@@ -59,7 +59,7 @@ impl Repo {
 
     /// The name by which git knows a file, given its resolved path.
     /// It is `None` for the worktree itself and for anything outside it.
-    pub fn name_of(&self, file: &Path) -> Option<String> {
+    pub(crate) fn name_of(&self, file: &Path) -> Option<String> {
         let root = paths::resolve(&self.root).ok()?;
         let inside = file.strip_prefix(root).ok()?;
         if inside.as_os_str().is_empty() {
@@ -68,13 +68,13 @@ impl Repo {
         Some(paths::with_slashes(inside))
     }
 
-    pub fn is_rebasing(&self) -> bool {
+    pub(crate) fn is_rebasing(&self) -> bool {
         self.git_dir.join("rebase-merge").exists() || self.git_dir.join("rebase-apply").exists()
     }
 
     /// Whether git is in the middle of something, so that what is staged is git's doing and not
     /// yet the author's change.
-    pub fn is_busy(&self) -> Result<bool> {
+    pub(crate) fn is_busy(&self) -> Result<bool> {
         if self.is_rebasing()
             || self.git_dir.join("index.lock").exists()
             || self.git_dir.join("sequencer").exists()

@@ -10,7 +10,7 @@ use crate::base::files::Lock;
 use crate::base::ids::{CommitId, TreeId};
 use crate::masked::Masked;
 
-pub const NOTES_REF: &str = "refs/notes/pi-review";
+pub(crate) const NOTES_REF: &str = "refs/notes/pi-review";
 /// Holds a remote's notes from the fetch to the merge.
 const FETCHED_REF: &str = "refs/pi-review/fetched-notes";
 /// Anyone can write a note, and a larger one is treated as missing.
@@ -19,7 +19,7 @@ const MAX_NOTE_BYTES: u64 = 16 << 20;
 const MAX_FOLDER_LEVELS: usize = 3;
 
 /// A commit as `git log` or the reflog lists it.
-pub struct Logged {
+pub(crate) struct Logged {
     pub id: CommitId,
     pub tree: TreeId,
     pub parents: Vec<CommitId>,
@@ -30,18 +30,18 @@ pub struct Logged {
 
 /// The right to change the notes. Whoever decides what to write from what is there holds it from
 /// the reading to the writing.
-pub struct NotesWriter<'r> {
+pub(crate) struct NotesWriter<'r> {
     repo: &'r Repo,
     _lock: Lock,
 }
 
 impl Repo {
     /// The commit that the notes ref points at.
-    pub fn notes_tip(&self) -> Result<Option<CommitId>> {
+    pub(crate) fn notes_tip(&self) -> Result<Option<CommitId>> {
         Ok(self.resolve(NOTES_REF)?.map(CommitId::new))
     }
 
-    pub fn note(&self, commit: &CommitId) -> Result<Option<String>> {
+    pub(crate) fn note(&self, commit: &CommitId) -> Result<Option<String>> {
         for path in note_paths(commit) {
             let found = self.stream(&format!("{NOTES_REF}:{path}"), |header, body| {
                 let mut bytes = Vec::new();
@@ -59,7 +59,7 @@ impl Repo {
 
     /// The id of each note's blob at a commit of the notes ref. The commits that the notes are
     /// about need not be in this clone.
-    pub fn note_blobs(&self, tip: &CommitId) -> Result<HashMap<CommitId, String>> {
+    pub(crate) fn note_blobs(&self, tip: &CommitId) -> Result<HashMap<CommitId, String>> {
         let mut blobs = HashMap::new();
         for file in self.list(tip)? {
             let name = file.path.replace('/', "");
@@ -71,7 +71,7 @@ impl Repo {
     }
 
     /// The text of many notes, by the ids of their blobs.
-    pub fn note_texts(&self, blobs: &[&str]) -> Result<Vec<String>> {
+    pub(crate) fn note_texts(&self, blobs: &[&str]) -> Result<Vec<String>> {
         let mut texts = vec![String::new(); blobs.len()];
         self.each_blob(blobs, MAX_NOTE_BYTES, |at, bytes| {
             texts[at] = line(bytes);
@@ -81,7 +81,7 @@ impl Repo {
     }
 
     /// Of two processes that write at once, git would keep only one's notes.
-    pub fn notes_writer(&self) -> Result<NotesWriter<'_>> {
+    pub(crate) fn notes_writer(&self) -> Result<NotesWriter<'_>> {
         let lock = Lock::wait(&self.common_dir.join("pi-reviewer/notes.lock"))?;
         Ok(NotesWriter {
             repo: self,
@@ -90,7 +90,7 @@ impl Repo {
     }
 
     /// The remote of the current branch, or else `origin`, or else the only one.
-    pub fn default_remote(&self) -> Result<Option<String>> {
+    pub(crate) fn default_remote(&self) -> Result<Option<String>> {
         let listing = line(&self.run(&["remote"])?);
         let remotes: Vec<&str> = listing.lines().collect();
         let own = self.ask(&["config", &format!("branch.{}.remote", self.branch()?)])?;
@@ -106,7 +106,7 @@ impl Repo {
     }
 
     /// The commit that a remote's notes ref points at.
-    pub fn remote_notes_tip(&self, remote: &str) -> Result<Option<CommitId>> {
+    pub(crate) fn remote_notes_tip(&self, remote: &str) -> Result<Option<CommitId>> {
         let listing = line(&self.run(&["ls-remote", "--", remote, NOTES_REF])?);
         for (id, name) in listing.lines().filter_map(|row| row.split_once('\t')) {
             if name == NOTES_REF {
@@ -117,7 +117,7 @@ impl Repo {
     }
 
     /// Fetches a remote's notes, and returns their tip. Ours stay as they are.
-    pub fn fetch_notes(&self, remote: &str) -> Result<CommitId> {
+    pub(crate) fn fetch_notes(&self, remote: &str) -> Result<CommitId> {
         self.run(&[
             "fetch",
             "--quiet",
@@ -137,7 +137,7 @@ impl Repo {
         Ok(tip)
     }
 
-    pub fn push_notes(&self, remote: &str) -> Result<()> {
+    pub(crate) fn push_notes(&self, remote: &str) -> Result<()> {
         self.run(&[
             "push",
             "--quiet",
@@ -152,7 +152,7 @@ impl Repo {
     }
 
     /// The full name and the tip of each local and remote-tracking branch.
-    pub fn branch_tips(&self) -> Result<Vec<(String, CommitId)>> {
+    pub(crate) fn branch_tips(&self) -> Result<Vec<(String, CommitId)>> {
         let format = "--format=%(refname) %(objectname)";
         let listing = line(&self.run(&["for-each-ref", format, "refs/heads", "refs/remotes"])?);
         let mut tips = Vec::new();
@@ -163,7 +163,7 @@ impl Repo {
     }
 
     /// The newest commit before `tip` that one of `others` has too.
-    pub fn nearest_fork<'c>(
+    pub(crate) fn nearest_fork<'c>(
         &self,
         tip: &CommitId,
         others: impl IntoIterator<Item = &'c CommitId>,
@@ -181,17 +181,17 @@ impl Repo {
     }
 
     /// The commits of a range, newest first, and each before its parents.
-    pub fn log(&self, revisions: &[&str]) -> Result<Vec<Logged>> {
+    pub(crate) fn log(&self, revisions: &[&str]) -> Result<Vec<Logged>> {
         self.logged("%s", &[&["--date-order"], revisions].concat())
     }
 
     /// HEAD's last moves, newest first, each with the reflog's subject.
-    pub fn last_moves(&self, count: usize) -> Result<Vec<Logged>> {
+    pub(crate) fn last_moves(&self, count: usize) -> Result<Vec<Logged>> {
         self.logged("%gs", &["--walk-reflogs", &format!("-{count}"), "HEAD"])
     }
 
     /// The commits on any branch that have this one's author and author date.
-    pub fn authored_like(&self, commit: &Commit) -> Result<Vec<Logged>> {
+    pub(crate) fn authored_like(&self, commit: &Commit) -> Result<Vec<Logged>> {
         let seconds = commit.author.rsplit(' ').nth(1).unwrap_or("0");
         let since = format!("--max-age={seconds}");
         let mut recent = self.logged(
@@ -203,7 +203,7 @@ impl Repo {
     }
 
     /// The messages of a range's newest commits, oldest first.
-    pub fn messages(&self, revisions: &[&str], most: usize) -> Result<Vec<String>> {
+    pub(crate) fn messages(&self, revisions: &[&str], most: usize) -> Result<Vec<String>> {
         let limit = format!("--max-count={most}");
         let logged = self.logged("%B", &[&["--reverse", &limit], revisions].concat())?;
         Ok(logged.into_iter().map(|commit| commit.subject).collect())
@@ -242,7 +242,7 @@ impl Repo {
 
 impl NotesWriter<'_> {
     /// Adds or replaces notes, with one commit of the notes ref however many they are.
-    pub fn write(&self, notes: &[(CommitId, Masked)]) -> Result<()> {
+    pub(crate) fn write(&self, notes: &[(CommitId, Masked)]) -> Result<()> {
         match notes {
             [] => Ok(()),
             // Each `git commit` waits for one note, and this takes half the time of an import.
@@ -260,7 +260,7 @@ impl NotesWriter<'_> {
     }
 
     /// Makes the notes those of `theirs`, with the blobs in `kept` put over them.
-    pub fn merge(
+    pub(crate) fn merge(
         &self,
         theirs: CommitId,
         ours: CommitId,
@@ -269,7 +269,7 @@ impl NotesWriter<'_> {
         self.import(&[theirs, ours], &[], kept)
     }
 
-    pub fn fast_forward(&self, ours: Option<&CommitId>, theirs: &CommitId) -> Result<()> {
+    pub(crate) fn fast_forward(&self, ours: Option<&CommitId>, theirs: &CommitId) -> Result<()> {
         let expected = ours.map_or("", CommitId::as_str);
         self.repo
             .run(&["update-ref", NOTES_REF, theirs, expected])?;

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use super::Repo;
 use super::batch::Batch;
-pub use super::batch::Header;
+pub(crate) use super::batch::Header;
 use crate::base::error::{Context, Error, Result};
 use crate::base::ids::{CommitId, TreeId};
 use crate::base::{files, paths};
@@ -17,7 +17,7 @@ const DRAIN_LIMIT: u64 = 1 << 20;
 const COMMIT_HEADER_BYTES: u64 = 1 << 16;
 
 #[derive(Debug, Clone)]
-pub struct Commit {
+pub(crate) struct Commit {
     pub id: CommitId,
     pub tree: TreeId,
     pub parents: Vec<CommitId>,
@@ -32,7 +32,7 @@ pub(super) struct ObjectReader(Mutex<Option<Batch>>);
 impl Repo {
     /// Lets `use_it` read as much of an object as it needs. It must not read another meanwhile.
     /// A name of the form `tree:path` follows symlinks within that tree.
-    pub fn stream<T>(
+    pub(crate) fn stream<T>(
         &self,
         name: &str,
         use_it: impl FnOnce(&Header, &mut dyn Read) -> Result<T>,
@@ -63,7 +63,7 @@ impl Repo {
     }
 
     /// The id of the object that `name` means.
-    pub fn resolve(&self, name: &str) -> Result<Option<String>> {
+    pub(crate) fn resolve(&self, name: &str) -> Result<Option<String>> {
         self.stream(name, |header, _| Ok(header.id.clone()))
     }
 
@@ -79,7 +79,7 @@ impl Repo {
     }
 
     /// The file of exactly this name in the index. No link is followed.
-    pub fn staged_file(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
+    pub(crate) fn staged_file(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
         // git would resolve a relative path, and so give a file under a name that is not its own.
         if path.starts_with("./") || path.starts_with("../") {
             return Ok(None);
@@ -87,17 +87,17 @@ impl Repo {
         self.blob(&format!(":0:{path}"), path, limit)
     }
 
-    pub fn commit(&self, revision: &str) -> Result<Option<Commit>> {
+    pub(crate) fn commit(&self, revision: &str) -> Result<Option<Commit>> {
         self.stream(&format!("{revision}^{{commit}}"), read_commit)
     }
 
-    pub fn require_commit(&self, revision: &str) -> Result<Commit> {
+    pub(crate) fn require_commit(&self, revision: &str) -> Result<Commit> {
         self.commit(revision)?
             .ok_or_else(|| self.missing(format!("`{revision}` names no commit here")))
     }
 
     /// The tree that a commit changes: its first parent's, or the empty one.
-    pub fn parent_tree(&self, commit: &Commit) -> Result<TreeId> {
+    pub(crate) fn parent_tree(&self, commit: &Commit) -> Result<TreeId> {
         let Some(parent) = commit.parents.first() else {
             return Ok(self.empty_tree.clone());
         };
@@ -108,7 +108,7 @@ impl Repo {
     }
 
     /// An error for history that is not here, which in a shallow clone has a likely cause.
-    pub fn missing(&self, cause: String) -> Error {
+    pub(crate) fn missing(&self, cause: String) -> Error {
         if self.common_dir.join("shallow").exists() {
             Error::new(format!("{cause}, and this clone is shallow"))
                 .with_hint("Run `git fetch --unshallow`, or check out with `fetch-depth: 0`.")
@@ -118,7 +118,7 @@ impl Repo {
     }
 
     /// The sizes of many objects, none of which is read. A missing one has size 0.
-    pub fn sizes(&self, ids: &[&str]) -> Result<Vec<u64>> {
+    pub(crate) fn sizes(&self, ids: &[&str]) -> Result<Vec<u64>> {
         let mut batch = Batch::for_all(self, "--batch-check", ids)?;
         let mut sizes = Vec::with_capacity(ids.len());
         for _ in ids {
@@ -130,7 +130,7 @@ impl Repo {
 
     /// Hands over many blobs with their positions in `ids`, far faster than one by one.
     /// Those above `limit` are passed over.
-    pub fn each_blob(
+    pub(crate) fn each_blob(
         &self,
         ids: &[&str],
         limit: u64,

@@ -8,7 +8,7 @@ use crate::base::error::Result;
 
 impl Repo {
     /// The ids in `tree` that this clone lacks. Finding them fetches nothing.
-    pub fn absent_objects(&self, tree: &str) -> Result<HashSet<String>> {
+    pub(crate) fn absent_objects(&self, tree: &str) -> Result<HashSet<String>> {
         if !self.is_partial_clone() {
             return Ok(HashSet::new());
         }
@@ -20,7 +20,7 @@ impl Repo {
     }
 
     /// Has git fetch, in one request, what it lacks of the files that differ between two trees.
-    pub fn fetch_differences(&self, old: &str, new: &str) -> Result<()> {
+    pub(crate) fn fetch_differences(&self, old: &str, new: &str) -> Result<()> {
         if !self.is_partial_clone() {
             return Ok(());
         }

@@ -19,7 +19,7 @@ const OPTIONS_WITH_VALUE: [&str; 6] = [
     "--recurse-submodules",
 ];
 
-pub struct PushedRef {
+pub(crate) struct PushedRef {
     /// As the user named it: `refs/heads/topic`, `HEAD`, a tag or any other revision.
     pub local_name: String,
     pub tip: Commit,
@@ -32,7 +32,7 @@ pub struct PushedRef {
 impl Repo {
     /// Reads the lines that git gives a pre-push hook. Deletions, notes, and tags of anything but
     /// a commit are left out, since they send no commit of the project.
-    pub fn pushed_refs(&self, lines: &str) -> Result<Vec<PushedRef>> {
+    pub(crate) fn pushed_refs(&self, lines: &str) -> Result<Vec<PushedRef>> {
         let mut refs = Vec::new();
         for line in lines.lines() {
             // The local name can hold spaces, as in `HEAD@{1 day ago}`.
@@ -62,7 +62,7 @@ impl Repo {
     }
 
     /// The refs that these local names stand for. A name that is no commit is left out.
-    pub fn refs_named(&self, names: &[String]) -> Result<Vec<PushedRef>> {
+    pub(crate) fn refs_named(&self, names: &[String]) -> Result<Vec<PushedRef>> {
         let mut refs: Vec<PushedRef> = Vec::new();
         for name in names {
             let branch = format!("refs/heads/{name}");
@@ -89,7 +89,7 @@ impl Repo {
     }
 
     /// The local names of all that a `git push` with these arguments may send.
-    pub fn names_pushed_by(&self, argv: &[String]) -> Result<Vec<String>> {
+    pub(crate) fn names_pushed_by(&self, argv: &[String]) -> Result<Vec<String>> {
         let mut patterns = Vec::new();
         let mut operands = Vec::new();
         let mut words = argv.iter().skip_while(|word| *word != "push").skip(1);
@@ -128,14 +128,14 @@ impl Repo {
 
     /// The commits of a ref that no remote has, each after its parents. `others` are further
     /// commits that the remote is known to have.
-    pub fn unpushed(&self, pushed: &PushedRef, others: &[&CommitId]) -> Result<Vec<Commit>> {
+    pub(crate) fn unpushed(&self, pushed: &PushedRef, others: &[&CommitId]) -> Result<Vec<Commit>> {
         let mut selection = vec![pushed.tip.id.as_str(), "--not", "--remotes"];
         selection.extend(others.iter().map(|id| id.as_str()));
         self.commits(&selection)
     }
 
     /// Drops the tags that bring no new commit, in one git call however many there are.
-    pub fn drop_known_tags(&self, refs: &mut Vec<PushedRef>) -> Result<()> {
+    pub(crate) fn drop_known_tags(&self, refs: &mut Vec<PushedRef>) -> Result<()> {
         let tips: String = refs
             .iter()
             .map(|pushed| format!("{}\n", pushed.tip.id))

@@ -4,7 +4,7 @@ use super::Repo;
 use super::objects::Commit;
 use crate::base::error::Result;
 
-pub enum Revisions {
+pub(crate) enum Revisions {
     One(Commit),
     /// `from..to`.
     Range {
@@ -20,7 +20,7 @@ pub enum Revisions {
 
 impl Revisions {
     /// The same revisions with full ids, which git cannot mistake for an option or a path.
-    pub fn to_argument(&self) -> String {
+    pub(crate) fn to_argument(&self) -> String {
         match self {
             Self::One(commit) => commit.id.to_string(),
             Self::Range { from, to } => format!("{}..{}", from.id, to.id),
@@ -31,7 +31,7 @@ impl Revisions {
 
 impl Repo {
     /// Resolves what the user typed. An end that is left out means HEAD.
-    pub fn revisions(&self, text: &str) -> Result<Revisions> {
+    pub(crate) fn revisions(&self, text: &str) -> Result<Revisions> {
         if let Some((from, to)) = text.split_once("...") {
             let (from, to) = (self.range_end(from)?, self.range_end(to)?);
             return Ok(Revisions::Symmetric { from, to });
@@ -51,7 +51,7 @@ impl Repo {
     }
 
     /// The best common ancestor of two commits, if this clone has one.
-    pub fn merge_base(&self, one: &str, other: &str) -> Result<Option<Commit>> {
+    pub(crate) fn merge_base(&self, one: &str, other: &str) -> Result<Option<Commit>> {
         match self.ask(&["merge-base", one, other])? {
             Some(id) => self.commit(&id),
             None => Ok(None),

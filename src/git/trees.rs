@@ -14,24 +14,24 @@ use crate::base::{ids, paths};
 
 const COMMITS_PER_CALL: usize = 200;
 
-pub const REGULAR: u32 = 0o100644;
-pub const EXECUTABLE: u32 = 0o100755;
-pub const SYMLINK: u32 = 0o120000;
-pub const SUBMODULE: u32 = 0o160000;
+pub(crate) const REGULAR: u32 = 0o100644;
+pub(crate) const EXECUTABLE: u32 = 0o100755;
+pub(crate) const SYMLINK: u32 = 0o120000;
+pub(crate) const SUBMODULE: u32 = 0o160000;
 const FOLDER: u32 = 0o040000;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct TreeFile {
+pub(crate) struct TreeFile {
     pub path: String,
     pub mode: u32,
     pub id: String,
 }
 
 /// A file before and after. One side is missing for an addition or a deletion.
-pub type Difference = (Option<TreeFile>, Option<TreeFile>);
+pub(crate) type Difference = (Option<TreeFile>, Option<TreeFile>);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Renames {
+pub(crate) enum Renames {
     Find,
     Ignore,
 }
@@ -45,7 +45,12 @@ type TreeListing = HashMap<String, (u32, String)>;
 pub(super) struct FolderCache(Mutex<HashMap<String, Arc<TreeListing>>>);
 
 impl Repo {
-    pub fn compare(&self, old: &str, new: &str, renames: Renames) -> Result<Vec<Difference>> {
+    pub(crate) fn compare(
+        &self,
+        old: &str,
+        new: &str,
+        renames: Renames,
+    ) -> Result<Vec<Difference>> {
         if old == new {
             return Ok(Vec::new());
         }
@@ -55,7 +60,7 @@ impl Repo {
     }
 
     /// What each commit changes against its only parent, in one git call. Merges are passed over.
-    pub fn compare_with_parents(
+    pub(crate) fn compare_with_parents(
         &self,
         commits: &[&Commit],
     ) -> Result<HashMap<CommitId, Vec<Difference>>> {
@@ -78,20 +83,20 @@ impl Repo {
     }
 
     /// Every file of a tree.
-    pub fn list(&self, tree: &str) -> Result<Vec<TreeFile>> {
+    pub(crate) fn list(&self, tree: &str) -> Result<Vec<TreeFile>> {
         let output = self.run(&["ls-tree", "-r", "-z", "--full-tree", tree])?;
         Ok(names(&output).filter_map(parse_listed_file).collect())
     }
 
     /// The file, symlink or submodule at exactly this path. No link is followed.
-    pub fn entry(&self, tree: &str, path: &str) -> Result<Option<TreeFile>> {
+    pub(crate) fn entry(&self, tree: &str, path: &str) -> Result<Option<TreeFile>> {
         let found = self.first_file_on(tree, path)?;
         Ok(found.filter(|file| file.path == path))
     }
 
     /// A file's content, refused if it is larger than `limit`. Symlinks are followed within the
     /// tree.
-    pub fn file(&self, tree: &str, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
+    pub(crate) fn file(&self, tree: &str, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
         let Some(found) = self.first_file_on(tree, path)? else {
             return Ok(None);
         };

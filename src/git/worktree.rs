@@ -30,7 +30,7 @@ const REFLOG_LIMIT: &str = "--max-count=1000";
 
 /// A file's content as git stores it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct TreeBlob {
+pub(crate) struct TreeBlob {
     pub mode: u32,
     pub id: String,
 }
@@ -45,11 +45,11 @@ impl From<TreeFile> for TreeBlob {
 }
 
 /// New content for some paths of a tree. `None` deletes the file.
-pub type TreeEdits = BTreeMap<String, Option<TreeBlob>>;
+pub(crate) type TreeEdits = BTreeMap<String, Option<TreeBlob>>;
 
 /// How the working tree differs from HEAD. Submodules are left out.
 #[derive(Debug, Default)]
-pub struct WorktreeStatus {
+pub(crate) struct WorktreeStatus {
     pub head: HeadPosition,
     pub tracked: Vec<TrackedChange>,
     pub untracked: Vec<String>,
@@ -59,7 +59,7 @@ pub struct WorktreeStatus {
 }
 
 #[derive(Debug)]
-pub struct TrackedChange {
+pub(crate) struct TrackedChange {
     pub path: String,
     /// The mode that git would stage, or 0 for a deleted file.
     pub mode: u32,
@@ -69,7 +69,7 @@ pub struct TrackedChange {
 
 /// Where HEAD was at some moment.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct HeadPosition {
+pub(crate) struct HeadPosition {
     /// `None` before the first commit.
     pub commit: Option<CommitId>,
     /// The size of HEAD's reflog, where that is a file.
@@ -77,7 +77,7 @@ pub struct HeadPosition {
 }
 
 /// One entry of HEAD's reflog.
-pub struct HeadMove {
+pub(crate) struct HeadMove {
     pub to: CommitId,
     /// HEAD moved because work was committed here, and not by a switch, pull, merge or reset.
     pub is_commit: bool,
@@ -86,7 +86,7 @@ pub struct HeadMove {
 }
 
 impl Repo {
-    pub fn status(&self) -> Result<WorktreeStatus> {
+    pub(crate) fn status(&self) -> Result<WorktreeStatus> {
         self.run_status(&[
             "--untracked-files=all",
             "--ignored=matching",
@@ -95,7 +95,7 @@ impl Repo {
     }
 
     /// The untracked files that the stashes hold, which git keeps in each one's third parent.
-    pub fn stashed_untracked_files(&self) -> Result<Vec<String>> {
+    pub(crate) fn stashed_untracked_files(&self) -> Result<Vec<String>> {
         let log = self.ask(&[
             "log",
             "--walk-reflogs",
@@ -127,7 +127,7 @@ impl Repo {
     }
 
     /// Lists no ignored files, and is quicker, since two commands share the work.
-    pub fn status_without_ignored(&self) -> Result<WorktreeStatus> {
+    pub(crate) fn status_without_ignored(&self) -> Result<WorktreeStatus> {
         let mut listing = self.command(&["ls-files", "-z", "--others", "--exclude-standard"]);
         let (status, untracked) = thread::scope(|scope| {
             let untracked = scope.spawn(|| finish(&mut listing, None));
@@ -170,18 +170,18 @@ impl Repo {
     }
 
     /// Where the file with this name is on disk.
-    pub fn path_on_disk(&self, name: &str) -> PathBuf {
+    pub(crate) fn path_on_disk(&self, name: &str) -> PathBuf {
         self.root
             .join(paths::from_bytes(&paths::name_to_bytes(name)))
     }
 
     /// Stores ordinary files as `git add` would, filters included, and gives their ids.
-    pub fn store_files(&self, names: &[&str]) -> Result<Vec<String>> {
+    pub(crate) fn store_files(&self, names: &[&str]) -> Result<Vec<String>> {
         self.hash_files(&["hash-object", "-w", "--"], names)
     }
 
     /// The ids that [`Self::store_files`] would give. Nothing is stored.
-    pub fn ids_of_files(&self, names: &[&str]) -> Result<Vec<String>> {
+    pub(crate) fn ids_of_files(&self, names: &[&str]) -> Result<Vec<String>> {
         self.hash_files(&["hash-object", "--"], names)
     }
 
@@ -198,13 +198,13 @@ impl Repo {
         Ok(ids)
     }
 
-    pub fn store_bytes(&self, bytes: &[u8]) -> Result<String> {
+    pub(crate) fn store_bytes(&self, bytes: &[u8]) -> Result<String> {
         let id = self.run_with_input(&["hash-object", "-w", "--stdin"], bytes)?;
         Ok(line(&id))
     }
 
     /// The tree that results from making `edits` to `base`.
-    pub fn edited_tree(&self, base: &TreeId, edits: &TreeEdits) -> Result<TreeId> {
+    pub(crate) fn edited_tree(&self, base: &TreeId, edits: &TreeEdits) -> Result<TreeId> {
         if edits.is_empty() {
             return Ok(base.clone());
         }
@@ -227,7 +227,7 @@ impl Repo {
     }
 
     /// The moves of HEAD since it was at `start`, oldest first. With no reflog there are none.
-    pub fn head_moves_since(&self, start: &HeadPosition) -> Result<Vec<HeadMove>> {
+    pub(crate) fn head_moves_since(&self, start: &HeadPosition) -> Result<Vec<HeadMove>> {
         let log = self.ask(&[
             "log",
             "--walk-reflogs",

@@ -10,7 +10,7 @@ use crate::masked::Masked;
 use crate::verdict::Finding;
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct LedgerEntry {
+pub(crate) struct LedgerEntry {
     pub finding: Finding,
     pub state: FindingState,
     /// Whether it blocked the last review that reported it.
@@ -24,7 +24,7 @@ pub struct LedgerEntry {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum FindingState {
+pub(crate) enum FindingState {
     Open,
     /// The code changed, and a review that was shown the finding no longer has it.
     Fixed,
@@ -35,14 +35,14 @@ pub enum FindingState {
 
 /// A reply or a reason, and who gave it.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Statement {
+pub(crate) struct Statement {
     pub by: Actor,
     pub text: Masked,
 }
 
 /// A person by their name in git, or a coding agent by its own.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Actor {
+pub(crate) struct Actor {
     /// Empty where nobody recorded it.
     pub name: Masked,
     pub is_agent: bool,
@@ -50,7 +50,7 @@ pub struct Actor {
 
 /// The change in whose review a finding came up.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Sighting {
+pub(crate) struct Sighting {
     pub base: TreeId,
     pub tree: TreeId,
     /// The changed files that the finding is about. That is its own file or, if it points
@@ -71,13 +71,13 @@ impl fmt::Display for Actor {
 }
 
 impl Sighting {
-    pub fn is_of_same_review(&self, other: &Self) -> bool {
+    pub(crate) fn is_of_same_review(&self, other: &Self) -> bool {
         self.base == other.base && self.tree == other.tree && self.settings == other.settings
     }
 }
 
 impl LedgerEntry {
-    pub fn open(finding: Finding, blocks: bool, seen: Sighting) -> Self {
+    pub(crate) fn open(finding: Finding, blocks: bool, seen: Sighting) -> Self {
         Self {
             finding,
             state: FindingState::Open,
@@ -88,15 +88,15 @@ impl LedgerEntry {
         }
     }
 
-    pub fn is_open(&self) -> bool {
+    pub(crate) fn is_open(&self) -> bool {
         self.state == FindingState::Open
     }
 
-    pub fn is_dismissed(&self) -> bool {
+    pub(crate) fn is_dismissed(&self) -> bool {
         self.dismissal().is_some()
     }
 
-    pub fn dismissal(&self) -> Option<&Statement> {
+    pub(crate) fn dismissal(&self) -> Option<&Statement> {
         match &self.state {
             FindingState::Dismissed(reason) => Some(reason),
             _ => None,
@@ -104,11 +104,11 @@ impl LedgerEntry {
     }
 
     /// Its own file first, then the other files that it is about.
-    pub fn paths(&self) -> impl Iterator<Item = &Masked> {
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &Masked> {
         self.finding.file.iter().chain(&self.seen.paths)
     }
 
-    pub fn concerns(&self, changed_paths: &HashSet<Masked>) -> bool {
+    pub(crate) fn concerns(&self, changed_paths: &HashSet<Masked>) -> bool {
         self.paths().any(|path| changed_paths.contains(path))
     }
 }

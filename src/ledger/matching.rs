@@ -22,7 +22,7 @@ const FILLER_WORDS: [&str; 24] = [
 
 /// The change that the findings are about.
 #[derive(Clone, Copy)]
-pub struct ChangeOutline<'a> {
+pub(crate) struct ChangeOutline<'a> {
     pub base: &'a TreeId,
     pub tree: &'a TreeId,
     /// Each is an old path and a new one.
@@ -32,7 +32,7 @@ pub struct ChangeOutline<'a> {
 /// Sorts the findings from the gravest, drops repeats, and gives each its old id or a new one.
 ///
 /// A finding arrives with the id that the reviewer named for it, or with an empty one.
-pub fn identify(
+pub(crate) fn identify(
     mut findings: Vec<Finding>,
     ledger: &Ledger,
     change: ChangeOutline,
@@ -76,7 +76,7 @@ fn keep_place(finding: &mut Finding, earlier: &Finding) {
 }
 
 /// Whether findings from two parts of a split change are one fault that both parts saw.
-pub fn is_same_fault(a: &Finding, b: &Finding) -> bool {
+pub(crate) fn is_same_fault(a: &Finding, b: &Finding) -> bool {
     if a.file != b.file || a.line != b.line {
         return false;
     }

@@ -4,9 +4,9 @@
 //! reads and writes ledgers, and the engine says what a review found.
 
 mod entry;
-pub mod matching;
+pub(crate) mod matching;
 
-pub use entry::{Actor, FindingState, LedgerEntry, Sighting, Statement};
+pub(crate) use entry::{Actor, FindingState, LedgerEntry, Sighting, Statement};
 
 use crate::base::ids::FindingId;
 use crate::masked::Masked;
@@ -16,35 +16,35 @@ use crate::verdict::Finding;
 const MAX_ENTRIES: usize = 1000;
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Ledger {
+pub(crate) struct Ledger {
     /// Oldest first. No two have the same id.
     entries: Vec<LedgerEntry>,
 }
 
 impl Ledger {
-    pub fn new(entries: impl IntoIterator<Item = LedgerEntry>) -> Self {
+    pub(crate) fn new(entries: impl IntoIterator<Item = LedgerEntry>) -> Self {
         let mut ledger = Self::default();
         ledger.adopt(entries);
         ledger
     }
 
-    pub fn entries(&self) -> &[LedgerEntry] {
+    pub(crate) fn entries(&self) -> &[LedgerEntry] {
         &self.entries
     }
 
-    pub fn open(&self) -> impl Iterator<Item = &LedgerEntry> {
+    pub(crate) fn open(&self) -> impl Iterator<Item = &LedgerEntry> {
         self.entries.iter().filter(|entry| entry.is_open())
     }
 
-    pub fn dismissed(&self) -> impl Iterator<Item = &LedgerEntry> {
+    pub(crate) fn dismissed(&self) -> impl Iterator<Item = &LedgerEntry> {
         self.entries.iter().filter(|entry| entry.is_dismissed())
     }
 
-    pub fn get(&self, id: &FindingId) -> Option<&LedgerEntry> {
+    pub(crate) fn get(&self, id: &FindingId) -> Option<&LedgerEntry> {
         self.entries.iter().find(|entry| entry.finding.id == *id)
     }
 
-    pub fn is_dismissed(&self, id: &FindingId) -> bool {
+    pub(crate) fn is_dismissed(&self, id: &FindingId) -> bool {
         self.get(id).is_some_and(LedgerEntry::is_dismissed)
     }
 
@@ -55,7 +55,7 @@ impl Ledger {
     }
 
     /// Takes over the entries that this ledger does not know. What it knows stays as it is.
-    pub fn adopt(&mut self, entries: impl IntoIterator<Item = LedgerEntry>) {
+    pub(crate) fn adopt(&mut self, entries: impl IntoIterator<Item = LedgerEntry>) {
         for entry in entries {
             if self.get(&entry.finding.id).is_none() {
                 self.entries.push(entry);
@@ -64,7 +64,7 @@ impl Ledger {
     }
 
     /// Replaces the entry that has the same id, or adds it.
-    pub fn put(&mut self, entry: LedgerEntry) {
+    pub(crate) fn put(&mut self, entry: LedgerEntry) {
         match self.get_mut(&entry.finding.id) {
             Some(known) => *known = entry,
             None => self.entries.push(entry),
@@ -72,7 +72,7 @@ impl Ledger {
     }
 
     /// Notes that a review reported a finding. It is then open, unless it has been dismissed.
-    pub fn report(&mut self, finding: &Finding, blocks: bool, seen: Sighting) {
+    pub(crate) fn report(&mut self, finding: &Finding, blocks: bool, seen: Sighting) {
         let Some(known) = self.get_mut(&finding.id) else {
             self.entries
                 .push(LedgerEntry::open(finding.clone(), blocks, seen));
@@ -97,7 +97,7 @@ impl Ledger {
     }
 
     /// Ends an open finding as fixed or withdrawn, in the review that `seen` describes.
-    pub fn close(&mut self, id: &FindingId, state: FindingState, seen: Sighting) {
+    pub(crate) fn close(&mut self, id: &FindingId, state: FindingState, seen: Sighting) {
         if let Some(entry) = self.get_mut(id)
             && entry.is_open()
         {
@@ -107,13 +107,13 @@ impl Ledger {
     }
 
     /// Overrules a finding. Dismissing it again replaces the reason.
-    pub fn dismiss(&mut self, id: &FindingId, reason: Statement) {
+    pub(crate) fn dismiss(&mut self, id: &FindingId, reason: Statement) {
         if let Some(entry) = self.get_mut(id) {
             entry.state = FindingState::Dismissed(reason);
         }
     }
 
-    pub fn undo_dismissal(&mut self, id: &FindingId) {
+    pub(crate) fn undo_dismissal(&mut self, id: &FindingId) {
         if let Some(entry) = self.get_mut(id)
             && entry.is_dismissed()
         {
@@ -121,14 +121,14 @@ impl Ledger {
         }
     }
 
-    pub fn add_reply(&mut self, id: &FindingId, reply: Statement) {
+    pub(crate) fn add_reply(&mut self, id: &FindingId, reply: Statement) {
         if let Some(entry) = self.get_mut(id) {
             entry.replies.push(reply);
         }
     }
 
     /// Moves the findings of a renamed file along with it.
-    pub fn follow_rename(&mut self, old_path: &Masked, new_path: &Masked) {
+    pub(crate) fn follow_rename(&mut self, old_path: &Masked, new_path: &Masked) {
         for entry in &mut self.entries {
             if entry.finding.file.as_ref() == Some(old_path) {
                 entry.finding.file = Some(new_path.clone());
@@ -137,12 +137,12 @@ impl Ledger {
         }
     }
 
-    pub fn retain(&mut self, keep: impl FnMut(&LedgerEntry) -> bool) {
+    pub(crate) fn retain(&mut self, keep: impl FnMut(&LedgerEntry) -> bool) {
         self.entries.retain(keep);
     }
 
     /// Forgets the oldest of the entries that matter least, and never one that blocks.
-    pub fn trim(&mut self) {
+    pub(crate) fn trim(&mut self) {
         self.forget_surplus(|entry| !entry.is_open() && !entry.is_dismissed());
         self.forget_surplus(|entry| entry.is_open() && !entry.blocks);
         self.forget_surplus(LedgerEntry::is_dismissed);

@@ -15,7 +15,7 @@ use crate::store::Store;
 use crate::verdict::Severity;
 
 #[derive(Serialize)]
-pub struct Audited {
+pub(crate) struct Audited {
     pub commit: CommitId,
     pub subject: Masked,
     pub status: Standing,
@@ -32,7 +32,7 @@ pub struct Audited {
 /// A reason for which `--strict` fails a commit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Objection {
+pub(crate) enum Objection {
     CriticalDismissed,
     DismissedByAgent,
     Waived,
@@ -40,13 +40,13 @@ pub enum Objection {
 }
 
 impl Audited {
-    pub fn fails(&self, strict: bool) -> bool {
+    pub(crate) fn fails(&self, strict: bool) -> bool {
         !self.status.is_fine() || (strict && !self.objections.is_empty())
     }
 }
 
 /// `range` is `A..B`, `A...B`, or one revision for all history up to it. Newest first.
-pub fn audit(repo: &Repo, store: &Store, range: &str) -> Result<Vec<Audited>> {
+pub(crate) fn audit(repo: &Repo, store: &Store, range: &str) -> Result<Vec<Audited>> {
     let commits = history::read(repo, store, &[&repo.revisions(range)?.to_argument()])?;
     Ok(commits.into_iter().map(audited).collect())
 }

@@ -13,7 +13,7 @@ use crate::git::objects::Commit;
 use crate::store::Store;
 
 /// When nobody names a range, no more than this many of a branch's newest commits are looked at.
-pub const RECENT_COMMITS: usize = 250;
+pub(crate) const RECENT_COMMITS: usize = 250;
 /// The usual names of the branches that others are merged into. A remote's `HEAD` names its own.
 const TRUNK_NAMES: [&str; 5] = ["HEAD", "main", "master", "trunk", "develop"];
 
@@ -25,7 +25,7 @@ struct Stretch {
 }
 
 /// Updates the notes of `A..B`, or of all history up to one revision. Returns the commits.
-pub fn update_range(repo: &Repo, store: &Store, range: &str) -> Result<Vec<Commit>> {
+pub(crate) fn update_range(repo: &Repo, store: &Store, range: &str) -> Result<Vec<Commit>> {
     let commits = repo.commits(&[&repo.revisions(range)?.to_argument()])?;
     update(repo, store, &commits)?;
     Ok(commits)
@@ -33,7 +33,7 @@ pub fn update_range(repo: &Repo, store: &Store, range: &str) -> Result<Vec<Commi
 
 /// Updates the notes of the newest commits up to `tip`. Merges are left out, since each one that
 /// has no review would be made again.
-pub fn update_recent(repo: &Repo, store: &Store, tip: &Commit) -> Result<()> {
+pub(crate) fn update_recent(repo: &Repo, store: &Store, tip: &Commit) -> Result<()> {
     let limit = format!("--max-count={RECENT_COMMITS}");
     update(
         repo,
@@ -43,7 +43,7 @@ pub fn update_recent(repo: &Repo, store: &Store, tip: &Commit) -> Result<()> {
 }
 
 /// Does all that can be done for the notes of the branch that ends in `tip`.
-pub fn update_branch(repo: &Repo, store: &Store, tip: &Commit) -> Result<()> {
+pub(crate) fn update_branch(repo: &Repo, store: &Store, tip: &Commit) -> Result<()> {
     // Squashed commits are known by the hunks of the whole branch, so its start matters.
     let limit = format!("--max-count={RECENT_COMMITS}");
     for fork in fork_points(repo, tip)? {
@@ -60,7 +60,7 @@ pub fn update_branch(repo: &Repo, store: &Store, tip: &Commit) -> Result<()> {
 /// Adds fingerprints to the notes of the branch that ends in `tip`: one on each commit for a rebase
 /// merge, and one of the whole branch on the tip for a squash merge. They say only what the change
 /// is, so an audit still reads each commit's review.
-pub fn describe_branch(repo: &Repo, tip: &Commit) -> Result<()> {
+pub(crate) fn describe_branch(repo: &Repo, tip: &Commit) -> Result<()> {
     if Note::read(repo, &tip.id)?.is_none() {
         return Ok(());
     }
@@ -95,7 +95,7 @@ pub fn describe_branch(repo: &Repo, tip: &Commit) -> Result<()> {
 }
 
 /// Readies the notes of HEAD and of each branch for sharing.
-pub fn prepare_all(repo: &Repo, store: &Store) -> Result<()> {
+pub(crate) fn prepare_all(repo: &Repo, store: &Store) -> Result<()> {
     if let Some(head) = repo.commit("HEAD")? {
         update_branch(repo, store, &head)?;
     }

@@ -13,7 +13,7 @@ use crate::masked::Masked;
 use crate::record::Record;
 
 /// Why a commit has no review.
-pub enum Omission<'r> {
+pub(crate) enum Omission<'r> {
     Skipped,
     /// It will be reviewed in the background.
     Waiting,
@@ -26,13 +26,13 @@ pub enum Omission<'r> {
 }
 
 /// What an amend did.
-pub enum Amend<'r> {
+pub(crate) enum Amend<'r> {
     Reviewed(Masked),
     MessageOnly,
     NotReviewed(Omission<'r>),
 }
 
-pub fn unreviewed(omission: &Omission) -> Masked {
+pub(crate) fn unreviewed(omission: &Omission) -> Masked {
     omitted(UNREVIEWED, omission)
 }
 
@@ -57,7 +57,7 @@ fn omitted(start: &'static str, omission: &Omission) -> Masked {
     text
 }
 
-pub fn amended(old_commit: &CommitId, old: &Note, amend: Amend) -> Masked {
+pub(crate) fn amended(old_commit: &CommitId, old: &Note, amend: Amend) -> Masked {
     let now = match (amend, &old.lapse) {
         (Amend::Reviewed(review), _) => masked!("{}\n{}", AMENDED, review),
         (Amend::MessageOnly, Some(lapse)) => copy(lapse),
@@ -74,7 +74,7 @@ pub fn amended(old_commit: &CommitId, old: &Note, amend: Amend) -> Masked {
 }
 
 /// The old commit's review, for a commit that adds and removes the same lines.
-pub fn carried(old_commit: &CommitId, old: &Note) -> Masked {
+pub(crate) fn carried(old_commit: &CommitId, old: &Note) -> Masked {
     let review = match &old.lapse {
         Some(lapse) => lapse.replacen(NOT_AMENDED, UNREVIEWED, 1),
         None => old.review.clone(),
@@ -90,7 +90,7 @@ pub fn carried(old_commit: &CommitId, old: &Note) -> Masked {
     text
 }
 
-pub fn carried_line(old_commit: &str) -> Masked {
+pub(crate) fn carried_line(old_commit: &str) -> Masked {
     let old_commit = Masked::line(old_commit);
     masked!(
         "{}{}, which adds and removes the same lines.\n",
@@ -100,7 +100,7 @@ pub fn carried_line(old_commit: &str) -> Masked {
 }
 
 /// A newer review for a commit that has a note. What that says of an amend stays.
-pub fn refreshed(existing: &Note, review: Masked) -> Masked {
+pub(crate) fn refreshed(existing: &Note, review: Masked) -> Masked {
     match existing.previous() {
         Some(previous) => masked!("{}\n{}\n{}", copy(&previous), AMENDED, review),
         None => review,
@@ -108,7 +108,7 @@ pub fn refreshed(existing: &Note, review: Masked) -> Masked {
 }
 
 /// Adds the catches and costs that only `old` tells of, so that no amend or rebase loses them.
-pub fn with_earlier_history(mut body: Masked, old: &Note) -> Masked {
+pub(crate) fn with_earlier_history(mut body: Masked, old: &Note) -> Masked {
     let catches = missing(old.catches(), &items::read(&body, &[FIXED, FIXED_EARLIER]));
     let rounds = missing(
         old.paid_rounds(),
@@ -131,7 +131,7 @@ fn missing(old: Vec<ListItem>, known: &[ListItem]) -> Vec<Masked> {
 }
 
 /// The finished note of a commit.
-pub fn bound(mut body: Masked, fingerprints: &[String], commit: &CommitId) -> Masked {
+pub(crate) fn bound(mut body: Masked, fingerprints: &[String], commit: &CommitId) -> Masked {
     for fingerprint in fingerprints {
         body.push(copy(fingerprint));
     }
@@ -139,7 +139,7 @@ pub fn bound(mut body: Masked, fingerprints: &[String], commit: &CommitId) -> Ma
 }
 
 /// Lines of a note that anyone may have written, so they are masked again.
-pub fn copy(text: &str) -> Masked {
+pub(crate) fn copy(text: &str) -> Masked {
     let mut lines = Masked::default();
     for line in text.lines() {
         lines.push(masked!("{}\n", Masked::line(line)));

@@ -13,13 +13,13 @@ use crate::git::trees::Difference;
 use crate::record::ChangedFile;
 
 /// How much of a commit's id names it among the notes.
-pub const SHORT_ID: usize = 12;
+pub(crate) const SHORT_ID: usize = 12;
 /// Stands for the hunks of a change that has too many files, and is known by its trees alone.
 const NO_DIGEST: &str = "unknown";
 
 /// The change from `base` to the commit whose note has this line.
 #[derive(Debug, PartialEq)]
-pub struct Fingerprint {
+pub(crate) struct Fingerprint {
     pub base: String,
     pub tree: String,
     /// A digest of the changed paths, which is much cheaper to compare than the hunks.
@@ -30,20 +30,20 @@ pub struct Fingerprint {
 }
 
 /// The files of a change, as far as a fingerprint cares.
-pub struct FingerprintedFiles(Vec<ChangedFile>);
+pub(crate) struct FingerprintedFiles(Vec<ChangedFile>);
 
 impl FingerprintedFiles {
-    pub fn new(differences: Vec<Difference>) -> Self {
+    pub(crate) fn new(differences: Vec<Difference>) -> Self {
         let entries: Vec<Entry> = differences.into_iter().map(Entry::from).collect();
         Self(changed_files(&entries))
     }
 
-    pub fn paths(&self) -> String {
+    pub(crate) fn paths(&self) -> String {
         let digest = ids::digest(self.0.iter().map(|file| &file.path));
         ids::short(&digest, 12).to_string()
     }
 
-    pub fn hunks(&self, repo: &Repo) -> Result<String> {
+    pub(crate) fn hunks(&self, repo: &Repo) -> Result<String> {
         match hunks::digest(repo, &self.0)? {
             Some(digest) => Ok(ids::short(&digest, 32).to_string()),
             None => Ok(NO_DIGEST.to_string()),
@@ -52,7 +52,7 @@ impl FingerprintedFiles {
 }
 
 impl Fingerprint {
-    pub fn parse(line: &str) -> Option<Self> {
+    pub(crate) fn parse(line: &str) -> Option<Self> {
         let (base, rest) = line.strip_prefix(FINGERPRINT)?.split_once(" to tree ")?;
         let (tree, rest) = rest.split_once(", paths ")?;
         let (paths, rest) = rest.split_once(", hunks ")?;
@@ -66,7 +66,7 @@ impl Fingerprint {
         })
     }
 
-    pub fn has_hunks(&self) -> bool {
+    pub(crate) fn has_hunks(&self) -> bool {
         self.hunks != NO_DIGEST
     }
 }

@@ -30,7 +30,7 @@ struct NewCommit<'a> {
 }
 
 /// Notes HEAD. It can run after any git command, and more than once.
-pub fn note_head(repo: &Repo, store: &Store) -> Result<()> {
+pub(crate) fn note_head(repo: &Repo, store: &Store) -> Result<()> {
     let head = repo.require_commit("HEAD")?;
     // pre-commit and prek do not pass on what git tells the post-rewrite hook.
     if let Some(rewrites) = origin::finished_rebase(repo, &head) {
@@ -55,7 +55,7 @@ pub fn note_head(repo: &Repo, store: &Store) -> Result<()> {
 }
 
 /// Notes the commits that git lists for the post-rewrite hook, each after its old version.
-pub fn note_rewrites(repo: &Repo, store: &Store, rewrites: &str) -> Result<()> {
+pub(crate) fn note_rewrites(repo: &Repo, store: &Store, rewrites: &str) -> Result<()> {
     repair::restore(repo, store)?;
     let known = store.rewrites()?;
     let mut are_all_fine = true;

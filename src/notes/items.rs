@@ -7,13 +7,13 @@ use crate::verdict::Severity;
 
 /// One item of a list, as it was read.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct ListItem<'t> {
+pub(crate) struct ListItem<'t> {
     pub headline: &'t str,
     pub details: Vec<&'t str>,
 }
 
 /// An item of the list of paid rounds.
-pub struct PaidRound<'t> {
+pub(crate) struct PaidRound<'t> {
     pub id: &'t str,
     pub cost: f64,
     pub seconds: f64,
@@ -21,7 +21,7 @@ pub struct PaidRound<'t> {
 }
 
 /// The items of each list in `text` that has one of these headings.
-pub fn read<'t>(text: &'t str, headings: &[&str]) -> Vec<ListItem<'t>> {
+pub(crate) fn read<'t>(text: &'t str, headings: &[&str]) -> Vec<ListItem<'t>> {
     let mut items: Vec<ListItem> = Vec::new();
     if !headings.iter().any(|heading| text.contains(heading)) {
         return items;
@@ -43,7 +43,7 @@ pub fn read<'t>(text: &'t str, headings: &[&str]) -> Vec<ListItem<'t>> {
 }
 
 /// An item's lines. Each text is put on one line, so that none can pass for another part of a note.
-pub fn item(headline: &Masked, details: &[Masked]) -> Masked {
+pub(crate) fn item(headline: &Masked, details: &[Masked]) -> Masked {
     let mut lines = masked!("- {}\n", headline.on_one_line());
     for detail in details {
         // White space stays as it is, since a detail can be a line of code.
@@ -53,7 +53,7 @@ pub fn item(headline: &Masked, details: &[Masked]) -> Masked {
 }
 
 /// A list of what [`item`] made. An empty one has no heading either.
-pub fn list(heading: &'static str, items: Vec<Masked>) -> Masked {
+pub(crate) fn list(heading: &'static str, items: Vec<Masked>) -> Masked {
     if items.is_empty() {
         return Masked::default();
     }
@@ -62,30 +62,30 @@ pub fn list(heading: &'static str, items: Vec<Masked>) -> Masked {
 
 impl<'t> ListItem<'t> {
     /// The item's lines for another note.
-    pub fn copy(&self) -> Masked {
+    pub(crate) fn copy(&self) -> Masked {
         let details: Vec<Masked> = self.details.iter().map(|line| Masked::line(line)).collect();
         item(&Masked::line(self.headline), &details)
     }
 
     /// What follows the word `Finding`. Notes of version 0.1 have no such line.
-    pub fn label(&self) -> Option<&'t str> {
+    pub(crate) fn label(&self) -> Option<&'t str> {
         self.details.first()?.strip_prefix(FINDING)
     }
 
-    pub fn finding_id(&self) -> Option<&'t str> {
+    pub(crate) fn finding_id(&self) -> Option<&'t str> {
         self.label()?.split(',').next()
     }
 
-    pub fn is_blocking(&self) -> bool {
+    pub(crate) fn is_blocking(&self) -> bool {
         self.label().is_some_and(|label| label.ends_with(BLOCKING))
     }
 
-    pub fn is_by_model(&self) -> bool {
+    pub(crate) fn is_by_model(&self) -> bool {
         self.label()
             .is_none_or(|label| label.contains(BY_THE_MODEL))
     }
 
-    pub fn is_dismissed_by_agent(&self) -> bool {
+    pub(crate) fn is_dismissed_by_agent(&self) -> bool {
         let mut names = self
             .details
             .iter()
@@ -93,7 +93,7 @@ impl<'t> ListItem<'t> {
         names.any(|name| name.starts_with(AGENT))
     }
 
-    pub fn severity(&self) -> Severity {
+    pub(crate) fn severity(&self) -> Severity {
         match self.headline.split(' ').next() {
             Some("[critical]") => Severity::Critical,
             Some("[minor]") => Severity::Minor,
@@ -102,13 +102,13 @@ impl<'t> ListItem<'t> {
     }
 
     /// The headline without its severity.
-    pub fn description(&self) -> &'t str {
+    pub(crate) fn description(&self) -> &'t str {
         self.headline
             .split_once("] ")
             .map_or(self.headline, |(_, rest)| rest)
     }
 
-    pub fn paid_round(&self) -> Option<PaidRound<'t>> {
+    pub(crate) fn paid_round(&self) -> Option<PaidRound<'t>> {
         let (id, rest) = self.headline.split_once(": $")?;
         let (cost, rest) = rest.split_once(", ")?;
         let (seconds, model) = rest.split_once(" s, ")?;

@@ -4,12 +4,12 @@
 //! words from `text` and `compose`. `note` reads a note back, and [`history`] reads a range of them
 //! for [`audit`] and [`stats`]. Anyone can write a note, so no gate relies on one.
 
-pub mod audit;
+pub(crate) mod audit;
 mod branches;
 mod compose;
 mod fingerprint;
-pub mod history;
-pub mod hooks;
+pub(crate) mod history;
+pub(crate) mod hooks;
 mod items;
 mod note;
 mod origin;
@@ -18,16 +18,16 @@ mod properties;
 mod records;
 mod repair;
 mod sharing;
-pub mod stats;
+pub(crate) mod stats;
 mod text;
 mod update;
 mod wording;
 
-pub use branches::{describe_branch, update_branch, update_range};
-pub use note::Standing;
-pub use records::own_record;
-pub use sharing::{SyncReport, sync};
-pub use update::update;
+pub(crate) use branches::{describe_branch, update_branch, update_range};
+pub(crate) use note::Standing;
+pub(crate) use records::own_record;
+pub(crate) use sharing::sync;
+pub(crate) use update::update;
 
 use crate::base::error::Result;
 use crate::git::Repo;
@@ -36,7 +36,7 @@ use crate::masked::Masked;
 use note::Note;
 
 /// The dismissals that these commits' notes tell of, each with its reason. They waive nothing.
-pub fn claimed_dismissals(repo: &Repo, commits: &[Commit]) -> Result<Vec<Masked>> {
+pub(crate) fn claimed_dismissals(repo: &Repo, commits: &[Commit]) -> Result<Vec<Masked>> {
     let mut claimed = Vec::new();
     for commit in commits {
         let Some(note) = Note::read(repo, &commit.id)? else {

@@ -15,7 +15,7 @@ use crate::git::Repo;
 /// How a commit was reviewed. The later ones give more cause for concern.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Standing {
+pub(crate) enum Standing {
     CleanMerge,
     NothingToReview,
     Go,
@@ -31,13 +31,13 @@ pub enum Standing {
 }
 
 impl Standing {
-    pub fn is_fine(self) -> bool {
+    pub(crate) fn is_fine(self) -> bool {
         !matches!(self, Self::Rejected | Self::Unreviewed)
     }
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Note {
+pub(crate) struct Note {
     /// All of the note, except for its fingerprints and the line that names the commit.
     pub body: String,
     /// The latest review in it, or what it says in place of one.
@@ -48,14 +48,14 @@ pub struct Note {
 }
 
 impl Note {
-    pub fn read(repo: &Repo, commit: &CommitId) -> Result<Option<Self>> {
+    pub(crate) fn read(repo: &Repo, commit: &CommitId) -> Result<Option<Self>> {
         Ok(repo
             .note(commit)?
             .and_then(|text| Self::parse(&text, commit)))
     }
 
     /// `None` if the text is empty, or if git copied it from another commit.
-    pub fn parse(text: &str, commit: &str) -> Option<Self> {
+    pub(crate) fn parse(text: &str, commit: &str) -> Option<Self> {
         let mut lines = Vec::new();
         let mut fingerprints = Vec::new();
         for line in own_lines(text, commit)? {
@@ -82,7 +82,7 @@ impl Note {
     }
 
     /// The part that is about the commit as it is now.
-    pub fn current(&self) -> &str {
+    pub(crate) fn current(&self) -> &str {
         self.lapse.as_ref().unwrap_or(&self.review)
     }
 
@@ -95,7 +95,7 @@ impl Note {
         text.contains(wanted) && text.lines().any(|line| line == wanted)
     }
 
-    pub fn standing(&self) -> Standing {
+    pub(crate) fn standing(&self) -> Standing {
         let first = self.first_line();
         if first.starts_with(GO) {
             if first.contains(WAIVED) {
@@ -117,16 +117,16 @@ impl Note {
         }
     }
 
-    pub fn is_waiting(&self) -> bool {
+    pub(crate) fn is_waiting(&self) -> bool {
         self.first_line().contains(WAITING)
     }
 
-    pub fn is_amended(&self) -> bool {
+    pub(crate) fn is_amended(&self) -> bool {
         self.body.starts_with(PREVIOUS)
     }
 
     /// Of an amended commit, the lines about its previous version.
-    pub fn previous(&self) -> Option<String> {
+    pub(crate) fn previous(&self) -> Option<String> {
         if !self.is_amended() {
             return None;
         }
@@ -135,11 +135,11 @@ impl Note {
         Some(lines[..end].join("\n").trim_end().to_string())
     }
 
-    pub fn carried_from(&self) -> Option<&str> {
+    pub(crate) fn carried_from(&self) -> Option<&str> {
         self.value(CARRIED)?.split(',').next()
     }
 
-    pub fn model(&self) -> Option<&str> {
+    pub(crate) fn model(&self) -> Option<&str> {
         self.value(MODEL)
     }
 
@@ -150,17 +150,17 @@ impl Note {
     }
 
     /// One list about the commit as it is now.
-    pub fn section(&self, heading: &str) -> Vec<ListItem<'_>> {
+    pub(crate) fn section(&self, heading: &str) -> Vec<ListItem<'_>> {
         items::read(self.current(), &[heading])
     }
 
     /// What was fixed on the way to this commit, in its earlier versions too.
-    pub fn catches(&self) -> Vec<ListItem<'_>> {
+    pub(crate) fn catches(&self) -> Vec<ListItem<'_>> {
         items::read(&self.body, &[FIXED, FIXED_EARLIER])
     }
 
     /// What was paid on the way to this commit, for its earlier versions too.
-    pub fn paid_rounds(&self) -> Vec<ListItem<'_>> {
+    pub(crate) fn paid_rounds(&self) -> Vec<ListItem<'_>> {
         items::read(&self.body, &[PAID_ROUNDS, PAID_EARLIER])
     }
 }

@@ -17,7 +17,7 @@ const REBASE_FILES: [(&str, &str); 2] = [
     ("rebase-apply", "rewritten"),
 ];
 
-pub enum Origin {
+pub(crate) enum Origin {
     New,
     /// It replaces this commit.
     Amend(Commit),
@@ -27,7 +27,7 @@ pub enum Origin {
 }
 
 impl Origin {
-    pub fn old_commit(&self) -> Option<&Commit> {
+    pub(crate) fn old_commit(&self) -> Option<&Commit> {
         match self {
             Self::Amend(old) | Self::Pick(old) => Some(old),
             Self::New | Self::CleanMerge => None,
@@ -36,7 +36,7 @@ impl Origin {
 }
 
 /// `None` if HEAD only moved to a commit that was already there, which is not ours to note.
-pub fn of_head(repo: &Repo, store: &Store, head: &Commit) -> Result<Option<Origin>> {
+pub(crate) fn of_head(repo: &Repo, store: &Store, head: &Commit) -> Result<Option<Origin>> {
     let mut moves = repo.last_moves(2)?;
     if moves.first().is_some_and(|last| last.id != head.id) {
         moves.clear();
@@ -128,7 +128,7 @@ fn last_rebase_step(repo: &Repo) -> Result<Option<Commit>> {
 
 /// The old and new ids of a rebase that has made its last commit. git adds a commit to that list
 /// after the post-commit hook, and deletes the list after the post-rewrite hook.
-pub fn finished_rebase(repo: &Repo, head: &Commit) -> Option<String> {
+pub(crate) fn finished_rebase(repo: &Repo, head: &Commit) -> Option<String> {
     let mut lists = REBASE_FILES
         .iter()
         .filter_map(|(folder, name)| read_state(repo, folder, name));
@@ -139,7 +139,7 @@ pub fn finished_rebase(repo: &Repo, head: &Commit) -> Option<String> {
 }
 
 /// The commit onto which a rebase is running.
-pub fn rebase_target(repo: &Repo) -> Result<Option<Commit>> {
+pub(crate) fn rebase_target(repo: &Repo) -> Result<Option<Commit>> {
     for (folder, _) in REBASE_FILES {
         if let Some(onto) = read_state(repo, folder, "onto") {
             return repo.commit(onto.trim());

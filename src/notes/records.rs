@@ -12,7 +12,7 @@ use crate::store::branches::BranchState;
 ///
 /// A look by hand does not undo a rejection or what the commit hook decided, since it can be taken
 /// with any model and any threshold.
-pub fn own_record<'r>(
+pub(crate) fn own_record<'r>(
     repo: &Repo,
     commit: &Commit,
     records: &'r [Record],
@@ -58,14 +58,14 @@ fn is_about(record: &Record, commit: &Commit, parent_tree: &TreeId) -> bool {
 }
 
 /// Whether the change was rejected while it was staged, and so was committed in spite of that.
-pub fn was_bypassed(record: &Record) -> bool {
+pub(crate) fn was_bypassed(record: &Record) -> bool {
     record.status() == ReviewStatus::Rejected && matches!(record.change.scope, Scope::Branch(_))
 }
 
 /// The record with the replies, dismissals and withdrawals that came after it.
 ///
 /// A finding that was fixed since stays in it, because the fault is still in this change.
-pub fn by_todays_ledgers(record: &Record, ledgers: &[(String, BranchState)]) -> Record {
+pub(crate) fn by_todays_ledgers(record: &Record, ledgers: &[(String, BranchState)]) -> Record {
     let mut record = record.clone();
     let reported = record.judgement.findings().to_vec();
     for finding in reported {

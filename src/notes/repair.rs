@@ -17,7 +17,12 @@ use crate::store::Store;
 const PREFIX: &str = "note-";
 
 /// Keeps a copy of a rewritten commit's note, if git is set to touch it.
-pub fn expect_copy(repo: &Repo, store: &Store, commit: &CommitId, note: &Masked) -> Result<()> {
+pub(crate) fn expect_copy(
+    repo: &Repo,
+    store: &Store,
+    commit: &CommitId,
+    note: &Masked,
+) -> Result<()> {
     if variable("GIT_NOTES_REWRITE_REF").is_none()
         && repo.ask(&["config", "notes.rewriteRef"])?.is_none()
     {
@@ -26,12 +31,12 @@ pub fn expect_copy(repo: &Repo, store: &Store, commit: &CommitId, note: &Masked)
     files::write_atomic(&copy_path(store, commit), note)
 }
 
-pub fn is_pending(store: &Store, commit: &CommitId) -> bool {
+pub(crate) fn is_pending(store: &Store, commit: &CommitId) -> bool {
     copy_path(store, commit).exists()
 }
 
 /// Puts back each note that git has changed. One that we have refreshed since stays.
-pub fn restore(repo: &Repo, store: &Store) -> Result<()> {
+pub(crate) fn restore(repo: &Repo, store: &Store) -> Result<()> {
     let commits = pending(store);
     if commits.is_empty() {
         return Ok(());
@@ -51,7 +56,7 @@ pub fn restore(repo: &Repo, store: &Store) -> Result<()> {
 }
 
 /// Deletes the copies, once git is done with the rewrite.
-pub fn forget(store: &Store) {
+pub(crate) fn forget(store: &Store) {
     for commit in pending(store) {
         let _ = fs::remove_file(copy_path(store, &commit));
     }

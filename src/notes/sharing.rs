@@ -18,13 +18,13 @@ type NoteBlobs = HashMap<CommitId, String>;
 
 /// How many notes went each way.
 #[derive(Debug, Default)]
-pub struct SyncReport {
+pub(crate) struct SyncReport {
     pub received: usize,
     pub sent: usize,
 }
 
 /// Leaves this clone and `remote`, which is a name or an address, with the same notes.
-pub fn sync(repo: &Repo, store: &Store, remote: &str) -> Result<SyncReport> {
+pub(crate) fn sync(repo: &Repo, store: &Store, remote: &str) -> Result<SyncReport> {
     let _lock = Lock::wait(&store.shared.join("locks/sync"))?;
     let mut report = SyncReport::default();
     let mut theirs = repo.remote_notes_tip(remote)?;

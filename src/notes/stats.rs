@@ -18,7 +18,7 @@ use crate::verdict::Severity;
 const LATEST_CATCHES: usize = 5;
 
 #[derive(Default, Serialize)]
-pub struct Stats {
+pub(crate) struct Stats {
     pub commits: usize,
     /// The commits that pass an audit.
     pub reviewed: usize,
@@ -35,7 +35,7 @@ pub struct Stats {
 }
 
 #[derive(Clone, Copy, Default, Serialize)]
-pub struct FindingCounts {
+pub(crate) struct FindingCounts {
     /// They were fixed.
     pub caught: usize,
     pub dismissed: usize,
@@ -43,7 +43,7 @@ pub struct FindingCounts {
 }
 
 #[derive(Default, Serialize)]
-pub struct ModelStats {
+pub(crate) struct ModelStats {
     pub rounds: usize,
     pub cost: f64,
     #[serde(flatten)]
@@ -51,7 +51,7 @@ pub struct ModelStats {
 }
 
 #[derive(Serialize)]
-pub struct Catch {
+pub(crate) struct Catch {
     /// The commit that has the fix.
     pub commit: CommitId,
     pub severity: Severity,
@@ -87,7 +87,7 @@ struct Sums<'n> {
 }
 
 /// `commits` come newest first.
-pub fn stats(commits: &[NotedCommit]) -> Stats {
+pub(crate) fn stats(commits: &[NotedCommit]) -> Stats {
     let mut sums = Sums::default();
     for commit in commits.iter().rev() {
         sums.stats.commits += 1;

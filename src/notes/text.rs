@@ -13,7 +13,7 @@ use crate::masked::Masked;
 use crate::record::{Expense, Judgement, Record, ReviewStatus};
 use crate::verdict::{Author, Finding};
 
-pub fn review(record: &Record) -> Masked {
+pub(crate) fn review(record: &Record) -> Masked {
     let judgement = &record.judgement;
     let mut text = line(&decision(record));
     if let Some(verdict) = &judgement.verdict
@@ -30,7 +30,7 @@ pub fn review(record: &Record) -> Masked {
 }
 
 /// What follows the first line of a commit that was made in spite of this rejection.
-pub fn rejection(record: &Record) -> Masked {
+pub(crate) fn rejection(record: &Record) -> Masked {
     let mut text = masked!("{}\n{}", REJECTED, issues(&record.judgement));
     if let Some(model) = &record.effort.model {
         text.push(line(&masked!("{}{}", MODEL, model)));

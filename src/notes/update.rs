@@ -21,7 +21,7 @@ use crate::store::Store;
 use crate::store::branches::BranchState;
 
 /// A note that differs from the one that its commit has.
-pub struct NewNote {
+pub(crate) struct NewNote {
     pub commit: CommitId,
     pub text: Masked,
     /// It tells of a review of just this commit.
@@ -30,7 +30,7 @@ pub struct NewNote {
 
 /// Writes or refreshes the notes of those commits that are covered, by today's ledgers. The commits
 /// come each after its parents.
-pub fn update(repo: &Repo, store: &Store, commits: &[Commit]) -> Result<()> {
+pub(crate) fn update(repo: &Repo, store: &Store, commits: &[Commit]) -> Result<()> {
     let writer = repo.notes_writer()?;
     let mut notes = Vec::new();
     for note in new_notes(repo, store, commits)? {
@@ -40,7 +40,7 @@ pub fn update(repo: &Repo, store: &Store, commits: &[Commit]) -> Result<()> {
 }
 
 /// What [`update`] would write.
-pub fn new_notes(repo: &Repo, store: &Store, commits: &[Commit]) -> Result<Vec<NewNote>> {
+pub(crate) fn new_notes(repo: &Repo, store: &Store, commits: &[Commit]) -> Result<Vec<NewNote>> {
     let commits = &with_known_parents(repo, commits)?;
     let trees = commits.iter().map(|commit| commit.tree.clone()).collect();
     let mut by_tree: HashMap<TreeId, Vec<Record>> = HashMap::new();

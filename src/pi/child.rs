@@ -24,7 +24,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(25);
 const STDERR_TAIL_BYTES: usize = 16 << 10;
 
 /// What ends a run early, and who hears of its progress.
-pub struct RunControl<'a> {
+pub(crate) struct RunControl<'a> {
     pub deadline: Instant,
     pub cancelled: &'a (dyn Fn() -> bool + Sync),
     pub activity: &'a (dyn Fn(String) + Sync),
@@ -34,13 +34,13 @@ pub struct RunControl<'a> {
 
 impl RunControl<'_> {
     /// Whether work on one of the extension's questions should be given up.
-    pub fn must_stop(&self) -> bool {
+    pub(crate) fn must_stop(&self) -> bool {
         self.is_over.load(Ordering::Relaxed) || (self.cancelled)()
     }
 }
 
 /// How a pi that ran to its end left things.
-pub struct Ending {
+pub(crate) struct Ending {
     pub transcript: Transcript,
     pub status: Option<ExitStatus>,
     /// Its last bytes.
@@ -49,13 +49,13 @@ pub struct Ending {
 
 impl Ending {
     /// Whether pi ended its run by itself, so that no event is missing.
-    pub fn is_clean(&self) -> bool {
+    pub(crate) fn is_clean(&self) -> bool {
         self.transcript.settled || self.status.is_some_and(|status| status.success())
     }
 }
 
 /// Runs pi on `prompt`, while `answer` serves the extension on another thread.
-pub fn run(
+pub(crate) fn run(
     pi: &Pi,
     session: &Session,
     prompt: String,

@@ -14,7 +14,7 @@ use crate::base::{files, ids};
 use crate::config::Settings;
 use crate::tools;
 
-pub const EXTENSION: &str = include_str!("../../extension/reviewer.ts");
+pub(crate) const EXTENSION: &str = include_str!("../../extension/reviewer.ts");
 
 /// These keep the user's and the repository's own additions to pi out of the review.
 const ISOLATION: [&str; 7] = [
@@ -28,7 +28,7 @@ const ISOLATION: [&str; 7] = [
 ];
 
 /// The declarations of all the tools that the model is offered.
-pub fn tools() -> Vec<Value> {
+pub(crate) fn tools() -> Vec<Value> {
     let mut tools = tools::declarations();
     tools.push(decision::declaration());
     tools
@@ -40,7 +40,7 @@ pub(super) fn tool_names() -> Vec<String> {
     names.map(String::from).collect()
 }
 
-pub struct Pi {
+pub(crate) struct Pi {
     program: PathBuf,
     pub(super) settings: Settings,
     system_prompt: String,
@@ -55,7 +55,7 @@ pub struct Pi {
 }
 
 impl Pi {
-    pub fn new(
+    pub(crate) fn new(
         program: PathBuf,
         settings: &Settings,
         folder: &Path,
@@ -73,13 +73,13 @@ impl Pi {
     }
 
     /// Runs pi with a launcher that is already prepared.
-    pub fn with_launcher(launcher: Launcher, settings: &Settings, folder: &Path) -> Self {
+    pub(crate) fn with_launcher(launcher: Launcher, settings: &Settings, folder: &Path) -> Self {
         let pi = Self::new(launcher.program.clone(), settings, folder, String::new());
         pi.launcher.get_or_init(|| launcher);
         pi
     }
 
-    pub fn system_prompt(&self) -> &str {
+    pub(crate) fn system_prompt(&self) -> &str {
         &self.system_prompt
     }
 
@@ -88,7 +88,7 @@ impl Pi {
         format!("{}{}", self.system_prompt, Value::from(tools()))
     }
 
-    pub fn preamble_bytes(&self) -> usize {
+    pub(crate) fn preamble_bytes(&self) -> usize {
         self.preamble().len()
     }
 
@@ -110,13 +110,13 @@ impl Pi {
 
     /// Writes the extension and the system prompt. Their names follow their content, so that no
     /// run overwrites another's.
-    pub fn write_files(&self) -> Result<()> {
+    pub(crate) fn write_files(&self) -> Result<()> {
         files::write_atomic(&self.extension_file(), EXTENSION)?;
         files::write_atomic(&self.prompt_file(), &self.system_prompt)
     }
 
     /// The command line as a dry run shows it. This looks for no Node, and remembers nothing.
-    pub fn command(&self, session_id: &str, sessions: &Path) -> Command {
+    pub(crate) fn command(&self, session_id: &str, sessions: &Path) -> Command {
         self.with_arguments(Command::new(&self.program), session_id, sessions)
     }
 

@@ -10,7 +10,7 @@ use crate::base::text;
 use crate::masked::Masked;
 use crate::verdict::{Decision, Finding, Severity, Verdict};
 
-pub const TOOL: &str = "submit_review_decision";
+pub(crate) const TOOL: &str = "submit_review_decision";
 
 // The names under which models have been known to give each field, starting with the right one.
 const DECISION_KEYS: &[&str] = &["decision", "verdict"];
@@ -19,7 +19,7 @@ const DESCRIPTION_KEYS: &[&str] = &["description", "message", "issue", "title"];
 
 /// Why a submitted decision does not count. The model reads this, and at last the user does.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
-pub enum BadDecision {
+pub(crate) enum BadDecision {
     #[error("the model's call to {TOOL} has no `decision`")]
     Missing,
     #[error("the model's decision, {0}, is neither go nor no-go")]
@@ -38,7 +38,7 @@ pub enum BadDecision {
 
 /// Every byte of this is sent with each request. A prompt that lists findings explains `id` and
 /// `fixed`.
-pub fn declaration() -> Value {
+pub(crate) fn declaration() -> Value {
     let issue = json!({
         "type": "object",
         "properties": {
@@ -66,7 +66,7 @@ pub fn declaration() -> Value {
     })
 }
 
-pub fn read(args: &Value) -> Result<Verdict, BadDecision> {
+pub(crate) fn read(args: &Value) -> Result<Verdict, BadDecision> {
     let args = unwrapped(args);
     let decision = read_decision(field(&args, DECISION_KEYS))?;
     // Broken JSON could hide a critical finding, which blocks even beside a go.
@@ -87,14 +87,14 @@ pub fn read(args: &Value) -> Result<Verdict, BadDecision> {
 }
 
 /// The findings of a decision, whether or not it is valid.
-pub fn findings(args: &Value) -> Vec<Finding> {
+pub(crate) fn findings(args: &Value) -> Vec<Finding> {
     let issues = list(field(&unwrapped(args), ISSUES_KEYS));
     issues.iter().map(read_finding).collect()
 }
 
 /// Drops from a decision that broke off whatever may be only the start of a value: line 1 of what
 /// was to be 12, say. The start of a description is kept, and marked.
-pub fn without_cut_value(mut args: Value) -> Value {
+pub(crate) fn without_cut_value(mut args: Value) -> Value {
     let Some(fields) = args.as_object_mut() else {
         return args;
     };

@@ -18,11 +18,11 @@ const STDERR_LINES: usize = 8;
 const CAUSE_BYTES: usize = 4000;
 const CHECK_SET_UP: &str = "Try again, or check the set-up with `pi-review doctor`.";
 const TRY_ANOTHER: &str = "Try again, or choose another model with --model.";
-pub const ENLARGE_WINDOW: &str = "Give the model a larger window on its server (for Ollama, \
+pub(crate) const ENLARGE_WINDOW: &str = "Give the model a larger window on its server (for Ollama, \
     OLLAMA_CONTEXT_LENGTH), and set its `contextWindow` in pi's models.json to the same number. \
     Or choose another model.";
 
-pub fn timeout(limit: Duration, transcript: &Transcript) -> Error {
+pub(crate) fn timeout(limit: Duration, transcript: &Transcript) -> Error {
     let mut cause = format!("the review timed out after {} s", limit.as_secs());
     if let Some(error) = &transcript.provider_error {
         let _ = write!(cause, ". The provider last said: {error}");
@@ -30,7 +30,7 @@ pub fn timeout(limit: Duration, transcript: &Transcript) -> Error {
     failed(&cause).with_hint("Try again, or allow longer with --timeout SECONDS.")
 }
 
-pub fn explain(ending: &Ending, seen: &Observations) -> Error {
+pub(crate) fn explain(ending: &Ending, seen: &Observations) -> Error {
     let model = &ending.transcript.model;
     let provider_error = ending.transcript.provider_error.as_deref();
     let request_failed = format!(
@@ -103,7 +103,7 @@ fn no_decision(seen: &Observations) -> Error {
     failed(&cause).with_hint(hint)
 }
 
-pub fn no_relay(ending: &Ending) -> Error {
+pub(crate) fn no_relay(ending: &Ending) -> Error {
     let said = last_lines(&stderr(ending));
     failed(&format!(
         "pi gave no decision, and never reached pi-review{said}"
@@ -115,7 +115,7 @@ pub fn no_relay(ending: &Ending) -> Error {
 }
 
 /// pi tells what stopped it from starting only in words.
-pub fn crash(ending: &Ending) -> Error {
+pub(crate) fn crash(ending: &Ending) -> Error {
     let stderr = stderr(ending);
     let put_node_first = format!("Put Node {OLDEST_NODE} or later first on PATH.");
     if stderr.contains("enableCompileCache") {

@@ -18,9 +18,9 @@ use crate::base::error::{Context, Error, ErrorKind, Result};
 use crate::base::{dirs, files};
 use crate::config::Settings;
 
-pub const INSTALL_PI: &str = "npm install -g @earendil-works/pi-coding-agent";
-pub const OLDEST_PI: &str = "1.3.0";
-pub const OLDEST_NODE: &str = "22.19";
+pub(crate) const INSTALL_PI: &str = "npm install -g @earendil-works/pi-coding-agent";
+pub(crate) const OLDEST_PI: &str = "1.3.0";
+pub(crate) const OLDEST_NODE: &str = "22.19";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -54,7 +54,7 @@ impl RememberedPrograms {
 }
 
 /// The program that `pi-binary` names: on PATH, or else where it was last found.
-pub fn locate(settings: &Settings) -> Result<PathBuf> {
+pub(crate) fn locate(settings: &Settings) -> Result<PathBuf> {
     let name = &settings.pi_binary;
     if let Ok(found) = which::which(name) {
         return std::path::absolute(found).context(format_args!("cannot find {name}"));
@@ -85,14 +85,14 @@ pub fn locate(settings: &Settings) -> Result<PathBuf> {
 }
 
 /// Remembers the pi and Node of this terminal, if it has them.
-pub fn remember(settings: &Settings) {
+pub(crate) fn remember(settings: &Settings) {
     if let Ok(program) = locate(settings) {
         Launcher::prepare(&settings.pi_binary, &program, Path::new("."));
     }
 }
 
 /// How pi is started.
-pub struct Launcher {
+pub(crate) struct Launcher {
     pub program: PathBuf,
     /// The folders of pi's PATH.
     search_path: Vec<PathBuf>,
@@ -101,7 +101,7 @@ pub struct Launcher {
 impl Launcher {
     /// Picks a Node for the `program` that `name` led to, which will run in `folder`, and
     /// remembers both.
-    pub fn prepare(name: &str, program: &Path, folder: &Path) -> Self {
+    pub(crate) fn prepare(name: &str, program: &Path, folder: &Path) -> Self {
         let before = RememberedPrograms::load().unwrap_or_default();
         let mut launcher = Self {
             program: program.into(),
@@ -132,7 +132,7 @@ impl Launcher {
     }
 
     /// A command for pi, or for another program in pi's environment, to be run in `folder`.
-    pub fn command(&self, program: &Path, folder: &Path) -> Command {
+    pub(crate) fn command(&self, program: &Path, folder: &Path) -> Command {
         let mut command = Command::new(program);
         command.current_dir(folder);
         command.env("PWD", std::path::absolute(folder).unwrap_or_default());
@@ -146,7 +146,7 @@ impl Launcher {
     }
 
     /// The `node` that pi's first line will find.
-    pub fn node(&self) -> Option<PathBuf> {
+    pub(crate) fn node(&self) -> Option<PathBuf> {
         let current = env::current_dir().unwrap_or_default();
         which::which_in("node", Some(self.path_variable()), current).ok()
     }

@@ -5,16 +5,18 @@
 //! answers.
 
 mod child;
-pub mod command;
+pub(crate) mod command;
 mod decision;
 mod failure;
-pub mod installation;
-pub mod model;
-pub mod probe;
+pub(crate) mod installation;
+pub(crate) mod model;
+pub(crate) mod probe;
 mod protocol;
 mod relay;
-pub mod session;
-pub mod stream;
+pub(crate) mod session;
+pub(crate) mod stream;
+#[cfg(test)]
+mod stream_tests;
 mod supervisor;
 mod throttle;
 mod window;
@@ -22,12 +24,13 @@ mod window;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
+use serde_json::Value;
 use tracing::debug;
 
-pub use failure::ENLARGE_WINDOW;
-pub use window::{BYTES_PER_TOKEN, fits};
+pub(crate) use failure::ENLARGE_WINDOW;
+pub(crate) use window::{BYTES_PER_TOKEN, fits};
 
-use crate::base::error::{Context, Result};
+use crate::base::error::{Context, Error, Result};
 use crate::config::{FailOn, Settings};
 use crate::masked;
 use crate::masked::Masked;
@@ -46,7 +49,7 @@ use supervisor::{Observations, StopReason, Supervisor};
 const SMALLEST_PROMPT_TOKENS: usize = 2000;
 const INSPECTION_PATIENCE: Duration = Duration::from_secs(60);
 
-pub struct Job<'a> {
+pub(crate) struct Job<'a> {
     pub pi: &'a Pi,
     pub view: &'a View<'a>,
     pub deadline: Instant,
@@ -56,7 +59,7 @@ pub struct Job<'a> {
     pub activity: &'a (dyn Fn(String) + Sync),
 }
 
-pub struct Decided {
+pub(crate) struct Decided {
     /// Its findings are as the model placed them, and not yet checked against the change.
     pub verdict: Verdict,
     /// `provider/id`, with `:level` if the model thinks.
@@ -68,18 +71,34 @@ pub struct Decided {
 pub struct Run {
     /// `None` if the prompt did not fit the window, or if the session cannot be resumed. The
     /// caller then tries a fresh session, or smaller parts.
-    pub decided: Option<Decided>,
+    pub(crate) decided: Option<Decided>,
     /// The model's real context window in tokens, as far as it is known.
-    pub window: Option<usize>,
+    pub(crate) window: Option<usize>,
     /// This run showed the window to be smaller than it was taken to be. The tools now show less,
     /// so even the same prompt is worth another try.
-    pub window_shrank: bool,
+    pub(crate) window_shrank: bool,
     /// What the requests took, whether or not they led to a decision.
-    pub usage: Usage,
+    pub(crate) usage: Usage,
+}
+
+impl Run {
+    /// A run in which `model` called the tool for decisions with these arguments.
+    pub fn deciding(model: &str, arguments: &Value, usage: Usage) -> Result<Self> {
+        let verdict = decision::read(arguments).map_err(Error::of_reviewer)?;
+        Ok(Self {
+            decided: Some(Decided {
+                verdict,
+                model: model.to_string(),
+                checkpoint: None,
+            }),
+            usage,
+            ..Self::default()
+        })
+    }
 }
 
 impl Job<'_> {
-    pub fn run(&self, session: Session, prompt: String) -> Result<Run> {
+    pub(crate) fn run(&self, session: Session, prompt: String) -> Result<Run> {
         let control = RunControl {
             deadline: self.deadline,
             cancelled: self.cancelled,
@@ -175,7 +194,7 @@ fn salvage(seen: &Observations, fail_on: Option<FailOn>) -> Option<Verdict> {
 }
 
 /// Starts pi just as a review does, learns which model it picks, and lets it send nothing.
-pub fn inspect(launcher: Launcher, settings: &Settings) -> Result<ModelSelection> {
+pub(crate) fn inspect(launcher: Launcher, settings: &Settings) -> Result<ModelSelection> {
     let folder = tempfile::tempdir().context("cannot create a temporary folder")?;
     let pi = Pi::with_launcher(launcher, settings, folder.path());
     pi.write_files()?;

@@ -18,7 +18,7 @@ const THINKING_LEVELS: [&str; 7] = ["off", "minimal", "low", "medium", "high", "
 const CHOOSE_MODEL: &str = "set `model` to a provider/id that `pi --list-models` shows";
 
 /// Text that changes whenever the model or its thinking level does. It does not start pi.
-pub fn identity(settings: &Settings) -> String {
+pub(crate) fn identity(settings: &Settings) -> String {
     let pi_settings = read_pi_file("settings.json").unwrap_or_default();
     let model = match (&settings.model, pi_settings["defaultModel"].as_str()) {
         (Some(model), _) => model.clone(),
@@ -95,7 +95,7 @@ fn read_pi_file(name: &str) -> Option<Value> {
 /// a wrapper, that can differ from what [`identity`] reads.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct ModelSelection {
+pub(crate) struct ModelSelection {
     pub provider: String,
     pub id: String,
     thinking: String,
@@ -114,11 +114,11 @@ pub struct ModelSelection {
 
 impl ModelSelection {
     /// `provider/id`, as `model` would name it, with the thinking level if the model thinks.
-    pub fn name(&self) -> String {
+    pub(crate) fn name(&self) -> String {
         self.with_thinking(&format!("{}/{}", self.provider, self.id))
     }
 
-    pub fn with_thinking(&self, model: &str) -> String {
+    pub(crate) fn with_thinking(&self, model: &str) -> String {
         match self.thinking.as_str() {
             "" | "off" => model.into(),
             level => format!("{model}:{level}"),
@@ -126,12 +126,12 @@ impl ModelSelection {
     }
 
     /// pi accepts an id that it does not know, and gives it another model's window and prices.
-    pub fn is_listed(&self) -> bool {
+    pub(crate) fn is_listed(&self) -> bool {
         self.providers_of_id.contains(&self.provider)
     }
 
     /// Whether a resumed session brought back its own model in place of pi's present default.
-    pub fn departs_from_default(&self) -> bool {
+    pub(crate) fn departs_from_default(&self) -> bool {
         if self.model_flag.is_some() || self.is_scoped {
             return false;
         }
@@ -142,7 +142,7 @@ impl ModelSelection {
     }
 
     /// Fails unless the user chose this provider.
-    pub fn require_chosen(&self) -> Result<()> {
+    pub(crate) fn require_chosen(&self) -> Result<()> {
         if self.provider.is_empty() || self.provider == "unknown" {
             return Err(no_model());
         }
@@ -154,7 +154,7 @@ impl ModelSelection {
         }
     }
 
-    pub fn require_credentials(&self) -> Result<()> {
+    pub(crate) fn require_credentials(&self) -> Result<()> {
         if self.usable_providers.contains(&self.provider) {
             return Ok(());
         }

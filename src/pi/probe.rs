@@ -14,7 +14,7 @@ const PATIENCE: Duration = Duration::from_secs(30);
 const OUTPUT_LIMIT: u64 = 1 << 20;
 
 /// The version that the program gives for `--version`, which must be `oldest` or later.
-pub fn version(mut command: Command, oldest: &str) -> Result<String> {
+pub(crate) fn version(mut command: Command, oldest: &str) -> Result<String> {
     let program = command.get_program().display().to_string();
     command.arg("--version");
     let said = output(command)?;
@@ -38,7 +38,7 @@ fn numbers(version: &str) -> Vec<u32> {
 }
 
 /// The program's stdout. It goes to a file, since a child of the program could hold a pipe open.
-pub fn output(mut command: Command) -> Result<String> {
+pub(crate) fn output(mut command: Command) -> Result<String> {
     let program = command.get_program().display().to_string();
     let attempt = format!("cannot run {program}");
     let stdout = tempfile::tempfile().context(&attempt)?;

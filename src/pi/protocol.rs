@@ -9,7 +9,7 @@ use super::model::ModelSelection;
 
 #[derive(Debug, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
-pub enum Question {
+pub(crate) enum Question {
     /// May the prompt be sent at all?
     Admit(Box<Admission>),
     /// May the next request go out now?
@@ -30,7 +30,7 @@ pub enum Question {
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Admission {
+pub(crate) struct Admission {
     pub selection: ModelSelection,
     /// The context window that pi believes the model to have.
     pub window: Option<usize>,
@@ -44,7 +44,7 @@ pub struct Admission {
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct TurnReport {
+pub(crate) struct TurnReport {
     /// The id of the model that answered. A virtual model hands requests to several.
     pub model: String,
     /// What the server says that it read, cached tokens included.
@@ -60,7 +60,7 @@ pub struct TurnReport {
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct RequestFailure {
+pub(crate) struct RequestFailure {
     pub message: String,
     pub status: Option<u16>,
     /// The seconds that the provider asked us to wait.
@@ -75,12 +75,12 @@ pub struct RequestFailure {
 
 /// pi hands on a provider's failure as a status and text, so the text is all there is to go by.
 impl RequestFailure {
-    pub fn is_rate_limit(&self) -> bool {
+    pub(crate) fn is_rate_limit(&self) -> bool {
         self.status == Some(429) || (self.retry_after.is_some() && self.status >= Some(500))
     }
 
     /// The wait that the provider asked for, in whole seconds and at least one.
-    pub fn wait(&self) -> Option<Duration> {
+    pub(crate) fn wait(&self) -> Option<Duration> {
         let seconds = self.retry_after.or_else(|| self.seconds_in_message())?;
         Some(Duration::from_secs(seconds.ceil().max(1.0) as u64))
     }
@@ -92,24 +92,24 @@ impl RequestFailure {
     }
 
     /// Nothing listens at the provider's address, or this machine is offline.
-    pub fn is_unreachable(&self) -> bool {
+    pub(crate) fn is_unreachable(&self) -> bool {
         let mut codes = ["ECONNREFUSED", "ENOTFOUND", "ENETUNREACH"].into_iter();
         let said = self.connect_error.as_ref().unwrap_or(&self.message);
         self.status.is_none() && codes.any(|code| said.contains(code))
     }
 
     /// Gemini reports a tool call that is not valid JSON as a failure.
-    pub fn is_malformed_call(&self) -> bool {
+    pub(crate) fn is_malformed_call(&self) -> bool {
         self.message.contains("MALFORMED_FUNCTION_CALL")
     }
 
     /// pi could not run the `!command` that gives the API key.
-    pub fn is_key_command(&self) -> bool {
+    pub(crate) fn is_key_command(&self) -> bool {
         self.message.contains("from shell command")
     }
 
     /// Whether the provider may object to what was in the request. llama.cpp says 500 for that.
-    pub fn may_blame_content(&self) -> bool {
+    pub(crate) fn may_blame_content(&self) -> bool {
         match self.status {
             Some(status @ 400..) => matches!(status, 400 | 404 | 409 | 422 | 500),
             _ => !self.is_transient && !self.is_key_command(),
@@ -119,7 +119,7 @@ impl RequestFailure {
 
 #[derive(Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct RelayAnswer {
+pub(crate) struct RelayAnswer {
     pub ok: bool,
     pub text: String,
     /// For a request: the least output limit to ask of the provider.
@@ -127,7 +127,7 @@ pub struct RelayAnswer {
 }
 
 impl RelayAnswer {
-    pub fn yes(text: impl Into<String>) -> Self {
+    pub(crate) fn yes(text: impl Into<String>) -> Self {
         Self {
             ok: true,
             text: text.into(),
@@ -135,7 +135,7 @@ impl RelayAnswer {
         }
     }
 
-    pub fn no(text: impl Into<String>) -> Self {
+    pub(crate) fn no(text: impl Into<String>) -> Self {
         Self {
             text: text.into(),
             ..Self::default()

@@ -19,7 +19,7 @@ use crate::base::{files, ids};
 const TOKEN_PATIENCE: Duration = Duration::from_secs(2);
 const TOKEN_LINE_BYTES: u64 = 64;
 
-pub struct Relay {
+pub(crate) struct Relay {
     listener: TcpListener,
     token: String,
     address_file: PathBuf,
@@ -35,7 +35,7 @@ struct RelayConnection {
 
 impl Relay {
     /// Starts listening, and leaves the address and the tools where the extension looks for them.
-    pub fn open(pi: &Pi, session_id: &str) -> Result<Self> {
+    pub(crate) fn open(pi: &Pi, session_id: &str) -> Result<Self> {
         let attempt = "cannot listen on loopback";
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context(attempt)?;
         let token = ids::random();
@@ -56,7 +56,7 @@ impl Relay {
     }
 
     /// Serves the first connection that knows the token, and no other.
-    pub fn serve(&self, mut answer: impl FnMut(Question) -> RelayAnswer) -> io::Result<()> {
+    pub(crate) fn serve(&self, mut answer: impl FnMut(Question) -> RelayAnswer) -> io::Result<()> {
         let Some(reader) = self.accept_extension()? else {
             return Ok(());
         };
@@ -98,12 +98,12 @@ impl Relay {
         }
     }
 
-    pub fn has_reached_extension(&self) -> bool {
+    pub(crate) fn has_reached_extension(&self) -> bool {
         self.connection().is_extension
     }
 
     /// Makes [`Relay::serve`] return, and the extension end pi.
-    pub fn close(&self) {
+    pub(crate) fn close(&self) {
         let mut connection = self.connection();
         connection.is_closed = true;
         if let Some(stream) = connection.stream.take() {

@@ -20,21 +20,21 @@ const ID_PREFIX: &str = "review-";
 /// A session as it was after a finished round.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Checkpoint {
-    pub id: String,
-    pub file: PathBuf,
+    pub(crate) id: String,
+    pub(crate) file: PathBuf,
     /// Where pi ran. It finds a session only from there. In a copy of the repository this differs,
     /// which shows that the file belongs to the original.
     cwd: PathBuf,
     length: u64,
     digest: String,
     /// A high estimate of the conversation.
-    pub tokens: usize,
+    pub(crate) tokens: usize,
     #[serde(default)]
     pub(super) bounds: TokenBounds,
 }
 
 /// A session during a round. Unless it is kept, dropping it undoes the round.
-pub struct Session {
+pub(crate) struct Session {
     pub id: String,
     pub folder: PathBuf,
     cwd: PathBuf,
@@ -43,7 +43,7 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn fresh(folder: &Path, cwd: &Path) -> Self {
+    pub(crate) fn fresh(folder: &Path, cwd: &Path) -> Self {
         let id = format!("{ID_PREFIX}{}", ids::random());
         Self {
             id,
@@ -56,7 +56,7 @@ impl Session {
 
     /// Goes on from a checkpoint that [`Checkpoint::holds`]. Whatever a killed round left after
     /// it is cut off.
-    pub fn resume(checkpoint: &Checkpoint) -> Result<Self> {
+    pub(crate) fn resume(checkpoint: &Checkpoint) -> Result<Self> {
         checkpoint
             .rewind()
             .context(format_args!("cannot write {}", checkpoint.file.display()))?;
@@ -120,11 +120,11 @@ impl Drop for Session {
 
 impl Checkpoint {
     /// Whether pi, run in `cwd` with its sessions in `folder`, will find this very session.
-    pub fn holds(&self, folder: &Path, cwd: &Path) -> bool {
+    pub(crate) fn holds(&self, folder: &Path, cwd: &Path) -> bool {
         self.cwd == cwd && self.file.parent() == Some(folder) && self.content().is_some()
     }
 
-    pub fn delete(&self, cwd: &Path) {
+    pub(crate) fn delete(&self, cwd: &Path) {
         if self.cwd == cwd {
             let _ = fs::remove_file(&self.file);
         }
@@ -132,7 +132,7 @@ impl Checkpoint {
 
     /// Writes a gzip of the session, which pi can resume from `resume_in`. `None` if the session
     /// is gone.
-    pub fn archive(&self, folder: &Path, resume_in: &Path) -> Result<Option<PathBuf>> {
+    pub(crate) fn archive(&self, folder: &Path, resume_in: &Path) -> Result<Option<PathBuf>> {
         let Some(bytes) = self.content() else {
             return Ok(None);
         };
@@ -172,7 +172,7 @@ fn gzip(bytes: &[u8]) -> std::io::Result<Vec<u8>> {
 }
 
 /// Whether pi made this file for one of our sessions.
-pub fn is_ours(file_name: &str) -> bool {
+pub(crate) fn is_ours(file_name: &str) -> bool {
     let Some((_timestamp, rest)) = file_name.split_once('_') else {
         return false;
     };

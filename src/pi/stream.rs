@@ -14,7 +14,7 @@ use crate::verdict::{Decision, Usage, Verdict};
 /// One struct serves all events, so that the large fields that we do not want are never stored.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Event {
+pub(crate) struct Event {
     r#type: String,
     tool_call_id: String,
     tool_name: String,
@@ -38,7 +38,7 @@ struct EventMessage {
 
 impl Event {
     /// `None` for a line that is no event, such as a wrapper's own output.
-    pub fn parse(line: &[u8]) -> Option<Self> {
+    pub(crate) fn parse(line: &[u8]) -> Option<Self> {
         parse_json(line)
     }
 }
@@ -57,7 +57,7 @@ pub(super) fn parse_json<T: DeserializeOwned>(line: &[u8]) -> Option<T> {
 
 /// What the events so far add up to.
 #[derive(Debug, Default)]
-pub struct Transcript {
+pub(crate) struct Transcript {
     /// The id and the arguments of each decision that pi has not rejected.
     decisions: Vec<(String, Value)>,
     /// Why the last request failed, if it did.
@@ -71,7 +71,7 @@ pub struct Transcript {
 
 impl Transcript {
     /// Takes one event, and returns what it shows the reviewer to be doing.
-    pub fn take(&mut self, event: Event) -> Option<String> {
+    pub(crate) fn take(&mut self, event: Event) -> Option<String> {
         match (event.r#type.as_str(), event.tool_name.as_str()) {
             ("tool_execution_start", decision::TOOL) => {
                 self.decisions.push((event.tool_call_id, event.args));
@@ -124,7 +124,7 @@ impl Transcript {
     }
 
     /// All accepted decisions as one, in which a no-go wins.
-    pub fn verdict(&self) -> Option<Verdict> {
+    pub(crate) fn verdict(&self) -> Option<Verdict> {
         let mut verdicts = Vec::new();
         for (_, args) in &self.decisions {
             verdicts.push(decision::read(args).ok()?);

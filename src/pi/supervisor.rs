@@ -37,7 +37,7 @@ const ENDED: &str = "The review has ended.";
 type Supervised = Result<RelayAnswer, StopReason>;
 
 /// Why the supervisor ended a run.
-pub enum StopReason {
+pub(crate) enum StopReason {
     /// The prompt does not fit the window, and was not sent.
     DoesNotFit,
     /// pi did not bring back the session as we left it, and nothing was sent.
@@ -56,7 +56,7 @@ pub enum StopReason {
 
 /// What a run came to, as far as the extension told.
 #[derive(Default)]
-pub struct Observations {
+pub(crate) struct Observations {
     pub stop: Option<StopReason>,
     /// `None` if the extension never asked to send the prompt.
     pub selection: Option<ModelSelection>,
@@ -70,7 +70,7 @@ pub struct Observations {
     pub best_attempt: Value,
 }
 
-pub struct Supervisor<'a> {
+pub(crate) struct Supervisor<'a> {
     pi: &'a Pi,
     toolbox: Toolbox<'a>,
     control: &'a RunControl<'a>,
@@ -92,7 +92,7 @@ pub struct Supervisor<'a> {
 }
 
 impl<'a> Supervisor<'a> {
-    pub fn new(
+    pub(crate) fn new(
         pi: &'a Pi,
         view: &'a View<'a>,
         control: &'a RunControl<'a>,
@@ -127,7 +127,7 @@ impl<'a> Supervisor<'a> {
         }
     }
 
-    pub fn answer(&mut self, question: Question) -> RelayAnswer {
+    pub(crate) fn answer(&mut self, question: Question) -> RelayAnswer {
         if self.seen.stop.is_some() {
             return RelayAnswer::no(ENDED);
         }

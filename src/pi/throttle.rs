@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 const POLL_INTERVAL: Duration = Duration::from_millis(25);
 
 #[derive(Default)]
-pub struct Throttle(Mutex<Traffic>);
+pub(crate) struct Throttle(Mutex<Traffic>);
 
 #[derive(Default)]
 struct Traffic {
@@ -24,11 +24,11 @@ impl Traffic {
 }
 
 /// Stands for a request that is under way, until it is dropped.
-pub struct Permit<'a>(&'a Throttle);
+pub(crate) struct Permit<'a>(&'a Throttle);
 
 impl Throttle {
     /// Waits until a request may go out. `None` if `must_stop` became true first.
-    pub fn acquire(&self, must_stop: &dyn Fn() -> bool) -> Option<Permit<'_>> {
+    pub(crate) fn acquire(&self, must_stop: &dyn Fn() -> bool) -> Option<Permit<'_>> {
         while !must_stop() {
             if let Some(permit) = self.try_acquire(Instant::now()) {
                 return Some(permit);
@@ -51,7 +51,7 @@ impl Throttle {
     }
 
     /// Lets nothing out for `pause`, and then half as many requests as are now under way.
-    pub fn slow_down(&self, pause: Duration) {
+    pub(crate) fn slow_down(&self, pause: Duration) {
         let mut traffic = self.traffic();
         let now = Instant::now();
         // Requests that went out together are refused together, which is one refusal and not many.

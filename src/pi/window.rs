@@ -7,7 +7,7 @@
 use serde::{Deserialize, Serialize};
 
 /// This is cautious. pi reckons with 3.5, but dense code and other scripts take more tokens.
-pub const BYTES_PER_TOKEN: usize = 3;
+pub(crate) const BYTES_PER_TOKEN: usize = 3;
 /// How full the window may be at the start of a round. The rest is for tools and the answer.
 const PROMPT_PERCENT: usize = 65;
 /// How much of the window the tools must leave for the answer.
@@ -23,14 +23,14 @@ const COUNT_TOLERANCE: usize = 200;
 const WINDOW_STEP: usize = 2048;
 
 /// Whether a round that starts with this many tokens leaves room for tools and the answer.
-pub fn fits(tokens: usize, window: Option<usize>) -> bool {
+pub(crate) fn fits(tokens: usize, window: Option<usize>) -> bool {
     window.is_none_or(|window| tokens <= window / 100 * PROMPT_PERCENT)
 }
 
 /// The length of a conversation, in tokens. A session's checkpoint keeps it for the next round.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct TokenBounds {
+pub(crate) struct TokenBounds {
     /// No tokenizer gives fewer.
     least: usize,
     /// Most tokenizers give about this many, or more.
@@ -40,7 +40,7 @@ pub struct TokenBounds {
 }
 
 #[derive(Debug, Clone, Copy, Default)]
-pub struct WindowUse {
+pub(crate) struct WindowUse {
     /// The window in tokens, once pi has said.
     pub window: Option<usize>,
     /// The high estimate of the conversation.
@@ -50,7 +50,7 @@ pub struct WindowUse {
 
 impl WindowUse {
     /// Counts text that the model is sent.
-    pub fn add(&mut self, text: &str) {
+    pub(crate) fn add(&mut self, text: &str) {
         let words = count_words(text);
         self.tokens += text.len() / BYTES_PER_TOKEN;
         self.bounds.least += (words * 9 / 10).min(text.len() / 6);
@@ -58,7 +58,7 @@ impl WindowUse {
     }
 
     /// How many bytes the tools may still answer with.
-    pub fn bytes_for_tools(&self) -> usize {
+    pub(crate) fn bytes_for_tools(&self) -> usize {
         let Some(window) = self.window else {
             return usize::MAX;
         };
@@ -70,13 +70,13 @@ impl WindowUse {
     }
 
     /// The output limit to ask for where pi would ask for less.
-    pub fn tokens_for_answer(&self) -> usize {
+    pub(crate) fn tokens_for_answer(&self) -> usize {
         let left = self.window.unwrap_or(0).saturating_sub(self.tokens);
         left.min(2 * SMALL_WINDOW_ANSWER_TOKENS)
     }
 
     /// Whether a server that reports reading this many tokens has dropped some.
-    pub fn was_cut_to(&self, reported: usize, is_self_hosted: bool) -> bool {
+    pub(crate) fn was_cut_to(&self, reported: usize, is_self_hosted: bool) -> bool {
         if reported < SMALLEST_REAL_COUNT {
             return false;
         }
@@ -91,14 +91,14 @@ impl WindowUse {
 
     /// Whether an answer ended because the request had taken most of the window, as it does when
     /// the text has far more tokens than we reckon.
-    pub fn left_no_room(&self, input_tokens: usize, output_tokens: usize) -> bool {
+    pub(crate) fn left_no_room(&self, input_tokens: usize, output_tokens: usize) -> bool {
         let total = input_tokens.saturating_add(output_tokens);
         let is_full = self.window.is_some_and(|window| total >= window / 100 * 97);
         is_full && !fits(input_tokens, self.window)
     }
 
     /// Takes the server's counts for a request that it read whole.
-    pub fn record(&mut self, input_tokens: usize, output_tokens: usize) {
+    pub(crate) fn record(&mut self, input_tokens: usize, output_tokens: usize) {
         self.tokens = self.tokens.max(input_tokens).saturating_add(output_tokens);
         if input_tokens < SMALLEST_REAL_COUNT {
             return;
@@ -114,12 +114,12 @@ impl WindowUse {
 
     /// The window to plan with after the server refused this conversation as too long. It is
     /// always smaller than the present one, so that trying again comes to an end.
-    pub fn window_after_refusal(&self) -> usize {
+    pub(crate) fn window_after_refusal(&self) -> usize {
         self.tokens.min(self.window.unwrap_or(usize::MAX)) / 5 * 4
     }
 
     /// The window to plan with after the server cut this conversation to `reported` tokens.
-    pub fn window_after_cut(&self, reported: usize) -> usize {
+    pub(crate) fn window_after_cut(&self, reported: usize) -> usize {
         let longest_read = reported.max(self.bounds.reported);
         longest_read.min(self.window_after_refusal())
     }

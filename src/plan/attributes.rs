@@ -12,20 +12,20 @@ use crate::change::{Change, FILE_LIMIT};
 
 /// What the attribute says of a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Generated {
+pub(crate) enum Generated {
     Yes,
     No,
     Unspecified,
 }
 
-pub struct Attributes<'a> {
+pub(crate) struct Attributes<'a> {
     change: &'a Change<'a>,
     /// The files that were read so far. A folder that has none is remembered too.
     by_folder: HashMap<String, Option<AttributesFile>>,
 }
 
 impl<'a> Attributes<'a> {
-    pub fn new(change: &'a Change) -> Self {
+    pub(crate) fn new(change: &'a Change) -> Self {
         Self {
             change,
             by_folder: HashMap::new(),
@@ -33,7 +33,7 @@ impl<'a> Attributes<'a> {
     }
 
     /// The last matching line of the deepest file decides, as in git.
-    pub fn generated(&mut self, path: &str) -> Result<Generated> {
+    pub(crate) fn generated(&mut self, path: &str) -> Result<Generated> {
         let mut generated = Generated::Unspecified;
         for folder in folders_of(path) {
             if let Some(file) = self.file_in(folder)?

@@ -10,17 +10,17 @@ use crate::change::{Change, Entry, FILE_LIMIT, FileVersion};
 const HEAD_BYTES: u64 = 256 << 10;
 
 #[derive(Default)]
-pub struct Content {
+pub(crate) struct Content {
     pub size: u64,
     /// The start of the file, or all of it.
     pub bytes: Vec<u8>,
 }
 
 /// The starts of a file's old and new versions.
-pub type Heads = (Option<Content>, Option<Content>);
+pub(crate) type Heads = (Option<Content>, Option<Content>);
 
 impl Content {
-    pub fn head(change: &Change, version: &FileVersion) -> Result<Self> {
+    pub(crate) fn head(change: &Change, version: &FileVersion) -> Result<Self> {
         change.stream(version, |size, body| {
             let mut bytes = Vec::with_capacity(size.min(HEAD_BYTES) as usize);
             body.take(HEAD_BYTES)
@@ -31,31 +31,31 @@ impl Content {
     }
 
     /// The start of a file that has been read already.
-    pub fn head_of(whole: &[u8]) -> Self {
+    pub(crate) fn head_of(whole: &[u8]) -> Self {
         Self {
             size: whole.len() as u64,
             bytes: whole[..whole.len().min(HEAD_BYTES as usize)].to_vec(),
         }
     }
 
-    pub fn is_binary(&self) -> bool {
+    pub(crate) fn is_binary(&self) -> bool {
         is_binary(&self.bytes)
     }
 }
 
 /// git's test, a NUL near the start, but made on the decoded text so that UTF-16 passes.
-pub fn is_binary(bytes: &[u8]) -> bool {
+pub(crate) fn is_binary(bytes: &[u8]) -> bool {
     let start = &bytes[..bytes.len().min(8000)];
     text::decode(start).text.contains('\0')
 }
 
-pub fn heads(change: &Change, entry: &Entry) -> Result<Heads> {
+pub(crate) fn heads(change: &Change, entry: &Entry) -> Result<Heads> {
     let old = entry.old.as_ref().map(|old| Content::head(change, old));
     let new = entry.new.as_ref().map(|new| Content::head(change, new));
     Ok((old.transpose()?, new.transpose()?))
 }
 
-pub fn read_whole(change: &Change, version: &FileVersion) -> Result<Vec<u8>> {
+pub(crate) fn read_whole(change: &Change, version: &FileVersion) -> Result<Vec<u8>> {
     change.stream(version, |size, body| {
         if size > FILE_LIMIT {
             return Err(files::too_large(&version.path, FILE_LIMIT));

@@ -34,7 +34,7 @@ struct FoundCredential {
 /// The blocking credentials that a change adds, whether their files are reviewed or left out.
 ///
 /// This makes no diff and has no size limit, so it serves where no review is planned.
-pub fn added_by(change: &Change, settings: &Settings) -> Result<Vec<Finding>> {
+pub(crate) fn added_by(change: &Change, settings: &Settings) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     for entry in &change.entries {
         if !settings.allows_credentials(entry.path()) {
@@ -45,7 +45,7 @@ pub fn added_by(change: &Change, settings: &Settings) -> Result<Vec<Finding>> {
 }
 
 /// The blocking credentials in a commit's message.
-pub fn in_message(message: &str) -> Vec<Finding> {
+pub(crate) fn in_message(message: &str) -> Vec<Finding> {
     let mut findings = Vec::new();
     for credential in scan("", message, 0)
         .iter()

@@ -8,7 +8,7 @@ use crate::masked::Masked;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
-pub struct FileText<'a> {
+pub(crate) struct FileText<'a> {
     /// Not masked. A byte that is not valid has a stand-in, so that a change to it stays visible.
     pub text: Cow<'a, str>,
     pub has_invalid_bytes: bool,
@@ -20,7 +20,7 @@ pub struct FileText<'a> {
 }
 
 impl<'a> FileText<'a> {
-    pub fn new(path: &str, bytes: &'a [u8]) -> Self {
+    pub(crate) fn new(path: &str, bytes: &'a [u8]) -> Self {
         let decoded = text::decode(bytes);
         let mut text = decoded.text;
         if decoded.lossy {
@@ -49,7 +49,7 @@ impl<'a> FileText<'a> {
     }
 
     /// The lines to compare. They are not masked, so that lines which only look alike still differ.
-    pub fn lines(&self, with_cr: bool) -> Vec<&[u8]> {
+    pub(crate) fn lines(&self, with_cr: bool) -> Vec<&[u8]> {
         let mut lines = Vec::with_capacity(self.line_ends + 1);
         for mut line in self.text.split_terminator('\n') {
             if !with_cr {
@@ -61,23 +61,23 @@ impl<'a> FileText<'a> {
     }
 
     /// The text as any reviewer sees it, line for line. `names` decide which masking rules apply.
-    pub fn masked(&self, names: &[&str], with_cr: bool) -> Masked {
+    pub(crate) fn masked(&self, names: &[&str], with_cr: bool) -> Masked {
         Masked::file_under(names, &self.text).with_visible_lines(with_cr)
     }
 
-    pub fn has_mixed_ends(&self) -> bool {
+    pub(crate) fn has_mixed_ends(&self) -> bool {
         (1..self.line_ends).contains(&self.crlf_ends)
     }
 
     /// Whether one version has only LF line ends and the other only CRLF.
-    pub fn has_other_ends_than(&self, other: &Self) -> bool {
+    pub(crate) fn has_other_ends_than(&self, other: &Self) -> bool {
         let both_have_ends = self.line_ends > 0 && other.line_ends > 0;
         let neither_is_mixed = !self.has_mixed_ends() && !other.has_mixed_ends();
         both_have_ends && neither_is_mixed && (self.crlf_ends == 0) != (other.crlf_ends == 0)
     }
 
     /// In words: its encoding, its line ends, and how it ends.
-    pub fn form(&self) -> [&'static str; 3] {
+    pub(crate) fn form(&self) -> [&'static str; 3] {
         let line_ends = match self.crlf_ends {
             0 => "LF line ends",
             _ if self.has_mixed_ends() => "mixed line ends",

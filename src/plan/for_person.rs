@@ -13,7 +13,7 @@ use crate::masked::Masked;
 /// The left-out files of one change are read up to this size in all. The rest are only listed.
 const LEFT_OUT_BYTES: u64 = 16_000_000;
 
-pub struct ShownFile {
+pub(crate) struct ShownFile {
     pub diff: FileDiff,
     /// Why a model does not read it.
     pub left_out: Option<Masked>,
@@ -23,7 +23,7 @@ pub struct ShownFile {
 }
 
 /// The plan's own files first, in its order, and then those that it leaves out.
-pub fn shown_files(change: &Change, plan: &Plan) -> Result<Vec<ShownFile>> {
+pub(crate) fn shown_files(change: &Change, plan: &Plan) -> Result<Vec<ShownFile>> {
     let mut files = Vec::new();
     for (diff, entry) in plan.files.iter().zip(&plan.entries) {
         // The file that an excerpt comes from follows in full.
@@ -73,17 +73,17 @@ impl ShownFile {
     }
 
     /// Whether this is the file's name, or was before the change renamed it.
-    pub fn has_name(&self, path: &str) -> bool {
+    pub(crate) fn has_name(&self, path: &str) -> bool {
         self.diff.path == path || self.diff.old_path.as_deref() == Some(path)
     }
 
     /// A comment's quotation reaches the model and the agent, which an excluded file never may.
-    pub fn may_be_quoted(&self) -> bool {
+    pub(crate) fn may_be_quoted(&self) -> bool {
         self.left_out.as_deref() != Some(select::EXCLUDED)
     }
 
     /// The whole masked text before and after, line for line as in the diff.
-    pub fn texts(&self, change: &Change) -> Result<(Masked, Masked)> {
+    pub(crate) fn texts(&self, change: &Change) -> Result<(Masked, Masked)> {
         if self.entry.fragment || !self.has_text {
             return Err(Error::new("the whole text of this file is not known"));
         }

@@ -13,7 +13,7 @@ const NAMED_FILES: usize = 5;
 
 /// The error that names the largest files. `measured` are the reviewable files so far, with the
 /// sizes of their diffs. Of the `rest`, only the largest are opened.
-pub fn refusal<'e>(
+pub(crate) fn refusal<'e>(
     change: &Change,
     selector: &mut Selector,
     mut measured: Vec<(u64, &'e Entry)>,

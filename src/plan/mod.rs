@@ -2,19 +2,19 @@
 //! [`view::View`].
 
 mod attributes;
-pub mod code;
+pub(crate) mod code;
 mod content;
-pub mod credentials;
+pub(crate) mod credentials;
 mod file_text;
-pub mod for_person;
+pub(crate) mod for_person;
 mod limit;
 mod mechanical;
 mod pair;
-pub mod rules;
-pub mod same_lines;
+pub(crate) mod rules;
+pub(crate) mod same_lines;
 mod select;
 mod surroundings;
-pub mod view;
+pub(crate) mod view;
 
 use std::collections::HashSet;
 
@@ -35,7 +35,7 @@ use select::Selector;
 
 /// The masked diff, and what was kept out of it.
 #[derive(Default)]
-pub struct Plan {
+pub(crate) struct Plan {
     pub files: Vec<FileDiff>,
     /// Where each of `files` came from.
     pub entries: Vec<Entry>,
@@ -62,7 +62,11 @@ struct Planner<'a> {
 
 impl Plan {
     /// `disputed` files have an open finding, which no marker or new name may then hide.
-    pub fn new(change: &Change, settings: &Settings, disputed: &HashSet<&str>) -> Result<Self> {
+    pub(crate) fn new(
+        change: &Change,
+        settings: &Settings,
+        disputed: &HashSet<&str>,
+    ) -> Result<Self> {
         change.fetch_missing_content()?;
         let mut entries = Vec::new();
         for entry in &change.entries {
@@ -105,7 +109,7 @@ impl Plan {
     }
 
     /// The files that are left out, and those that are shown without any of their values.
-    pub fn not_read(&self) -> Vec<Unreviewed> {
+    pub(crate) fn not_read(&self) -> Vec<Unreviewed> {
         let holders = self
             .files
             .iter()
@@ -117,7 +121,7 @@ impl Plan {
         self.unreviewed.iter().cloned().chain(masked).collect()
     }
 
-    pub fn bytes(&self) -> u64 {
+    pub(crate) fn bytes(&self) -> u64 {
         self.files.iter().map(FileDiff::bytes).sum()
     }
 }
@@ -231,7 +235,7 @@ fn sizes((old, new): &Heads) -> (u64, u64) {
 }
 
 /// The masked diff of two versions of a file that is known to be reviewable.
-pub fn diff(change: &Change, entry: &Entry) -> Result<FileDiff> {
+pub(crate) fn diff(change: &Change, entry: &Entry) -> Result<FileDiff> {
     Ok(Pair::read(change, entry)?.compare().file)
 }
 

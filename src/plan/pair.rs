@@ -19,7 +19,7 @@ use crate::plan::code::{self, Layout};
 use crate::verdict::Finding;
 
 /// Both versions of a file, whole. A missing version is empty.
-pub struct Pair<'e> {
+pub(crate) struct Pair<'e> {
     entry: &'e Entry,
     old: Vec<u8>,
     new: Vec<u8>,
@@ -27,7 +27,7 @@ pub struct Pair<'e> {
 }
 
 /// A file's diff, and what else was learned in making it.
-pub struct Comparison {
+pub(crate) struct Comparison {
     pub file: FileDiff,
     pub candidates: MoveCandidates,
     pub has_invalid_bytes: bool,
@@ -37,7 +37,7 @@ pub struct Comparison {
 
 /// Drops what need not be compared: content that is the same on both sides, and the binary past of
 /// a file that became text. The flag tells of the latter.
-pub fn worth_comparing(entry: &Entry, (old, new): Heads) -> (Heads, bool) {
+pub(crate) fn worth_comparing(entry: &Entry, (old, new): Heads) -> (Heads, bool) {
     if let (Some(before), Some(after)) = (&entry.old, &entry.new)
         && before.id == after.id
     {
@@ -53,13 +53,13 @@ pub fn worth_comparing(entry: &Entry, (old, new): Heads) -> (Heads, bool) {
 }
 
 impl<'e> Pair<'e> {
-    pub fn read(change: &Change, entry: &'e Entry) -> Result<Self> {
+    pub(crate) fn read(change: &Change, entry: &'e Entry) -> Result<Self> {
         let (heads, was_binary) = worth_comparing(entry, content::heads(change, entry)?);
         Self::complete(change, entry, heads, was_binary)
     }
 
     /// Also reads a file that was only renamed, which a person may still want to see.
-    pub fn read_even_if_same(change: &Change, entry: &'e Entry) -> Result<Self> {
+    pub(crate) fn read_even_if_same(change: &Change, entry: &'e Entry) -> Result<Self> {
         match (&entry.old, &entry.new) {
             (Some(old), Some(new)) if old.id == new.id => {
                 Self::complete(change, entry, content::heads(change, entry)?, false)
@@ -69,7 +69,7 @@ impl<'e> Pair<'e> {
     }
 
     /// Stands for a file of which only the names and modes are told.
-    pub fn unread(entry: &'e Entry) -> Self {
+    pub(crate) fn unread(entry: &'e Entry) -> Self {
         Self {
             entry,
             old: Vec::new(),
@@ -79,7 +79,7 @@ impl<'e> Pair<'e> {
     }
 
     /// Reads whatever the heads that were already read leave missing.
-    pub fn complete(
+    pub(crate) fn complete(
         change: &Change,
         entry: &'e Entry,
         (old, new): Heads,
@@ -93,14 +93,14 @@ impl<'e> Pair<'e> {
         })
     }
 
-    pub fn added_credentials(&self) -> Vec<Finding> {
+    pub(crate) fn added_credentials(&self) -> Vec<Finding> {
         let (old, new) = (text::decode(&self.old), text::decode(&self.new));
         credentials::added(self.entry, &old.text, &new.text)
     }
 
     /// A quick lower bound on the diff's size. It must show each line that did not follow the same
     /// line before, unless only the spaces around them changed.
-    pub fn least_diff_bytes(&self) -> u64 {
+    pub(crate) fn least_diff_bytes(&self) -> u64 {
         let (old, new) = (trimmed_lines(&self.old), trimmed_lines(&self.new));
         let neighbours: HashSet<&[&[u8]]> = old.windows(2).collect();
         new.windows(2)
@@ -109,7 +109,7 @@ impl<'e> Pair<'e> {
             .sum()
     }
 
-    pub fn compare(&self) -> Comparison {
+    pub(crate) fn compare(&self) -> Comparison {
         let path = self.entry.path();
         let (old_text, new_text) = self.texts();
         let with_cr = self.shows_cr(&old_text, &new_text);
@@ -148,7 +148,7 @@ impl<'e> Pair<'e> {
     }
 
     /// The lines of a lockfile that point at another host, if it has any.
-    pub fn new_hosts(&self) -> Option<FileDiff> {
+    pub(crate) fn new_hosts(&self) -> Option<FileDiff> {
         let (old, new) = self.texts();
         let picks = lockfile::new_hosts(self.entry.path(), &old.lines(false), &new.lines(false));
         if picks.is_empty() {
@@ -165,7 +165,7 @@ impl<'e> Pair<'e> {
     }
 
     /// The masked text before and after, line for line as in the diff.
-    pub fn shown(&self) -> (Masked, Masked) {
+    pub(crate) fn shown(&self) -> (Masked, Masked) {
         let (old, new) = self.texts();
         self.masked(&old, &new)
     }
@@ -254,7 +254,7 @@ impl<'e> Pair<'e> {
 }
 
 /// The names that decide how both versions are masked. A renamed `.env` still holds its values.
-pub fn masking_names(entry: &Entry) -> Vec<&str> {
+pub(crate) fn masking_names(entry: &Entry) -> Vec<&str> {
     let mut names: Vec<&str> = entry.sides().map(|it| it.path.as_str()).collect();
     names.dedup();
     names

@@ -7,7 +7,7 @@ use crate::base::error::Result;
 use crate::change::{Change, Entry, FILE_LIMIT, FileVersion};
 use crate::diff;
 
-pub fn same_lines(a: &Change, b: &Change) -> Result<bool> {
+pub(crate) fn same_lines(a: &Change, b: &Change) -> Result<bool> {
     if a.entries.len() != b.entries.len() {
         return Ok(false);
     }

@@ -10,11 +10,11 @@ use crate::base::text;
 use crate::change::{Change, Entry, FileVersion, pointer};
 use crate::config::globs::{Choice, Globs};
 
-pub const EXCLUDED: &str = "excluded";
-pub const LOCKFILE: &str = "lockfile";
-pub const BINARY: &str = "binary";
-pub const GENERATED: &str = "generated";
-pub const MINIFIED: &str = "minified";
+pub(crate) const EXCLUDED: &str = "excluded";
+pub(crate) const LOCKFILE: &str = "lockfile";
+pub(crate) const BINARY: &str = "binary";
+pub(crate) const GENERATED: &str = "generated";
+pub(crate) const MINIFIED: &str = "minified";
 
 const LOCKFILES: [&str; 31] = [
     ".terraform.lock.hcl",
@@ -61,7 +61,7 @@ const COMMENT_STARTS: [&str; 8] = ["//", "/*", "*", "# ", "--", "<!--", ";", "%"
 /// A file with no more NULs and other stray bytes than this is text that only looks binary.
 const STRAY_BYTES: usize = 2;
 
-pub struct Selector<'a> {
+pub(crate) struct Selector<'a> {
     globs: &'a Globs,
     /// The files in which an earlier round's reviewer found something that is still open.
     disputed: &'a HashSet<&'a str>,
@@ -69,7 +69,11 @@ pub struct Selector<'a> {
 }
 
 impl<'a> Selector<'a> {
-    pub fn new(change: &'a Change, globs: &'a Globs, disputed: &'a HashSet<&'a str>) -> Self {
+    pub(crate) fn new(
+        change: &'a Change,
+        globs: &'a Globs,
+        disputed: &'a HashSet<&'a str>,
+    ) -> Self {
         Self {
             globs,
             disputed,
@@ -79,7 +83,7 @@ impl<'a> Selector<'a> {
 
     /// Why this entry is left out, given how its versions start. A file that was reviewable stays
     /// so whatever marker, name or long line it is given, so that a change cannot hide it.
-    pub fn reason_to_leave_out(
+    pub(crate) fn reason_to_leave_out(
         &mut self,
         entry: &Entry,
         old: Option<&Content>,
@@ -133,7 +137,7 @@ impl<'a> Selector<'a> {
 
     /// Whether a text file that was left out has become reviewable. Nobody has read its old lines,
     /// so a diff against them would let them in unread.
-    pub fn comes_into_view(&mut self, entry: &Entry, heads: &Heads) -> Result<bool> {
+    pub(crate) fn comes_into_view(&mut self, entry: &Entry, heads: &Heads) -> Result<bool> {
         let (Some(old), Some(new), (Some(old_head), Some(new_head))) =
             (&entry.old, &entry.new, heads)
         else {
@@ -150,7 +154,7 @@ impl<'a> Selector<'a> {
     }
 
     /// What makes this one version not worth reading, if anything does.
-    pub fn kind(
+    pub(crate) fn kind(
         &mut self,
         version: &FileVersion,
         content: &Content,

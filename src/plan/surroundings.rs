@@ -11,7 +11,7 @@ const NEARBY_LINES: u32 = 8;
 /// A longer line would never be worth showing as extra context.
 const NEARBY_LINE_BYTES: usize = 200;
 
-pub fn of_hunks(hunks: &[Hunk], lines: &[MaskedStr], layout: &Layout) -> Surroundings {
+pub(crate) fn of_hunks(hunks: &[Hunk], lines: &[MaskedStr], layout: &Layout) -> Surroundings {
     let shown: Vec<Range<u32>> = hunks.iter().map(Hunk::new_lines).collect();
     let mut surroundings = definitions_over(&shown, lines, layout);
     for hunk in &shown {
@@ -28,7 +28,7 @@ pub fn of_hunks(hunks: &[Hunk], lines: &[MaskedStr], layout: &Layout) -> Surroun
 }
 
 /// The definitions that the hunks touch in the old version of a file.
-pub fn of_old_hunks(hunks: &[Hunk], lines: &[MaskedStr], layout: &Layout) -> Surroundings {
+pub(crate) fn of_old_hunks(hunks: &[Hunk], lines: &[MaskedStr], layout: &Layout) -> Surroundings {
     let shown: Vec<Range<u32>> = hunks.iter().map(Hunk::old_lines).collect();
     definitions_over(&shown, lines, layout)
 }

@@ -17,7 +17,7 @@ use crate::config::globs::{Choice, Globs};
 use crate::diff::FileDiff;
 use crate::masked::Masked;
 
-pub struct View<'a> {
+pub(crate) struct View<'a> {
     change: &'a Change<'a>,
     globs: &'a Globs,
     /// The changed files that are not excluded, by their new names.
@@ -29,7 +29,7 @@ pub struct View<'a> {
 }
 
 /// What to look for, and where.
-pub struct Search<'a> {
+pub(crate) struct Search<'a> {
     pub pattern: &'a Regex,
     pub covers: &'a dyn Fn(&str) -> bool,
     /// Picks the paths that are wanted even if they are lockfiles or generated.
@@ -39,7 +39,7 @@ pub struct Search<'a> {
 
 /// The paths that a search covered but did not hand over.
 #[derive(Default)]
-pub struct PassedOver {
+pub(crate) struct PassedOver {
     /// They match, but are lockfiles, generated or minified.
     pub generated: Vec<String>,
     /// A partial clone lacks their content.
@@ -47,7 +47,7 @@ pub struct PassedOver {
 }
 
 impl<'a> View<'a> {
-    pub fn new(change: &'a Change, globs: &'a Globs) -> Self {
+    pub(crate) fn new(change: &'a Change, globs: &'a Globs) -> Self {
         let mut changed = HashMap::new();
         for entry in &change.entries {
             if entry.new.is_some() && !globs.excludes(entry.path()) {
@@ -63,16 +63,16 @@ impl<'a> View<'a> {
         }
     }
 
-    pub fn paths(&self) -> Result<impl Iterator<Item = &str>> {
+    pub(crate) fn paths(&self) -> Result<impl Iterator<Item = &str>> {
         Ok(self.files()?.keys().map(String::as_str))
     }
 
-    pub fn is_changed(&self, path: &str) -> bool {
+    pub(crate) fn is_changed(&self, path: &str) -> bool {
         self.changed.contains_key(path)
     }
 
     /// The old and new name of each changed file. A name that is excluded is not given.
-    pub fn changes(&self) -> impl Iterator<Item = (Option<&str>, Option<&str>)> {
+    pub(crate) fn changes(&self) -> impl Iterator<Item = (Option<&str>, Option<&str>)> {
         self.change.entries.iter().map(|entry| {
             let old = self.allowed(entry.old.as_ref());
             let new = self.allowed(entry.new.as_ref());
@@ -82,7 +82,7 @@ impl<'a> View<'a> {
 
     /// A file's masked text, or `None` if the view has no such file. A symlink's text is the name
     /// of its target.
-    pub fn text(&self, path: &str) -> Result<Option<Masked>> {
+    pub(crate) fn text(&self, path: &str) -> Result<Option<Masked>> {
         let version = match self.changed.get(path) {
             Some(entry) => entry.new.as_ref(),
             None => self.files()?.get(path),
@@ -92,7 +92,7 @@ impl<'a> View<'a> {
     }
 
     /// Like [`Self::text`], before the change. A renamed file answers to both of its names.
-    pub fn old_text(&self, path: &str) -> Result<Option<Masked>> {
+    pub(crate) fn old_text(&self, path: &str) -> Result<Option<Masked>> {
         let Some(entry) = self.visible_entry(path) else {
             return self.text(path);
         };
@@ -103,7 +103,7 @@ impl<'a> View<'a> {
     }
 
     /// One file's diff, or `None` if the change does not touch it.
-    pub fn diff(&self, path: &str) -> Result<Option<FileDiff>> {
+    pub(crate) fn diff(&self, path: &str) -> Result<Option<FileDiff>> {
         let Some(entry) = self.visible_entry(path) else {
             return Ok(None);
         };
@@ -118,7 +118,7 @@ impl<'a> View<'a> {
     /// Hands the path and masked text of each matching file to `visit`, until it has seen enough.
     ///
     /// The pattern only ever meets masked text. Otherwise a match could tell of a value.
-    pub fn search(
+    pub(crate) fn search(
         &self,
         search: &Search,
         mut visit: impl FnMut(&str, &Masked) -> ControlFlow<()>,
@@ -157,7 +157,10 @@ impl<'a> View<'a> {
     }
 
     /// The `AGENTS.md` and `CLAUDE.md` files that stand above the given paths.
-    pub fn agent_notes<'p>(&self, paths: impl Iterator<Item = &'p str>) -> Result<Vec<String>> {
+    pub(crate) fn agent_notes<'p>(
+        &self,
+        paths: impl Iterator<Item = &'p str>,
+    ) -> Result<Vec<String>> {
         let Some((repo, tree)) = self.change.surroundings() else {
             return Ok(Vec::new());
         };

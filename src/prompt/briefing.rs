@@ -12,7 +12,7 @@ const END_OF_DIFF: &str = "=== end of diff\n";
 const CLOSING: &str = "\nFinish by calling submit_review_decision.\n";
 
 /// What all parts of a round are told.
-pub struct Briefing {
+pub(crate) struct Briefing {
     pub round: u32,
     /// The change is one edit by a coding agent.
     pub unfinished: bool,
@@ -20,7 +20,7 @@ pub struct Briefing {
 }
 
 /// What one part is shown of the diff.
-pub enum Body {
+pub(crate) enum Body {
     Whole {
         guidelines: Masked,
         diff: Masked,
@@ -35,7 +35,12 @@ pub enum Body {
 impl Briefing {
     /// `part` is its number and the number of parts. `history` is from
     /// [`EarlierFindings`](super::history::EarlierFindings).
-    pub fn message(&self, (part, parts): (usize, usize), history: &Masked, body: &Body) -> Masked {
+    pub(crate) fn message(
+        &self,
+        (part, parts): (usize, usize),
+        history: &Masked,
+        body: &Body,
+    ) -> Masked {
         let overview = &self.overview;
         let mut message = masked!("Review round {}. {}", self.round, overview.opening);
         message.push(&overview.intent);

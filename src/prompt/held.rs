@@ -8,7 +8,7 @@ use super::pieces::FILE_MARK;
 /// A line counts as held only with the same number and the same text, so an older version of a
 /// file is never taken for the present one.
 #[derive(Default)]
-pub struct HeldLines {
+pub(crate) struct HeldLines {
     /// For each path, the fingerprints of its lines.
     files: HashMap<String, HashSet<u64>>,
     hasher: RandomState,
@@ -16,7 +16,7 @@ pub struct HeldLines {
 
 impl HeldLines {
     /// Reads back the rows of the diff in a prompt. Whatever it finds was really sent.
-    pub fn in_prompt(prompt: &str) -> Self {
+    pub(crate) fn in_prompt(prompt: &str) -> Self {
         let mut held = Self::default();
         let (mut path, mut next_number) = ("", 0);
         for row in prompt.lines() {
@@ -33,13 +33,13 @@ impl HeldLines {
         held
     }
 
-    pub fn add(&mut self, path: &str, number: u32, text: &str) {
+    pub(crate) fn add(&mut self, path: &str, number: u32, text: &str) {
         let fingerprint = self.hasher.hash_one((number, text));
         let lines = self.files.entry(path.to_string()).or_default();
         lines.insert(fingerprint);
     }
 
-    pub fn holds(&self, path: &str, number: u32, text: &str) -> bool {
+    pub(crate) fn holds(&self, path: &str, number: u32, text: &str) -> bool {
         let lines = self.files.get(path);
         lines.is_some_and(|lines| lines.contains(&self.hasher.hash_one((number, text))))
     }

@@ -10,7 +10,7 @@ const MAX_FINDING_BYTES: usize = 500;
 const MIN_FINDING_BYTES: usize = 80;
 const MAX_CLAIMS: usize = 30;
 
-pub struct EarlierFindings<'a> {
+pub(crate) struct EarlierFindings<'a> {
     /// The base of the change under review. A finding from another base is about earlier work.
     pub base: &'a TreeId,
     pub open: &'a [&'a LedgerEntry],
@@ -22,7 +22,7 @@ pub struct EarlierFindings<'a> {
 
 impl EarlierFindings<'_> {
     /// Where there are many findings, each is cut shorter to keep within about `room` bytes.
-    pub fn wording(&self, room: Option<usize>) -> Masked {
+    pub(crate) fn wording(&self, room: Option<usize>) -> Masked {
         let count = (self.open.len() + self.dismissed.len()).max(1);
         let limit = room.map_or(MAX_FINDING_BYTES, |room| room / count);
         let limit = limit.clamp(MIN_FINDING_BYTES, MAX_FINDING_BYTES);

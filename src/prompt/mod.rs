@@ -1,32 +1,32 @@
 //! The words that the reviewer is sent. `docs/what-is-sent.md` shows them.
 
 mod briefing;
-pub mod held;
-pub mod history;
+pub(crate) mod held;
+pub(crate) mod history;
 mod overview;
-pub mod pieces;
+pub(crate) mod pieces;
 mod rows;
 mod selection;
-pub mod split;
+pub(crate) mod split;
 mod summaries;
 
 use crate::diff::FileDiff;
 use crate::masked;
 use crate::masked::Masked;
 use crate::plan::rules::{Guideline, Rules};
-pub use briefing::{Body, Briefing};
-pub use overview::Overview;
+pub(crate) use briefing::{Body, Briefing};
+pub(crate) use overview::Overview;
 
 const BUILT_IN: &str = include_str!("system.md");
 
 /// The reviewer's instructions, before any guidelines.
-pub fn instructions(rules: &Rules) -> &str {
+pub(crate) fn instructions(rules: &Rules) -> &str {
     let own = rules.settings.system_prompt.as_deref();
     own.unwrap_or(BUILT_IN.trim_end())
 }
 
 /// It holds nothing that differs from commit to commit, so that providers can cache it.
-pub fn system(rules: &Rules) -> Masked {
+pub(crate) fn system(rules: &Rules) -> Masked {
     let mut prompt = masked!("{}\n", Masked::prose(instructions(rules)));
     for guideline in &rules.guidelines {
         if guideline.folder.is_empty() {
@@ -37,7 +37,7 @@ pub fn system(rules: &Rules) -> Masked {
 }
 
 /// The guidelines of the folders that hold these files.
-pub fn folder_guidelines(rules: &Rules, files: &[&FileDiff]) -> Masked {
+pub(crate) fn folder_guidelines(rules: &Rules, files: &[&FileDiff]) -> Masked {
     let mut text = Masked::default();
     for guideline in &rules.guidelines {
         let folder = guideline.folder.as_str();

@@ -15,7 +15,7 @@ const LEFT_OUT_LIST_BYTES: usize = 1_500;
 const INTENT_BYTES: usize = 4_000;
 const AGENT_NOTES_BYTES: usize = 1_000;
 
-pub struct Overview {
+pub(crate) struct Overview {
     /// What the change is, and the date.
     pub opening: Masked,
     /// What the author says of it.
@@ -29,7 +29,7 @@ pub struct Overview {
 }
 
 impl Overview {
-    pub fn new(change: &Change, plan: &Plan, agent_notes: &[String]) -> Self {
+    pub(crate) fn new(change: &Change, plan: &Plan, agent_notes: &[String]) -> Self {
         Self {
             opening: opening(change),
             intent: intent(change),

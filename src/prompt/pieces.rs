@@ -13,11 +13,11 @@ use crate::masked::{Masked, MaskedStr};
 use crate::plan::code::is_preamble;
 
 /// What starts the line that names a file, in a prompt and in a tool's answer.
-pub const FILE_MARK: &str = "=== ";
+pub(crate) const FILE_MARK: &str = "=== ";
 const DIGEST_LENGTH: usize = 24;
 
 #[derive(Debug, Clone)]
-pub struct Piece {
+pub(crate) struct Piece {
     /// The file's place in the plan.
     pub file: usize,
     /// Equal in a later round only if the piece still shows the same change.
@@ -29,7 +29,7 @@ pub struct Piece {
 }
 
 /// The file's heading and its rows.
-pub fn render(file: &FileDiff, remark: Option<&'static str>) -> Masked {
+pub(crate) fn render(file: &FileDiff, remark: Option<&'static str>) -> Masked {
     let mut text = heading(file, remark);
     for row in rows::rows(file) {
         text.push(row.prefix());
@@ -40,7 +40,7 @@ pub fn render(file: &FileDiff, remark: Option<&'static str>) -> Masked {
 }
 
 /// Pieces of at most `limit` bytes. `identity` stands for the file's whole change.
-pub fn cut(index: usize, file: &FileDiff, identity: &str, limit: usize) -> Vec<Piece> {
+pub(crate) fn cut(index: usize, file: &FileDiff, identity: &str, limit: usize) -> Vec<Piece> {
     // The overview tells of a folder that moved.
     let mut text = Masked::default();
     if file.folder_move.is_none() {
@@ -67,7 +67,7 @@ pub fn cut(index: usize, file: &FileDiff, identity: &str, limit: usize) -> Vec<P
 
 /// Pieces one after the other, with no heading repeated between neighbours. Each comes with its
 /// place among all the pieces.
-pub fn join<'a>(pieces: impl IntoIterator<Item = (usize, &'a Piece)>) -> Masked {
+pub(crate) fn join<'a>(pieces: impl IntoIterator<Item = (usize, &'a Piece)>) -> Masked {
     let mut text = Masked::default();
     let mut continuation = None;
     for (position, piece) in pieces {

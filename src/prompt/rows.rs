@@ -9,7 +9,7 @@ use crate::masked::{Masked, MaskedStr};
 const HEADING_NAMES: usize = 4;
 
 /// One line of a prompt's diff.
-pub enum Row<'a> {
+pub(crate) enum Row<'a> {
     /// It starts a stretch of neighbouring lines, and names the definitions that change in it.
     Heading {
         text: Masked,
@@ -30,7 +30,7 @@ pub enum Row<'a> {
 impl Row<'_> {
     /// What comes before the text. No line of a file can pass for a heading or a summary, since
     /// each starts with a digit, a space or a minus.
-    pub fn prefix(&self) -> Masked {
+    pub(crate) fn prefix(&self) -> Masked {
         match self {
             Self::Code {
                 line, is_numbered, ..
@@ -39,7 +39,7 @@ impl Row<'_> {
         }
     }
 
-    pub fn numbered_prefix(&self) -> Masked {
+    pub(crate) fn numbered_prefix(&self) -> Masked {
         match self {
             Self::Heading { .. } | Self::Summary(_) => Masked::default(),
             Self::Code { line, .. } if line.sign == '-' => "-".into(),
@@ -47,14 +47,14 @@ impl Row<'_> {
         }
     }
 
-    pub fn text(&self) -> MaskedStr<'_> {
+    pub(crate) fn text(&self) -> MaskedStr<'_> {
         match self {
             Self::Heading { text, .. } | Self::Summary(text) => text.as_slice(),
             Self::Code { line, .. } => line.text,
         }
     }
 
-    pub fn is_between_functions(&self) -> bool {
+    pub(crate) fn is_between_functions(&self) -> bool {
         match self {
             Self::Summary(_) => true,
             Self::Heading {
@@ -69,7 +69,7 @@ impl Row<'_> {
     }
 }
 
-pub fn rows(file: &FileDiff) -> Vec<Row<'_>> {
+pub(crate) fn rows(file: &FileDiff) -> Vec<Row<'_>> {
     let slots = selection::select(file);
     let mut rows = Vec::new();
     let mut function_above = None;

@@ -16,7 +16,7 @@ const SMALL_REST_BYTES: usize = 60;
 const INDENTED_GAP_BYTES: usize = 1500;
 
 /// A line that could be shown.
-pub struct Slot<'a> {
+pub(crate) struct Slot<'a> {
     pub line: Line<'a>,
     pub role: Role,
     /// A summary that stands before it.
@@ -27,7 +27,7 @@ pub struct Slot<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub(crate) enum Role {
     /// It is shown, with the lines around it.
     Change,
     /// It was removed next to code that moved away. It is shown alone, since the lines that are
@@ -39,12 +39,12 @@ pub enum Role {
 }
 
 impl Slot<'_> {
-    pub fn has_row(&self) -> bool {
+    pub(crate) fn has_row(&self) -> bool {
         self.is_shown || self.summary.is_some()
     }
 }
 
-pub fn select(file: &FileDiff) -> Vec<Slot<'_>> {
+pub(crate) fn select(file: &FileDiff) -> Vec<Slot<'_>> {
     let mut slots = slots(file);
     mark_leftovers(file, &mut slots);
     show_context(file, &mut slots);
@@ -264,7 +264,7 @@ fn is_small_gap(
     }
 }
 
-pub fn function_at(file: &FileDiff, number: u32) -> Option<&Definition> {
+pub(crate) fn function_at(file: &FileDiff, number: u32) -> Option<&Definition> {
     if file.status == FileStatus::Deleted {
         return None;
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 /// The order in which to pack files: by path, but each test right after the file that it tests.
-pub fn related_order(paths: &[&str]) -> Vec<usize> {
+pub(crate) fn related_order(paths: &[&str]) -> Vec<usize> {
     let sources: HashMap<&str, &str> = paths
         .iter()
         .filter(|path| tested_name(path).is_none())
@@ -42,7 +42,11 @@ fn tested_name(path: &str) -> Option<&str> {
 }
 
 /// Runs of `items`, in order, each of at most `budget` bytes unless one item alone is larger.
-pub fn pack(items: &[usize], size: impl Fn(usize) -> usize, budget: usize) -> Vec<Vec<usize>> {
+pub(crate) fn pack(
+    items: &[usize],
+    size: impl Fn(usize) -> usize,
+    budget: usize,
+) -> Vec<Vec<usize>> {
     // The largest part sets the wait, so find the lowest limit that needs no more parts.
     let fewest = fill(items, &size, budget).len();
     let (mut low, mut high) = (0, budget);

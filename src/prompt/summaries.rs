@@ -8,7 +8,11 @@ const NAMES_BYTES: usize = 2000;
 const FIRST_LINE_BYTES: usize = 80;
 
 /// The line that stands for a run, if the file's heading does not say enough.
-pub fn of_run(file: &FileDiff, run: &MechanicalRun, first_line: MaskedStr) -> Option<Masked> {
+pub(crate) fn of_run(
+    file: &FileDiff,
+    run: &MechanicalRun,
+    first_line: MaskedStr,
+) -> Option<Masked> {
     let lines = masked!("{}-{}", run.first, run.last);
     let first_line = first_line.to_masked().on_one_line();
     let first_line = first_line.shortened(FIRST_LINE_BYTES);
@@ -35,7 +39,7 @@ pub fn of_run(file: &FileDiff, run: &MechanicalRun, first_line: MaskedStr) -> Op
     }
 }
 
-pub fn of_leftover(old_number: u32) -> Masked {
+pub(crate) fn of_leftover(old_number: u32) -> Masked {
     masked!("[removed at old {}, after code that moved:]", old_number)
 }
 
@@ -54,7 +58,7 @@ fn deleted(file: &FileDiff, run: &MechanicalRun, first_line: &Masked) -> Masked 
 }
 
 /// What the file's heading says of the changed lines that nothing else stands for.
-pub fn remarks(file: &FileDiff) -> Vec<Masked> {
+pub(crate) fn remarks(file: &FileDiff) -> Vec<Masked> {
     let (mut respaced, mut has_outputs) = (0_usize, false);
     for line in file.lines() {
         match file.summary_of(&line).map(|run| &run.kind) {

@@ -21,7 +21,7 @@ struct AuditJson<'a> {
     commits: &'a [Audited],
 }
 
-pub fn json(commits: &[Audited], strict: bool) -> String {
+pub(crate) fn json(commits: &[Audited], strict: bool) -> String {
     let report = AuditJson {
         version: 1,
         unreviewed: failing(commits, false),
@@ -31,7 +31,7 @@ pub fn json(commits: &[Audited], strict: bool) -> String {
     serde_json::to_string(&report).expect("an audit is plain data")
 }
 
-pub fn text(commits: &[Audited], strict: bool) -> String {
+pub(crate) fn text(commits: &[Audited], strict: bool) -> String {
     let mut text = String::new();
     for commit in commits {
         text += &headline(commit);

@@ -17,7 +17,7 @@ use crate::verdict::Author;
 
 const MAX_NEWS_BYTES: usize = 160;
 
-pub fn status_text(status: &BranchStatus, audience: &Audience) -> String {
+pub(crate) fn status_text(status: &BranchStatus, audience: &Audience) -> String {
     let mut blocks = Vec::new();
     let mut earlier: Vec<&LedgerEntry> = status.open.iter().collect();
     let round = staged_round(status);
@@ -112,7 +112,7 @@ fn background(status: &BranchStatus) -> String {
 }
 
 /// The object of a review, with all the branch's open findings and the state of its queue.
-pub fn status_json(status: &BranchStatus) -> Value {
+pub(crate) fn status_json(status: &BranchStatus) -> Value {
     let mut object = match staged_round(status) {
         Some(round) => json::outcome(&round),
         None => json::empty("approved", ""),
@@ -156,7 +156,7 @@ pub fn status_json(status: &BranchStatus) -> Value {
 }
 
 /// A line for the findings, and one for a failure.
-pub fn news(news: &News) -> Vec<String> {
+pub(crate) fn news(news: &News) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some(gravest) = news.findings.first() {
         let finding = &gravest.finding;
@@ -180,7 +180,7 @@ pub fn news(news: &News) -> Vec<String> {
     lines
 }
 
-pub fn push_text(check: &PushCheck, is_agent: bool) -> String {
+pub(crate) fn push_text(check: &PushCheck, is_agent: bool) -> String {
     let audience = Audience::Author {
         is_agent,
         unstaged: Vec::new(),
@@ -265,7 +265,7 @@ fn push_headline(check: &PushCheck) -> String {
     line
 }
 
-pub fn push_json(checks: &[PushCheck]) -> Value {
+pub(crate) fn push_json(checks: &[PushCheck]) -> Value {
     let passes = checks.iter().all(PushCheck::passes);
     let blocking: Vec<&LedgerEntry> = checks.iter().flat_map(|check| &check.blocking).collect();
     let points = blocking

@@ -9,7 +9,7 @@ use crate::config::Format;
 use crate::diff::FileDiff;
 use crate::review::dry_run::{DryRun, Forecast};
 
-pub fn render(dry_run: &DryRun, format: Format) -> String {
+pub(crate) fn render(dry_run: &DryRun, format: Format) -> String {
     if format == Format::Json {
         json(dry_run)
     } else {

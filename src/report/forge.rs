@@ -4,18 +4,18 @@ use crate::record::{Judgement, Record};
 use crate::verdict::{Author, Finding};
 
 /// Stands for the repository as a whole where a format insists on a path.
-pub const ROOT: &str = ".";
+pub(crate) const ROOT: &str = ".";
 
 /// The findings that are not dismissed. Those that block come first, and then the gravest, because
 /// a forge may show only the first few.
-pub fn findings_by_weight(judgement: &Judgement) -> Vec<&Finding> {
+pub(crate) fn findings_by_weight(judgement: &Judgement) -> Vec<&Finding> {
     let mut findings: Vec<_> = judgement.standing().collect();
     findings.sort_by_key(|finding| (!judgement.blocks(finding), finding.severity));
     findings
 }
 
 /// The name under which a forge groups findings of one kind.
-pub fn rule_name(finding: &Finding) -> &'static str {
+pub(crate) fn rule_name(finding: &Finding) -> &'static str {
     match finding.author {
         Author::Model => finding.severity.name(),
         Author::Scanner => "credential",
@@ -24,7 +24,7 @@ pub fn rule_name(finding: &Finding) -> &'static str {
 }
 
 /// The first and last line of a finding in the changed file, if it has them there.
-pub fn new_lines(finding: &Finding) -> Option<(u32, u32)> {
+pub(crate) fn new_lines(finding: &Finding) -> Option<(u32, u32)> {
     if finding.old_side || finding.file.is_none() {
         return None;
     }
@@ -33,7 +33,7 @@ pub fn new_lines(finding: &Finding) -> Option<(u32, u32)> {
 }
 
 /// A finding with a file and lines, for the formats that refuse one without.
-pub struct PinnedFinding<'a> {
+pub(crate) struct PinnedFinding<'a> {
     pub path: &'a str,
     pub first_line: u32,
     pub last_line: u32,
@@ -42,7 +42,7 @@ pub struct PinnedFinding<'a> {
 }
 
 /// Pins a finding that has no line to the top of its file, or else of a changed file.
-pub fn pin<'a>(finding: &'a Finding, judgement: &'a Judgement) -> PinnedFinding<'a> {
+pub(crate) fn pin<'a>(finding: &'a Finding, judgement: &'a Judgement) -> PinnedFinding<'a> {
     let changed_file = judgement
         .entry(&finding.id)
         .and_then(|entry| entry.seen.paths.first());
@@ -63,7 +63,7 @@ pub fn pin<'a>(finding: &'a Finding, judgement: &'a Judgement) -> PinnedFinding<
 }
 
 /// A line for each way in which the review was less than a full one.
-pub fn caveats(record: &Record) -> Vec<String> {
+pub(crate) fn caveats(record: &Record) -> Vec<String> {
     let mut lines = Vec::new();
     for file in &record.gaps.unreviewed {
         lines.push(format!("Not reviewed: {file}"));
@@ -84,7 +84,7 @@ pub fn caveats(record: &Record) -> Vec<String> {
 
 /// Markdown that shows this text and does nothing: it has no markup, picture or mention. Only code
 /// between single backticks keeps its meaning.
-pub fn as_markdown(text: &str) -> String {
+pub(crate) fn as_markdown(text: &str) -> String {
     let lines: Vec<_> = text.lines().map(line_as_markdown).collect();
     lines.join("\n")
 }

@@ -20,7 +20,7 @@ const MAX_SUMMARY_BYTES: usize = 1_000_000;
 const COULD_NOT_REVIEW: &str = "pi-review could not review";
 
 /// Adds the review to the job's summary page, and returns its annotations.
-pub fn outcome(record: &Record) -> String {
+pub(crate) fn outcome(record: &Record) -> String {
     add_to_job_summary(&summary_page(record));
     let findings = forge::findings_by_weight(&record.judgement);
     // The verdict comes first, so that it is never among the annotations that are dropped.
@@ -34,7 +34,7 @@ pub fn outcome(record: &Record) -> String {
     lines.join("\n")
 }
 
-pub fn error(message: &str) -> String {
+pub(crate) fn error(message: &str) -> String {
     add_to_job_summary(&format!("## {COULD_NOT_REVIEW}\n\n{}\n", fenced(message)));
     command("error", &[("title", COULD_NOT_REVIEW.into())], message)
 }

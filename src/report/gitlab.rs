@@ -7,7 +7,7 @@ use crate::base::ids;
 use crate::record::Record;
 
 /// The report has no place for what was left out, so that goes to the job's log.
-pub fn outcome(record: &Record) -> String {
+pub(crate) fn outcome(record: &Record) -> String {
     for caveat in forge::caveats(record) {
         super::notice(&caveat);
     }
@@ -32,7 +32,7 @@ pub fn outcome(record: &Record) -> String {
     format!("{:#}", json!(issues))
 }
 
-pub fn error(message: &str) -> String {
+pub(crate) fn error(message: &str) -> String {
     format!("{:#}", json!([failure_issue(message)]))
 }
 

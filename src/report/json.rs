@@ -6,7 +6,7 @@ use crate::record::ReviewStatus;
 use crate::review::Outcome;
 use crate::verdict::{Finding, Usage};
 
-pub fn outcome(outcome: &Outcome) -> Value {
+pub(crate) fn outcome(outcome: &Outcome) -> Value {
     let record = &outcome.record;
     let judgement = &record.judgement;
     let decision = match judgement.status {
@@ -39,7 +39,7 @@ pub fn outcome(outcome: &Outcome) -> Value {
     object
 }
 
-pub fn finding(finding: &Finding, is_blocking: bool) -> Value {
+pub(crate) fn finding(finding: &Finding, is_blocking: bool) -> Value {
     json!({
         "id": finding.id,
         "severity": finding.severity,
@@ -54,11 +54,11 @@ pub fn finding(finding: &Finding, is_blocking: bool) -> Value {
     })
 }
 
-pub fn error(message: &str) -> String {
+pub(crate) fn error(message: &str) -> String {
     empty("error", message).to_string()
 }
 
-pub fn empty(decision: &str, feedback: &str) -> Value {
+pub(crate) fn empty(decision: &str, feedback: &str) -> Value {
     json!({
         "version": 1,
         "decision": decision,

@@ -6,7 +6,7 @@ use crate::record::{Record, ReviewStatus};
 use crate::secrets;
 use crate::verdict::{Author, Finding};
 
-pub fn feedback(record: &Record) -> String {
+pub(crate) fn feedback(record: &Record) -> String {
     let judgement = &record.judgement;
     let mut blocks = vec![opening(record)];
     blocks.extend(judgement.summary().map(ToString::to_string));
@@ -26,7 +26,7 @@ pub fn feedback(record: &Record) -> String {
 }
 
 /// Findings that block, which no one review holds together.
-pub fn blocking_points(findings: &[&Finding]) -> String {
+pub(crate) fn blocking_points(findings: &[&Finding]) -> String {
     let mut blocks: Vec<String> = findings
         .iter()
         .map(|finding| point(finding, true))
@@ -59,7 +59,7 @@ fn opening(record: &Record) -> String {
 }
 
 /// An agent that copies a quoted line must not write a mark into the file.
-pub fn mask_warning(blocks: &[String]) -> String {
+pub(crate) fn mask_warning(blocks: &[String]) -> String {
     if !blocks.iter().any(|block| secrets::has_mark(block)) {
         return String::new();
     }
@@ -68,7 +68,7 @@ pub fn mask_warning(blocks: &[String]) -> String {
 }
 
 /// One finding under a heading of its own.
-pub fn point(finding: &Finding, blocks: bool) -> String {
+pub(crate) fn point(finding: &Finding, blocks: bool) -> String {
     let mut labels = Vec::new();
     if finding.author != Author::Person {
         labels.push(finding.severity.to_string());

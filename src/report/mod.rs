@@ -1,23 +1,23 @@
 //! Everything that the user reads, with a file for each format.
 
-pub mod audit;
-pub mod branch;
-pub mod dry_run;
+pub(crate) mod audit;
+pub(crate) mod branch;
+pub(crate) mod dry_run;
 mod forge;
 mod github;
 mod gitlab;
 mod json;
 mod markdown;
-pub mod next_steps;
-pub mod progress;
+pub(crate) mod next_steps;
+pub(crate) mod progress;
 mod sarif;
-pub mod stats;
-pub mod style;
-pub mod text;
+pub(crate) mod stats;
+pub(crate) mod style;
+pub(crate) mod text;
 
 use std::io::Write;
 
-pub use markdown::{blocking_points, feedback};
+pub(crate) use markdown::{blocking_points, feedback};
 
 use crate::base::error::Error;
 use crate::config::Format;
@@ -26,7 +26,7 @@ use crate::review::Outcome;
 use style::{BAD, NOTICE, paint};
 use text::Audience;
 
-pub fn outcome(outcome: &Outcome, format: Format, audience: &Audience) {
+pub(crate) fn outcome(outcome: &Outcome, format: Format, audience: &Audience) {
     if format != Format::Text {
         outcome.notices.iter().for_each(|line| notice(line));
     }
@@ -40,7 +40,7 @@ pub fn outcome(outcome: &Outcome, format: Format, audience: &Audience) {
 }
 
 /// An error goes to stderr, and to stdout too where a program reads that.
-pub fn error(error: &Error, format: Format) {
+pub(crate) fn error(error: &Error, format: Format) {
     let message = Masked::prose(&error.to_string());
     match format {
         Format::Text => {}
@@ -56,7 +56,7 @@ pub fn error(error: &Error, format: Format) {
     ));
 }
 
-pub fn notice(line: &str) {
+pub(crate) fn notice(line: &str) {
     warn(&format!(
         "{} {}",
         paint(NOTICE, "pi-review:"),
@@ -65,12 +65,12 @@ pub fn notice(line: &str) {
 }
 
 /// Not masked, since the token in the page's address is what the user needs.
-pub fn address(line: &str) {
+pub(crate) fn address(line: &str) {
     warn(&format!("{} {line}", paint(NOTICE, "pi-review:")));
 }
 
 /// Prints lines on stdout. A reader that has gone away is no error.
-pub fn say(lines: &str) {
+pub(crate) fn say(lines: &str) {
     let _ = writeln!(anstream::stdout(), "{}", lines.trim_end());
 }
 

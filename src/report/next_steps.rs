@@ -14,7 +14,7 @@ use crate::secrets;
 use crate::verdict::{Author, Finding};
 
 /// What the author is in the middle of.
-pub struct Situation<'a> {
+pub(crate) struct Situation<'a> {
     pub blocking: Vec<&'a Finding>,
     /// How to go on after a fix: a few words, and a command.
     pub after_fix: Option<(&'static str, &'static str)>,
@@ -23,7 +23,7 @@ pub struct Situation<'a> {
     pub is_agent: bool,
 }
 
-pub fn after_review(outcome: &Outcome, is_agent: bool, unstaged: &[Masked]) -> String {
+pub(crate) fn after_review(outcome: &Outcome, is_agent: bool, unstaged: &[Masked]) -> String {
     let record = &outcome.record;
     let is_staged = matches!(record.change.scope, Scope::Branch(_));
     let commit = if record.change.amends.is_some() {
@@ -76,7 +76,7 @@ fn unstaged_warning(files: &[Masked]) -> String {
 }
 
 impl Situation<'_> {
-    pub fn wording(&self) -> String {
+    pub(crate) fn wording(&self) -> String {
         let us = own_command();
         let mut block = format!("{}\n", paint(STRONG, "Next"));
         if let Some((what, command)) = self.after_fix {
@@ -146,7 +146,7 @@ fn row(what: &str, command: &str) -> String {
 }
 
 /// How the user can call us. pre-commit keeps its copy in a folder that is on PATH only in hooks.
-pub fn own_command() -> String {
+pub(crate) fn own_command() -> String {
     let own = env::current_exe().unwrap_or_default();
     for found in which::which_all("pi-review").into_iter().flatten() {
         if !is_hook_managers_copy(&found, &own) {

@@ -27,7 +27,7 @@ type Terminal = Box<dyn Write + Send>;
 
 /// Draws nothing until there is something to wait for, and leaves no trace when dropped.
 #[derive(Default)]
-pub struct Progress(Mutex<Option<LiveLine>>);
+pub(crate) struct Progress(Mutex<Option<LiveLine>>);
 
 /// The thread that draws the line. It erases the line and ends when `activities` is dropped.
 struct LiveLine {
@@ -63,7 +63,7 @@ impl Watcher for Progress {
 }
 
 impl Progress {
-    pub fn clear(&self) {
+    pub(crate) fn clear(&self) {
         let line = self.0.lock().expect("no holder panics").take();
         if let Some(LiveLine { activities, thread }) = line {
             drop(activities);

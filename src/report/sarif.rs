@@ -23,7 +23,7 @@ const RULES: [(&str, &str); 5] = [
     ("comment", "A person's comment"),
 ];
 
-pub fn outcome(record: &Record) -> String {
+pub(crate) fn outcome(record: &Record) -> String {
     let mut notifications = Vec::new();
     for caveat in forge::caveats(record) {
         notifications.push(notification("note", &caveat));
@@ -38,7 +38,7 @@ pub fn outcome(record: &Record) -> String {
     log(record.gaps.failure.is_none(), &notifications, &results)
 }
 
-pub fn error(message: &str) -> String {
+pub(crate) fn error(message: &str) -> String {
     log(false, &[notification("error", message)], &[])
 }
 

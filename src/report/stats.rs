@@ -21,11 +21,11 @@ struct StatsJson<'s> {
     stats: &'s Stats,
 }
 
-pub fn json(stats: &Stats) -> String {
+pub(crate) fn json(stats: &Stats) -> String {
     serde_json::to_string(&StatsJson { version: 1, stats }).expect("the figures are plain data")
 }
 
-pub fn text(stats: &Stats) -> String {
+pub(crate) fn text(stats: &Stats) -> String {
     let mut parts = vec![totals(stats)];
     let FindingCounts {
         caught,

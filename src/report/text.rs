@@ -13,7 +13,7 @@ use crate::verdict::{Author, Finding};
 const MAX_LISTED_FILES: usize = 50;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Audience {
+pub(crate) enum Audience {
     /// Whoever made the change, and has to act on the review.
     Author {
         is_agent: bool,
@@ -24,7 +24,7 @@ pub enum Audience {
     Reader,
 }
 
-pub fn outcome(outcome: &Outcome, audience: &Audience) -> String {
+pub(crate) fn outcome(outcome: &Outcome, audience: &Audience) -> String {
     let mut blocks = vec![without_next_steps(outcome, audience)];
     if let Audience::Author { is_agent, unstaged } = audience {
         blocks.push(next_steps::after_review(outcome, *is_agent, unstaged));
@@ -32,7 +32,7 @@ pub fn outcome(outcome: &Outcome, audience: &Audience) -> String {
     paragraphs(blocks)
 }
 
-pub fn without_next_steps(outcome: &Outcome, audience: &Audience) -> String {
+pub(crate) fn without_next_steps(outcome: &Outcome, audience: &Audience) -> String {
     let record = &outcome.record;
     let (judgement, gaps) = (&record.judgement, &record.gaps);
     let summary = judgement
@@ -294,7 +294,7 @@ fn indented(prose: &str, width: usize) -> String {
 }
 
 /// CI runners take some lines of a log as commands, and no text of others may become one.
-pub fn inert(text: &str) -> String {
+pub(crate) fn inert(text: &str) -> String {
     let mut lines = Vec::new();
     for line in text.split('\n') {
         if line.trim_start().starts_with("::") {

@@ -25,18 +25,21 @@ const COMMIT_MARK: &str = "commit-seen";
 const FAILURE_MARK: &str = "ahead-failed";
 
 /// Whether review-ahead has ever run in this worktree.
-pub fn is_in_use(store: &Store) -> bool {
+pub(crate) fn is_in_use(store: &Store) -> bool {
     store.lock_file(LOCK).exists()
 }
 
 /// Tells review-ahead to leave alone a staging that a commit has already seen.
-pub fn note_commit(store: &Store) -> Result<()> {
+pub(crate) fn note_commit(store: &Store) -> Result<()> {
     files::write_atomic(&store.scratch(COMMIT_MARK), "")
 }
 
 /// `hook_flags` gives the flags that the commit hook will have, if they are known. Until they are,
 /// nothing is sent, since one of them could exclude a file or choose another model.
-pub fn run(repo: &Repo, hook_flags: impl FnOnce(&Store) -> Result<Option<Layer>>) -> Result<()> {
+pub(crate) fn run(
+    repo: &Repo,
+    hook_flags: impl FnOnce(&Store) -> Result<Option<Layer>>,
+) -> Result<()> {
     let store = Store::of(Some(repo))?;
     // Whoever holds this is still waiting for quiet, and will see the latest staging.
     let Some(waiting) = Lock::attempt(&store.lock_file(LOCK))? else {

@@ -16,7 +16,7 @@ use crate::verdict::{Author, Decision, Finding, Verdict};
 
 /// What `apply` needs to know of the change.
 #[derive(Debug, Clone, Default)]
-pub struct ChangeFacts {
+pub(crate) struct ChangeFacts {
     pub base: TreeId,
     pub tree: TreeId,
     /// Sorted.
@@ -37,7 +37,7 @@ pub struct ChangeFacts {
 }
 
 #[derive(Debug, Clone)]
-pub enum RoundResult {
+pub(crate) enum RoundResult {
     /// The check for credentials passed, and there is no verdict for this reason.
     NoVerdict(ReviewStatus),
     Credentials(Vec<Finding>),
@@ -48,7 +48,7 @@ pub enum RoundResult {
 }
 
 #[derive(Debug, Clone)]
-pub struct ModelAnswer {
+pub(crate) struct ModelAnswer {
     pub verdict: Verdict,
     /// The open findings that the model was shown. It can settle no others.
     pub asked_about: Vec<FindingId>,
@@ -56,7 +56,7 @@ pub struct ModelAnswer {
 }
 
 #[derive(Debug, Clone)]
-pub struct PersonsAnswer {
+pub(crate) struct PersonsAnswer {
     /// Its findings are those that the person was shown, and then their own comments.
     pub verdict: Verdict,
     pub dismissals: Vec<(FindingId, Statement)>,
@@ -65,7 +65,7 @@ pub struct PersonsAnswer {
     pub answered: Vec<FindingId>,
 }
 
-pub fn apply(
+pub(crate) fn apply(
     ledger: Ledger,
     result: RoundResult,
     facts: &ChangeFacts,

@@ -15,7 +15,7 @@ use crate::record::{Effort, Gaps, Judgement, Provenance, Record, ReviewStatus, R
 use crate::store::state::Cycle;
 
 /// A result, and all else that is to be stored with it.
-pub struct Conclusion {
+pub(crate) struct Conclusion {
     pub result: RoundResult,
     pub cycle: Cycle,
     /// The key under which the verdict may be repeated.
@@ -31,7 +31,7 @@ pub struct Conclusion {
 }
 
 impl Conclusion {
-    pub fn new(result: RoundResult, cycle: Cycle) -> Self {
+    pub(crate) fn new(result: RoundResult, cycle: Cycle) -> Self {
         Self {
             result,
             cycle,
@@ -44,7 +44,7 @@ impl Conclusion {
         }
     }
 
-    pub fn known(earlier: Record, mut cycle: Cycle) -> Self {
+    pub(crate) fn known(earlier: Record, mut cycle: Cycle) -> Self {
         if earlier.provenance.combined_from == 0 {
             cycle.round = cycle.round.max(earlier.effort.round);
         }
@@ -58,7 +58,7 @@ impl Conclusion {
     }
 }
 
-pub fn build_record(
+pub(crate) fn build_record(
     review: &Review,
     prepared: &Prepared,
     conclusion: &Conclusion,
@@ -102,7 +102,7 @@ pub fn build_record(
     })
 }
 
-pub fn reviewed_change(review: &Review, identity: &Identity) -> ReviewedChange {
+pub(crate) fn reviewed_change(review: &Review, identity: &Identity) -> ReviewedChange {
     let change = review.change;
     ReviewedChange {
         title: Masked::line(&change.title),

@@ -9,7 +9,7 @@ use crate::store::state::Cycle;
 
 /// This many are kept of branches, and as many again of other targets, so that those never push
 /// out a branch's.
-pub const MAX_CYCLES: usize = 16;
+pub(crate) const MAX_CYCLES: usize = 16;
 
 pub(super) fn first_round(review: &Review, identity: &Identity) -> Cycle {
     let change = review.change;
@@ -30,7 +30,7 @@ pub(super) fn first_round(review: &Review, identity: &Identity) -> Cycle {
 }
 
 /// The cycle in which `new` is judged: an earlier one carried on, or else `new` itself.
-pub fn continued(cycles: &[Cycle], new: Cycle) -> Cycle {
+pub(crate) fn continued(cycles: &[Cycle], new: Cycle) -> Cycle {
     let Some(earlier) = cycles.iter().find(|cycle| is_same_change(cycle, &new)) else {
         return new;
     };
@@ -51,7 +51,7 @@ pub fn continued(cycles: &[Cycle], new: Cycle) -> Cycle {
 }
 
 /// Stores a cycle in place of those that it carries on, and drops those that it ends.
-pub fn put(cycles: &mut Vec<Cycle>, cycle: &Cycle, policy: &Policy, passed: bool) {
+pub(crate) fn put(cycles: &mut Vec<Cycle>, cycle: &Cycle, policy: &Policy, passed: bool) {
     let was_current =
         current(cycles, &cycle.scope).is_some_and(|at| is_same_change(&cycles[at], cycle));
     // The last commit can be amended in its own session until the next ordinary commit.

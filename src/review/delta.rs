@@ -13,7 +13,7 @@ use crate::prompt::{Body, pieces};
 use crate::store::state::{Part, ShownPiece};
 
 /// `None` if only the whole diff can say what changed.
-pub fn since(
+pub(crate) fn since(
     earlier: &Part,
     change: &Change,
     plan: &Plan,

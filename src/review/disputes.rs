@@ -21,7 +21,7 @@ const ASK_THE_USER: &str = "Fix the fault, answer it with `pi-review reply`, or 
                             can overrule it in their own terminal or on the review page.";
 
 /// Whoever runs this command: a coding agent, or else the user.
-pub fn actor(repo: Option<&Repo>) -> Result<Actor> {
+pub(crate) fn actor(repo: Option<&Repo>) -> Result<Actor> {
     match coding_agent() {
         Some(name) => Ok(Actor {
             name: Masked::line(&name),
@@ -32,7 +32,7 @@ pub fn actor(repo: Option<&Repo>) -> Result<Actor> {
 }
 
 /// The person at this machine, who also is the one on the page, whoever opened it.
-pub fn user(repo: Option<&Repo>) -> Result<Actor> {
+pub(crate) fn user(repo: Option<&Repo>) -> Result<Actor> {
     let name = match repo {
         Some(repo) => repo.user_name()?,
         None => String::new(),
@@ -45,7 +45,7 @@ pub fn user(repo: Option<&Repo>) -> Result<Actor> {
 
 /// The cycles of this branch that can still be committed, the one used last first. There are
 /// several when unrelated stagings, or both an amend and a new commit, have been reviewed.
-pub fn open_cycles(repo: &Repo, store: &Store) -> Result<Vec<Cycle>> {
+pub(crate) fn open_cycles(repo: &Repo, store: &Store) -> Result<Vec<Cycle>> {
     let scope = Scope::Branch(store.ledger_name(Some(repo), &store.branch)?);
     let head = repo.commit("HEAD")?;
     let head_tree = head.as_ref().map_or(&repo.empty_tree, |head| &head.tree);
@@ -60,12 +60,12 @@ pub fn open_cycles(repo: &Repo, store: &Store) -> Result<Vec<Cycle>> {
     Ok(cycles)
 }
 
-pub fn nothing_open() -> Error {
+pub(crate) fn nothing_open() -> Error {
     Error::new("no review is open on this branch")
         .with_hint("Stage a change, then run `pi-review` or `git commit`.")
 }
 
-pub struct Dismissed {
+pub(crate) struct Dismissed {
     /// The name of the ledger that has the findings.
     pub ledger: String,
     pub entries: Vec<LedgerEntry>,
@@ -73,7 +73,7 @@ pub struct Dismissed {
 
 /// Overrules all of the findings or none. They are looked for on this branch, and then in every
 /// other ledger, since a push or a review can be about something that is not checked out.
-pub fn dismiss(
+pub(crate) fn dismiss(
     repo: Option<&Repo>,
     store: &Store,
     ids: &[FindingId],
@@ -153,7 +153,7 @@ fn check_may_dismiss(actor: &Actor, entry: &LedgerEntry) -> Result<()> {
 
 /// Forgets this branch's cycles, verdicts and open findings, and the rejections of other targets.
 /// Dismissals stay if their code is committed. Returns whether there was anything to forget.
-pub fn reset(
+pub(crate) fn reset(
     repo: Option<&Repo>,
     store: &Store,
     actor: &Actor,

@@ -12,7 +12,7 @@ use crate::plan::Plan;
 use crate::record::ReviewStatus;
 use crate::verdict::Finding;
 
-pub struct DryRun {
+pub(crate) struct DryRun {
     pub title: Masked,
     pub forecast: Forecast,
     pub round: u32,
@@ -23,7 +23,7 @@ pub struct DryRun {
     pub notices: Vec<Masked>,
 }
 
-pub enum Forecast {
+pub(crate) enum Forecast {
     /// An earlier verdict would be repeated, with this outcome.
     Known(ReviewStatus),
     Credentials(Vec<Finding>),
@@ -31,13 +31,13 @@ pub enum Forecast {
     Review,
 }
 
-pub struct PlannedCall {
+pub(crate) struct PlannedCall {
     pub command: Vec<String>,
     pub prompt: Masked,
 }
 
 impl Review<'_> {
-    pub fn dry_run(&self) -> Result<DryRun> {
+    pub(crate) fn dry_run(&self) -> Result<DryRun> {
         let pi = PiReviewer::new(self)?;
         let (mut prepared, course) = prepare(self, Identity::of(self)?, &pi)?;
         let mut calls = Vec::new();

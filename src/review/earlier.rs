@@ -13,7 +13,7 @@ use crate::record::Record;
 use crate::verdict::Author;
 
 /// The earlier verdict on this same content that settles the review, with nobody left to ask.
-pub fn final_verdict(review: &Review, prepared: &Prepared) -> Result<Option<Record>> {
+pub(crate) fn final_verdict(review: &Review, prepared: &Prepared) -> Result<Option<Record>> {
     if review.reply.is_some() {
         return Ok(None);
     }
@@ -27,7 +27,7 @@ pub fn final_verdict(review: &Review, prepared: &Prepared) -> Result<Option<Reco
     Ok(key.and_then(|key| verdict_under(key, prepared)).cloned())
 }
 
-pub fn models_verdict(review: &Review, prepared: &Prepared) -> Result<Option<Record>> {
+pub(crate) fn models_verdict(review: &Review, prepared: &Prepared) -> Result<Option<Record>> {
     let Some(record) = verdict_under(&prepared.identity.key, prepared) else {
         return Ok(None);
     };
@@ -74,7 +74,7 @@ fn verdict_under<'p>(key: &str, prepared: &'p Prepared) -> Option<&'p Record> {
 }
 
 /// What a person refused to have committed stays refused, whoever is asked next.
-pub fn persons_rejection<'p>(review: &Review, prepared: &'p Prepared) -> Option<&'p Record> {
+pub(crate) fn persons_rejection<'p>(review: &Review, prepared: &'p Prepared) -> Option<&'p Record> {
     review.change.staging()?;
     let mut records = prepared.records.iter().map(|saved| &saved.record);
     let latest = records
@@ -117,7 +117,7 @@ fn other_version_was_blocked(review: &Review, prepared: &Prepared) -> Result<boo
 }
 
 /// The steps that cover the change and that the policy accepts, put together as one review.
-pub fn covering_steps(review: &Review, prepared: &Prepared) -> Result<Option<Record>> {
+pub(crate) fn covering_steps(review: &Review, prepared: &Prepared) -> Result<Option<Record>> {
     let change = review.change;
     let Some(repo) = change.repo else {
         return Ok(None);

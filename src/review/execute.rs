@@ -33,16 +33,16 @@ pub trait ModelReviewer: Sync {
 pub struct PartRequest<'a> {
     pub prompt: &'a Masked,
     /// With none, a new session starts.
-    pub session: Option<&'a Checkpoint>,
+    pub(crate) session: Option<&'a Checkpoint>,
     /// What the reviewer's tools show.
-    pub view: &'a View<'a>,
-    pub deadline: Instant,
+    pub(crate) view: &'a View<'a>,
+    pub(crate) deadline: Instant,
     /// Polled throughout. When it is true, the run ends and leaves no trace.
-    pub cancelled: &'a (dyn Fn() -> bool + Sync),
+    pub(crate) cancelled: &'a (dyn Fn() -> bool + Sync),
 }
 
 /// What a round came to, even if some of its parts failed.
-pub struct Executed {
+pub(crate) struct Executed {
     /// The parts for the cycle to keep, so that a retry sends only what is missing.
     pub parts: Vec<Part>,
     pub window: Option<usize>,
@@ -54,7 +54,7 @@ pub struct Executed {
     pub answer: Option<MergedAnswer>,
 }
 
-pub struct MergedAnswer {
+pub(crate) struct MergedAnswer {
     pub verdict: Verdict,
     pub model: Masked,
     /// The open findings that those parts were asked about.
@@ -83,7 +83,7 @@ struct Executor<'a> {
 }
 
 /// Runs the plan, and plans again whenever a prompt turns out not to fit the real window.
-pub fn execute(
+pub(crate) fn execute(
     review: &Review,
     prepared: &Prepared,
     mut plan: RoundPlan,

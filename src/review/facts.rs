@@ -10,7 +10,7 @@ use crate::diff::FileDiff;
 use crate::masked::Masked;
 use crate::verdict::Finding;
 
-pub fn of(review: &Review, prepared: &Prepared) -> ChangeFacts {
+pub(crate) fn of(review: &Review, prepared: &Prepared) -> ChangeFacts {
     let change = review.change;
     let mut renames = Vec::new();
     for entry in &change.entries {

@@ -14,7 +14,7 @@ use crate::store::branches::BranchState;
 use crate::store::state::Cycle;
 
 /// The outcome of a review that leaves nothing behind.
-pub fn unstored(review: &Review, identity: &Identity, status: ReviewStatus) -> Outcome {
+pub(crate) fn unstored(review: &Review, identity: &Identity, status: ReviewStatus) -> Outcome {
     let record = Record {
         time: Timestamp::now(),
         change: reviewed_change(review, identity),
@@ -31,7 +31,7 @@ pub fn unstored(review: &Review, identity: &Identity, status: ReviewStatus) -> O
 }
 
 /// Returns the outcome, and the cycle as it was stored.
-pub fn store(
+pub(crate) fn store(
     review: &Review,
     prepared: &Prepared,
     conclusion: Conclusion,
@@ -84,7 +84,11 @@ pub fn store(
 }
 
 /// A round that failed leaves no trace, except for the parts that it did finish.
-pub fn keep_progress(review: &Review, prepared: &Prepared, conclusion: &Conclusion) -> Result<()> {
+pub(crate) fn keep_progress(
+    review: &Review,
+    prepared: &Prepared,
+    conclusion: &Conclusion,
+) -> Result<()> {
     if conclusion.cycle.parts == prepared.cycle.parts {
         return Ok(());
     }

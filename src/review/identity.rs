@@ -16,7 +16,7 @@ use crate::record::Scope;
 use crate::store::branches::target_ledger;
 use crate::{pi, prompt};
 
-pub struct Identity {
+pub(crate) struct Identity {
     pub scope: Scope,
     /// The name of the branch's ledger, if the change is on a branch.
     pub branch: Option<String>,
@@ -35,7 +35,7 @@ pub struct Identity {
 }
 
 impl Identity {
-    pub fn of(review: &Review) -> Result<Self> {
+    pub(crate) fn of(review: &Review) -> Result<Self> {
         let change = review.change;
         let settings = settings_digest(review);
         let key = ids::digest([&*change.base, &*change.onto, &*change.tree, &settings]);
@@ -66,7 +66,7 @@ impl Identity {
         })
     }
 
-    pub fn sorted_paths(&self) -> Vec<Masked> {
+    pub(crate) fn sorted_paths(&self) -> Vec<Masked> {
         let mut paths: Vec<Masked> = self.paths.iter().cloned().collect();
         paths.sort_unstable();
         paths

@@ -11,7 +11,7 @@ use crate::verdict::{Finding, Verdict};
 const MAX_PROSE_BYTES: usize = 4000;
 const MAX_QUOTE_BYTES: usize = 300;
 
-pub fn bound_and_locate(mut verdict: Verdict, files: &[FileDiff], view: &View) -> Verdict {
+pub(crate) fn bound_and_locate(mut verdict: Verdict, files: &[FileDiff], view: &View) -> Verdict {
     verdict.summary = bounded(&verdict.summary);
     for suggestion in &mut verdict.suggestions {
         *suggestion = bounded(suggestion);

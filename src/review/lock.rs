@@ -15,9 +15,9 @@ use crate::store::Store;
 
 const POLL: Duration = Duration::from_millis(10);
 /// The lock of a worktree's staged change, whatever the branch.
-pub const STAGED: &str = "staged";
+pub(crate) const STAGED: &str = "staged";
 
-pub struct ScopeLock<'a> {
+pub(crate) struct ScopeLock<'a> {
     _lock: Lock,
     /// For a review ahead: the file in which a waiting run names the review that it wants.
     request_file: Option<PathBuf>,
@@ -26,7 +26,7 @@ pub struct ScopeLock<'a> {
 }
 
 impl<'a> ScopeLock<'a> {
-    pub fn take(review: &Review<'a>, identity: &Identity) -> Result<Self> {
+    pub(crate) fn take(review: &Review<'a>, identity: &Identity) -> Result<Self> {
         let name = match &identity.scope {
             Scope::Branch(_) => STAGED.to_string(),
             // Targets share a bounded set of locks, since a lock file can never safely be deleted.
@@ -44,7 +44,7 @@ impl<'a> ScopeLock<'a> {
 
     /// Waits for the lock. Unless this run itself `gives_way`, it asks a review ahead of any other
     /// content than `key` to stop.
-    pub fn wait(
+    pub(crate) fn wait(
         store: &Store,
         name: &str,
         key: &str,
@@ -70,7 +70,7 @@ impl<'a> ScopeLock<'a> {
         }
     }
 
-    pub fn is_cancelled(&self) -> bool {
+    pub(crate) fn is_cancelled(&self) -> bool {
         let wanted = self
             .request_file
             .as_ref()
@@ -80,7 +80,7 @@ impl<'a> ScopeLock<'a> {
 }
 
 /// One step of a wait for another process. It fails if the wait should end.
-pub fn pause_for_running_review(watcher: &dyn Watcher) -> Result<()> {
+pub(crate) fn pause_for_running_review(watcher: &dyn Watcher) -> Result<()> {
     if is_interrupted(watcher) {
         return Err(Error::interrupted());
     }

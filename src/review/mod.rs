@@ -7,37 +7,37 @@
 //! `finish` then builds the record and stores it. [`Review::run`] strings these together.
 //! Whatever differs between a commit, a push and an agent's edit is in the [`Policy`].
 
-pub mod ahead;
-pub mod apply;
+pub(crate) mod ahead;
+pub(crate) mod apply;
 mod conclusion;
-pub mod cycle;
+pub(crate) mod cycle;
 mod delta;
-pub mod disputes;
-pub mod dry_run;
+pub(crate) mod disputes;
+pub(crate) mod dry_run;
 mod earlier;
-pub mod execute;
+pub(crate) mod execute;
 mod facts;
 mod finish;
 mod identity;
 mod locate;
 mod lock;
-pub mod parts;
-pub mod person;
+pub(crate) mod parts;
+pub(crate) mod person;
 mod pi_reviewer;
 mod policy;
-pub mod prepare;
-pub mod relevance;
-pub mod remember;
+pub(crate) mod prepare;
+pub(crate) mod relevance;
+pub(crate) mod remember;
 mod round_plan;
-mod run;
+pub(crate) mod run;
 #[cfg(test)]
 mod tests;
-pub mod threads;
+pub(crate) mod threads;
 mod weakened;
 
-pub use execute::ModelReviewer;
-pub use lock::pause_for_running_review;
-pub use policy::{AcceptedSteps, Policy, Trigger};
+pub(crate) use execute::ModelReviewer;
+pub(crate) use lock::pause_for_running_review;
+pub(crate) use policy::{AcceptedSteps, Policy, Trigger};
 
 use crate::change::Change;
 use crate::config::Layer;
@@ -48,7 +48,7 @@ use crate::record::Record;
 use crate::store::Store;
 
 /// Whoever waits for a review.
-pub trait Watcher: Sync {
+pub(crate) trait Watcher: Sync {
     /// Says what is being waited for. The first call means that there will be a wait.
     fn activity(&self, _what: String) {}
 
@@ -62,12 +62,12 @@ pub trait Watcher: Sync {
 }
 
 /// For a review that nobody waits for.
-pub struct Unwatched;
+pub(crate) struct Unwatched;
 
 impl Watcher for Unwatched {}
 
 /// A request to review one change.
-pub struct Review<'a> {
+pub(crate) struct Review<'a> {
     pub store: &'a Store,
     pub change: &'a Change<'a>,
     pub rules: &'a Rules,
@@ -84,7 +84,7 @@ pub struct Review<'a> {
 }
 
 impl<'a> Review<'a> {
-    pub fn new(
+    pub(crate) fn new(
         store: &'a Store,
         change: &'a Change<'a>,
         rules: &'a Rules,
@@ -105,7 +105,7 @@ impl<'a> Review<'a> {
     }
 }
 
-pub struct Outcome {
+pub(crate) struct Outcome {
     pub record: Record,
     /// The verdict is an earlier one, so this run cost nothing.
     pub remembered: bool,

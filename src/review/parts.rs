@@ -9,7 +9,7 @@ use crate::store::state::{Part, ShownPiece};
 use crate::verdict::Finding;
 
 #[derive(Debug)]
-pub struct PartAssignment {
+pub(crate) struct PartAssignment {
     /// Places in the list of pieces.
     pub pieces: Vec<usize>,
     /// The last round's part that this one carries on.
@@ -19,7 +19,7 @@ pub struct PartAssignment {
 }
 
 /// Every piece lands in exactly one part. `pieces` are in packing order, and have these `sizes`.
-pub fn assign(
+pub(crate) fn assign(
     pieces: &[ShownPiece],
     sizes: &[usize],
     earlier: &[Part],

@@ -14,7 +14,7 @@ use crate::pi::session::{Checkpoint, Session};
 use crate::pi::{Job, Run};
 use crate::prompt;
 
-pub struct PiReviewer<'a> {
+pub(crate) struct PiReviewer<'a> {
     review: &'a Review<'a>,
     sessions: PathBuf,
     /// Looked for on first use, since a known verdict needs no pi.
@@ -30,7 +30,7 @@ struct FoundPi {
 }
 
 impl<'a> PiReviewer<'a> {
-    pub fn new(review: &'a Review<'a>) -> Result<Self> {
+    pub(crate) fn new(review: &'a Review<'a>) -> Result<Self> {
         let sessions = review
             .store
             .sessions(review.change.repo, &review.rules.settings)?;
@@ -63,16 +63,16 @@ impl<'a> PiReviewer<'a> {
     }
 
     /// Why pi cannot be run, if it cannot.
-    pub fn missing(&self) -> Option<&Error> {
+    pub(crate) fn missing(&self) -> Option<&Error> {
         self.found().missing.as_ref()
     }
 
-    pub fn system_prompt(&self) -> &str {
+    pub(crate) fn system_prompt(&self) -> &str {
         self.found().pi.system_prompt()
     }
 
     /// The command line that would run a part.
-    pub fn command_line(&self, session: Option<&Checkpoint>) -> Vec<String> {
+    pub(crate) fn command_line(&self, session: Option<&Checkpoint>) -> Vec<String> {
         let id = session.map_or("NEW-SESSION", |session| &session.id);
         let command = self.found().pi.command(id, &self.sessions);
         let words = std::iter::once(command.get_program()).chain(command.get_args());

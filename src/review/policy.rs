@@ -7,7 +7,7 @@ use crate::config::{FailOn, OnError, Reviewer, Settings};
 use crate::masked::Masked;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Trigger {
+pub(crate) enum Trigger {
     /// The commit hook, under `git commit`.
     Commit,
     /// The commit hook run by hand, or repeated after a reply or a dismissal.
@@ -30,7 +30,7 @@ pub enum Trigger {
 
 /// Which earlier steps can stand in for a review, if they cover the change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum AcceptedSteps {
+pub(crate) enum AcceptedSteps {
     None,
     /// Those that passed, under the rules that apply now.
     Approved,
@@ -40,7 +40,7 @@ pub enum AcceptedSteps {
 }
 
 #[derive(Debug, Clone)]
-pub struct Policy {
+pub(crate) struct Policy {
     pub reviewer: Reviewer,
     pub fail_on: Option<FailOn>,
     pub on_error: OnError,
@@ -71,7 +71,7 @@ pub struct Policy {
 }
 
 impl Policy {
-    pub fn new(trigger: Trigger, settings: &Settings) -> Self {
+    pub(crate) fn new(trigger: Trigger, settings: &Settings) -> Self {
         let mut policy = Self::of_settings(settings);
         match trigger {
             Trigger::Commit => {

@@ -19,7 +19,7 @@ use crate::verdict::Finding;
 /// A change that adds more credentials than this is told of the rest once these are dealt with.
 const MAX_CREDENTIALS: usize = 100;
 
-pub enum Next {
+pub(crate) enum Next {
     /// An earlier verdict on this content, or the earlier steps that cover it put together.
     Known(Box<Record>),
     /// The change adds these credentials, so no model may see it.
@@ -31,7 +31,7 @@ pub enum Next {
     Person,
 }
 
-pub struct Prepared {
+pub(crate) struct Prepared {
     pub identity: Identity,
     pub cycle: Cycle,
     pub ledger: Ledger,
@@ -46,7 +46,7 @@ pub struct Prepared {
 }
 
 /// What comes next, and whether a person decides after that.
-pub struct Course {
+pub(crate) struct Course {
     pub next: Next,
     pub then_person: bool,
 }
@@ -60,7 +60,7 @@ impl Course {
     }
 }
 
-pub fn prepare(
+pub(crate) fn prepare(
     review: &Review,
     identity: Identity,
     model: &dyn ModelReviewer,
@@ -173,7 +173,7 @@ fn choose_course(
 }
 
 /// The first of these credentials that nobody has dismissed.
-pub fn undismissed(credentials: &[Finding], ledger: &Ledger) -> Vec<Finding> {
+pub(crate) fn undismissed(credentials: &[Finding], ledger: &Ledger) -> Vec<Finding> {
     let standing = credentials
         .iter()
         .filter(|finding| !ledger.is_dismissed(&finding.id));

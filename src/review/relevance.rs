@@ -21,7 +21,7 @@ const GRACE_FOR_GONE_CODE: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 /// The open and dismissed entries that concern a change.
 #[derive(Default)]
-pub struct Relevant {
+pub(crate) struct Relevant {
     pub open: Vec<LedgerEntry>,
     pub dismissed: Vec<LedgerEntry>,
     /// Those whose code has been gone for good, which the ledger can drop.
@@ -51,7 +51,7 @@ impl Relevant {
         Ok(relevant)
     }
 
-    pub fn open_from(&self, author: Author) -> impl Iterator<Item = &LedgerEntry> {
+    pub(crate) fn open_from(&self, author: Author) -> impl Iterator<Item = &LedgerEntry> {
         self.open
             .iter()
             .filter(move |entry| entry.finding.author == author)
@@ -59,7 +59,7 @@ impl Relevant {
 
     /// The files with an open finding, which no marker or new name may then hide. A file that a
     /// finding only names, without having been shown it, is not among them.
-    pub fn disputed_files(&self) -> HashSet<&str> {
+    pub(crate) fn disputed_files(&self) -> HashSet<&str> {
         let mut files = HashSet::new();
         for entry in &self.open {
             let was_shown = entry.finding.file_was_shown || !entry.finding.outside_change;
@@ -90,7 +90,7 @@ fn is_present_in_change(change: &Change, entry: &LedgerEntry) -> Result<bool> {
 
 /// Whether `tree` has the code that a finding is about. In doubt it has, so that nothing open is
 /// overlooked.
-pub fn is_present(repo: &Repo, entry: &LedgerEntry, tree: &TreeId) -> Result<bool> {
+pub(crate) fn is_present(repo: &Repo, entry: &LedgerEntry, tree: &TreeId) -> Result<bool> {
     if entry.seen.tree == *tree {
         return Ok(true);
     }
@@ -116,7 +116,7 @@ pub fn is_present(repo: &Repo, entry: &LedgerEntry, tree: &TreeId) -> Result<boo
 
 /// The name that a finding's file has in `tree`, if it was renamed without a review seeing that, as
 /// by a merge.
-pub fn new_name(repo: &Repo, entry: &LedgerEntry, tree: &TreeId) -> Result<Option<Masked>> {
+pub(crate) fn new_name(repo: &Repo, entry: &LedgerEntry, tree: &TreeId) -> Result<Option<Masked>> {
     let Some(file) = &entry.finding.file else {
         return Ok(None);
     };
@@ -151,7 +151,7 @@ fn is_change_absent(repo: &Repo, entry: &LedgerEntry, tree: &TreeId) -> Result<b
     Ok(true)
 }
 
-pub fn is_same_file(repo: &Repo, path: &str, one: &TreeId, other: &TreeId) -> Result<bool> {
+pub(crate) fn is_same_file(repo: &Repo, path: &str, one: &TreeId, other: &TreeId) -> Result<bool> {
     Ok(repo.resolve(&format!("{one}:{path}"))? == repo.resolve(&format!("{other}:{path}"))?)
 }
 

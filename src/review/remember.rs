@@ -14,7 +14,7 @@ use crate::verdict::{Author, Finding};
 const LINE_START: &str = "- Not a fault";
 
 /// Whether guidelines hold nothing but remembered dismissals.
-pub fn is_only_remembered(guidelines: &str) -> bool {
+pub(crate) fn is_only_remembered(guidelines: &str) -> bool {
     guidelines
         .lines()
         .all(|line| line.trim().is_empty() || line.starts_with(LINE_START))
@@ -22,7 +22,7 @@ pub fn is_only_remembered(guidelines: &str) -> bool {
 
 /// Appends the point to the nearest guidelines above the finding's file, or else to a new file at
 /// the root. Returns that file's path from the root.
-pub fn remember(repo: &Repo, finding: &Finding, reason: &str) -> Result<String> {
+pub(crate) fn remember(repo: &Repo, finding: &Finding, reason: &str) -> Result<String> {
     repo.require_worktree()?;
     if finding.author == Author::Scanner {
         return Err(

@@ -26,13 +26,13 @@ use crate::verdict::Author;
 const MAX_PART_BYTES: usize = 160_000;
 const MIN_PART_BYTES: usize = 3000;
 
-pub struct RoundPlan {
+pub(crate) struct RoundPlan {
     /// The window that the parts were cut for.
     pub window: Option<usize>,
     pub parts: Vec<PlannedPart>,
 }
 
-pub struct PlannedPart {
+pub(crate) struct PlannedPart {
     /// The last round's part that this one carries on.
     pub earlier: Option<Part>,
     pub shown: Vec<ShownPiece>,
@@ -43,7 +43,7 @@ pub struct PlannedPart {
     pub prompts: Option<Prompts>,
 }
 
-pub struct Prompts {
+pub(crate) struct Prompts {
     /// Goes on in the earlier part's session, where that provably holds the last round.
     pub resumed: Option<(Checkpoint, Masked)>,
     /// The part's whole diff, for a new session.
@@ -51,13 +51,13 @@ pub struct Prompts {
 }
 
 /// A change cut into pieces that each fit in a part.
-pub struct CutChange {
+pub(crate) struct CutChange {
     pub pieces: Vec<Piece>,
     /// What each of `pieces` is remembered as.
     pub shown: Vec<ShownPiece>,
 }
 
-pub struct RoundPlanner<'a> {
+pub(crate) struct RoundPlanner<'a> {
     review: &'a Review<'a>,
     prepared: &'a Prepared,
     model: &'a dyn ModelReviewer,
@@ -67,7 +67,7 @@ pub struct RoundPlanner<'a> {
 }
 
 impl<'a> RoundPlanner<'a> {
-    pub fn new(
+    pub(crate) fn new(
         review: &'a Review<'a>,
         prepared: &'a Prepared,
         model: &'a dyn ModelReviewer,
@@ -95,7 +95,7 @@ impl<'a> RoundPlanner<'a> {
     }
 
     /// The plan for the window that was last learned.
-    pub fn first_plan(&self) -> Result<RoundPlan> {
+    pub(crate) fn first_plan(&self) -> Result<RoundPlan> {
         let earlier = &self.prepared.cycle.parts;
         match self.prepared.window {
             // The user may have chosen a larger window since, which only pi can tell.
@@ -104,7 +104,7 @@ impl<'a> RoundPlanner<'a> {
         }
     }
 
-    pub fn plan(&self, earlier: &[Part], window: Option<usize>) -> Result<RoundPlan> {
+    pub(crate) fn plan(&self, earlier: &[Part], window: Option<usize>) -> Result<RoundPlan> {
         let budget = self.budget(window)?;
         let cut = self.cut(budget);
         let sizes: Vec<usize> = cut.pieces.iter().map(|piece| piece.text.len()).collect();
@@ -345,7 +345,7 @@ impl<'a> RoundPlanner<'a> {
     }
 }
 
-pub fn window_too_small(window: Option<usize>, prompt_bytes: usize) -> Error {
+pub(crate) fn window_too_small(window: Option<usize>, prompt_bytes: usize) -> Error {
     let (window, prompt) = (window.unwrap_or_default(), text::size(prompt_bytes as u64));
     let cause = format!(
         "the model's window of {window} tokens leaves no room beside {prompt} of instructions"

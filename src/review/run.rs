@@ -1,5 +1,7 @@
 //! Strings the stages together.
 
+use std::sync::OnceLock;
+
 use super::apply::{ModelAnswer, RoundResult, apply};
 use super::conclusion::Conclusion;
 use super::execute::{Executed, execute};
@@ -14,15 +16,29 @@ use crate::base::ids;
 use crate::config::{OnError, Reviewer};
 use crate::masked;
 use crate::masked::Masked;
+use crate::prompt;
 use crate::record::{Effort, Expense, ReviewStatus};
 use crate::store::state::Cycle;
 
+/// Makes a reviewer that has this system prompt.
+type MakeReviewer = fn(String) -> Box<dyn ModelReviewer>;
+
+static IN_PLACE_OF_PI: OnceLock<MakeReviewer> = OnceLock::new();
+
+/// Has every later review in this process use another reviewer than pi.
+pub fn replace_pi(make_reviewer: MakeReviewer) {
+    IN_PLACE_OF_PI.get_or_init(|| make_reviewer);
+}
+
 impl Review<'_> {
-    pub fn run(&self) -> Result<Outcome> {
-        self.run_with(&PiReviewer::new(self)?)
+    pub(crate) fn run(&self) -> Result<Outcome> {
+        match IN_PLACE_OF_PI.get() {
+            Some(make) => self.run_with(&*make(prompt::system(self.rules).to_string())),
+            None => self.run_with(&PiReviewer::new(self)?),
+        }
     }
 
-    pub fn run_with(&self, model: &dyn ModelReviewer) -> Result<Outcome> {
+    pub(crate) fn run_with(&self, model: &dyn ModelReviewer) -> Result<Outcome> {
         let identity = Identity::of(self)?;
         // A merge that is just as git made it still needs a record, for its note.
         if self.change.entries.is_empty() && !self.change.is_resolution() {

@@ -8,7 +8,7 @@ use crate::verdict::Finding;
 
 /// What earlier reviews in the same thread left behind.
 #[derive(Default)]
-pub struct ThreadSoFar {
+pub(crate) struct ThreadSoFar {
     /// How many times in a row the change was rejected.
     pub rejections: u32,
     pub open: Vec<Finding>,
@@ -16,19 +16,19 @@ pub struct ThreadSoFar {
 
 impl Review<'_> {
     /// Equal for two reviews in which the model is asked in the same way.
-    pub fn settings_digest(&self) -> String {
+    pub(crate) fn settings_digest(&self) -> String {
         identity::settings_digest(self)
     }
 
     /// Whether a session still holds an earlier round of this change.
-    pub fn can_resume(&self) -> Result<bool> {
+    pub(crate) fn can_resume(&self) -> Result<bool> {
         let first_round = cycle::first_round(self, &Identity::of(self)?);
         let cycle = cycle::continued(&self.store.state()?.cycles, first_round);
         let pi = PiReviewer::new(self)?;
         Ok(cycle.sessions().any(|session| pi.can_resume(session)))
     }
 
-    pub fn thread_so_far(&self) -> Result<ThreadSoFar> {
+    pub(crate) fn thread_so_far(&self) -> Result<ThreadSoFar> {
         let identity = Identity::of(self)?;
         let mut so_far = ThreadSoFar::default();
         for cycle in self.store.state()?.cycles {
@@ -43,7 +43,7 @@ impl Review<'_> {
     }
 
     /// Lets the next review in this thread start afresh.
-    pub fn forget_thread(&self) -> Result<()> {
+    pub(crate) fn forget_thread(&self) -> Result<()> {
         let identity = Identity::of(self)?;
         if identity.branch.is_none() {
             self.store.delete_branch_state(&identity.ledger);

@@ -16,7 +16,11 @@ use crate::record::{Judgement, Record, ReviewStatus};
 const MAX_NAMED_FILES: usize = 5;
 
 /// Each way in which this run's flags, variables or user's file weakened the review.
-pub fn reasons(review: &Review, prepared: &Prepared, judgement: &Judgement) -> Result<Vec<Masked>> {
+pub(crate) fn reasons(
+    review: &Review,
+    prepared: &Prepared,
+    judgement: &Judgement,
+) -> Result<Vec<Masked>> {
     let sources = &review.rules.settings.sources;
     let mut reasons = Vec::new();
     if let Some(source) = users_source(sources, sets_prompt) {

@@ -16,7 +16,7 @@ const LONGEST_PASSWORD: usize = 64;
 const USER_WORDS: &str = "user username admin root";
 
 /// `text` is a program.
-pub fn find(text: &str, names: &[SecretName]) -> Vec<Detection> {
+pub(crate) fn find(text: &str, names: &[SecretName]) -> Vec<Detection> {
     let mut detections = Vec::new();
     let mut done = 0;
     for name in names {
@@ -93,7 +93,7 @@ fn literals_after(text: &str, name_end: usize) -> Vec<Range<usize>> {
 }
 
 /// Other arguments of a login are hosts, databases, modes and ids.
-pub fn is_like_password(value: &str) -> bool {
+pub(crate) fn is_like_password(value: &str) -> bool {
     if !value.bytes().all(|byte| byte.is_ascii_graphic()) || randomness::is_hex(value) {
         return false;
     }

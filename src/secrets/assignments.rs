@@ -19,12 +19,12 @@ const VALUE_LABELS: &str =
 const SIGNS: [&str; 7] = ["?=", ":=", "=>", ":-", "=", ":", ">"];
 const LONGEST_GAP: usize = 80;
 const LONGEST_BLOCK: usize = 400;
-pub const SHORTEST_VALUE: usize = 4;
+pub(crate) const SHORTEST_VALUE: usize = 4;
 const LONGEST_VALUE: usize = 256;
 
 /// How a value is tied to its name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Link {
+pub(crate) enum Link {
     /// The name starts its line or its XML element, and the value is all the rest.
     Setting,
     /// `name=value` with no space, as in a command, a connection string or a keyword argument.
@@ -38,7 +38,7 @@ pub enum Link {
 }
 
 #[derive(Debug, Clone)]
-pub struct Assignment {
+pub(crate) struct Assignment {
     pub value: Range<usize>,
     pub link: Link,
     pub is_quoted: bool,
@@ -73,12 +73,12 @@ impl Assignment {
 }
 
 /// Whether the text between a name and a value holds no word that would part them.
-pub fn only_links(gap: &str) -> bool {
+pub(crate) fn only_links(gap: &str) -> bool {
     gap.len() <= LONGEST_GAP && scan::words(gap).all(|word| lists(LINKING_WORDS, word))
 }
 
 /// The string literal that follows the name.
-pub fn quoted_value(text: &str, name: &Range<usize>) -> Option<Assignment> {
+pub(crate) fn quoted_value(text: &str, name: &Range<usize>) -> Option<Assignment> {
     let from = after_value_label(text, after_name(text, name.end));
     let open = scan::run_end_within(text, from, LONGEST_GAP, |byte| !is_quote(byte));
     let quote = *text.as_bytes().get(open)?;
@@ -134,7 +134,7 @@ fn link_of(gap: &str) -> Option<Link> {
 }
 
 /// The text without quotes that follows the name.
-pub fn bare_value(text: &str, name: &Range<usize>) -> Option<Assignment> {
+pub(crate) fn bare_value(text: &str, name: &Range<usize>) -> Option<Assignment> {
     let name_end = after_name(text, name.end);
     let from = after_value_label(text, name_end);
     let sign_start = skip_blanks(text, from);
@@ -300,7 +300,7 @@ fn element_text(text: &str, start: usize) -> Option<&str> {
 }
 
 /// The text of an XML element, without the brackets that can stand around it.
-pub fn without_cdata(inside: &str) -> &str {
+pub(crate) fn without_cdata(inside: &str) -> &str {
     let opened = inside.strip_prefix("<![CDATA[");
     opened
         .and_then(|rest| rest.strip_suffix("]]>"))
@@ -323,7 +323,7 @@ fn rest_of_line(text: &str, start: usize) -> &str {
 }
 
 /// A value within a line, which ends where its string, its brackets or its chunk does.
-pub fn inline_value<'a>(text: &'a str, start: usize, lead: &str) -> &'a str {
+pub(crate) fn inline_value<'a>(text: &'a str, start: usize, lead: &str) -> &'a str {
     let quote = open_quote(lead);
     let end = scan::run_end_within(text, start, LONGEST_VALUE, |byte| {
         !is_blank(byte) && !is_line_end(byte) && Some(byte) != quote

@@ -7,12 +7,12 @@ use super::scan::{self, is_name_byte, is_quote};
 use super::{assignments, code, names, placeholders, randomness};
 
 /// No shorter value can be told from a name by its looks.
-pub const SHORTEST: usize = 8;
+pub(crate) const SHORTEST: usize = 8;
 /// No password with symbols in it is longer.
 const LONGEST_WITH_SYMBOLS: usize = 160;
 
 /// The next chunk that may hold a random value. `from` is not inside a chunk.
-pub fn next_chunk(text: &str, from: usize) -> Option<Range<usize>> {
+pub(crate) fn next_chunk(text: &str, from: usize) -> Option<Range<usize>> {
     let inside = from + randomness::first_suspect(&text.as_bytes()[from..])?;
     let before = &text.as_bytes()[from..inside];
     let space = before.iter().rposition(u8::is_ascii_whitespace);
@@ -20,7 +20,7 @@ pub fn next_chunk(text: &str, from: usize) -> Option<Range<usize>> {
     Some(start..scan::run_end(text, start, |byte| !byte.is_ascii_whitespace()))
 }
 
-pub fn random_values(text: &str, chunk: Range<usize>, kind: FileKind) -> Vec<Range<usize>> {
+pub(crate) fn random_values(text: &str, chunk: Range<usize>, kind: FileKind) -> Vec<Range<usize>> {
     let mut values = Vec::new();
     let chunk_text = &text[chunk.clone()];
     let mut value = unquoted_value(chunk_text);
@@ -212,7 +212,7 @@ fn is_version(run: &str) -> bool {
 }
 
 /// Whether the value is too long and too random to be a name.
-pub fn is_beyond_doubt(value: &str) -> bool {
+pub(crate) fn is_beyond_doubt(value: &str) -> bool {
     value.len() >= 12 && randomness::is_surely_random(value)
 }
 

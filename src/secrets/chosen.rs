@@ -28,7 +28,7 @@ const SEPARATORS: [char; 12] = [
     ' ', '\t', '\r', '\n', '"', '\'', '<', '>', '=', ':', ',', '/',
 ];
 
-pub fn find(kind: FileKind, text: &str, names: &[SecretName]) -> Vec<Detection> {
+pub(crate) fn find(kind: FileKind, text: &str, names: &[SecretName]) -> Vec<Detection> {
     let mut detections = Vec::new();
     // Names crowd together, so we note how far each of the two searches has come.
     let mut strengthened_done = 0;
@@ -104,7 +104,7 @@ fn follows_user(before: &str) -> bool {
     before.ends_with([':', '/']) || before.trim_end_matches(['"', '\'', ' ']).ends_with(',')
 }
 
-pub fn is_name_of_login(name: &str) -> bool {
+pub(crate) fn is_name_of_login(name: &str) -> bool {
     // Python's LDAP calls end in `_s`.
     let last = scan::words(name.trim_end_matches("_s")).last();
     lists(LOGIN_WORDS, last.unwrap_or_default())
@@ -129,7 +129,7 @@ fn is_strengthened_word(value: &str) -> bool {
 }
 
 /// Whether it is a word with two to four digits after it, as `rocket19` is.
-pub fn is_numbered_word(value: &str) -> bool {
+pub(crate) fn is_numbered_word(value: &str) -> bool {
     let word = value.trim_end_matches(|c: char| c.is_ascii_digit());
     let digits = value.len() - word.len();
     let word = word.strip_suffix(['_', '.']).unwrap_or(word);
@@ -142,29 +142,29 @@ pub fn is_numbered_word(value: &str) -> bool {
 }
 
 /// Whether it is letters with the digits or symbols that password rules ask for.
-pub fn looks_chosen(value: &str) -> bool {
+pub(crate) fn looks_chosen(value: &str) -> bool {
     let has_letter = value.bytes().any(|byte| byte.is_ascii_alphabetic());
     let has_more = scan::has_digit(value) || value.contains(['@', '#']);
     value.len() >= SHORTEST && has_letter && has_more && !value.contains(' ') && !is_label(value)
 }
 
 /// Whether it has both a digit and a symbol, as few names do.
-pub fn is_strengthened(value: &str) -> bool {
+pub(crate) fn is_strengthened(value: &str) -> bool {
     scan::has_digit(value) && has_symbol(value)
 }
 
-pub fn has_symbol(value: &str) -> bool {
+pub(crate) fn has_symbol(value: &str) -> bool {
     value.contains(['!', '@', '#', '$', '%', '^', '&', '*'])
 }
 
-pub fn is_dummy(value: &str) -> bool {
+pub(crate) fn is_dummy(value: &str) -> bool {
     let lower = value.to_ascii_lowercase();
     placeholders::has_placeholder_word(value)
         || DUMMY_PARTS.split(' ').any(|part| lower.contains(part))
 }
 
 /// Whether it names a variable, an algorithm or the secret itself: `DB_PASSWORD`, `sha256`.
-pub fn is_label(value: &str) -> bool {
+pub(crate) fn is_label(value: &str) -> bool {
     if !value.bytes().all(scan::is_name_byte) || randomness::is_surely_random(value) {
         return false;
     }

@@ -27,7 +27,7 @@ const SIGNS_OF_TERSE_CODE: [&str; 12] = [
 ];
 const BRACKETS: [(char, char); 4] = [('(', ')'), ('[', ']'), ('{', '}'), ('<', '>')];
 
-pub fn is_code(value: &str) -> bool {
+pub(crate) fn is_code(value: &str) -> bool {
     if is_template(value) || is_pattern(value) || is_address(value) {
         return true;
     }
@@ -41,7 +41,7 @@ pub fn is_code(value: &str) -> bool {
 /// Whether it is letters and symbols in no order, as a generated password with many symbols is.
 ///
 /// Such a value has too few letters in a row to look random.
-pub fn is_jumble(value: &str) -> bool {
+pub(crate) fn is_jumble(value: &str) -> bool {
     let symbols = "!@#$%^&*+=?~".chars();
     if value.len() < 8 || symbols.filter(|&symbol| value.contains(symbol)).count() < 2 {
         return false;
@@ -99,7 +99,7 @@ fn is_format(value: &str) -> bool {
 }
 
 /// Whether the value only says where the real one is, as `$TOKEN` and `${TOKEN}` do.
-pub fn is_variable(value: &str) -> bool {
+pub(crate) fn is_variable(value: &str) -> bool {
     let Some(name) = value.strip_prefix('$') else {
         return false;
     };
@@ -131,7 +131,7 @@ fn is_template(value: &str) -> bool {
     brackets.any(|(open, close)| value.starts_with(open) && value.ends_with(close))
 }
 
-pub fn is_pattern(value: &str) -> bool {
+pub(crate) fn is_pattern(value: &str) -> bool {
     let has_symbols = !value.bytes().all(is_name_byte);
     let is_format = value.starts_with("yyyy") || value.starts_with("YYYY");
     is_format || has_symbols && PATTERN_PARTS.iter().any(|part| value.contains(part))

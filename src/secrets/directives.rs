@@ -28,7 +28,7 @@ const DIRECTIVES: [&str; 9] = [
     "rwcommunity ",
 ];
 
-pub fn find(kind: FileKind, text: &str, names: &[SecretName]) -> Vec<Detection> {
+pub(crate) fn find(kind: FileKind, text: &str, names: &[SecretName]) -> Vec<Detection> {
     let mut detections = Vec::new();
     for name in names {
         let password = match kind {

@@ -15,7 +15,7 @@ const LINE_WIDTHS: [usize; 2] = [76, 64];
 /// What people encode is mostly settings, so the decoded text is read as a file of this name.
 const DECODED_NAME: &str = "decoded.conf";
 
-pub fn find(text: &str) -> Vec<Detection> {
+pub(crate) fn find(text: &str) -> Vec<Detection> {
     let mut detections = Vec::new();
     let mut at = 0;
     while let Some(start) = scan::next_long_run(text, at, SHORTEST, scan::is_base64_digit) {

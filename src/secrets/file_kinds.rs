@@ -37,7 +37,7 @@ const LANGUAGES: &str = "ar bg cs da de el en fa fi fr he hu ja ko lt lv nb nl p
     sr sv th tr vi zh";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum FileKind {
+pub(crate) enum FileKind {
     /// Text that is no file, such as a finding, a commit message or a file's name.
     Prose,
     Source,
@@ -51,7 +51,7 @@ pub enum FileKind {
 }
 
 impl FileKind {
-    pub fn of(path: &str) -> Self {
+    pub(crate) fn of(path: &str) -> Self {
         if path.is_empty() {
             return Self::Prose;
         }
@@ -66,7 +66,7 @@ impl FileKind {
     }
 
     /// Whether the text is mostly sentences, which quote code and ids without marking them.
-    pub fn is_prose(self) -> bool {
+    pub(crate) fn is_prose(self) -> bool {
         matches!(self, Self::Prose | Self::Document)
     }
 
@@ -119,7 +119,7 @@ fn is_named_for_language(path: &str) -> bool {
 }
 
 /// Whether the file is known to have a syntax for comments, in which an allow marker can stand.
-pub fn can_hold_comment(path: &str) -> bool {
+pub(crate) fn can_hold_comment(path: &str) -> bool {
     let name = file_name(path);
     if name
         .split('.')
@@ -134,12 +134,12 @@ pub fn can_hold_comment(path: &str) -> bool {
 }
 
 /// Whether the file is a test or its data, where most random values are made up or public.
-pub fn is_test(path: &str) -> bool {
+pub(crate) fn is_test(path: &str) -> bool {
     scan::words(path).any(|word| lists("test tests testdata spec fixture fixtures", word))
 }
 
 /// Whether a file of data is named for secrets, as `api_key.txt` and `secrets/db` are.
-pub fn is_named_for_secrets(path: &str, kind: FileKind) -> bool {
+pub(crate) fn is_named_for_secrets(path: &str, kind: FileKind) -> bool {
     let name = file_name(path);
     let is_manual = name.ends_with(".md") || name.ends_with(".mdx") || name.ends_with(".rst");
     if !matches!(
@@ -157,6 +157,6 @@ pub fn is_named_for_secrets(path: &str, kind: FileKind) -> bool {
 }
 
 /// The last part of the path, in small letters.
-pub fn file_name(path: &str) -> String {
+pub(crate) fn file_name(path: &str) -> String {
     path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase()
 }

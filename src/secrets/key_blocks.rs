@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::scan::{self, is_base64, is_blank, is_quote, run_end, run_start};
 use super::{Detection, UNKNOWN_LINE, marks, placeholders, randomness};
 
-pub const KIND: &str = "private key";
+pub(crate) const KIND: &str = "private key";
 
 /// The most text between two parts of one key: its headers, or code that joins string literals.
 const LONGEST_GAP: usize = 240;
@@ -21,7 +21,7 @@ const PUTTY_START: &str = "Private-Lines:";
 const PUTTY_END: &str = "Private-MAC:";
 
 #[derive(Default)]
-pub struct KeyBlocks {
+pub(crate) struct KeyBlocks {
     pub private: Vec<Detection>,
     /// The base64 of certificates, public keys and signatures, in order.
     pub public: Vec<Range<usize>>,
@@ -36,7 +36,7 @@ enum Armor {
     EndOther,
 }
 
-pub fn find(text: &str) -> KeyBlocks {
+pub(crate) fn find(text: &str) -> KeyBlocks {
     if !may_hold_key(text) {
         return KeyBlocks::default();
     }

@@ -4,14 +4,14 @@ use std::ops::Range;
 
 const ALLOW_MARKERS: [&str; 2] = ["pi-review:allow", "gitleaks:allow"];
 
-pub struct LineIndex {
+pub(crate) struct LineIndex {
     ends: Vec<usize>,
     /// The numbers of the lines that carry an allow marker, in order.
     allowed: Vec<u32>,
 }
 
 impl LineIndex {
-    pub fn of(text: &str) -> Self {
+    pub(crate) fn of(text: &str) -> Self {
         let mut index = Self {
             ends: text.match_indices('\n').map(|(at, _)| at).collect(),
             allowed: Vec::new(),
@@ -26,12 +26,12 @@ impl LineIndex {
     }
 
     /// The number of the line that holds the byte `at`, from 1.
-    pub fn number(&self, at: usize) -> u32 {
+    pub(crate) fn number(&self, at: usize) -> u32 {
         self.ends.partition_point(|&end| end < at) as u32 + 1
     }
 
     /// Whether a marker stands on any line that the range touches.
-    pub fn has_allow_marker(&self, range: Range<usize>) -> bool {
+    pub(crate) fn has_allow_marker(&self, range: Range<usize>) -> bool {
         let first = self.number(range.start);
         let last = self.number(range.end);
         let next = self.allowed.partition_point(|&line| line < first);

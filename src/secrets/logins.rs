@@ -21,7 +21,7 @@ const PASSWORD_OPTIONS: [(&str, &str); 4] = [
     ("-w", "ldapsearch ldapadd ldapmodify"),
 ];
 
-pub fn find(text: &str) -> Vec<Detection> {
+pub(crate) fn find(text: &str) -> Vec<Detection> {
     let mut detections = Vec::new();
     for (at, _) in text.match_indices(':') {
         if text[at..].starts_with("://") {

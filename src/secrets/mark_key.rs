@@ -15,7 +15,7 @@ const KEY_LENGTH: usize = 32;
 /// The key is made when the first value is masked, so most runs never touch its file.
 static KEY: LazyLock<String> = LazyLock::new(load);
 
-pub fn get() -> &'static str {
+pub(crate) fn get() -> &'static str {
     &KEY
 }
 

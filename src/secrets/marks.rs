@@ -9,25 +9,25 @@ use super::{Detection, mark_key, scan};
 use crate::base::ids;
 
 /// How messages refer to a mark.
-pub const MARK: &str = "[masked:…]";
+pub(crate) const MARK: &str = "[masked:…]";
 
 const START: &str = "[masked";
 const DIGITS: usize = 8;
 
-pub fn mark_for(value: &str) -> String {
+pub(crate) fn mark_for(value: &str) -> String {
     let digest = ids::digest([mark_key::get(), value]);
     format!("{START}:{}]", ids::short(&digest, DIGITS))
 }
 
 /// Whether a value in the text was masked.
-pub fn has_mark(text: &str) -> bool {
+pub(crate) fn has_mark(text: &str) -> bool {
     marks_in(text).next().is_some()
 }
 
 /// Drops each piece that touches a mark, so that masking a masked text changes nothing.
 ///
 /// Tokens and random values beside a mark are still found, since a bracket ends them.
-pub fn spare_marks(text: &str, detections: &mut Vec<Detection>) {
+pub(crate) fn spare_marks(text: &str, detections: &mut Vec<Detection>) {
     if detections.is_empty() {
         return;
     }
@@ -60,6 +60,6 @@ fn mark_at(text: &str, start: usize) -> Option<Range<usize>> {
     }
 }
 
-pub fn starts_with_mark(text: &str) -> bool {
+pub(crate) fn starts_with_mark(text: &str) -> bool {
     text.starts_with(START) && mark_at(text, 0).is_some()
 }

@@ -43,10 +43,10 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use file_kinds::FileKind;
-pub use file_kinds::can_hold_comment;
+pub(crate) use file_kinds::can_hold_comment;
 use lines::LineIndex;
-pub use marks::{MARK, has_mark};
-pub use value_files::{holds_values, is_masked_by_name};
+pub(crate) use marks::{MARK, has_mark};
+pub(crate) use value_files::{holds_values, is_masked_by_name};
 
 /// Stands for each line that a patch does not show.
 const UNKNOWN_LINE: &str = "…";
@@ -55,7 +55,7 @@ const FURTHER_PASSES: usize = 4;
 
 /// A credential in a text.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Secret {
+pub(crate) struct Secret {
     /// What it is, for people: "GitHub token", "private key".
     pub kind: &'static str,
     /// The bytes of the value. It may span lines.
@@ -100,7 +100,7 @@ impl Detection {
 /// The secrets in a text, in order and not overlapping.
 ///
 /// `path` is the file's name within the repository, or empty for prose.
-pub fn find(path: &str, text: &str) -> Vec<Secret> {
+pub(crate) fn find(path: &str, text: &str) -> Vec<Secret> {
     let mut detections = detect(path, text);
     if detections.is_empty() {
         return Vec::new();
@@ -135,7 +135,7 @@ pub fn find(path: &str, text: &str) -> Vec<Secret> {
 /// The text with a mark in place of each secret, on each line that holds a part of it.
 ///
 /// Lines keep their numbers, and marks that are in the text already stay as they are.
-pub fn mask<'a>(path: &str, text: &'a str) -> Cow<'a, str> {
+pub(crate) fn mask<'a>(path: &str, text: &'a str) -> Cow<'a, str> {
     let Some(mut masked) = mask_once(path, text) else {
         return Cow::Borrowed(text);
     };

@@ -28,7 +28,7 @@ const DESCRIBING_WORDS: &str = "existing use require show hide forgot forgotten 
 /// How the key of Azure's local storage emulator starts. It is the same on every machine.
 const AZURITE_KEY_START: &str = "Eby8vdM02xNO";
 
-pub fn find(kind: FileKind, text: &str, names: &[SecretName]) -> Vec<Detection> {
+pub(crate) fn find(kind: FileKind, text: &str, names: &[SecretName]) -> Vec<Detection> {
     let mut detections = Vec::new();
     let mut done = 0;
     for name in names {

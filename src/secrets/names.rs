@@ -26,7 +26,7 @@ const LONGEST_NAME: usize = 64;
 
 /// What a name speaks of, from the weakest sign of a secret to the strongest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Topic {
+pub(crate) enum Topic {
     /// Connecting to a service. The arguments of such a call often include a password.
     Access,
     /// Keys and authentication in general. Most values near these words are no secret.
@@ -38,7 +38,7 @@ pub enum Topic {
 }
 
 #[derive(Debug, Clone)]
-pub struct SecretName {
+pub(crate) struct SecretName {
     /// The whole identifier.
     pub range: Range<usize>,
     /// The strongest topic among its words.
@@ -48,7 +48,7 @@ pub struct SecretName {
 }
 
 /// The names in a text, in order.
-pub fn find(text: &str) -> Vec<SecretName> {
+pub(crate) fn find(text: &str) -> Vec<SecretName> {
     let mut names = Vec::new();
     let mut done = 0;
     for word in scan::words(text) {
@@ -91,7 +91,7 @@ fn is_spelled_by_chance(text: &str, word: &Range<usize>) -> bool {
 }
 
 /// What the identifier in `range` speaks of, if anything.
-pub fn read_name(text: &str, range: Range<usize>) -> Option<SecretName> {
+pub(crate) fn read_name(text: &str, range: Range<usize>) -> Option<SecretName> {
     let mut strongest = None;
     let mut value_topic = None;
     let mut previous = "";
@@ -121,7 +121,7 @@ fn is_key(word: &str) -> bool {
     word.eq_ignore_ascii_case("key") || word.eq_ignore_ascii_case("keys")
 }
 
-pub fn topic_of(word: &str) -> Option<Topic> {
+pub(crate) fn topic_of(word: &str) -> Option<Topic> {
     if word.len() < 2 {
         return None;
     }

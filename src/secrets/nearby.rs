@@ -41,7 +41,7 @@ const PUBLIC_STARTS: [&str; 8] = [
 ];
 
 /// `public` holds the lines of certificates and public keys.
-pub fn find(
+pub(crate) fn find(
     path: &str,
     kind: FileKind,
     text: &str,

@@ -12,7 +12,7 @@ const PATTERN_LENGTH: usize = 7;
 const JUDGED_BYTES: usize = 200;
 
 /// Whether the value is so surely a machine's output that it may block a commit.
-pub fn is_generated(value: &str) -> bool {
+pub(crate) fn is_generated(value: &str) -> bool {
     let value = text::prefix(value, JUDGED_BYTES);
     // An AWS key id is so short that its capitals can pass for words.
     let reads_as_words = scan::has_small_letter(value) && !randomness::is_random(value);
@@ -23,7 +23,7 @@ pub fn is_generated(value: &str) -> bool {
 }
 
 /// Only `word`, `Word` and `WORD` count, since chance spells short words in mixed case too often.
-pub fn has_placeholder_word(value: &str) -> bool {
+pub(crate) fn has_placeholder_word(value: &str) -> bool {
     let lower = value.to_ascii_lowercase();
     for word in PLACEHOLDER_WORDS.split(' ') {
         for (at, _) in lower.match_indices(word) {
@@ -37,7 +37,7 @@ pub fn has_placeholder_word(value: &str) -> bool {
 }
 
 /// Whether most of its characters count up, as those of an encoder's alphabet do.
-pub fn is_alphabet(value: &str) -> bool {
+pub(crate) fn is_alphabet(value: &str) -> bool {
     let pairs = value.as_bytes().windows(2);
     let counting = pairs.filter(|pair| pair[0].wrapping_add(1) == pair[1]);
     counting.count() * 5 > value.len() * 3

@@ -56,25 +56,25 @@ const SOMEWHAT_RANDOM: i32 = 4;
 const SURELY_RANDOM: i32 = 15;
 
 /// Whether the value looks random, with nothing else to go by.
-pub fn is_random(value: &str) -> bool {
+pub(crate) fn is_random(value: &str) -> bool {
     reaches(value, RANDOM)
 }
 
-pub fn is_somewhat_random(value: &str) -> bool {
+pub(crate) fn is_somewhat_random(value: &str) -> bool {
     reaches(value, SOMEWHAT_RANDOM)
 }
 
-pub fn is_surely_random(value: &str) -> bool {
+pub(crate) fn is_surely_random(value: &str) -> bool {
     reaches(value, SURELY_RANDOM)
 }
 
 /// Whether a run of letters and digits is clearly a word or a name, as little random text is.
-pub fn is_readable(run: &str) -> bool {
+pub(crate) fn is_readable(run: &str) -> bool {
     run.len() >= 4 && score(run) <= -3
 }
 
 /// Whether it is hex digits with both letters and numbers, or several such groups, as in a UUID.
-pub fn is_hex(value: &str) -> bool {
+pub(crate) fn is_hex(value: &str) -> bool {
     let mut bytes = value.bytes();
     bytes.all(|byte| byte.is_ascii_hexdigit() || byte == b'-') && scan::has_letter_and_digit(value)
 }
@@ -89,7 +89,7 @@ fn reaches(value: &str, least: i32) -> bool {
     letters >= 3 && score(value) >= needed && distinct_bytes(value) >= 6
 }
 
-pub fn distinct_bytes(value: &str) -> usize {
+pub(crate) fn distinct_bytes(value: &str) -> usize {
     let mut seen = [false; 256];
     for byte in value.bytes() {
         seen[usize::from(byte)] = true;
@@ -150,7 +150,7 @@ fn letter_score(first: u8, second: u8) -> i32 {
 /// The first position at which the text has begun to look random, by a rough and generous count.
 ///
 /// This takes one look-up for each byte, and spares most of a text the exact score.
-pub fn first_suspect(bytes: &[u8]) -> Option<usize> {
+pub(crate) fn first_suspect(bytes: &[u8]) -> Option<usize> {
     let steps = &*ROUGH_STEPS;
     let mut running = 0;
     for (at, pair) in bytes.windows(2).enumerate() {
@@ -189,7 +189,7 @@ fn rough_step(first: u8, second: u8) -> i32 {
 }
 
 /// Abbreviations and numbers that are common in code about security, and that look random.
-pub fn is_jargon(word: &str) -> bool {
+pub(crate) fn is_jargon(word: &str) -> bool {
     let mut buffer = [0; 16];
     matches!(
         scan::lowercase(word, &mut buffer),

@@ -6,46 +6,51 @@ use std::ops::Range;
 const LONGEST_LOOK_BACK: usize = 200;
 
 /// The size of a table with an entry for each pair of bytes.
-pub const PAIRS: usize = 1 << 16;
+pub(crate) const PAIRS: usize = 1 << 16;
 
 /// Where the first two of `bytes` have their entry in such a table.
-pub fn pair_index(bytes: &[u8]) -> usize {
+pub(crate) fn pair_index(bytes: &[u8]) -> usize {
     usize::from(u16::from_le_bytes([bytes[0], bytes[1]]))
 }
 
-pub fn is_base64_digit(byte: u8) -> bool {
+pub(crate) fn is_base64_digit(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/')
 }
 
 /// Its digits, and the `=` that pads it.
-pub fn is_base64(byte: u8) -> bool {
+pub(crate) fn is_base64(byte: u8) -> bool {
     is_base64_digit(byte) || byte == b'='
 }
 
 /// The bytes of identifiers and options, which are also those of base64 for URLs.
-pub fn is_name_byte(byte: u8) -> bool {
+pub(crate) fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_')
 }
 
-pub fn is_quote(byte: u8) -> bool {
+pub(crate) fn is_quote(byte: u8) -> bool {
     matches!(byte, b'"' | b'\'' | b'`')
 }
 
-pub fn is_blank(byte: u8) -> bool {
+pub(crate) fn is_blank(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t')
 }
 
-pub fn is_line_end(byte: u8) -> bool {
+pub(crate) fn is_line_end(byte: u8) -> bool {
     matches!(byte, b'\n' | b'\r')
 }
 
 /// The end of the run of `wanted` bytes that starts at `from`.
-pub fn run_end(text: &str, from: usize, wanted: impl Fn(u8) -> bool) -> usize {
+pub(crate) fn run_end(text: &str, from: usize, wanted: impl Fn(u8) -> bool) -> usize {
     run_end_within(text, from, text.len(), wanted)
 }
 
 /// Like [`run_end`], but the run has at most `limit` bytes and ends with a whole character.
-pub fn run_end_within(text: &str, from: usize, limit: usize, wanted: impl Fn(u8) -> bool) -> usize {
+pub(crate) fn run_end_within(
+    text: &str,
+    from: usize,
+    limit: usize,
+    wanted: impl Fn(u8) -> bool,
+) -> usize {
     let ahead = text.as_bytes()[from..].iter().take(limit);
     let mut end = from + ahead.take_while(|&&byte| wanted(byte)).count();
     while end > from && !text.is_char_boundary(end) {
@@ -55,7 +60,7 @@ pub fn run_end_within(text: &str, from: usize, limit: usize, wanted: impl Fn(u8)
 }
 
 /// The start of the run of `wanted` bytes that ends at `to`, as far as we ever look back.
-pub fn run_start(text: &str, to: usize, wanted: impl Fn(u8) -> bool) -> usize {
+pub(crate) fn run_start(text: &str, to: usize, wanted: impl Fn(u8) -> bool) -> usize {
     let behind = text.as_bytes()[..to].iter().rev().take(LONGEST_LOOK_BACK);
     let mut start = to - behind.take_while(|&&byte| wanted(byte)).count();
     while start < to && !text.is_char_boundary(start) {
@@ -65,7 +70,7 @@ pub fn run_start(text: &str, to: usize, wanted: impl Fn(u8) -> bool) -> usize {
 }
 
 /// The start of the next run of at least `length` `wanted` bytes.
-pub fn next_long_run(
+pub(crate) fn next_long_run(
     text: &str,
     from: usize,
     length: usize,
@@ -82,25 +87,25 @@ pub fn next_long_run(
     }
 }
 
-pub fn skip_blanks(text: &str, from: usize) -> usize {
+pub(crate) fn skip_blanks(text: &str, from: usize) -> usize {
     run_end(text, from, is_blank)
 }
 
-pub fn line_end(text: &str, from: usize) -> usize {
+pub(crate) fn line_end(text: &str, from: usize) -> usize {
     run_end(text, from, |byte| !is_line_end(byte))
 }
 
 /// What stands before `at` on its line, as far as we ever look back.
-pub fn line_before(text: &str, at: usize) -> &str {
+pub(crate) fn line_before(text: &str, at: usize) -> &str {
     &text[run_start(text, at, |byte| !is_line_end(byte))..at]
 }
 
-pub fn leaves_open(lead: &str, open: char, close: char) -> bool {
+pub(crate) fn leaves_open(lead: &str, open: char, close: char) -> bool {
     lead.matches(open).count() > lead.matches(close).count()
 }
 
 /// The value without those brackets at its end that close one which was opened in `lead`.
-pub fn without_closing_brackets<'a>(mut value: &'a str, lead: &str) -> &'a str {
+pub(crate) fn without_closing_brackets<'a>(mut value: &'a str, lead: &str) -> &'a str {
     for bracket in open_brackets(lead) {
         let close = match bracket {
             '(' => ')',
@@ -113,7 +118,7 @@ pub fn without_closing_brackets<'a>(mut value: &'a str, lead: &str) -> &'a str {
 }
 
 /// The brackets that are still open at the end of `lead`, the outermost first.
-pub fn open_brackets(lead: &str) -> Vec<char> {
+pub(crate) fn open_brackets(lead: &str) -> Vec<char> {
     let mut open = Vec::new();
     for c in lead.chars() {
         if matches!(c, '(' | '[' | '{') {
@@ -126,14 +131,14 @@ pub fn open_brackets(lead: &str) -> Vec<char> {
 }
 
 /// Whether the line that holds `at` starts as comments do in most languages.
-pub fn is_in_comment(text: &str, at: usize) -> bool {
+pub(crate) fn is_in_comment(text: &str, at: usize) -> bool {
     let lead = line_before(text, at).trim_start();
     let signs = ["# ", "// ", "/// ", "/* ", "* ", "-- "];
     signs.iter().any(|sign| lead.starts_with(sign))
 }
 
 /// The text from `reach` bytes before the range to `reach` bytes after it.
-pub fn around<'a>(text: &'a str, range: &Range<usize>, reach: usize) -> &'a str {
+pub(crate) fn around<'a>(text: &'a str, range: &Range<usize>, reach: usize) -> &'a str {
     let mut start = range.start.saturating_sub(reach);
     while !text.is_char_boundary(start) {
         start += 1;
@@ -142,40 +147,40 @@ pub fn around<'a>(text: &'a str, range: &Range<usize>, reach: usize) -> &'a str 
 }
 
 /// Where a slice of `text` lies in it.
-pub fn range_of(text: &str, slice: &str) -> Range<usize> {
+pub(crate) fn range_of(text: &str, slice: &str) -> Range<usize> {
     let start = slice.as_ptr().addr() - text.as_ptr().addr();
     start..start + slice.len()
 }
 
 /// Whether `at` follows a line end or tab that is spelled out, as in a string literal.
-pub fn follows_escape(text: &str, at: usize) -> bool {
+pub(crate) fn follows_escape(text: &str, at: usize) -> bool {
     matches!(text.as_bytes()[..at], [.., b'\\', b'n' | b'r' | b't'])
 }
 
-pub fn has_digit(value: &str) -> bool {
+pub(crate) fn has_digit(value: &str) -> bool {
     value.bytes().any(|byte| byte.is_ascii_digit())
 }
 
-pub fn has_small_letter(value: &str) -> bool {
+pub(crate) fn has_small_letter(value: &str) -> bool {
     value.bytes().any(|byte| byte.is_ascii_lowercase())
 }
 
-pub fn has_letter_and_digit(value: &str) -> bool {
+pub(crate) fn has_letter_and_digit(value: &str) -> bool {
     has_digit(value) && value.bytes().any(|byte| byte.is_ascii_alphabetic())
 }
 
-pub fn has_both_cases(value: &str) -> bool {
+pub(crate) fn has_both_cases(value: &str) -> bool {
     has_small_letter(value) && value.bytes().any(|byte| byte.is_ascii_uppercase())
 }
 
 /// Whether a list of words with spaces between them holds `word`, in either case.
-pub fn lists(list: &str, word: &str) -> bool {
+pub(crate) fn lists(list: &str, word: &str) -> bool {
     let mut listed = list.as_bytes().split(|&byte| byte == b' ');
     listed.any(|listed| listed.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 /// The words and numbers of a text. `getHTTPToken2` has `get`, `HTTP`, `Token` and `2`.
-pub fn words(text: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
     let bytes = text.as_bytes();
     let mut at = 0;
     std::iter::from_fn(move || {
@@ -207,13 +212,13 @@ fn word_end(bytes: &[u8], start: usize) -> usize {
 }
 
 /// The runs of letters and digits in a text.
-pub fn alphanumeric_runs(text: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn alphanumeric_runs(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_ascii_alphanumeric())
         .filter(|run| !run.is_empty())
 }
 
 /// The word in small letters, for a `match` that allocates nothing. A longer word gives no bytes.
-pub fn lowercase<'a>(word: &str, buffer: &'a mut [u8]) -> &'a [u8] {
+pub(crate) fn lowercase<'a>(word: &str, buffer: &'a mut [u8]) -> &'a [u8] {
     let Some(lower) = buffer.get_mut(..word.len()) else {
         return &[];
     };
@@ -224,7 +229,7 @@ pub fn lowercase<'a>(word: &str, buffer: &'a mut [u8]) -> &'a [u8] {
 }
 
 /// Whether `range` shares a byte with any of `ranges`, which are in order and do not overlap.
-pub fn touches_any(ranges: &[Range<usize>], range: &Range<usize>) -> bool {
+pub(crate) fn touches_any(ranges: &[Range<usize>], range: &Range<usize>) -> bool {
     let next = ranges.partition_point(|other| other.end <= range.start);
     ranges
         .get(next)

@@ -5,11 +5,11 @@ use std::ops::RangeInclusive;
 use super::scan::{is_base64, is_name_byte};
 use Alphabet::{Any64, Base62, Capitals, Dotted, Escaped, Hex, Path, Url64, WithColon};
 
-pub const AWS_KEY_ID: &str = "AWS access key";
-pub const GOOGLE_API_KEY: &str = "Google API key";
-pub const WEB_TOKEN: &str = "JSON web token";
+pub(crate) const AWS_KEY_ID: &str = "AWS access key";
+pub(crate) const GOOGLE_API_KEY: &str = "Google API key";
+pub(crate) const WEB_TOKEN: &str = "JSON web token";
 
-pub struct TokenRule {
+pub(crate) struct TokenRule {
     pub kind: &'static str,
     /// These are separated by `|`. One that ends in a space, `/` or `=` stays visible.
     pub prefixes: &'static str,
@@ -19,7 +19,7 @@ pub struct TokenRule {
 }
 
 #[derive(Clone, Copy)]
-pub enum Alphabet {
+pub(crate) enum Alphabet {
     Hex,
     /// Capitals and digits.
     Capitals,
@@ -37,7 +37,7 @@ pub enum Alphabet {
 }
 
 impl Alphabet {
-    pub fn has(self, byte: u8) -> bool {
+    pub(crate) fn has(self, byte: u8) -> bool {
         match self {
             Hex => byte.is_ascii_hexdigit(),
             Capitals => byte.is_ascii_uppercase() || byte.is_ascii_digit(),
@@ -67,7 +67,7 @@ const fn rule(
 }
 
 /// These block, if what follows the prefix looks generated.
-pub const BLOCKING: &[TokenRule] = &[
+pub(crate) const BLOCKING: &[TokenRule] = &[
     rule(AWS_KEY_ID, "AKIA", Capitals, 16..=16),
     rule("GitHub token", "ghp_|gho_|ghu_|ghs_|ghr_", Base62, 36..=255),
     rule("GitHub token", "github_pat_", Url64, 60..=255),
@@ -131,7 +131,7 @@ pub const BLOCKING: &[TokenRule] = &[
 ];
 
 /// These are often public, expired or made for tests, so they are only masked.
-pub const MASKED_ONLY: &[TokenRule] = &[
+pub(crate) const MASKED_ONLY: &[TokenRule] = &[
     rule(AWS_KEY_ID, "ASIA", Capitals, 16..=16),
     rule("Google OAuth secret", "GOCSPX-", Url64, 28..=28),
     rule("Google OAuth token", "ya29.", Dotted, 30..=4096),
@@ -141,7 +141,7 @@ pub const MASKED_ONLY: &[TokenRule] = &[
 
 /// These are loose forms, which also catch a token that is cut short or of a newer format. They
 /// are masked only if what follows the prefix looks random.
-pub const DOUBTFUL: &[TokenRule] = &[
+pub(crate) const DOUBTFUL: &[TokenRule] = &[
     rule("Azure signature", "sig=", Escaped, 40..=100),
     rule(
         "GitHub token",

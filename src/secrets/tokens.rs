@@ -88,7 +88,7 @@ impl PrefixTable {
     }
 }
 
-pub fn find(path: &str, text: &str) -> Vec<Detection> {
+pub(crate) fn find(path: &str, text: &str) -> Vec<Detection> {
     let mut search = TokenSearch {
         path,
         text,

@@ -20,13 +20,13 @@ const TEMPLATE_PARTS: &str = "example sample template tpl dist schema";
 const CODE_EXTENSIONS: &str = "js mjs cjs ts mts py rb php go rs md html";
 
 /// Whether the name alone makes every value in the file a secret.
-pub fn holds_values(path: &str) -> bool {
+pub(crate) fn holds_values(path: &str) -> bool {
     let name = file_name(path);
     lists(ASSIGNMENT_FILES, &name) || lists(LOGIN_FILES, &name) || is_environment_file(&name)
 }
 
 /// Whether the name can be the only reason why the file's content is masked.
-pub fn is_masked_by_name(path: &str) -> bool {
+pub(crate) fn is_masked_by_name(path: &str) -> bool {
     holds_values(path) || file_kinds::is_named_for_secrets(path, FileKind::of(path))
 }
 
@@ -40,7 +40,7 @@ fn is_environment_file(name: &str) -> bool {
     !parts.any(|part| lists(TEMPLATE_PARTS, part)) && !lists(CODE_EXTENSIONS, extension)
 }
 
-pub fn find(path: &str, kind: FileKind, text: &str) -> Vec<Detection> {
+pub(crate) fn find(path: &str, kind: FileKind, text: &str) -> Vec<Detection> {
     if holds_values(path) {
         return every_value(text, lists(LOGIN_FILES, &file_name(path)));
     }

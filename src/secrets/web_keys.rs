@@ -8,7 +8,7 @@ const PRIVATE_FIELDS: [&str; 7] = [
 ];
 const SHORTEST: usize = 32;
 
-pub fn find(text: &str) -> Vec<Detection> {
+pub(crate) fn find(text: &str) -> Vec<Detection> {
     let mut detections = Vec::new();
     if !PRIVATE_FIELDS.iter().any(|field| text.contains(field)) {
         return detections;

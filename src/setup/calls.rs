@@ -27,7 +27,7 @@ static CALL: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// The file's text, or nothing if it cannot be read.
-pub fn read(path: &Path) -> String {
+pub(crate) fn read(path: &Path) -> String {
     if !path.is_file() {
         return String::new();
     }
@@ -36,14 +36,14 @@ pub fn read(path: &Path) -> String {
 }
 
 /// The lines of a script, without comments.
-pub fn code_lines(text: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn code_lines(text: &str) -> impl Iterator<Item = &str> {
     text.split(['\r', '\n'])
         .filter(|line| !line.trim_start().starts_with('#'))
         .filter_map(|line| line.split(" #").next())
 }
 
 /// Whether this text runs pi-review in the way that the hook needs.
-pub fn in_text(text: &str, hook: Hook) -> bool {
+pub(crate) fn in_text(text: &str, hook: Hook) -> bool {
     code_lines(text).any(|line| in_line(line, hook))
 }
 
@@ -72,7 +72,7 @@ fn names_a_target(arguments: &str) -> bool {
 }
 
 /// Whether it runs the bare name, and not a path or a copy that a hook manager builds.
-pub fn needs_path(text: &str) -> bool {
+pub(crate) fn needs_path(text: &str) -> bool {
     for line in code_lines(text) {
         for call in CALL.find_iter(line.as_bytes()) {
             let call = call.as_bytes();
@@ -86,7 +86,7 @@ pub fn needs_path(text: &str) -> bool {
 
 /// Like [`in_text`], but also looks into the scripts that this one names, from the repository's
 /// root or beside itself.
-pub fn in_script(path: &Path, root: &Path, hook: Hook) -> bool {
+pub(crate) fn in_script(path: &Path, root: &Path, hook: Hook) -> bool {
     let text = read(path);
     if in_text(&text, hook) {
         return true;
@@ -114,7 +114,7 @@ fn is_calling_script(file: &Path, hook: Hook) -> bool {
 
 /// Whether this `pre-push` hook audits or reviews ranges by itself, which `pi-review push` does
 /// better: after a rebase, such a script blames the user for other people's commits.
-pub fn reviews_ranges(script: &Path) -> bool {
+pub(crate) fn reviews_ranges(script: &Path) -> bool {
     let text = read(script);
     code_lines(&text)
         .any(|line| line.contains("pi-review audit") || line.contains("pi-review review"))

@@ -12,7 +12,7 @@ use crate::git::Repo;
 
 /// Who else would feel a change to the folder.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Ownership {
+pub(crate) enum Ownership {
     Private,
     /// It holds files that are under version control.
     Tracked,
@@ -20,7 +20,7 @@ pub enum Ownership {
     Shared,
 }
 
-pub struct HookFolder {
+pub(crate) struct HookFolder {
     pub path: PathBuf,
     /// The root of the worktree whose hooks these are.
     pub root: PathBuf,
@@ -30,19 +30,19 @@ pub struct HookFolder {
 
 /// The file through which a hook reaches pi-review.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Caller {
+pub(crate) struct Caller {
     pub file: PathBuf,
     /// The manager whose configuration the file is. `None` for a script that runs as a hook.
     pub manager: Option<Manager>,
 }
 
 impl HookFolder {
-    pub fn of(repo: &Repo) -> Result<Self> {
+    pub(crate) fn of(repo: &Repo) -> Result<Self> {
         Self::of_worktree(repo, &repo.root)
     }
 
     /// The folder that serves any one of the repository's worktrees.
-    pub fn of_worktree(repo: &Repo, root: &Path) -> Result<Self> {
+    pub(crate) fn of_worktree(repo: &Repo, root: &Path) -> Result<Self> {
         let answer = git_config::ask_paths(root, &["rev-parse", "--git-path", "hooks"], "")?;
         let Some(named) = answer.first() else {
             return Err(Error::new("git did not say where its hooks are"));
@@ -58,12 +58,12 @@ impl HookFolder {
     }
 
     /// The folder that git uses when `core.hooksPath` is not set.
-    pub fn default_of(repo: &Repo) -> Self {
+    pub(crate) fn default_of(repo: &Repo) -> Self {
         Self::at(repo, &repo.root, &repo.common_dir.join("hooks"))
     }
 
     /// A folder of hooks, whether or not git uses it now. A relative path starts at `root`.
-    pub fn at(repo: &Repo, root: &Path, path: &Path) -> Self {
+    pub(crate) fn at(repo: &Repo, root: &Path, path: &Path) -> Self {
         let path = resolve_links(&root.join(path));
         Self {
             manager: manager_of(&path),
@@ -73,7 +73,7 @@ impl HookFolder {
         }
     }
 
-    pub fn ownership(&self) -> Result<Ownership> {
+    pub(crate) fn ownership(&self) -> Result<Ownership> {
         if self.path.starts_with(&self.common_dir) {
             return Ok(Ownership::Private);
         }
@@ -89,14 +89,14 @@ impl HookFolder {
         }
     }
 
-    pub fn is_tracked(&self) -> Result<bool> {
+    pub(crate) fn is_tracked(&self) -> Result<bool> {
         if !self.path.is_dir() || self.path.starts_with(&self.common_dir) {
             return Ok(false);
         }
         Ok(!git_config::ask(&self.path, &["ls-files"])?.is_empty())
     }
 
-    pub fn is_ignored(&self, file: &Path) -> Result<bool> {
+    pub(crate) fn is_ignored(&self, file: &Path) -> Result<bool> {
         if self.path.starts_with(&self.common_dir) {
             return Ok(false);
         }
@@ -106,12 +106,12 @@ impl HookFolder {
         Ok(!git_config::ask(&self.path, &args)?.is_empty())
     }
 
-    pub fn file(&self, hook: Hook) -> PathBuf {
+    pub(crate) fn file(&self, hook: Hook) -> PathBuf {
         self.path.join(hook.name())
     }
 
     /// The hook that pre-commit or prek runs before its own, if one of them wrote this hook.
-    pub fn legacy_file(&self, hook: Hook) -> Option<PathBuf> {
+    pub(crate) fn legacy_file(&self, hook: Hook) -> Option<PathBuf> {
         let file = self.file(hook);
         if Manager::that_wrote(&file).is_some_and(Manager::runs_legacy_hooks) {
             Some(file.with_extension("legacy"))
@@ -122,14 +122,14 @@ impl HookFolder {
 
     /// The folder for the hooks that ours replaced. It is at the same depth as this one, so their
     /// relative paths and links still hold.
-    pub fn kept_folder(&self) -> PathBuf {
+    pub(crate) fn kept_folder(&self) -> PathBuf {
         let mut path = self.path.clone().into_os_string();
         path.push(KEPT_SUFFIX);
         path.into()
     }
 
     /// The earlier hook that ours replaced, if there is one.
-    pub fn kept_hook(&self, hook: Hook) -> Option<PathBuf> {
+    pub(crate) fn kept_hook(&self, hook: Hook) -> Option<PathBuf> {
         let kept = self.kept_folder().join(hook.name());
         if is_present(&kept) && !self.mirrors(&kept, hook) {
             Some(kept)
@@ -150,13 +150,13 @@ impl HookFolder {
     }
 
     /// A path as short as it can be said from the repository's root.
-    pub fn shown(&self, path: &Path) -> String {
+    pub(crate) fn shown(&self, path: &Path) -> String {
         let short = path.strip_prefix(&self.root).unwrap_or(path);
         short.display().to_string()
     }
 
     /// How this hook reaches pi-review, if git runs it and it does.
-    pub fn caller(&self, hook: Hook) -> Option<Caller> {
+    pub(crate) fn caller(&self, hook: Hook) -> Option<Caller> {
         let file = self.file(hook);
         if !is_executable(&file) {
             return None;
@@ -194,7 +194,7 @@ impl HookFolder {
     }
 
     /// The manager's configuration that names pi-review for this hook, installed or not.
-    pub fn configuration_calling(&self, manager: Manager, hook: Hook) -> Option<PathBuf> {
+    pub(crate) fn configuration_calling(&self, manager: Manager, hook: Hook) -> Option<PathBuf> {
         let files = manager.configurations(&self.root, &self.path, hook);
         files
             .into_iter()
@@ -202,7 +202,7 @@ impl HookFolder {
     }
 
     /// The manager's configuration that exists, or else the usual one.
-    pub fn configuration(&self, manager: Manager, hook: Hook) -> PathBuf {
+    pub(crate) fn configuration(&self, manager: Manager, hook: Hook) -> PathBuf {
         let files = manager.configurations(&self.root, &self.path, hook);
         let existing = files.iter().find(|file| file.exists());
         existing.unwrap_or(&files[0]).clone()
@@ -224,11 +224,11 @@ fn resolve_links(path: &Path) -> PathBuf {
 }
 
 /// Unlike `Path::exists`, this is true of a link that leads nowhere.
-pub fn is_present(path: &Path) -> bool {
+pub(crate) fn is_present(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }
 
-pub fn is_executable(path: &Path) -> bool {
+pub(crate) fn is_executable(path: &Path) -> bool {
     let Ok(metadata) = path.metadata() else {
         return false;
     };

@@ -9,14 +9,14 @@ use crate::base::{paths, text};
 use crate::git;
 
 /// What git answers in a folder. A refusal is an empty answer.
-pub fn ask(folder: &Path, args: &[&str]) -> Result<String> {
+pub(crate) fn ask(folder: &Path, args: &[&str]) -> Result<String> {
     let output = run(folder, args)?;
     let answer = text::decode(&output.stdout).text;
     Ok(answer.trim_end_matches(['\r', '\n']).into())
 }
 
 /// The paths that git prints after `label`, one a line. They need not be UTF-8.
-pub fn ask_paths(folder: &Path, args: &[&str], label: &str) -> Result<Vec<PathBuf>> {
+pub(crate) fn ask_paths(folder: &Path, args: &[&str], label: &str) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for line in run(folder, args)?.stdout.split(|&byte| byte == b'\n') {
         if let Some(path) = line.strip_prefix(label.as_bytes())
@@ -29,7 +29,7 @@ pub fn ask_paths(folder: &Path, args: &[&str], label: &str) -> Result<Vec<PathBu
 }
 
 /// Runs `git config` with arguments that change a setting.
-pub fn change(folder: &Path, args: &[&str]) -> Result<()> {
+pub(crate) fn change(folder: &Path, args: &[&str]) -> Result<()> {
     let output = run(folder, &[&["config"], args].concat())?;
     if output.status.success() {
         return Ok(());

@@ -1,7 +1,7 @@
 //! The git hooks that pi-review uses.
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Hook {
+pub(crate) enum Hook {
     PreCommit,
     PostCommit,
     PostMerge,
@@ -12,13 +12,13 @@ pub enum Hook {
 
 impl Hook {
     /// What a plain `install` writes. Review-ahead and the push gate are opt-in.
-    pub const STANDARD: [Self; 4] = [
+    pub(crate) const STANDARD: [Self; 4] = [
         Self::PreCommit,
         Self::PostCommit,
         Self::PostMerge,
         Self::PostRewrite,
     ];
-    pub const ALL: [Self; 6] = [
+    pub(crate) const ALL: [Self; 6] = [
         Self::PreCommit,
         Self::PostCommit,
         Self::PostMerge,
@@ -27,7 +27,7 @@ impl Hook {
         Self::PrePush,
     ];
 
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::PreCommit => "pre-commit",
             Self::PostCommit => "post-commit",
@@ -39,7 +39,7 @@ impl Hook {
     }
 
     /// The command of pi-review that does this hook's work. The commit hook needs none.
-    pub fn subcommand(self) -> Option<&'static str> {
+    pub(crate) fn subcommand(self) -> Option<&'static str> {
         match self {
             Self::PreCommit => None,
             Self::PostCommit | Self::PostMerge | Self::PostRewrite => Some("notes"),
@@ -49,7 +49,7 @@ impl Hook {
     }
 
     /// The line of a shell script that does this hook's work.
-    pub fn command(self, program: &str) -> String {
+    pub(crate) fn command(self, program: &str) -> String {
         let mut parts = vec![program];
         parts.extend(self.subcommand());
         match self {
@@ -61,7 +61,7 @@ impl Hook {
     }
 
     /// The git command that this hook can stop, if any.
-    pub fn blocks(self) -> Option<&'static str> {
+    pub(crate) fn blocks(self) -> Option<&'static str> {
         match self {
             Self::PreCommit => Some("commit"),
             Self::PrePush => Some("push"),
@@ -70,11 +70,11 @@ impl Hook {
     }
 
     /// Whether git writes to this hook's standard input.
-    pub fn has_input(self) -> bool {
+    pub(crate) fn has_input(self) -> bool {
         matches!(self, Self::PostRewrite | Self::PrePush)
     }
 
-    pub fn purpose(self) -> &'static str {
+    pub(crate) fn purpose(self) -> &'static str {
         match self {
             Self::PreCommit => "reviews each commit",
             Self::PostCommit => "attaches the review as a note",

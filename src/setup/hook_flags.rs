@@ -17,7 +17,7 @@ use crate::store::Store;
 
 /// Notes the flags of a running commit hook. The digest costs a git call, so it is made only
 /// `with_digest`.
-pub fn note(repo: &Repo, store: &Store, flags: &Layer, with_digest: bool) -> Result<()> {
+pub(crate) fn note(repo: &Repo, store: &Store, flags: &Layer, with_digest: bool) -> Result<()> {
     let flags = Layer {
         format: None,
         json: false,
@@ -39,7 +39,7 @@ pub fn note(repo: &Repo, store: &Store, flags: &Layer, with_digest: bool) -> Res
 }
 
 /// The flags that the hook had at the last commit here or, failing that, in the clone.
-pub fn last(store: &Store) -> Result<Layer> {
+pub(crate) fn last(store: &Store) -> Result<Layer> {
     let own = store.state()?.hook_flags;
     if own != Layer::default() {
         return Ok(own);
@@ -59,7 +59,7 @@ fn save(store: &Store, flags: Layer, setup: Option<String>) -> Result<()> {
 }
 
 /// The flags that the hook will have at the next commit, if that is certain.
-pub fn current(repo: &Repo, store: &Store) -> Result<Option<Layer>> {
+pub(crate) fn current(repo: &Repo, store: &Store) -> Result<Option<Layer>> {
     let state = store.state()?;
     if state.hook_setup == Some(setup_digest(repo)?) {
         return Ok(Some(state.hook_flags));

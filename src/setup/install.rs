@@ -15,7 +15,7 @@ use crate::base::files;
 pub(super) const IGNORE_ALL: &str = "# Written by `pi-review install`.\n*\n";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Installed {
+pub(crate) enum Installed {
     Written {
         file: PathBuf,
         /// Where the hook that was there, and that still runs first, is kept.
@@ -33,7 +33,7 @@ enum Action {
 }
 
 /// Writes these hooks, or none of them if one would cost the user a file.
-pub fn install(folder: &HookFolder, hooks: &[Hook]) -> Result<Vec<(Hook, Installed)>> {
+pub(crate) fn install(folder: &HookFolder, hooks: &[Hook]) -> Result<Vec<(Hook, Installed)>> {
     let _lock = lock(folder);
     let ownership = folder.ownership()?;
     let mut actions = Vec::new();

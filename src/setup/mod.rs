@@ -1,19 +1,19 @@
 //! Putting pi-review into a repository's hooks, and checking that it can work there.
 
-pub mod agents;
+pub(crate) mod agents;
 mod calls;
-pub mod doctor;
-pub mod folder;
-pub mod gaps;
+pub(crate) mod doctor;
+pub(crate) mod folder;
+pub(crate) mod gaps;
 mod git_config;
-pub mod hook;
-pub mod hook_flags;
-pub mod install;
-pub mod manager;
-pub mod recipes;
+pub(crate) mod hook;
+pub(crate) mod hook_flags;
+pub(crate) mod install;
+pub(crate) mod manager;
+pub(crate) mod recipes;
 mod script;
-pub mod uninstall;
-pub mod worktrees;
+pub(crate) mod uninstall;
+pub(crate) mod worktrees;
 
 use crate::git::Repo;
 use folder::HookFolder;
@@ -23,7 +23,7 @@ use hook::Hook;
 ///
 /// A commit is let through unreviewed on the strength of this answer, so any doubt means no. It
 /// costs one git call.
-pub fn pre_push_calls_us(repo: &Repo) -> bool {
+pub(crate) fn pre_push_calls_us(repo: &Repo) -> bool {
     let Ok(folder) = HookFolder::of(repo) else {
         return false;
     };

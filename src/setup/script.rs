@@ -13,17 +13,17 @@ const MARK: &str =
     "# Written by `pi-review install` and undone by `pi-review uninstall`. Checksum: ";
 
 /// Added to the hooks folder's name, it names the folder that keeps the hooks which ours replaced.
-pub const KEPT_SUFFIX: &str = ".before-pi-review";
+pub(crate) const KEPT_SUFFIX: &str = ".before-pi-review";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Authorship {
+pub(crate) enum Authorship {
     Ours,
     /// Ours, but somebody has changed it since.
     Edited,
     Foreign,
 }
 
-pub fn author_of(file: &Path) -> Authorship {
+pub(crate) fn author_of(file: &Path) -> Authorship {
     authorship(&calls::read(file))
 }
 
@@ -42,7 +42,7 @@ fn checksum(body: &str) -> String {
 }
 
 /// `program` is tried when PATH has no pi-review, as under some editors and git clients.
-pub fn text(hook: Hook, program: &str, follows_another: bool) -> String {
+pub(crate) fn text(hook: Hook, program: &str, follows_another: bool) -> String {
     let mut body = find_program(program);
     if follows_another {
         body += &link_neighbours();

@@ -16,7 +16,7 @@ use crate::git::Repo;
 const FOLDERS_KEY: &str = "pi-review.hooksFolder";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Removed {
+pub(crate) enum Removed {
     Deleted,
     Restored,
     /// The user had edited our hook, which is kept in this file.
@@ -28,7 +28,7 @@ pub enum Removed {
 }
 
 /// Notes where hooks were written, so that they are found after `core.hooksPath` has changed.
-pub fn remember_folder(repo: &Repo, folder: &HookFolder) -> Result<()> {
+pub(crate) fn remember_folder(repo: &Repo, folder: &HookFolder) -> Result<()> {
     // A relative name still holds after the repository has been moved or copied.
     let name = folder.shown(&folder.path);
     if folder.path == HookFolder::default_of(repo).path || remembered_folders(repo)?.contains(&name)
@@ -45,7 +45,7 @@ fn remembered_folders(repo: &Repo) -> Result<Vec<String>> {
 }
 
 /// Removes these hooks from the folder that git uses now, and from those that it used before.
-pub fn uninstall(repo: &Repo, hooks: &[Hook]) -> Result<Vec<(Hook, Removed)>> {
+pub(crate) fn uninstall(repo: &Repo, hooks: &[Hook]) -> Result<Vec<(Hook, Removed)>> {
     // There is no current folder where the user has switched hooks off.
     let current = HookFolder::of(repo).ok();
     let mut steps = Vec::new();

@@ -21,7 +21,7 @@ const INCLUDE_KEY: &str = "includeIf.gitdir:./worktrees/.path";
 const INCLUDED_FILE: &str = "pi-review-worktrees.config";
 
 /// The root of each worktree that is on disk, the main one first.
-pub fn roots(repo: &Repo) -> Result<Vec<PathBuf>> {
+pub(crate) fn roots(repo: &Repo) -> Result<Vec<PathBuf>> {
     let list = ["worktree", "list", "--porcelain"];
     let mut roots = git_config::ask_paths(&repo.root, &list, "worktree ")?;
     roots.retain(|root| root.join(".git").exists());
@@ -33,7 +33,7 @@ pub fn roots(repo: &Repo) -> Result<Vec<PathBuf>> {
 }
 
 /// Points linked worktrees at the main worktree's hooks if they need that, and returns that folder.
-pub fn share_hooks(repo: &Repo) -> Result<Option<PathBuf>> {
+pub(crate) fn share_hooks(repo: &Repo) -> Result<Option<PathBuf>> {
     let Some(folder) = folder_to_share(repo)? else {
         stop_sharing_hooks(repo)?;
         return Ok(None);
@@ -50,7 +50,7 @@ pub fn share_hooks(repo: &Repo) -> Result<Option<PathBuf>> {
     Ok(Some(folder))
 }
 
-pub fn stop_sharing_hooks(repo: &Repo) -> Result<()> {
+pub(crate) fn stop_sharing_hooks(repo: &Repo) -> Result<()> {
     if is_included(repo)? {
         let args = ["--local", "--unset-all", INCLUDE_KEY, INCLUDED_FILE];
         git_config::change(&repo.root, &args)?;
@@ -68,7 +68,7 @@ fn is_included(repo: &Repo) -> Result<bool> {
 }
 
 /// Whether linked worktrees are pointed at a folder that no longer is the right one.
-pub fn sharing_is_outdated(repo: &Repo) -> Result<bool> {
+pub(crate) fn sharing_is_outdated(repo: &Repo) -> Result<bool> {
     if !is_included(repo)? {
         return Ok(false);
     }
@@ -115,7 +115,7 @@ fn is_same(root: &Path, other_root: &Path, relative: &str) -> bool {
 }
 
 /// The worktrees in which a commit would not be reviewed.
-pub fn unreviewed(repo: &Repo) -> Result<Vec<PathBuf>> {
+pub(crate) fn unreviewed(repo: &Repo) -> Result<Vec<PathBuf>> {
     let mut roots = roots(repo)?;
     roots.retain(|root| match HookFolder::of_worktree(repo, root) {
         Ok(folder) => folder.caller(Hook::PreCommit).is_none(),

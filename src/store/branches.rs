@@ -21,7 +21,7 @@ const MAX_RECORDS: usize = 500;
 const TARGET_PREFIX: &str = ":";
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct BranchState {
+pub(crate) struct BranchState {
     pub ledger: Ledger,
     /// The names of its records, oldest first. The push gate will ask for these steps.
     pub records: Vec<String>,
@@ -32,7 +32,7 @@ pub struct BranchState {
 }
 
 impl BranchState {
-    pub fn keep_record(&mut self, name: &str) {
+    pub(crate) fn keep_record(&mut self, name: &str) {
         if !self.records.iter().any(|kept| kept == name) {
             self.records.push(name.to_string());
         }
@@ -42,11 +42,11 @@ impl BranchState {
 }
 
 /// The name of the ledger of a target that is on no branch.
-pub fn target_ledger(target: &str) -> String {
+pub(crate) fn target_ledger(target: &str) -> String {
     format!("{TARGET_PREFIX}{target}")
 }
 
-pub fn is_target_ledger(name: &str) -> bool {
+pub(crate) fn is_target_ledger(name: &str) -> bool {
     name.starts_with(TARGET_PREFIX)
 }
 
@@ -55,7 +55,7 @@ impl Store {
     ///
     /// A branch that was renamed keeps them under its earlier name, which its reflog tells. Nothing
     /// is moved, so a background review that started before the rename still finds them.
-    pub fn ledger_name(&self, repo: Option<&Repo>, branch: &str) -> Result<String> {
+    pub(crate) fn ledger_name(&self, repo: Option<&Repo>, branch: &str) -> Result<String> {
         let Some(repo) = repo else {
             return Ok(branch.to_string());
         };
@@ -74,7 +74,7 @@ impl Store {
     }
 
     /// Whether there is no branch that this one could have commits from, as far as ledgers tell.
-    pub fn has_only_ledger(&self, name: &str) -> bool {
+    pub(crate) fn has_only_ledger(&self, name: &str) -> bool {
         let own = self.ledger_path(name);
         let mut names = file::names_in(&self.ledger_folder()).into_iter();
         names.all(|other| own.ends_with(&other) || other.starts_with("target-"))
@@ -86,7 +86,7 @@ impl Store {
 
     /// A torn file reads as an empty ledger. Its open findings come back from the steps that
     /// raised them, so only its dismissals are lost.
-    pub fn branch_state(&self, name: &str) -> Result<BranchState> {
+    pub(crate) fn branch_state(&self, name: &str) -> Result<BranchState> {
         let branch = match file::read_own::<StoredBranch>(&self.ledger_path(name))? {
             StoredFile::Readable(stored) => stored.into(),
             _ => BranchState::default(),
@@ -95,7 +95,7 @@ impl Store {
     }
 
     /// Changes a branch's state under a lock. All branches share the lock, so be quick.
-    pub fn update_branch<T>(
+    pub(crate) fn update_branch<T>(
         &self,
         name: &str,
         change: impl FnOnce(&mut BranchState) -> T,
@@ -118,12 +118,12 @@ impl Store {
         Ok(result)
     }
 
-    pub fn delete_branch_state(&self, name: &str) {
+    pub(crate) fn delete_branch_state(&self, name: &str) {
         let _ = fs::remove_file(self.ledger_path(name));
     }
 
     /// Every ledger that can be read, with its name.
-    pub fn all_branch_states(&self) -> Result<Vec<(String, BranchState)>> {
+    pub(crate) fn all_branch_states(&self) -> Result<Vec<(String, BranchState)>> {
         let mut all = Vec::new();
         for file_name in file::names_in(&self.ledger_folder()) {
             if !file_name.ends_with(".json") {

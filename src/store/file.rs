@@ -12,7 +12,7 @@ use crate::base::error::{Context, Error, Result};
 use crate::base::files;
 
 /// A stored file, as far as this version can tell what it is.
-pub enum StoredFile<T> {
+pub(crate) enum StoredFile<T> {
     Readable(T),
     Missing,
     /// It has this format version, which is newer than ours.
@@ -26,7 +26,7 @@ struct Versioned {
     version: u32,
 }
 
-pub fn read<T: DeserializeOwned>(path: &Path) -> Result<StoredFile<T>> {
+pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<StoredFile<T>> {
     let bytes = match fs::read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(StoredFile::Missing),
         bytes => bytes.context(format_args!("cannot read {}", path.display()))?,
@@ -43,7 +43,7 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Result<StoredFile<T>> {
 }
 
 /// Like [`read`], for a file that we are going to write again, which a newer version's must not be.
-pub fn read_own<T: DeserializeOwned>(path: &Path) -> Result<StoredFile<T>> {
+pub(crate) fn read_own<T: DeserializeOwned>(path: &Path) -> Result<StoredFile<T>> {
     match read(path)? {
         StoredFile::Newer(version) => Err(Error::new(from_newer_version(path, version))
             .with_hint("Upgrade pi-review, or move that file away.")),
@@ -51,24 +51,24 @@ pub fn read_own<T: DeserializeOwned>(path: &Path) -> Result<StoredFile<T>> {
     }
 }
 
-pub fn write(path: &Path, value: &impl Serialize) -> Result<()> {
+pub(crate) fn write(path: &Path, value: &impl Serialize) -> Result<()> {
     let json = serde_json::to_vec_pretty(value).context("cannot encode what is to be stored")?;
     files::write_atomic(path, json)
 }
 
 /// Keeps an unreadable file under another name, so that nothing in it is lost.
-pub fn set_aside(path: &Path) -> Result<()> {
+pub(crate) fn set_aside(path: &Path) -> Result<()> {
     fs::rename(path, path.with_extension("json.unreadable"))
         .context(format_args!("cannot set {} aside", path.display()))
 }
 
-pub fn from_newer_version(path: &Path, version: u32) -> String {
+pub(crate) fn from_newer_version(path: &Path, version: u32) -> String {
     let path = path.display();
     format!("{path} is from a newer pi-review (format {version}), and was left as it is")
 }
 
 /// The names in a folder. A missing folder is empty.
-pub fn names_in(folder: &Path) -> Vec<String> {
+pub(crate) fn names_in(folder: &Path) -> Vec<String> {
     let mut names = Vec::new();
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         names.extend(entry.file_name().into_string());

@@ -4,14 +4,16 @@
 //! the worktrees of a clone, so that they outlast the removal of any of them. In the main worktree
 //! the two folders are one.
 
-pub mod branches;
+pub(crate) mod branches;
 mod file;
 mod format;
-pub mod queue;
-pub mod records;
+pub(crate) mod queue;
+pub(crate) mod records;
 mod rewrites;
-pub mod state;
+pub(crate) mod state;
 mod sweep;
+#[cfg(test)]
+mod tests;
 
 use std::path::PathBuf;
 
@@ -22,7 +24,7 @@ use crate::git::Repo;
 
 const FOLDER: &str = "pi-reviewer";
 
-pub struct Store {
+pub(crate) struct Store {
     /// This worktree's own folder.
     pub dir: PathBuf,
     /// The folder that all worktrees share.
@@ -33,7 +35,7 @@ pub struct Store {
 
 impl Store {
     /// The worktree's store, or the user's own for reviews outside any repository.
-    pub fn of(repo: Option<&Repo>) -> Result<Self> {
+    pub(crate) fn of(repo: Option<&Repo>) -> Result<Self> {
         let Some(repo) = repo else {
             return Ok(Self::at(dirs::state()?.join(FOLDER)));
         };
@@ -45,7 +47,7 @@ impl Store {
     }
 
     /// A store in any folder, which belongs to no repository.
-    pub fn at(dir: PathBuf) -> Self {
+    pub(crate) fn at(dir: PathBuf) -> Self {
         Self {
             shared: dir.clone(),
             dir,
@@ -54,7 +56,7 @@ impl Store {
     }
 
     /// The store of the clone's main worktree, whose own folder is the shared one.
-    pub fn of_main_worktree(&self) -> Self {
+    pub(crate) fn of_main_worktree(&self) -> Self {
         Self {
             dir: self.shared.clone(),
             shared: self.shared.clone(),
@@ -63,7 +65,7 @@ impl Store {
     }
 
     /// Makes the folder, and closes one that the Python hook left open to others.
-    pub fn create(&self) -> Result<()> {
+    pub(crate) fn create(&self) -> Result<()> {
         files::create_private_dir(&self.dir)?;
         #[cfg(unix)]
         {
@@ -75,11 +77,11 @@ impl Store {
     }
 
     /// A file that matters only for a short while. Any left after a day are swept away.
-    pub fn scratch(&self, name: &str) -> PathBuf {
+    pub(crate) fn scratch(&self, name: &str) -> PathBuf {
         self.dir.join("tmp").join(name)
     }
 
-    pub fn lock_file(&self, name: &str) -> PathBuf {
+    pub(crate) fn lock_file(&self, name: &str) -> PathBuf {
         self.dir.join("locks").join(name)
     }
 
@@ -89,7 +91,7 @@ impl Store {
 
     /// Where pi keeps its sessions. A relative `--session-dir` starts at the worktree's root, and
     /// in it `.git` means the git directory, wherever that is.
-    pub fn sessions(&self, repo: Option<&Repo>, settings: &Settings) -> Result<PathBuf> {
+    pub(crate) fn sessions(&self, repo: Option<&Repo>, settings: &Settings) -> Result<PathBuf> {
         let Some(folder) = &settings.session_dir else {
             return Ok(self.dir.join("sessions"));
         };
@@ -104,7 +106,12 @@ impl Store {
     }
 
     /// Saves a file for the user, and returns its path.
-    pub fn keep_for_user(&self, stem: &str, extension: &str, bytes: &[u8]) -> Result<PathBuf> {
+    pub(crate) fn keep_for_user(
+        &self,
+        stem: &str,
+        extension: &str,
+        bytes: &[u8],
+    ) -> Result<PathBuf> {
         let digest = ids::digest([bytes]);
         let path = self
             .dir

@@ -15,7 +15,7 @@ use crate::config::Layer;
 use crate::masked::Masked;
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Queue {
+pub(crate) struct Queue {
     /// Oldest first. A change stays here until its review has finished.
     pub waiting: Vec<WaitingChange>,
     /// Why the last background review gave no verdict.
@@ -24,7 +24,7 @@ pub struct Queue {
 
 /// One commit's change, by its trees, so that no amend, rebase or switch of branch can lose it.
 #[derive(Debug, Clone, PartialEq)]
-pub struct WaitingChange {
+pub(crate) struct WaitingChange {
     pub base: TreeId,
     /// The committed tree whose rules apply.
     pub onto: TreeId,
@@ -37,14 +37,14 @@ pub struct WaitingChange {
 }
 
 impl Store {
-    pub fn queue(&self, name: &str) -> Result<Queue> {
+    pub(crate) fn queue(&self, name: &str) -> Result<Queue> {
         match file::read_own::<StoredQueue>(&self.queue_path(name))? {
             StoredFile::Readable(stored) => Ok(stored.into()),
             _ => Ok(Queue::default()),
         }
     }
 
-    pub fn update_queue(&self, name: &str, change: impl FnOnce(&mut Queue)) -> Result<()> {
+    pub(crate) fn update_queue(&self, name: &str, change: impl FnOnce(&mut Queue)) -> Result<()> {
         let _lock = Lock::wait(&self.shared_lock_file("waiting"))?;
         let before = self.queue(name)?;
         let mut after = before.clone();
@@ -56,12 +56,12 @@ impl Store {
     }
 
     /// Held by whoever reviews a branch's queue.
-    pub fn queue_lock_file(&self, name: &str) -> PathBuf {
+    pub(crate) fn queue_lock_file(&self, name: &str) -> PathBuf {
         self.shared_lock_file(&format!("running-{}", file_stem(name)))
     }
 
     /// Held by the one process that will review a branch's queue next.
-    pub fn next_in_line_lock_file(&self, name: &str) -> PathBuf {
+    pub(crate) fn next_in_line_lock_file(&self, name: &str) -> PathBuf {
         self.shared_lock_file(&format!("next-{}", file_stem(name)))
     }
 

@@ -20,22 +20,22 @@ const TIMESTAMP_LENGTH: usize = "20270102T030405.678901Z".len();
 
 /// A record, and the file that holds it.
 #[derive(Debug, Clone)]
-pub struct SavedRecord {
+pub(crate) struct SavedRecord {
     pub record: Record,
     path: PathBuf,
 }
 
 impl SavedRecord {
-    pub fn name(&self) -> String {
+    pub(crate) fn name(&self) -> String {
         name_of(&self.path)
     }
 
-    pub fn delete(&self) {
+    pub(crate) fn delete(&self) {
         let _ = fs::remove_file(&self.path);
     }
 
     /// Keeps the record, but no longer as a verdict to repeat or as a step.
-    pub fn forget_verdict(&self) -> Result<()> {
+    pub(crate) fn forget_verdict(&self) -> Result<()> {
         let mut record = self.record.clone();
         record.provenance.key = None;
         file::write(&self.path, &StoredRecord::from(&record))
@@ -43,7 +43,7 @@ impl SavedRecord {
 }
 
 #[derive(Default)]
-pub struct FoundRecords {
+pub(crate) struct FoundRecords {
     /// Newest first.
     pub saved: Vec<SavedRecord>,
     /// One for each record that is from a newer version.
@@ -51,31 +51,31 @@ pub struct FoundRecords {
 }
 
 impl FoundRecords {
-    pub fn into_records(self) -> Vec<Record> {
+    pub(crate) fn into_records(self) -> Vec<Record> {
         self.saved.into_iter().map(|saved| saved.record).collect()
     }
 }
 
 impl Store {
-    pub fn records_of(&self, tree: &TreeId) -> Result<FoundRecords> {
+    pub(crate) fn records_of(&self, tree: &TreeId) -> Result<FoundRecords> {
         self.records_of_any(&HashSet::from([tree.clone()]))
     }
 
-    pub fn records_of_any(&self, trees: &HashSet<TreeId>) -> Result<FoundRecords> {
+    pub(crate) fn records_of_any(&self, trees: &HashSet<TreeId>) -> Result<FoundRecords> {
         let mut paths = self.record_paths();
         paths.retain(|path| trees.contains(&tree_in(&name_of(path))));
         read_records(paths)
     }
 
-    pub fn has_records(&self) -> bool {
+    pub(crate) fn has_records(&self) -> bool {
         !self.record_paths().is_empty()
     }
 
-    pub fn all_records(&self) -> Result<FoundRecords> {
+    pub(crate) fn all_records(&self) -> Result<FoundRecords> {
         read_records(self.record_paths())
     }
 
-    pub fn record(&self, name: &str) -> Result<Option<Record>> {
+    pub(crate) fn record(&self, name: &str) -> Result<Option<Record>> {
         let paths = self
             .record_folders()
             .into_iter()
@@ -84,7 +84,7 @@ impl Store {
     }
 
     /// Stores the record as the newest, and returns its name.
-    pub fn save(&self, record: &Record) -> Result<String> {
+    pub(crate) fn save(&self, record: &Record) -> Result<String> {
         let now = jiff::Timestamp::now().strftime(TIMESTAMP);
         let name = format!("{now}-{}.json", record.change.tree);
         file::write(
@@ -95,7 +95,7 @@ impl Store {
     }
 
     /// Deletes the oldest records that nothing refers to, and what killed runs left behind.
-    pub fn prune(&self) -> Result<()> {
+    pub(crate) fn prune(&self) -> Result<()> {
         let state = self.state()?;
         self.sweep(&state);
         let paths = self.record_paths();

@@ -29,7 +29,7 @@ struct StoredRewrite {
 
 impl Store {
     /// For each rewritten commit, the commit that it was made from.
-    pub fn rewrites(&self) -> Result<HashMap<CommitId, CommitId>> {
+    pub(crate) fn rewrites(&self) -> Result<HashMap<CommitId, CommitId>> {
         let mut origins = HashMap::new();
         for rewrite in self.stored_rewrites()? {
             origins.insert(rewrite.new, rewrite.old);
@@ -38,7 +38,7 @@ impl Store {
     }
 
     /// The caller has checked that both commits add and remove the same lines.
-    pub fn add_rewrite(&self, old: &CommitId, new: &CommitId) -> Result<()> {
+    pub(crate) fn add_rewrite(&self, old: &CommitId, new: &CommitId) -> Result<()> {
         let _lock = Lock::wait(&self.shared_lock_file("rewrites"))?;
         let mut rewrites = self.stored_rewrites()?;
         if rewrites.iter().any(|known| known.new == *new) {

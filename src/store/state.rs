@@ -17,7 +17,7 @@ use crate::record::{Expense, Scope};
 use crate::verdict::Verdict;
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct WorktreeState {
+pub(crate) struct WorktreeState {
     /// The one used last comes first.
     pub cycles: Vec<Cycle>,
     /// The hook's flags at the last `git commit`, for the reviews that run without the hook.
@@ -34,7 +34,7 @@ pub struct WorktreeState {
 
 /// The rounds of one change, which go on in the same pi sessions.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Cycle {
+pub(crate) struct Cycle {
     pub scope: Scope,
     /// The committed tree that the change builds on.
     pub onto: TreeId,
@@ -58,7 +58,7 @@ pub struct Cycle {
 
 /// What one pi session was last shown, and what it said. A change that is not split has one part.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Part {
+pub(crate) struct Part {
     pub base: TreeId,
     pub tree: TreeId,
     pub amends: Option<CommitId>,
@@ -74,7 +74,7 @@ pub struct Part {
 
 /// A piece of a diff that a session holds.
 #[derive(Debug, Clone, PartialEq)]
-pub struct ShownPiece {
+pub(crate) struct ShownPiece {
     pub path: Masked,
     pub digest: String,
     /// It is the whole diff of a file that keeps its name, so a later diff can build on it.
@@ -82,19 +82,19 @@ pub struct ShownPiece {
 }
 
 impl WorktreeState {
-    pub fn sessions(&self) -> impl Iterator<Item = &Checkpoint> {
+    pub(crate) fn sessions(&self) -> impl Iterator<Item = &Checkpoint> {
         self.cycles.iter().flat_map(Cycle::sessions)
     }
 }
 
 impl Cycle {
-    pub fn sessions(&self) -> impl Iterator<Item = &Checkpoint> {
+    pub(crate) fn sessions(&self) -> impl Iterator<Item = &Checkpoint> {
         self.parts.iter().filter_map(|part| part.session.as_ref())
     }
 }
 
 impl Store {
-    pub fn state(&self) -> Result<WorktreeState> {
+    pub(crate) fn state(&self) -> Result<WorktreeState> {
         Ok(match file::read_own::<StoredState>(&self.state_path())? {
             StoredFile::Readable(state) => state.into(),
             StoredFile::Unreadable => WorktreeState {
@@ -106,7 +106,7 @@ impl Store {
     }
 
     /// Changes the state under its lock, and deletes the sessions that it no longer refers to.
-    pub fn update_state(&self, change: impl FnOnce(&mut WorktreeState)) -> Result<()> {
+    pub(crate) fn update_state(&self, change: impl FnOnce(&mut WorktreeState)) -> Result<()> {
         let _lock = Lock::wait(&self.lock_file("state"))?;
         let before = self.state()?;
         for (scope, _) in &before.findings_to_move {

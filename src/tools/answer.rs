@@ -16,14 +16,14 @@ const SHORT_FILE_LINES: usize = 20;
 const REFER_BACK_BYTES: usize = 100;
 const NAMED_FILES: usize = 5;
 
-pub struct ToolAnswer<'a> {
+pub(crate) struct ToolAnswer<'a> {
     text: Masked,
     limit: usize,
     held: &'a mut HeldLines,
 }
 
 /// The lines of one version of a file.
-pub struct Listing<'a> {
+pub(crate) struct Listing<'a> {
     /// The name by which the conversation knows this version.
     pub name: &'a str,
     pub lines: &'a [MaskedStr<'a>],
@@ -40,7 +40,7 @@ impl Listing<'_> {
 }
 
 impl<'a> ToolAnswer<'a> {
-    pub fn new(held: &'a mut HeldLines, limit: usize) -> Self {
+    pub(crate) fn new(held: &'a mut HeldLines, limit: usize) -> Self {
         Self {
             text: Masked::default(),
             limit,
@@ -49,7 +49,7 @@ impl<'a> ToolAnswer<'a> {
     }
 
     /// Adds a line, and returns whether there was room for it.
-    pub fn add(&mut self, line: &Masked) -> bool {
+    pub(crate) fn add(&mut self, line: &Masked) -> bool {
         let fits = self.text.len() + line.len() < self.limit || self.text.is_empty();
         if fits {
             self.note(line);
@@ -58,18 +58,18 @@ impl<'a> ToolAnswer<'a> {
     }
 
     /// Adds a short line of our own, even beyond the limit.
-    pub fn note(&mut self, line: &Masked) {
+    pub(crate) fn note(&mut self, line: &Masked) {
         self.text.push(line);
         self.text.push('\n');
     }
 
-    pub fn add_file_name(&mut self, path: &str) -> bool {
+    pub(crate) fn add_file_name(&mut self, path: &str) -> bool {
         self.add(&masked!("{}{}", FILE_MARK, Masked::line(path)))
     }
 
     /// Adds the lines at the indexes in `range`. Returns the index of the first that had no room,
     /// or the end of the range.
-    pub fn add_lines(&mut self, listing: &Listing, range: Range<usize>) -> usize {
+    pub(crate) fn add_lines(&mut self, listing: &Listing, range: Range<usize>) -> usize {
         let mut index = range.start;
         let mut needs_number = true;
         while index < range.end {
@@ -125,7 +125,7 @@ impl<'a> ToolAnswer<'a> {
     }
 
     /// The indexes of the matches that can be referred back to.
-    pub fn held_matches(&self, listing: &Listing) -> Vec<usize> {
+    pub(crate) fn held_matches(&self, listing: &Listing) -> Vec<usize> {
         let mut held = listing.matches.to_vec();
         held.retain(|&index| self.holds(listing, index));
         let bytes: usize = held.iter().map(|&index| listing.lines[index].len()).sum();
@@ -141,7 +141,7 @@ impl<'a> ToolAnswer<'a> {
     }
 
     /// Adds at most `most` names, one a line.
-    pub fn add_names<'n>(&mut self, names: impl IntoIterator<Item = &'n str>, most: usize) {
+    pub(crate) fn add_names<'n>(&mut self, names: impl IntoIterator<Item = &'n str>, most: usize) {
         for (at, name) in names.into_iter().enumerate() {
             if at >= most || !self.add(&Masked::line(name)) {
                 self.note(&"[There are more. Narrow the path or the pattern.]".into());
@@ -151,7 +151,7 @@ impl<'a> ToolAnswer<'a> {
     }
 
     /// Says which files a search did not show.
-    pub fn note_passed_over(&mut self, passed_over: &PassedOver) {
+    pub(crate) fn note_passed_over(&mut self, passed_over: &PassedOver) {
         if !passed_over.generated.is_empty() {
             self.note(&masked!(
                 "[Lockfiles or generated files match too. Give one as path to search it: {}]",
@@ -166,11 +166,11 @@ impl<'a> ToolAnswer<'a> {
         }
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.text.is_empty()
     }
 
-    pub fn finish(self) -> Masked {
+    pub(crate) fn finish(self) -> Masked {
         if self.text.is_empty() {
             return "(nothing)".into();
         }

@@ -6,7 +6,7 @@ use crate::base::error::{Error, Result};
 use crate::config::globs::{self, PatternSet};
 use crate::plan::view::View;
 
-pub struct ToolCall<'a> {
+pub(crate) struct ToolCall<'a> {
     pub view: &'a View<'a>,
     /// From the root of the tree, with no slash at either end.
     pub path: String,
@@ -15,7 +15,11 @@ pub struct ToolCall<'a> {
 }
 
 impl<'a> ToolCall<'a> {
-    pub fn new(view: &'a View, args: &'a Value, cancelled: &'a dyn Fn() -> bool) -> Result<Self> {
+    pub(crate) fn new(
+        view: &'a View,
+        args: &'a Value,
+        cancelled: &'a dyn Fn() -> bool,
+    ) -> Result<Self> {
         Ok(Self {
             view,
             path: normalize(args["path"].as_str().unwrap_or("."))?,
@@ -24,16 +28,16 @@ impl<'a> ToolCall<'a> {
         })
     }
 
-    pub fn text(&self, name: &str) -> Option<&'a str> {
+    pub(crate) fn text(&self, name: &str) -> Option<&'a str> {
         self.args[name].as_str().filter(|text| !text.is_empty())
     }
 
-    pub fn flag(&self, name: &str) -> bool {
+    pub(crate) fn flag(&self, name: &str) -> bool {
         self.args[name] == true
     }
 
     /// A number below 1 counts as not given.
-    pub fn number(&self, name: &str) -> Option<usize> {
+    pub(crate) fn number(&self, name: &str) -> Option<usize> {
         let number = self.args[name].as_f64()?;
         if number < 1.0 {
             return None;
@@ -43,7 +47,7 @@ impl<'a> ToolCall<'a> {
 
     /// The rest of `path` below the call's own path, if it is there. For that path itself, it is
     /// the file's name.
-    pub fn below<'p>(&self, path: &'p str) -> Option<&'p str> {
+    pub(crate) fn below<'p>(&self, path: &'p str) -> Option<&'p str> {
         if self.path.is_empty() {
             return Some(path);
         }
@@ -54,12 +58,12 @@ impl<'a> ToolCall<'a> {
     }
 
     /// Whether the call names the very folder that holds `path`. The root does not count.
-    pub fn is_folder_of(&self, path: &str) -> bool {
+    pub(crate) fn is_folder_of(&self, path: &str) -> bool {
         let split = path.rsplit_once('/');
         split.is_some_and(|(folder, _)| folder == self.path)
     }
 
-    pub fn require_path(&self) -> Result<()> {
+    pub(crate) fn require_path(&self) -> Result<()> {
         if self.path.is_empty() || self.view.paths()?.any(|path| self.below(path).is_some()) {
             return Ok(());
         }
@@ -68,7 +72,7 @@ impl<'a> ToolCall<'a> {
     }
 
     /// The paths below the call's own that match the glob in the argument `name`, if it is given.
-    pub fn scope(&self, name: &str) -> Result<PathScope<'_>> {
+    pub(crate) fn scope(&self, name: &str) -> Result<PathScope<'_>> {
         self.require_path()?;
         let mut glob = None;
         if let Some(pattern) = self.text(name) {
@@ -78,13 +82,13 @@ impl<'a> ToolCall<'a> {
     }
 }
 
-pub struct PathScope<'a> {
+pub(crate) struct PathScope<'a> {
     call: &'a ToolCall<'a>,
     glob: Option<(&'a str, PatternSet)>,
 }
 
 impl PathScope<'_> {
-    pub fn covers(&self, path: &str) -> bool {
+    pub(crate) fn covers(&self, path: &str) -> bool {
         let Some(rest) = self.call.below(path) else {
             return false;
         };
@@ -93,7 +97,7 @@ impl PathScope<'_> {
     }
 
     /// Whether the call asks for this very file, by its path or by its name in the glob.
-    pub fn names(&self, path: &str) -> bool {
+    pub(crate) fn names(&self, path: &str) -> bool {
         let name = path.rsplit('/').next().unwrap_or(path);
         let glob = self.glob.as_ref();
         self.call.path == path || glob.is_some_and(|(pattern, _)| pattern.contains(name))

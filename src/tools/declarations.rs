@@ -7,7 +7,7 @@ use crate::base::text;
 /// Each tool's `name`, `description` and `parameters`. Every byte is sent with each request.
 /// So the rarer parameters of pi's own tools, such as `ignoreCase`, work but are not declared.
 /// Some providers refuse `anyOf` and `const` in a schema.
-pub fn declarations() -> Vec<Value> {
+pub(crate) fn declarations() -> Vec<Value> {
     let text = json!({"type": "string"});
     let number = json!({"type": "number"});
     let version = json!({"type": "string", "enum": ["new", "old", "diff"]});
@@ -52,7 +52,7 @@ fn declare(name: &str, description: &str, properties: Value, required: &[&str]) 
 }
 
 /// What the live line says during a call.
-pub fn activity(tool: &str, args: &Value) -> String {
+pub(crate) fn activity(tool: &str, args: &Value) -> String {
     let (verb, subject) = match tool {
         "read" => ("reading", "path"),
         "definition" => ("looking up", "name"),

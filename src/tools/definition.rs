@@ -24,7 +24,7 @@ struct WantedName<'a> {
     found: usize,
 }
 
-pub fn definition(call: &ToolCall, answer: &mut ToolAnswer) -> Result<()> {
+pub(crate) fn definition(call: &ToolCall, answer: &mut ToolAnswer) -> Result<()> {
     let mut wanted = wanted_names(call.text("name").unwrap_or_default())?;
     let names: Vec<String> = wanted.iter().map(|it| regex::escape(it.name)).collect();
     let pattern = Regex::new(&names.join("|")).context("bad name")?;

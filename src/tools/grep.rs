@@ -23,7 +23,7 @@ struct Grep {
     matches_left: usize,
 }
 
-pub fn grep(call: &ToolCall, answer: &mut ToolAnswer) -> Result<()> {
+pub(crate) fn grep(call: &ToolCall, answer: &mut ToolAnswer) -> Result<()> {
     let mut pattern = call.text("pattern").unwrap_or_default().to_string();
     if call.flag("literal") {
         pattern = regex::escape(&pattern);

@@ -16,19 +16,19 @@ use crate::plan::view::View;
 use crate::prompt::held::HeldLines;
 use answer::ToolAnswer;
 use call::ToolCall;
-pub use declarations::{activity, declarations};
+pub(crate) use declarations::{activity, declarations};
 
 const ANSWER_BYTES: usize = 30_000;
 
 /// The tools of one conversation. They refer back to lines that it holds, rather than repeat them.
-pub struct Toolbox<'a> {
+pub(crate) struct Toolbox<'a> {
     view: &'a View<'a>,
     held: HeldLines,
 }
 
 impl<'a> Toolbox<'a> {
     /// `prompt` is the message that the model is about to be sent.
-    pub fn new(view: &'a View, prompt: &str) -> Self {
+    pub(crate) fn new(view: &'a View, prompt: &str) -> Self {
         Self {
             view,
             held: HeldLines::in_prompt(prompt),
@@ -36,7 +36,7 @@ impl<'a> Toolbox<'a> {
     }
 
     /// Answers one call in at most about `bytes_left` bytes.
-    pub fn answer(
+    pub(crate) fn answer(
         &mut self,
         tool: &str,
         args: &Value,

@@ -10,10 +10,10 @@ use crate::masked;
 use crate::masked::{Masked, MaskedStr};
 use crate::prompt::pieces;
 
-pub const LINE_BYTES: usize = 2000;
+pub(crate) const LINE_BYTES: usize = 2000;
 const CHANGED_FILES: usize = 500;
 
-pub fn read(call: &ToolCall, answer: &mut ToolAnswer) -> Result<()> {
+pub(crate) fn read(call: &ToolCall, answer: &mut ToolAnswer) -> Result<()> {
     let path = &call.path;
     let (content, name) = match call.text("show") {
         Some("diff") => return diff(call, answer),

@@ -20,7 +20,7 @@ const POLL: Duration = Duration::from_millis(100);
 const CANNOT_SERVE: &str = "cannot serve the review page";
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Address {
+pub(crate) struct Address {
     pub port: u16,
     /// Whether the user chose the port.
     pub is_fixed: bool,
@@ -38,17 +38,17 @@ struct LastPage {
     tab_open: bool,
 }
 
-pub fn listen(port: u16) -> io::Result<TcpListener> {
+pub(crate) fn listen(port: u16) -> io::Result<TcpListener> {
     TcpListener::bind((Ipv4Addr::LOCALHOST, port))
 }
 
 impl Address {
-    pub fn url(&self) -> String {
+    pub(crate) fn url(&self) -> String {
         format!("http://127.0.0.1:{}/{}/", self.port, self.token)
     }
 
     /// Listens on a free port, with new secrets.
-    pub fn bind_any() -> Result<(TcpListener, Self)> {
+    pub(crate) fn bind_any() -> Result<(TcpListener, Self)> {
         let listener = listen(0).context(CANNOT_SERVE)?;
         let address = Self {
             port: listener.local_addr().context(CANNOT_SERVE)?.port(),
@@ -60,7 +60,7 @@ impl Address {
     }
 
     /// Listens on the port that the user chose.
-    pub fn bind_fixed(port: u16) -> Result<(TcpListener, Self)> {
+    pub(crate) fn bind_fixed(port: u16) -> Result<(TcpListener, Self)> {
         let started = Instant::now();
         loop {
             let error = match listen(port) {
@@ -85,7 +85,7 @@ impl Address {
     }
 
     /// The lasting address of a port that the user chose.
-    pub fn fixed(port: u16) -> Result<Self> {
+    pub(crate) fn fixed(port: u16) -> Result<Self> {
         let _lock = Lock::wait(&folder()?.join("tokens.lock"))?;
         let stored = fs::read_to_string(secrets_file(port)?).unwrap_or_default();
         let mut lines = stored.lines();
@@ -102,18 +102,18 @@ impl Address {
     }
 
     /// The address of the review that is running, or else of the one before.
-    pub fn last() -> Option<Self> {
+    pub(crate) fn last() -> Option<Self> {
         Some(LastPage::read()?.address)
     }
 
     /// Where a tab was left waiting. It may have been closed since.
-    pub fn of_open_tab() -> Option<Self> {
+    pub(crate) fn of_open_tab() -> Option<Self> {
         let last = LastPage::read()?;
         last.tab_open.then_some(last.address)
     }
 
     /// Tells the next review where this one was served, and whether a tab is waiting there.
-    pub fn record(&self, tab_open: bool) -> Result<()> {
+    pub(crate) fn record(&self, tab_open: bool) -> Result<()> {
         let last = LastPage {
             address: self.clone(),
             tab_open,

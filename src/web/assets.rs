@@ -2,9 +2,9 @@
 
 use std::sync::LazyLock;
 
-pub const JAVASCRIPT: &str = "text/javascript; charset=utf-8";
+pub(crate) const JAVASCRIPT: &str = "text/javascript; charset=utf-8";
 /// The service worker, which is served without a key.
-pub const KEEP_TAB: &str = include_str!("assets/keep-tab.js");
+pub(crate) const KEEP_TAB: &str = include_str!("assets/keep-tab.js");
 
 macro_rules! embed {
     ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("assets/", $name)))),*] };
@@ -46,7 +46,7 @@ const FILES: &[(&str, &str)] = embed![
 static PAGE: LazyLock<String> = LazyLock::new(page_with_preloads);
 
 /// The media type and text of the file with this name. No name means the page itself.
-pub fn find(name: &str) -> Option<(&'static str, &'static str)> {
+pub(crate) fn find(name: &str) -> Option<(&'static str, &'static str)> {
     if name.is_empty() {
         return Some(("text/html; charset=utf-8", &PAGE));
     }

@@ -11,21 +11,21 @@ use crate::base::dirs::variable;
 use crate::base::error::{Error, Result};
 use crate::base::process::in_own_group;
 
-pub const NEXT_STEP: &str = "Set BROWSER to a command that opens an address. Over SSH, set \
+pub(crate) const NEXT_STEP: &str = "Set BROWSER to a command that opens an address. Over SSH, set \
     PI_REVIEW_PORT, forward that port, and open the address that `pi-review gate status` prints.";
 
 /// Long enough for a browser's cold start.
 const TAB_OPENS_WITHIN: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(50);
 
-pub struct Browser {
+pub(crate) struct Browser {
     /// The commands to try in turn, each as its program and arguments.
     commands: Vec<Vec<String>>,
 }
 
 impl Browser {
     /// `$BROWSER`, or else the desktop's opener. `None` when there is no desktop.
-    pub fn find() -> Result<Option<Self>> {
+    pub(crate) fn find() -> Result<Option<Self>> {
         if let Some(list) = variable("BROWSER") {
             return Self::parse(&list).map(Some);
         }
@@ -55,7 +55,7 @@ impl Browser {
     }
 
     /// Returns once a tab shows the page that is served on `port`.
-    pub fn open(&self, port: u16, tabs: &Tabs) -> Result<()> {
+    pub(crate) fn open(&self, port: u16, tabs: &Tabs) -> Result<()> {
         let url = tabs.ticket.url(port);
         // Over SSH the browser is on another machine, which does not have our files.
         if cfg!(any(target_os = "macos", windows)) && !is_remote() {

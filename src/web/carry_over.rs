@@ -8,7 +8,12 @@ use crate::diff::DiffSide;
 use crate::ledger::LedgerEntry;
 
 /// `files` are the review's files. The draft's positions still refer to those of its owner.
-pub fn carry_over(draft: &mut Draft, files: &[DraftFile], page: &PageContent, lines: &FileLines) {
+pub(crate) fn carry_over(
+    draft: &mut Draft,
+    files: &[DraftFile],
+    page: &PageContent,
+    lines: &FileLines,
+) {
     let earlier_files = &draft.owner.files;
     for comment in &mut draft.comments {
         let Some(earlier) = comment.file.and_then(|index| earlier_files.get(index)) else {
@@ -55,7 +60,11 @@ fn find_again(comment: &DraftComment, file: usize, lines: &FileLines) -> Option<
 
 /// A finding from another version of the change is moved to where its code is now. If that is
 /// gone, the finding loses its line numbers, and the page shows it with its quotation.
-pub fn relocated(mut entry: LedgerEntry, page: &PageContent, lines: &FileLines) -> LedgerEntry {
+pub(crate) fn relocated(
+    mut entry: LedgerEntry,
+    page: &PageContent,
+    lines: &FileLines,
+) -> LedgerEntry {
     let (change, finding) = (page.change, &mut entry.finding);
     let (side, is_same_version) = if finding.old_side {
         (DiffSide::Old, entry.seen.base == change.base)

@@ -10,11 +10,11 @@ use crate::diff::Hunk;
 const LONGEST_LINE: usize = 2000;
 
 /// Starts and ends, counted in UTF-16 units as the page's script counts.
-pub type Marks = Vec<(usize, usize)>;
+pub(crate) type Marks = Vec<(usize, usize)>;
 
 /// The marks of each line, by its position in the hunk. Lines are paired as the split view sets
 /// them side by side.
-pub fn in_hunk(hunk: &Hunk) -> BTreeMap<usize, Marks> {
+pub(crate) fn in_hunk(hunk: &Hunk) -> BTreeMap<usize, Marks> {
     let lines: Vec<_> = hunk.lines().enumerate().collect();
     let runs: Vec<_> = lines.chunk_by(|(_, a), (_, b)| a.sign == b.sign).collect();
     let mut marks = BTreeMap::new();

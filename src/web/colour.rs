@@ -53,7 +53,7 @@ static RULES: LazyLock<Vec<ColourRule>> =
     LazyLock::new(|| CLASSES.iter().map(ColourRule::parse).collect());
 
 /// A line in pieces: each one's length in UTF-16 units, and its class.
-pub type Runs = Vec<(usize, &'static str)>;
+pub(crate) type Runs = Vec<(usize, &'static str)>;
 
 struct ColourRule {
     /// From the outermost to the innermost.
@@ -78,14 +78,14 @@ impl ColourRule {
 }
 
 /// Colours one file, from the top. A line's colour depends on the lines above it.
-pub struct Highlighter {
+pub(crate) struct Highlighter {
     parser: ParseState,
     stack: ScopeStack,
 }
 
 impl Highlighter {
     /// `None` for a language that is not known.
-    pub fn for_file(path: &str, first_line: &str) -> Option<Self> {
+    pub(crate) fn for_file(path: &str, first_line: &str) -> Option<Self> {
         Some(Self {
             parser: ParseState::new(syntax(path, first_line)?),
             stack: ScopeStack::new(),
@@ -93,7 +93,7 @@ impl Highlighter {
     }
 
     /// `None` when the grammar fails, after which the rest of the file stays plain.
-    pub fn next_line(&mut self, line: &str) -> Option<Runs> {
+    pub(crate) fn next_line(&mut self, line: &str) -> Option<Runs> {
         let mut runs = Runs::new();
         if line.len() > LONGEST_LINE {
             return Some(runs);

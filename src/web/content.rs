@@ -13,7 +13,7 @@ use crate::plan::for_person::ShownFile;
 use crate::record::Record;
 use crate::verdict::{Author, Decision, Finding};
 
-pub struct PageContent<'a> {
+pub(crate) struct PageContent<'a> {
     pub mode: Mode<'a>,
     /// Such as "the staged change on main".
     pub title: Masked,
@@ -36,7 +36,7 @@ pub struct PageContent<'a> {
 
 impl<'a> PageContent<'a> {
     /// A page that shows a change and nothing else.
-    pub fn to_read(change: &'a Change<'a>, files: &'a [ShownFile]) -> Self {
+    pub(crate) fn to_read(change: &'a Change<'a>, files: &'a [ShownFile]) -> Self {
         Self {
             mode: Mode::Read,
             title: Masked::line(&change.title),
@@ -54,11 +54,11 @@ impl<'a> PageContent<'a> {
 }
 
 /// Applies a response to a finding, and gives the finding as it then is.
-pub type Responder<'a> = dyn Fn(&FindingId, Response) -> Result<LedgerEntry> + Sync + 'a;
+pub(crate) type Responder<'a> = dyn Fn(&FindingId, Response) -> Result<LedgerEntry> + Sync + 'a;
 
 /// What the person is at the page for.
 #[derive(Clone, Copy)]
-pub enum Mode<'a> {
+pub(crate) enum Mode<'a> {
     /// To comment on the change, and to approve or reject it.
     Decide,
     /// To answer the open findings one by one.
@@ -68,13 +68,13 @@ pub enum Mode<'a> {
 
 impl Mode<'_> {
     /// Whether a commit or an agent is waiting for what the person does.
-    pub fn awaits_decision(self) -> bool {
+    pub(crate) fn awaits_decision(self) -> bool {
         matches!(self, Self::Decide)
     }
 }
 
 #[derive(Serialize)]
-pub struct VerdictSummary {
+pub(crate) struct VerdictSummary {
     pub author: Author,
     pub decision: Decision,
     pub summary: Masked,
@@ -85,7 +85,7 @@ pub struct VerdictSummary {
 
 impl VerdictSummary {
     /// `None` for a review that came to no verdict.
-    pub fn of(record: &Record) -> Option<Self> {
+    pub(crate) fn of(record: &Record) -> Option<Self> {
         let (judgement, effort) = (&record.judgement, &record.effort);
         let verdict = judgement.verdict.as_ref()?;
         let mut findings = verdict.findings.iter();
@@ -117,7 +117,7 @@ impl VerdictSummary {
 }
 
 /// A comment that the person made in an earlier round.
-pub struct EarlierComment {
+pub(crate) struct EarlierComment {
     pub entry: LedgerEntry,
     /// The code that it is about has changed since.
     pub is_answered: bool,
@@ -125,14 +125,14 @@ pub struct EarlierComment {
 
 #[derive(Deserialize)]
 #[serde(tag = "action", content = "text", rename_all = "lowercase")]
-pub enum Response {
+pub(crate) enum Response {
     Dismiss(Masked),
     /// Undoes a dismissal.
     Reopen,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Answer {
+pub(crate) enum Answer {
     Decided(PersonDecision),
     /// The person answered a finding, and the reviewer is to decide again.
     Replied(FindingId, Masked),
@@ -140,7 +140,7 @@ pub enum Answer {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct PersonDecision {
+pub(crate) struct PersonDecision {
     /// A go is an approval, and its comments are notes.
     pub decision: Decision,
     /// The person's own comments, which have no id yet.

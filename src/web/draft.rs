@@ -23,7 +23,7 @@ const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 /// `assets/types.d.ts` describes the same shape. Files are named by position in `owner.files`.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Draft {
+pub(crate) struct Draft {
     pub owner: DraftOwner,
     /// It was begun on an earlier version of the change.
     pub carried: bool,
@@ -37,14 +37,14 @@ pub struct Draft {
 
 /// The review that a draft was written for.
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
-pub struct DraftOwner {
+pub(crate) struct DraftOwner {
     subject: String,
     series: Option<String>,
     pub files: Vec<DraftFile>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct DraftFile {
+pub(crate) struct DraftFile {
     pub path: String,
     /// Changes whenever either version of the file does.
     pub digest: String,
@@ -52,7 +52,7 @@ pub struct DraftFile {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct DraftComment {
+pub(crate) struct DraftComment {
     pub file: Option<usize>,
     pub lines: Option<(u32, u32)>,
     pub old_side: bool,
@@ -64,14 +64,14 @@ pub struct DraftComment {
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Wording {
+pub(crate) struct Wording {
     pub text: String,
     pub replacement: Option<String>,
 }
 
 impl Draft {
     /// This review's draft, or else one taken over from an earlier version, or else an empty one.
-    pub fn load(page: &PageContent, lines: &FileLines) -> Result<Self> {
+    pub(crate) fn load(page: &PageContent, lines: &FileLines) -> Result<Self> {
         let owner = DraftOwner::of(page);
         let own_path = path_of(&owner.subject)?;
         let (path, mut draft) = match read(&own_path) {
@@ -94,7 +94,7 @@ impl Draft {
         Ok(draft)
     }
 
-    pub fn empty(page: &PageContent) -> Self {
+    pub(crate) fn empty(page: &PageContent) -> Self {
         Self {
             owner: DraftOwner::of(page),
             ..Self::default()
@@ -102,7 +102,7 @@ impl Draft {
     }
 
     /// Stores it for the review that it was written for, which need not be the one that is open.
-    pub fn save(&self) -> Result<()> {
+    pub(crate) fn save(&self) -> Result<()> {
         let json = serde_json::to_vec(self).context("cannot store the draft")?;
         files::write_atomic(&path_of(&self.owner.subject)?, json)
     }
@@ -144,7 +144,7 @@ impl DraftFile {
 }
 
 /// Deletes the draft of a review that has been decided.
-pub fn discard(page: &PageContent) {
+pub(crate) fn discard(page: &PageContent) {
     // There is often no draft, and one that cannot be deleted expires in time.
     if let Ok(path) = path_of(&page.subject) {
         let _ = fs::remove_file(path);
@@ -152,7 +152,7 @@ pub fn discard(page: &PageContent) {
 }
 
 /// Deletes the drafts that nobody has touched for a long time.
-pub fn delete_expired() -> Result<()> {
+pub(crate) fn delete_expired() -> Result<()> {
     for (modified, path) in stored()? {
         if modified.elapsed().is_ok_and(|age| age > KEPT_FOR) {
             // Another process may have deleted it first.

@@ -7,14 +7,14 @@ use super::PageContent;
 use crate::diff::{DiffSide, FileDiff};
 use crate::masked::Masked;
 
-pub struct FileLines<'a> {
+pub(crate) struct FileLines<'a> {
     page: &'a PageContent<'a>,
     /// Each file's text before and after, read when it is first needed.
     texts: Vec<OnceLock<Option<(Masked, Masked)>>>,
 }
 
 impl<'a> FileLines<'a> {
-    pub fn new(page: &'a PageContent<'a>) -> Self {
+    pub(crate) fn new(page: &'a PageContent<'a>) -> Self {
         Self {
             page,
             texts: page.files.iter().map(|_| OnceLock::new()).collect(),
@@ -22,7 +22,7 @@ impl<'a> FileLines<'a> {
     }
 
     /// The known lines of one side, in order, each with its number.
-    pub fn numbered(&self, file: usize, side: DiffSide) -> Vec<(u32, &str)> {
+    pub(crate) fn numbered(&self, file: usize, side: DiffSide) -> Vec<(u32, &str)> {
         let Some((before, after)) = self.texts(file) else {
             return lines_in_hunks(&self.page.files[file].diff, side, true);
         };
@@ -35,7 +35,13 @@ impl<'a> FileLines<'a> {
 
     /// The first and last numbers of the lines that read as `code`. Of several such places, this
     /// is the one nearest to line `near`.
-    pub fn find(&self, file: usize, side: DiffSide, code: &str, near: u32) -> Option<(u32, u32)> {
+    pub(crate) fn find(
+        &self,
+        file: usize,
+        side: DiffSide,
+        code: &str,
+        near: u32,
+    ) -> Option<(u32, u32)> {
         let wanted: Vec<&str> = code.split('\n').map(str::trim).collect();
         let mut places = Vec::new();
         for window in self.numbered(file, side).windows(wanted.len()) {
@@ -52,7 +58,7 @@ impl<'a> FileLines<'a> {
     }
 
     /// Unchanged lines are the same on both sides, so one side is enough to show more context.
-    pub fn all_after(&self, file: usize) -> Option<Vec<&str>> {
+    pub(crate) fn all_after(&self, file: usize) -> Option<Vec<&str>> {
         let (_, after) = self.texts(file)?;
         Some(after.lines().collect())
     }

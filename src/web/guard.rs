@@ -10,14 +10,14 @@ use serde_json::{Value, json};
 use super::http::{HttpRequest, Refusal};
 use crate::base::ids;
 
-pub struct Keys {
+pub(crate) struct Keys {
     tab_secret: String,
     salt: String,
     pub key: String,
 }
 
 impl Keys {
-    pub fn new(tab_secret: &str) -> Self {
+    pub(crate) fn new(tab_secret: &str) -> Self {
         let salt = ids::random();
         let key = ids::short(&ids::digest(["key", tab_secret, &salt]), 32).to_owned();
         Self {
@@ -28,19 +28,19 @@ impl Keys {
     }
 
     /// The reply to a waiting tab's challenge. `link.js` holds the other half.
-    pub fn greeting(&self, challenge: &str) -> Value {
+    pub(crate) fn greeting(&self, challenge: &str) -> Value {
         let proof = ids::digest(["proof", &self.tab_secret, &self.salt, challenge]);
         json!({ "salt": self.salt, "proof": proof })
     }
 }
 
 /// Compares digests, so that the time taken says nothing about the secret.
-pub fn is_secret(offered: &str, secret: &str) -> bool {
+pub(crate) fn is_secret(offered: &str, secret: &str) -> bool {
     ids::digest([offered]) == ids::digest([secret])
 }
 
 /// Refuses other sites' pages. Any port will do, since SSH may forward from a different one.
-pub fn check_site(request: &HttpRequest) -> Result<(), Refusal> {
+pub(crate) fn check_site(request: &HttpRequest) -> Result<(), Refusal> {
     let host = request.host.as_deref().unwrap_or_default();
     let name = match host.rsplit_once(':') {
         Some((name, port)) if port.parse::<u16>().is_ok() => name,

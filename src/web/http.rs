@@ -25,7 +25,7 @@ const SAFETY_HEADERS: &str = "\
     Connection: close\r\n";
 
 #[derive(Debug, Default)]
-pub struct HttpRequest {
+pub(crate) struct HttpRequest {
     pub method: String,
     pub path: String,
     pub host: Option<String>,
@@ -35,13 +35,13 @@ pub struct HttpRequest {
 
 /// Why a request gets no answer, in words for the person at the page.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Refusal {
+pub(crate) struct Refusal {
     pub status: u16,
     pub reason: String,
 }
 
 impl Refusal {
-    pub fn new(status: u16, reason: impl Into<String>) -> Self {
+    pub(crate) fn new(status: u16, reason: impl Into<String>) -> Self {
         let reason = reason.into();
         Self { status, reason }
     }
@@ -59,14 +59,14 @@ impl From<io::Error> for Refusal {
     }
 }
 
-pub struct Connection<'a> {
+pub(crate) struct Connection<'a> {
     pub stream: TcpStream,
     unread: Vec<u8>,
     must_stop: &'a dyn Fn() -> bool,
 }
 
 impl<'a> Connection<'a> {
-    pub fn new(stream: TcpStream, must_stop: &'a dyn Fn() -> bool) -> io::Result<Self> {
+    pub(crate) fn new(stream: TcpStream, must_stop: &'a dyn Fn() -> bool) -> io::Result<Self> {
         stream.set_read_timeout(Some(POLL))?;
         stream.set_write_timeout(Some(TIMEOUT))?;
         stream.set_nodelay(true)?;
@@ -78,7 +78,7 @@ impl<'a> Connection<'a> {
     }
 
     /// `None` when nothing was asked, as with a connection that a browser opened just in case.
-    pub fn request(&mut self) -> Result<Option<HttpRequest>, Refusal> {
+    pub(crate) fn request(&mut self) -> Result<Option<HttpRequest>, Refusal> {
         let started = Instant::now();
         while self.unread.len() <= HEAD_LIMIT {
             if self.read_more(started).is_err() {
@@ -92,7 +92,7 @@ impl<'a> Connection<'a> {
         Err(Refusal::new(431, "The request's headers are too large."))
     }
 
-    pub fn body(&mut self, request: &HttpRequest) -> Result<Vec<u8>, Refusal> {
+    pub(crate) fn body(&mut self, request: &HttpRequest) -> Result<Vec<u8>, Refusal> {
         if request.body_length > BODY_LIMIT {
             return Err(Refusal::new(
                 413,
@@ -107,7 +107,7 @@ impl<'a> Connection<'a> {
     }
 
     /// Waits a moment to see whether the other end hangs up.
-    pub fn is_closed(&mut self) -> bool {
+    pub(crate) fn is_closed(&mut self) -> bool {
         match self.stream.read(&mut [0; 64]) {
             Ok(count) => count == 0,
             Err(error) => !is_timeout(&error),
@@ -116,7 +116,7 @@ impl<'a> Connection<'a> {
 
     /// Reads and drops the rest of the request. Closing with part of it unread would reset the
     /// connection, and the browser would lose the response.
-    pub fn drain(&mut self) {
+    pub(crate) fn drain(&mut self) {
         let _ = self.stream.shutdown(Shutdown::Write);
         let started = Instant::now();
         while self.read_more(started).is_ok() {
@@ -124,7 +124,7 @@ impl<'a> Connection<'a> {
         }
     }
 
-    pub fn send(&mut self, status: u16, media_type: &str, body: &[u8]) -> io::Result<()> {
+    pub(crate) fn send(&mut self, status: u16, media_type: &str, body: &[u8]) -> io::Result<()> {
         let length = body.len();
         let headers = format!("Content-Type: {media_type}\r\nContent-Length: {length}");
         let mut writer = self.head(status, &headers)?;
@@ -132,13 +132,13 @@ impl<'a> Connection<'a> {
         writer.flush()
     }
 
-    pub fn redirect(&mut self, path: &str) -> io::Result<()> {
+    pub(crate) fn redirect(&mut self, path: &str) -> io::Result<()> {
         self.head(303, &format!("Location: {path}\r\nContent-Length: 0"))?
             .flush()
     }
 
     /// Begins a response that lasts until the connection closes.
-    pub fn begin(&mut self, media_type: &str) -> io::Result<BufWriter<TcpStream>> {
+    pub(crate) fn begin(&mut self, media_type: &str) -> io::Result<BufWriter<TcpStream>> {
         self.head(200, &format!("Content-Type: {media_type}"))
     }
 

@@ -24,11 +24,11 @@ mod waiting;
 
 use std::path::PathBuf;
 
-pub use self::content::{
+pub(crate) use self::content::{
     Answer, EarlierComment, Mode, PageContent, PersonDecision, Response, VerdictSummary,
 };
-pub use self::queue::{QueueSlot, wait_for_file};
-pub use self::waiting::{address, ask};
+pub(crate) use self::queue::wait_for_file;
+pub(crate) use self::waiting::{address, ask};
 use crate::base::dirs;
 use crate::base::error::Result;
 

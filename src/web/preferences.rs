@@ -11,12 +11,12 @@ use crate::base::error::Result;
 use crate::base::files;
 
 /// Null when nothing readable was saved.
-pub fn read() -> Result<Value> {
+pub(crate) fn read() -> Result<Value> {
     let bytes = fs::read(path()?).unwrap_or_default();
     Ok(serde_json::from_slice(&bytes).unwrap_or_default())
 }
 
-pub fn write(preferences: &Value) -> Result<()> {
+pub(crate) fn write(preferences: &Value) -> Result<()> {
     files::write_atomic(&path()?, preferences.to_string())
 }
 

@@ -21,7 +21,7 @@ const POLL: Duration = Duration::from_millis(50);
 const PAGE: &str = "turn";
 
 /// The right to go on, until it is dropped.
-pub struct QueueSlot {
+pub(crate) struct QueueSlot {
     /// Whether another review was in the way.
     pub had_to_wait: bool,
     _lock: Lock,
@@ -34,7 +34,7 @@ pub(super) fn wait_for_page() -> Result<QueueSlot> {
 
 /// Waits until earlier edits of this file are decided, since each changes what the next would do.
 /// Meanwhile the page counts the caller among the waiting reviews.
-pub fn wait_for_file(file: &Path) -> Result<QueueSlot> {
+pub(crate) fn wait_for_file(file: &Path) -> Result<QueueSlot> {
     // Files share 256 locks, so that lock files do not pile up.
     let digest = ids::digest([paths::with_slashes(file)]);
     wait_for(&format!("files-{}", ids::short(&digest, 2)))

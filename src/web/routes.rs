@@ -31,7 +31,7 @@ const TEXT: &str = "text/plain; charset=utf-8";
 const WRONG_ADDRESS: &str = "This address is not that of the open review. \
     `pi-review gate status` prints the current one.";
 
-pub struct Routes<'a> {
+pub(crate) struct Routes<'a> {
     page: &'a PageContent<'a>,
     tabs: &'a Tabs,
     address: &'a Address,
@@ -42,7 +42,11 @@ pub struct Routes<'a> {
 }
 
 impl<'a> Routes<'a> {
-    pub fn new(page: &'a PageContent<'a>, tabs: &'a Tabs, address: &'a Address) -> Result<Self> {
+    pub(crate) fn new(
+        page: &'a PageContent<'a>,
+        tabs: &'a Tabs,
+        address: &'a Address,
+    ) -> Result<Self> {
         draft::delete_expired()?;
         let lines = FileLines::new(page);
         let mut findings = Vec::new();
@@ -60,7 +64,7 @@ impl<'a> Routes<'a> {
         })
     }
 
-    pub fn serve(&self, stream: TcpStream) {
+    pub(crate) fn serve(&self, stream: TcpStream) {
         let must_stop = || self.tabs.is_over();
         let Ok(mut connection) = Connection::new(stream, &must_stop) else {
             return;

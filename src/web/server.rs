@@ -12,7 +12,7 @@ use super::tabs::Tabs;
 use crate::base::error::Result;
 
 /// Serves the page until `wait` returns. By then the port is free, and every connection closed.
-pub fn run<T>(
+pub(crate) fn run<T>(
     review: &PageContent,
     listener: TcpListener,
     address: &Address,

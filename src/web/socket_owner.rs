@@ -2,11 +2,11 @@
 //! command line, which other users of the machine can read.
 
 #[cfg(target_os = "linux")]
-pub use linux::is_this_user;
+pub(crate) use linux::is_this_user;
 
 /// Only Linux says who owns a socket. Elsewhere the token alone decides.
 #[cfg(not(target_os = "linux"))]
-pub fn is_this_user(_stream: &std::net::TcpStream) -> bool {
+pub(crate) fn is_this_user(_stream: &std::net::TcpStream) -> bool {
     true
 }
 
@@ -23,7 +23,7 @@ mod linux {
     const ATTEMPTS: usize = 3;
     const ROOT: u32 = 0;
 
-    pub fn is_this_user(stream: &TcpStream) -> bool {
+    pub(crate) fn is_this_user(stream: &TcpStream) -> bool {
         let (Ok(theirs), Ok(ours)) = (stream.peer_addr(), stream.local_addr()) else {
             return false;
         };
@@ -56,7 +56,7 @@ mod linux {
     }
 
     /// `None` if this row of the kernel's table is about another socket.
-    pub fn owner_in_row(row: &str, from: SocketAddr, to: SocketAddr) -> Option<u32> {
+    pub(crate) fn owner_in_row(row: &str, from: SocketAddr, to: SocketAddr) -> Option<u32> {
         let fields: Vec<_> = row.split_whitespace().collect();
         let [_, local, remote, _, _, _, _, user, _, inode, ..] = fields[..] else {
             return None;

@@ -14,7 +14,7 @@ use crate::verdict::{Author, Decision, Finding, Severity};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Submission {
+pub(crate) struct Submission {
     decision: Decision,
     #[serde(default)]
     comments: Vec<SubmittedComment>,
@@ -38,7 +38,11 @@ struct SubmittedComment {
 }
 
 impl Submission {
-    pub fn check(self, page: &PageContent, lines: &FileLines) -> Result<PersonDecision, Refusal> {
+    pub(crate) fn check(
+        self,
+        page: &PageContent,
+        lines: &FileLines,
+    ) -> Result<PersonDecision, Refusal> {
         let mut decided = PersonDecision {
             decision: self.decision,
             comments: Vec::new(),

@@ -18,7 +18,7 @@ const RELOAD_ENDS_WITHIN: Duration = Duration::from_secs(10);
 const TUNNEL_RETURNS_WITHIN: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(100);
 
-pub struct Tabs {
+pub(crate) struct Tabs {
     /// Admits the tab that we have the browser open.
     pub ticket: Ticket,
     state: Mutex<TabsState>,
@@ -43,7 +43,7 @@ struct TabsState {
 /// What every open tab is kept informed of.
 #[derive(Clone, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct TabNews {
+pub(crate) struct TabNews {
     waiting: usize,
     draft_revision: u64,
     /// The tab that wrote that revision.
@@ -51,10 +51,10 @@ pub struct TabNews {
 }
 
 /// Counts as an open tab until it is dropped.
-pub struct ConnectedTab<'a>(&'a Tabs);
+pub(crate) struct ConnectedTab<'a>(&'a Tabs);
 
 impl Tabs {
-    pub fn new(may_be_tunnelled: bool) -> Self {
+    pub(crate) fn new(may_be_tunnelled: bool) -> Self {
         Self {
             ticket: Ticket::new(),
             state: Mutex::new(TabsState {
@@ -65,18 +65,18 @@ impl Tabs {
         }
     }
 
-    pub fn has_had_a_tab(&self) -> bool {
+    pub(crate) fn has_had_a_tab(&self) -> bool {
         let state = self.state();
         state.connected > 0 || state.last_disconnect.is_some()
     }
 
     /// Whether there was a tab, and none is left or on its way back.
-    pub fn are_all_closed(&self) -> bool {
+    pub(crate) fn are_all_closed(&self) -> bool {
         self.state().are_all_closed(Instant::now())
     }
 
     /// Returns at the next change, or after a short while.
-    pub fn pause(&self) -> Result<()> {
+    pub(crate) fn pause(&self) -> Result<()> {
         let state = self.state();
         if state.answer.is_none() {
             drop(self.changed.wait_timeout(state, POLL));
@@ -88,7 +88,7 @@ impl Tabs {
     }
 
     /// Waits for the first tab, and tells whether it came in time.
-    pub fn tab_arrives(&self, within: Duration) -> Result<bool> {
+    pub(crate) fn tab_arrives(&self, within: Duration) -> Result<bool> {
         let started = Instant::now();
         while !self.has_had_a_tab() && !self.is_answered() {
             if started.elapsed() >= within {
@@ -99,11 +99,11 @@ impl Tabs {
         Ok(true)
     }
 
-    pub fn page_requested(&self) {
+    pub(crate) fn page_requested(&self) {
         self.state().loading_since = Some(Instant::now());
     }
 
-    pub fn tab_connected(&self) -> ConnectedTab<'_> {
+    pub(crate) fn tab_connected(&self) -> ConnectedTab<'_> {
         let mut state = self.state();
         state.connected += 1;
         state.loading_since = None;
@@ -111,12 +111,12 @@ impl Tabs {
         ConnectedTab(self)
     }
 
-    pub fn tab_said_goodbye(&self) {
+    pub(crate) fn tab_said_goodbye(&self) {
         self.state().last_goodbye = Some(Instant::now());
     }
 
     /// Gives false when the answer is too late: another tab has answered, or the review is over.
-    pub fn set_answer(&self, answer: Answer) -> bool {
+    pub(crate) fn set_answer(&self, answer: Answer) -> bool {
         let mut state = self.state();
         if state.answer.is_some() || state.is_over {
             return false;
@@ -126,34 +126,34 @@ impl Tabs {
         true
     }
 
-    pub fn answer(&self) -> Option<Answer> {
+    pub(crate) fn answer(&self) -> Option<Answer> {
         self.state().answer.clone()
     }
 
-    pub fn is_answered(&self) -> bool {
+    pub(crate) fn is_answered(&self) -> bool {
         self.state().answer.is_some()
     }
 
-    pub fn set_waiting(&self, waiting: usize) {
+    pub(crate) fn set_waiting(&self, waiting: usize) {
         self.state().news.waiting = waiting;
     }
 
-    pub fn draft_saved(&self, author: &str) {
+    pub(crate) fn draft_saved(&self, author: &str) {
         let news = &mut self.state().news;
         news.draft_revision += 1;
         news.draft_author = author.to_owned();
     }
 
-    pub fn news(&self) -> TabNews {
+    pub(crate) fn news(&self) -> TabNews {
         self.state().news.clone()
     }
 
     /// Tells every connection to finish.
-    pub fn end(&self) {
+    pub(crate) fn end(&self) {
         self.state().is_over = true;
     }
 
-    pub fn is_over(&self) -> bool {
+    pub(crate) fn is_over(&self) -> bool {
         self.state().is_over
     }
 

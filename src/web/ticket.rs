@@ -17,35 +17,35 @@ use crate::base::{files, ids};
 
 const CANNOT_WRITE: &str = "cannot write the file that opens the review page";
 
-pub struct Ticket {
+pub(crate) struct Ticket {
     secret: String,
     is_spent: AtomicBool,
 }
 
 impl Ticket {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self {
             secret: ids::random(),
             is_spent: AtomicBool::new(false),
         }
     }
 
-    pub fn url(&self, port: u16) -> String {
+    pub(crate) fn url(&self, port: u16) -> String {
         format!("http://127.0.0.1:{port}/{}/", self.secret)
     }
 
-    pub fn matches(&self, offered: &str) -> bool {
+    pub(crate) fn matches(&self, offered: &str) -> bool {
         guard::is_secret(offered, &self.secret)
     }
 
     /// Gives true the first time only.
-    pub fn spend(&self) -> bool {
+    pub(crate) fn spend(&self) -> bool {
         !self.is_spent.swap(true, Ordering::SeqCst)
     }
 }
 
 /// Writes a page that leads to `url`. Only this user can read it, and it is deleted when dropped.
-pub fn write_redirect_page(folder: &Path, url: &str) -> Result<TempPath> {
+pub(crate) fn write_redirect_page(folder: &Path, url: &str) -> Result<TempPath> {
     files::create_private_dir(folder)?;
     let mut file = tempfile::Builder::new()
         .prefix("open-")

@@ -17,7 +17,7 @@ use crate::plan::for_person::ShownFile;
 use crate::verdict::Finding;
 
 #[derive(Serialize)]
-pub struct PageView<'a> {
+pub(crate) struct PageView<'a> {
     /// A tab that outlives an upgrade must load the new script.
     version: &'static str,
     tab_secret: &'a str,
@@ -64,7 +64,7 @@ struct LineLabel {
 }
 
 #[derive(Serialize)]
-pub struct FindingView<'a> {
+pub(crate) struct FindingView<'a> {
     #[serde(flatten)]
     finding: &'a Finding,
     state: &'static str,
@@ -87,7 +87,7 @@ struct EarlierCommentView<'a> {
 
 impl<'a> PageView<'a> {
     /// `findings` are the page's findings as they are now, after any responses.
-    pub fn new(
+    pub(crate) fn new(
         page: &'a PageContent,
         findings: &'a [LedgerEntry],
         address: &'a Address,
@@ -123,7 +123,7 @@ impl<'a> PageView<'a> {
 }
 
 impl<'a> FindingView<'a> {
-    pub fn new(entry: &'a LedgerEntry) -> Self {
+    pub(crate) fn new(entry: &'a LedgerEntry) -> Self {
         Self {
             finding: &entry.finding,
             state: match entry.state {

@@ -20,7 +20,11 @@ const TAB_RETURNS_WITHIN: Duration = Duration::from_millis(1500);
 ///
 /// `port` is the user's fixed port. Without one, this fails rather than wait for a page that
 /// nobody can see.
-pub fn ask(review: &PageContent, port: Option<u16>, announce: &dyn Fn(&str)) -> Result<Answer> {
+pub(crate) fn ask(
+    review: &PageContent,
+    port: Option<u16>,
+    announce: &dyn Fn(&str),
+) -> Result<Answer> {
     let _slot = queue::wait_for_page()?;
     // Whoever closes the tab means the whole queue, and does not want a new tab for each review.
     if last_closing().is_some_and(|closed_at| closed_at > queue::joined_at()) {
@@ -112,7 +116,7 @@ fn last_closing() -> Option<Timestamp> {
 }
 
 /// The address, token included, at which this user's page is or will be served.
-pub fn address(port: Option<u16>) -> Result<Option<String>> {
+pub(crate) fn address(port: Option<u16>) -> Result<Option<String>> {
     let address = match port {
         Some(port) => Some(Address::fixed(port)?),
         None if queue::is_page_taken()? => Address::last(),

@@ -3,8 +3,6 @@
 use std::process::Stdio;
 use std::sync::{Mutex, mpsc};
 
-use pi_review::base::files::Lock;
-
 use crate::harness::{Reply, Run, Sandbox, wait_until};
 use crate::samples::*;
 
@@ -28,7 +26,9 @@ fn settle(sandbox: &Sandbox) {
 fn the_commit_finds_the_verdict_of_the_last_staging() {
     let sandbox = ahead(&[]);
     // While this lock is held, a run that starts takes it that another will see its staging.
-    let waiting = Lock::wait(&sandbox.path(".git/pi-reviewer/locks/ahead")).unwrap();
+    sandbox.write(".git/pi-reviewer/locks/ahead", "");
+    let waiting = std::fs::File::open(sandbox.path(".git/pi-reviewer/locks/ahead")).unwrap();
+    waiting.lock().unwrap();
     sandbox.stage("a.txt", "a\n");
     settle(&sandbox);
     drop(waiting);

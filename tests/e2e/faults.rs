@@ -11,7 +11,7 @@ use proptest::test_runner::{RngAlgorithm, TestRng};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
-use crate::branch::on_topic;
+use crate::harness::on_topic;
 use crate::harness::{Reply, Request, Sandbox, wait_until};
 use crate::samples::*;
 

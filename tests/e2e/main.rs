@@ -3,37 +3,33 @@
 //! `TEST_PI`, `TEST_NODE` and `TEST_GIT` name another pi, Node or git program to run the suite with.
 #![cfg(unix)]
 
+#[path = "../harness/mod.rs"]
 mod harness;
 
 mod ahead;
 mod branch;
 mod credentials;
 mod desktops;
-mod disputes;
 mod doctor;
 mod exclusions;
 mod faults;
-mod forges;
 mod formats;
 mod gate;
-mod git_states;
 mod install;
 mod large;
 mod lookups;
 mod managers;
 mod mechanical;
-mod merges;
 mod packaging;
 mod pi_failures;
 mod privacy;
 mod providers;
-mod reference;
-mod reports;
-mod repositories;
 mod rounds;
-mod rules;
-mod samples;
 mod scripted_model;
-mod stored;
+mod sessions;
 mod targets;
 mod trail;
+
+use harness::{Reviewer, samples};
+
+const REVIEWER: Reviewer = Reviewer::Pi;

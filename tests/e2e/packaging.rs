@@ -156,7 +156,7 @@ fn manager_installs_and_reviews(sandbox: &Sandbox, manager: &str, repos: &str) {
 }
 
 #[test]
-#[ignore = "compiles the project; scripts/test runs it"]
+#[ignore = "compiles the project; scripts/test-release runs it"]
 fn uv_installs_the_wheel() {
     let sandbox = without_rust();
     let wheel = download(&sandbox, "whl");
@@ -168,7 +168,7 @@ fn uv_installs_the_wheel() {
 }
 
 #[test]
-#[ignore = "compiles the project; scripts/test runs it"]
+#[ignore = "compiles the project; scripts/test-release runs it"]
 fn the_archive_holds_a_program_that_works() {
     let sandbox = without_rust();
     let archive = download(&sandbox, "gz");
@@ -182,7 +182,7 @@ fn the_archive_holds_a_program_that_works() {
 }
 
 #[test]
-#[ignore = "compiles the project; scripts/test runs it"]
+#[ignore = "compiles the project; scripts/test-release runs it"]
 fn pre_commit_and_prek_install_the_wheel() {
     for manager in ["pre-commit", "prek"] {
         let sandbox = without_rust();
@@ -195,7 +195,7 @@ fn pre_commit_and_prek_install_the_wheel() {
 }
 
 #[test]
-#[ignore = "compiles the project; scripts/test runs it"]
+#[ignore = "compiles the project; scripts/test-release runs it"]
 fn cargo_installs_the_package() {
     let sandbox = with_rust();
     let source = published(&sandbox);
@@ -219,7 +219,7 @@ fn cargo_installs_the_package() {
 }
 
 #[test]
-#[ignore = "compiles the project; scripts/test runs it"]
+#[ignore = "compiles the project; scripts/test-release runs it"]
 fn pre_commit_and_prek_build_from_git() {
     let builds = [
         ("pre-commit", ".cache/pre-commit"),

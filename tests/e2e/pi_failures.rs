@@ -321,3 +321,15 @@ fn colour_follows_the_usual_variables() {
     forced.pi_review(&[]).says("\x1b[32m✓ Approved");
     forced.env("NO_COLOR", "1").pi_review(&[]).omits("\x1b[");
 }
+
+#[test]
+fn a_credential_and_a_known_rejection_block_without_pi() {
+    let sandbox = hooked(&[]);
+    rejected(&sandbox);
+    let without_pi = sandbox.without_pi();
+    without_pi.commit(&[]).exits(1).says(FAULT);
+    sandbox.stage("stats.py", format!("token = \"{}\"\n", github_token()));
+    without_pi.commit(&[]).exits(1).says("adds a credential");
+    sandbox.stage("stats.py", FIXED);
+    without_pi.commit(&[]).exits(0).says("skipped");
+}

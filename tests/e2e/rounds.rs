@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::harness::{Reply, Sandbox};
+use crate::harness::{Reply, Sandbox, story};
 use crate::samples::*;
 
 #[test]
@@ -405,4 +405,46 @@ fn an_amend_is_known_by_its_author_where_no_parent_process_can_be_read() {
         &sandbox,
         &["commit", "-m", "New", "--date", "2001-01-01T00:00"]
     ));
+}
+
+#[test]
+fn a_reply_resumes_the_session_with_the_hooks_settings() {
+    let sandbox = hooked(&["--model", "mock/other"]);
+    sandbox
+        .pi_review(&["reply", "Hello"])
+        .exits(2)
+        .says("no review is open");
+    sandbox.base("stats.py", "");
+    sandbox.write("stats.py", BUGGY);
+    sandbox.model.script([rejection(), rejection()]);
+    sandbox.commit(&["-a"]).exits(1);
+    sandbox
+        .pi_review(&["reply", "It is fine."])
+        .exits(1)
+        .says("still open");
+    sandbox
+        .pi_review(&["reply", "Callers never pass an empty list."])
+        .exits(0)
+        .says("Withdrawn after a reply");
+    let request = sandbox.last_request();
+    assert_eq!(
+        (request.user_messages().len(), &request.json["model"]),
+        (3, &json!("other"))
+    );
+    has(request.prompt(), "Callers never pass an empty list.");
+    lacks(request.prompt(), "def mean");
+    sandbox.commit(&["-a"]).exits(0);
+    assert_eq!(sandbox.calls(), 3);
+}
+
+/// From git 2.45, this repository keeps its refs in a reftable and not in files.
+#[test]
+fn refs_need_not_be_files() {
+    let sandbox = Sandbox::new()
+        .env("GIT_DEFAULT_REF_FORMAT", "reftable")
+        .at("../tables");
+    sandbox.git(&["init", "--quiet", "--initial-branch=main"]);
+    sandbox.base("README.md", "# Tables\n");
+    sandbox.hooks(&[]);
+    story::reject_fix_approve_amend(&sandbox);
 }

@@ -1,24 +1,10 @@
-//! `pi-review review` on each kind of target.
+//! What the reviewer's tools see of each kind of target.
 
 use serde_json::json;
 
 use crate::harness::{Reply, Sandbox};
 use crate::privacy::{answers, read};
 use crate::samples::*;
-
-/// `topic` adds two commits, and `main` has moved on since.
-fn branched() -> Sandbox {
-    let sandbox = hooked(&[]);
-    sandbox.git(&["switch", "-qc", "topic"]);
-    for name in ["one", "two"] {
-        sandbox.stage("work.txt", format!("{name}\n"));
-        sandbox.stage(format!("{name}.txt"), format!("{name}\n"));
-        sandbox.commit_unreviewed(&format!("Intend {name}"));
-    }
-    sandbox.git(&["switch", "-q", "main"]);
-    sandbox.base("trunk.txt", "trunk\n");
-    sandbox
-}
 
 #[test]
 fn commits_and_ranges() {
@@ -61,93 +47,6 @@ fn the_working_tree_includes_new_files_that_are_not_ignored() {
 }
 
 #[test]
-fn another_target_never_disturbs_the_open_cycle() {
-    let sandbox = branched();
-    rejected(&sandbox);
-    let ids = sandbox.ids();
-    sandbox
-        .model
-        .script([Reply::no_go(json!([{"description": "Elsewhere."}]))]);
-    sandbox
-        .pi_review(&["review", "topic"])
-        .exits(1)
-        .omits("git commit");
-    sandbox
-        .pi_review(&["review", "--worktree", "--fail-on", "never"])
-        .exits(0);
-    assert_eq!(sandbox.ids(), ids);
-    sandbox.stage("stats.py", FIXED);
-    sandbox.commit(&[]).exits(0);
-    assert_eq!(sandbox.last_request().user_messages().len(), 2);
-    lacks(sandbox.last_request().body, "Elsewhere");
-}
-
-#[test]
-fn pre_commits_range_is_reviewed_and_a_missing_pi_fails_there() {
-    let sandbox = branched()
-        .env("PRE_COMMIT_FROM_REF", "main")
-        .env("PRE_COMMIT_TO_REF", "topic");
-    sandbox
-        .without_pi()
-        .pi_review(&[])
-        .exits(1)
-        .says("not on PATH");
-    sandbox.model.script([rejection()]);
-    sandbox.pi_review(&[]).exits(1).says("main...topic");
-    lacks(sandbox.sent(), "trunk");
-}
-
-#[test]
-fn missing_history_is_an_error_that_names_its_cause() {
-    let sandbox = branched();
-    for target in [
-        "nosuch",
-        "main..nosuch",
-        "nosuch...main",
-        "main:README.md",
-        ":/Intend",
-    ] {
-        sandbox
-            .pi_review(&["review", target])
-            .exits(2)
-            .says("names no commit");
-    }
-    sandbox.git(&[
-        "clone",
-        "-q",
-        "--depth=1",
-        "--no-single-branch",
-        &format!("file://{}", sandbox.repo.display()),
-        "../shallow",
-    ]);
-    for target in ["HEAD", "HEAD~..HEAD", "origin/main...origin/topic"] {
-        sandbox
-            .at("../shallow")
-            .pi_review(&["review", target])
-            .exits(2)
-            .says("shallow")
-            .says("--unshallow");
-    }
-    sandbox
-        .at(sandbox.root.join("tmp"))
-        .pi_review(&["review"])
-        .exits(2)
-        .says("not a git repository");
-    assert_eq!(sandbox.calls(), 0);
-}
-
-/// A repository with `a b.rs`, and a patch that edits its 20th line and adds a file.
-fn patched() -> (Sandbox, String) {
-    let sandbox = approving();
-    sandbox.base("a b.rs", lines("a", 30));
-    sandbox.stage("a b.rs", lines("a", 30).replace("compute(20,", "édité(20,"));
-    sandbox.stage("_new.txt", "new\n");
-    let patch = sandbox.run("git", &["diff", "--cached"]).stdout;
-    sandbox.git(&["reset", "-q", "--hard"]);
-    (sandbox, patch)
-}
-
-#[test]
 fn a_patch_is_laid_over_the_index_or_stands_alone() {
     let (sandbox, patch) = patched();
     let file = sandbox.root.join("change.patch");
@@ -178,110 +77,6 @@ fn a_patch_is_laid_over_the_index_or_stands_alone() {
         .exits(0)
         .says("at no cost");
     assert!(outside.names(".").is_empty());
-}
-
-#[test]
-fn patches_in_every_usual_form_show_the_same_diff() {
-    let (sandbox, patch) = patched();
-    let diff_of = |patch: &[u8]| {
-        let json = sandbox
-            .pi_review_with_input(&["review", "--patch", "-", "--dry-run", "--json"], patch)
-            .exits(0)
-            .json();
-        json["calls"][0]["prompt"].as_str().unwrap().replace(
-            "_new.txt (only the patch's lines are known)",
-            "_new.txt (new)",
-        )
-    };
-    let clean = diff_of(patch.as_bytes());
-    let crlf = patch.replace('\n', "\r\n");
-    let utf16: Vec<u8> = format!("\u{feff}{crlf}")
-        .encode_utf16()
-        .flat_map(u16::to_le_bytes)
-        .collect();
-
-    sandbox
-        .run("sh", &["-c", "mkdir ../old ../new && cp *.rs ../old"])
-        .exits(0);
-    crate::harness::Run::with_input(sandbox.command("git").args(["apply", "--index"]), &patch)
-        .exits(0);
-    assert_eq!(
-        diff_of(patch.as_bytes()),
-        clean,
-        "the patch is already staged"
-    );
-    sandbox.commit_unreviewed("Subject\n\n--- not a header");
-    let mail = sandbox
-        .run("git", &["format-patch", "-1", "--stdout"])
-        .stdout;
-    let plain = sandbox
-        .run(
-            "sh",
-            &[
-                "-c",
-                "cp *.rs *.txt ../new && cd .. && LC_ALL=C diff -ruN old new",
-            ],
-        )
-        .stdout;
-    sandbox.git(&["reset", "-q", "--hard", "HEAD~"]);
-
-    for form in [
-        crlf.as_bytes(),
-        &utf16,
-        format!("\u{feff}{patch}").as_bytes(),
-        patch.trim_end().as_bytes(),
-        mail.as_bytes(),
-        plain.as_bytes(),
-    ] {
-        assert_eq!(diff_of(form), clean, "{}", String::from_utf8_lossy(form));
-    }
-}
-
-#[test]
-fn a_patch_is_whole_without_its_last_line_end_whatever_its_last_line_is() {
-    let sandbox = Sandbox::new();
-    sandbox.base("menu.txt", b"caf\xe9\n");
-    for (edit, shown) in [
-        (r"printf 'caf\350\n' >menu.txt", "+caf"),
-        ("echo >>menu.txt", "menu.txt"),
-        (": >menu.txt", "-caf"),
-        (r"printf 'tea\r\n' >>menu.txt", "+tea"),
-        ("chmod +x menu.txt", "executable"),
-        ("mv menu.txt card.txt", "card.txt"),
-        ("touch empty.txt", "empty.txt"),
-        (r"printf '\0\1' >logo.png", "logo.png (binary)"),
-    ] {
-        let script = format!(
-            "{edit} && git add -A && patch=$(git diff --cached --binary) && git reset -q --hard \
-             && printf %s \"$patch\" | pi-review review --patch - --dry-run"
-        );
-        sandbox.run("sh", &["-c", &script]).exits(0).says(shown);
-    }
-}
-
-#[test]
-fn a_patch_that_is_not_whole_is_an_error() {
-    let (sandbox, patch) = patched();
-    let cut_at = |words: &str| patch[..patch.find(words).unwrap()].to_string();
-    let stray = format!("{patch}--- x\n+++ x\nnoise\n@@ -1 +1 @@\n-a\n+b\n");
-    for broken in [
-        cut_at(" let a_22"),
-        cut_at("dité"),
-        cut_at("@@ -17"),
-        cut_at("--- a/a b"),
-        cut_at("ew\ndiff"),
-        stray,
-        format!("{patch}\x1b[36m@@ -1 +1 @@\x1b[m\n"),
-        format!("{patch}Submodule library 1234567..89abcde:\n  > Fix\n"),
-        "words\n".into(),
-        String::new(),
-    ] {
-        sandbox
-            .pi_review_with_input(&["review", "--patch", "-"], &broken)
-            .exits(2)
-            .says("is not a whole patch");
-    }
-    assert_eq!(sandbox.calls(), 0);
 }
 
 #[test]
@@ -318,108 +113,38 @@ fn a_proposal_is_reviewed_without_being_written() {
 }
 
 #[test]
-fn a_mails_own_words_are_not_read_as_a_patch() {
-    let sandbox = approving();
-    sandbox.base("a.txt", "- \nlast");
-    sandbox.stage("a.txt", "last\n");
-    sandbox.commit_unreviewed("Subject\n\nOnly in rare cases.\nSubmodule users too.\n@@ -1 +1 @@");
-    let mail = sandbox
-        .run("git", &["format-patch", "-2", "--stdout"])
-        .stdout;
-    sandbox
-        .at(sandbox.root.join("elsewhere"))
-        .pi_review_with_input(&["review", "--patch", "-"], mail)
-        .exits(0);
-    has(
-        sandbox.last_request().prompt(),
-        "=== a.txt (new)\n1 +last\n===",
-    );
-}
-
-#[test]
-fn a_rejection_of_a_range_can_be_dismissed_or_reset() {
-    let sandbox = hooked(&[]);
-    sandbox.git(&["switch", "-qc", "topic"]);
-    rejected(&sandbox);
-    sandbox.commit_unreviewed("Bypass");
-    sandbox.git(&["switch", "-q", "main"]);
-    let range = ["review", "main...topic"];
-    sandbox
-        .pi_review(&range)
-        .exits(1)
-        .says("the commits main...topic")
-        .says("at no cost");
-    sandbox.pi_review(&["reset"]).exits(0);
-    sandbox.model.script([rejection()]);
-    let printed = sandbox
-        .pi_review(&range)
-        .exits(1)
-        .omits("at no cost")
-        .text();
-    sandbox
-        .run(
-            "sh",
-            &["-c", &printed[printed.find("pi-review dismiss").unwrap()..]],
-        )
-        .exits(0);
-    sandbox.pi_review(&range).exits(0).says("Reason: why");
-    assert_eq!(sandbox.calls(), 2);
-}
-
-#[test]
-fn real_pre_commit_hands_over_its_range() {
+fn another_target_never_disturbs_the_open_cycle() {
     let sandbox = branched();
-    sandbox.base(".pre-commit-config.yaml", LOCAL_HOOK);
-    sandbox.model.script([rejection()]);
+    rejected(&sandbox);
+    let ids = sandbox.ids();
     sandbox
-        .run(
-            "pre-commit",
-            &["run", "--from-ref", "main", "--to-ref", "topic"],
-        )
+        .model
+        .script([Reply::no_go(json!([{"description": "Elsewhere."}]))]);
+    sandbox
+        .pi_review(&["review", "topic"])
         .exits(1)
-        .says(FAULT);
-    has(sandbox.last_request().prompt(), "=== two.txt (new)");
+        .omits("git commit");
+    sandbox
+        .pi_review(&["review", "--worktree", "--fail-on", "never"])
+        .exits(0);
+    assert_eq!(sandbox.ids(), ids);
+    sandbox.stage("stats.py", FIXED);
+    sandbox.commit(&[]).exits(0);
+    assert_eq!(sandbox.last_request().user_messages().len(), 2);
+    lacks(sandbox.last_request().body, "Elsewhere");
 }
 
 #[test]
-fn a_patch_cannot_draw_protected_content_from_the_index() {
-    let sandbox = approving();
-    sandbox.base(".pi-review.toml", "exclude = [\"private/\"]\n");
-    sandbox.base("private/plan.txt", "merger\n");
-    sandbox.base(".env", "PLAN=merger\n");
-    sandbox.base("open.txt", "harmless\n");
-    for (link, target) in [("link", ".env"), ("folder", "private")] {
-        std::os::unix::fs::symlink(target, sandbox.current.join(link)).unwrap();
-        sandbox.git(&["add", link]);
-    }
-    let patch = |verb: &str, from: &str, to: &str| {
-        format!(
-            "diff --git a/{from} b/{to}\nsimilarity index 100%\n{verb} from {from}\n{verb} to {to}\n"
-        )
-    };
-    let dry_run = |patch: String| {
-        sandbox.pi_review_with_input(&["review", "--patch", "-", "--dry-run"], patch)
-    };
-    for path in ["link", "folder/plan.txt", "./x/../private/plan.txt"] {
-        let run = dry_run(patch("copy", path, "out.txt"));
-        assert!(!run.stdout.contains("merger"), "{path}: {}", run.stdout);
-        run.exits(0);
-    }
-    for path in [".env", "private/plan.txt"] {
-        for verb in ["copy", "rename"] {
-            let run = sandbox
-                .pi_review_with_input(&["review", "--patch", "-"], patch(verb, path, "out.txt"));
-            run.exits(2).says(path).says("--no-renames");
-        }
-    }
-    assert_eq!(sandbox.calls(), 0);
-    dry_run(patch("copy", "open.txt", "out.txt"))
-        .exits(0)
-        .says("+harmless");
-    dry_run(patch("rename", "private/plan.txt", "private/old.txt"))
-        .exits(0)
-        .says("nothing to review");
-    dry_run(patch("copy", ".env", ".env.local"))
-        .exits(0)
-        .says("PLAN=[masked:");
+fn pre_commits_range_is_reviewed_and_a_missing_pi_fails_there() {
+    let sandbox = branched()
+        .env("PRE_COMMIT_FROM_REF", "main")
+        .env("PRE_COMMIT_TO_REF", "topic");
+    sandbox
+        .without_pi()
+        .pi_review(&[])
+        .exits(1)
+        .says("not on PATH");
+    sandbox.model.script([rejection()]);
+    sandbox.pi_review(&[]).exits(1).says("main...topic");
+    lacks(sandbox.sent(), "trunk");
 }

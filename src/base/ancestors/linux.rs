@@ -2,7 +2,7 @@
 
 use std::fs;
 
-pub fn parent(pid: u32) -> Option<u32> {
+pub(crate) fn parent(pid: u32) -> Option<u32> {
     let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
     let stat = String::from_utf8_lossy(&stat);
     // The program's name is in brackets and can hold anything. Its state and parent follow.
@@ -10,7 +10,7 @@ pub fn parent(pid: u32) -> Option<u32> {
     after_name.split(' ').nth(1)?.parse().ok()
 }
 
-pub fn arguments(pid: u32) -> Option<Vec<String>> {
+pub(crate) fn arguments(pid: u32) -> Option<Vec<String>> {
     let line = fs::read(format!("/proc/{pid}/cmdline")).ok()?;
     let line = String::from_utf8_lossy(&line);
     Some(line.split_terminator('\0').map(String::from).collect())

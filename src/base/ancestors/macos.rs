@@ -4,14 +4,14 @@
 /// The two system calls, which are this crate's only unsafe code.
 #[cfg(target_os = "macos")]
 #[allow(unsafe_code)]
-pub mod calls {
+pub(crate) mod calls {
     use std::mem::MaybeUninit;
     use std::ptr;
 
     /// The most that a process's arguments and environment can take.
     const ARG_MAX: usize = 1 << 20;
 
-    pub fn parent(pid: u32) -> Option<u32> {
+    pub(crate) fn parent(pid: u32) -> Option<u32> {
         let pid = i32::try_from(pid).ok()?;
         let mut info = MaybeUninit::<libc::proc_bsdinfo>::zeroed();
         let size = size_of::<libc::proc_bsdinfo>() as i32;
@@ -25,7 +25,7 @@ pub mod calls {
         Some(unsafe { info.assume_init() }.pbi_ppid)
     }
 
-    pub fn arguments(pid: u32) -> Option<Vec<String>> {
+    pub(crate) fn arguments(pid: u32) -> Option<Vec<String>> {
         let mut name = [
             libc::CTL_KERN,
             libc::KERN_PROCARGS2,

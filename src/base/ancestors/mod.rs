@@ -18,7 +18,7 @@ use other as system;
 const MAX_DEPTH: usize = 32;
 
 /// The command lines of our parent, its parent and so on, for as long as they can be read.
-pub fn ancestors() -> impl Iterator<Item = Vec<String>> {
+pub(crate) fn ancestors() -> impl Iterator<Item = Vec<String>> {
     std::iter::successors(Some(std::process::id()), |&pid| system::parent(pid))
         .skip(1)
         .take(MAX_DEPTH)

@@ -2,13 +2,13 @@
 
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
-pub fn parent(pid: u32) -> Option<u32> {
+pub(crate) fn parent(pid: u32) -> Option<u32> {
     let pid = Pid::from_u32(pid);
     let system = look_at(pid, ProcessRefreshKind::nothing());
     Some(system.process(pid)?.parent()?.as_u32())
 }
 
-pub fn arguments(pid: u32) -> Option<Vec<String>> {
+pub(crate) fn arguments(pid: u32) -> Option<Vec<String>> {
     let pid = Pid::from_u32(pid);
     let system = look_at(
         pid,

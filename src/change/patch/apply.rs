@@ -15,7 +15,7 @@ const UNKNOWN_LINE: &str = "…\n";
 const MAX_UNKNOWN_LINES: usize = 2_000_000;
 
 /// Gives a file's content in the index.
-pub type StagedFiles<'a> = &'a dyn Fn(&str) -> Option<Vec<u8>>;
+pub(crate) type StagedFiles<'a> = &'a dyn Fn(&str) -> Option<Vec<u8>>;
 
 #[derive(Default)]
 struct PatchedText {
@@ -23,7 +23,7 @@ struct PatchedText {
     after: Vec<u8>,
 }
 
-pub struct EntryBuilder<'a> {
+pub(crate) struct EntryBuilder<'a> {
     staged: StagedFiles<'a>,
     pub entries: Vec<Entry>,
     /// Which entry holds a file's whole content so far, since a series can touch a file again.
@@ -32,7 +32,7 @@ pub struct EntryBuilder<'a> {
 }
 
 impl<'a> EntryBuilder<'a> {
-    pub fn new(staged: StagedFiles<'a>) -> Self {
+    pub(crate) fn new(staged: StagedFiles<'a>) -> Self {
         Self {
             staged,
             entries: Vec::new(),
@@ -41,7 +41,7 @@ impl<'a> EntryBuilder<'a> {
         }
     }
 
-    pub fn add(&mut self, file: &FilePatch<'_, [u8]>) -> Result<(), PatchError> {
+    pub(crate) fn add(&mut self, file: &FilePatch<'_, [u8]>) -> Result<(), PatchError> {
         let names = names::of(file);
         let Some(patch) = file.patch().as_text() else {
             self.add_binary(names);
@@ -81,7 +81,7 @@ impl<'a> EntryBuilder<'a> {
     }
 
     /// The content is not at hand, so a NUL marks each version as binary, and they differ after it.
-    pub fn add_binary(&mut self, names: PatchNames) {
+    pub(crate) fn add_binary(&mut self, names: PatchNames) {
         let mut entry = Entry::whole(
             version(names.old.as_ref(), vec![0, 0]),
             version(names.new.as_ref(), vec![0, 1]),

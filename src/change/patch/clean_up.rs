@@ -5,12 +5,12 @@ use std::borrow::Cow;
 use crate::base::text;
 
 /// The lines, each with its line end.
-pub fn lines(bytes: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
+pub(crate) fn lines(bytes: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
     bytes.split_inclusive(|&byte| byte == b'\n')
 }
 
 /// The patch as the program that made it printed it.
-pub fn as_generated(bytes: &[u8]) -> Vec<u8> {
+pub(crate) fn as_generated(bytes: &[u8]) -> Vec<u8> {
     let mut patch = without_byte_order_mark(bytes).into_owned();
     // `$(git diff)` drops every line end at the end, and a binary patch needs two.
     if !patch.ends_with(b"\n") {
@@ -29,7 +29,7 @@ pub fn as_generated(bytes: &[u8]) -> Vec<u8> {
 }
 
 /// PowerShell saves a patch as UTF-16. With no mark, the bytes stay as they are.
-pub fn without_byte_order_mark(bytes: &[u8]) -> Cow<'_, [u8]> {
+pub(crate) fn without_byte_order_mark(bytes: &[u8]) -> Cow<'_, [u8]> {
     let decoded = text::decode(bytes);
     if decoded.encoding != "UTF-8" {
         return decoded.text.into_owned().into_bytes().into();

@@ -5,6 +5,8 @@
 mod apply;
 mod clean_up;
 mod names;
+#[cfg(test)]
+mod tests;
 
 use diffy::patch_set::{FilePatch, ParseOptions, PatchSet};
 
@@ -17,7 +19,7 @@ use clean_up::lines;
 
 /// Why a patch cannot be reviewed as it is.
 #[derive(Debug, thiserror::Error)]
-pub enum PatchError {
+pub(crate) enum PatchError {
     #[error("it is empty")]
     Empty,
     #[error("it has colour codes, which `git diff --no-color` leaves out")]
@@ -38,7 +40,7 @@ pub enum PatchError {
     Contradictory(String),
 }
 
-pub fn patch<'r>(repo: Option<&'r Repo>, name: &str, bytes: &[u8]) -> Result<Change<'r>> {
+pub(crate) fn patch<'r>(repo: Option<&'r Repo>, name: &str, bytes: &[u8]) -> Result<Change<'r>> {
     let entries = whole_entries(repo, bytes).map_err(|error| {
         Error::new(format!("{name} is not a whole patch: {error}"))
             .with_hint("Make it again with `git diff` or `diff -uN`.")
@@ -94,7 +96,7 @@ fn has_id(repo: &Repo, version: Option<&FileVersion>, start: &str) -> Option<boo
 }
 
 /// `staged` gives a file's content in the index, which supplies the lines around the hunks.
-pub fn entries(bytes: &[u8], staged: StagedFiles) -> Result<Vec<Entry>, PatchError> {
+pub(crate) fn entries(bytes: &[u8], staged: StagedFiles) -> Result<Vec<Entry>, PatchError> {
     let patch = clean_up::as_generated(bytes);
     if patch.trim_ascii().is_empty() {
         return Err(PatchError::Empty);

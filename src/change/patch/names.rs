@@ -6,26 +6,26 @@ use crate::base::paths::name_from_bytes;
 use crate::git::trees::{EXECUTABLE, REGULAR, SUBMODULE, SYMLINK};
 
 #[derive(PartialEq)]
-pub struct PatchName {
+pub(crate) struct PatchName {
     pub path: String,
     pub mode: u32,
 }
 
 /// An added file has no `old` name, and a deleted one no `new`.
-pub struct PatchNames {
+pub(crate) struct PatchNames {
     pub old: Option<PatchName>,
     pub new: Option<PatchName>,
 }
 
 impl PatchNames {
     /// The name after the change, or the name that a deleted file had.
-    pub fn path(&self) -> &str {
+    pub(crate) fn path(&self) -> &str {
         let name = self.new.as_ref().or(self.old.as_ref());
         name.map_or("", |name| &name.path)
     }
 }
 
-pub fn of(file: &FilePatch<'_, [u8]>) -> PatchNames {
+pub(crate) fn of(file: &FilePatch<'_, [u8]>) -> PatchNames {
     let (old, new) = match file.operation() {
         FileOperation::Create(path) => (None, Some(without_prefix(&name_from_bytes(path)))),
         FileOperation::Delete(path) => (Some(without_prefix(&name_from_bytes(path))), None),
@@ -45,7 +45,7 @@ pub fn of(file: &FilePatch<'_, [u8]>) -> PatchNames {
 }
 
 /// Reads the `a/x and b/x differ` that `diff` prints after "Binary files".
-pub fn of_binary_files(remark: &str) -> PatchNames {
+pub(crate) fn of_binary_files(remark: &str) -> PatchNames {
     let both = remark.strip_suffix(" differ").unwrap_or(remark);
     let (old, new) = both.rsplit_once(" and ").unwrap_or((both, both));
     let (old, new) = without_prefixes(old, new);

@@ -43,7 +43,7 @@ struct ClaudePayload {
 }
 
 /// `None` for a call that is not the gate's business.
-pub fn read(payload: &str) -> Result<Option<(AgentSession, AgentEvent)>> {
+pub(crate) fn read(payload: &str) -> Result<Option<(AgentSession, AgentEvent)>> {
     let not_a_payload = "this is not a hook payload of Claude Code";
     let fields: serde_json::Map<String, Value> =
         serde_json::from_str(payload).context(not_a_payload)?;
@@ -70,7 +70,7 @@ pub fn read(payload: &str) -> Result<Option<(AgentSession, AgentEvent)>> {
 }
 
 /// `None` when there is nothing to say.
-pub fn answer(reply: &GateReply) -> Option<Value> {
+pub(crate) fn answer(reply: &GateReply) -> Option<Value> {
     let mut output = match &reply.ruling {
         Ruling::Pass => json!({"hookEventName": "PreToolUse"}),
         Ruling::Allow => permission("allow", "Approved in pi-review."),

@@ -1,4 +1,4 @@
 //! Each agent's JSON. An adapter reads a hook's payload as an event, and words the gate's reply.
 
-pub mod claude;
-pub mod pi;
+pub(crate) mod claude;
+pub(crate) mod pi;

@@ -47,7 +47,7 @@ enum PiEvent {
     TurnEnd,
 }
 
-pub fn read(payload: &str) -> Result<Option<(AgentSession, AgentEvent)>> {
+pub(crate) fn read(payload: &str) -> Result<Option<(AgentSession, AgentEvent)>> {
     let payload: PiPayload =
         serde_json::from_str(payload).context("this is not a payload of our pi extension")?;
     let session = AgentSession {
@@ -69,7 +69,7 @@ pub fn read(payload: &str) -> Result<Option<(AgentSession, AgentEvent)>> {
     Ok(Some((session, event)))
 }
 
-pub fn answer(reply: &GateReply) -> Option<Value> {
+pub(crate) fn answer(reply: &GateReply) -> Option<Value> {
     let (decision, text) = match &reply.ruling {
         Ruling::Pass => ("pass", None),
         Ruling::Stale => ("stale", None),

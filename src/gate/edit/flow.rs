@@ -19,7 +19,11 @@ use crate::web;
 /// How long an agent may take to write an edit that was approved.
 const WRITTEN_WITHIN: Duration = Duration::from_secs(3);
 
-pub fn decide(gate: &Gate, session: &AgentSession, request: &EditRequest) -> Result<GateReply> {
+pub(crate) fn decide(
+    gate: &Gate,
+    session: &AgentSession,
+    request: &EditRequest,
+) -> Result<GateReply> {
     let Some(_call) = CallLock::attempt(&request.call)? else {
         return Ok(GateReply::pass());
     };

@@ -14,12 +14,12 @@ mod threads;
 
 use std::path::PathBuf;
 
-pub use flow::decide;
-pub use proposed::ProposedEdit;
-pub use threads::EditThreads;
+pub(crate) use flow::decide;
+pub(crate) use proposed::ProposedEdit;
+pub(crate) use threads::EditThreads;
 
 #[derive(Debug, Clone)]
-pub struct EditRequest {
+pub(crate) struct EditRequest {
     /// Absolute, with links resolved.
     pub file: PathBuf,
     pub edit: ProposedEdit,
@@ -40,7 +40,7 @@ pub struct EditRequest {
 
 /// How to learn which message of the model's holds a tool call.
 #[derive(Debug, Clone)]
-pub enum MessageSource {
+pub(crate) enum MessageSource {
     Known(String),
     Transcript { file: PathBuf, tool_call: String },
     Unknown,

@@ -8,7 +8,7 @@ use crate::base::error::{Context, Error, Result};
 use crate::base::text;
 
 #[derive(Debug, Clone, Deserialize)]
-pub struct CellEdit {
+pub(crate) struct CellEdit {
     /// An id, or `cell-N` for a position. A new cell goes after this one, or else first.
     cell_id: Option<String>,
     #[serde(default)]

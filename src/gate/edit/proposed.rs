@@ -12,7 +12,7 @@ use crate::base::files;
 pub(super) const FILE_LIMIT: u64 = 20_000_000;
 
 #[derive(Debug, Clone)]
-pub enum ProposedEdit {
+pub(crate) enum ProposedEdit {
     /// The file's new text, in the encoding that it has now.
     Write(String),
     /// The file's exact new bytes. `before` is its old content, where that is not yet on disk.
@@ -29,7 +29,7 @@ pub enum ProposedEdit {
 
 /// What the reviewer compares.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Versions {
+pub(crate) struct Versions {
     /// `None` for a new file.
     pub before: Option<Vec<u8>>,
     pub after: Vec<u8>,
@@ -38,7 +38,7 @@ pub struct Versions {
 
 /// What the bytes of [`Versions`] are.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum ShownAs {
+pub(crate) enum ShownAs {
     File,
     /// The sources of a notebook's cells.
     Cells,
@@ -49,7 +49,7 @@ pub enum ShownAs {
 }
 
 impl Versions {
-    pub fn change_nothing(&self) -> bool {
+    pub(crate) fn change_nothing(&self) -> bool {
         self.before.as_ref() == Some(&self.after)
     }
 }
@@ -57,7 +57,7 @@ impl Versions {
 impl ProposedEdit {
     /// An edit that cannot be reproduced gives its own strings, since the agent may still know how
     /// to apply it.
-    pub fn versions(&self, file: &Path) -> Versions {
+    pub(crate) fn versions(&self, file: &Path) -> Versions {
         current(file)
             .and_then(|content| self.applied_to(content))
             .unwrap_or_else(|error| self.strings(&error))

@@ -13,7 +13,7 @@ const RESULT_LIMIT: usize = 2 * super::proposed::FILE_LIMIT as usize;
 const QUOTES: [[char; 3]; 2] = [['"', '“', '”'], ['\'', '‘', '’']];
 
 #[derive(Debug, Clone, Deserialize)]
-pub struct Replacement {
+pub(crate) struct Replacement {
     #[serde(rename = "old_string")]
     pub old: String,
     #[serde(rename = "new_string")]
@@ -22,7 +22,7 @@ pub struct Replacement {
     pub everywhere: bool,
 }
 
-pub fn apply(file: Option<&[u8]>, replacements: &[Replacement]) -> Result<Vec<u8>> {
+pub(crate) fn apply(file: Option<&[u8]>, replacements: &[Replacement]) -> Result<Vec<u8>> {
     let bytes = file.unwrap_or_default();
     let decoded = text::decode(bytes);
     if decoded.lossy || decoded.encoding == "UTF-16BE" {
@@ -40,7 +40,7 @@ pub fn apply(file: Option<&[u8]>, replacements: &[Replacement]) -> Result<Vec<u8
 }
 
 /// Claude Code keeps a file's byte-order mark, and the encoding that it names.
-pub fn encoded_like(file: &[u8], text: &str) -> Vec<u8> {
+pub(crate) fn encoded_like(file: &[u8], text: &str) -> Vec<u8> {
     match file {
         [0xff, 0xfe, ..] => {
             let marked = with_byte_order_mark(text);

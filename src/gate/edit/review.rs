@@ -38,7 +38,7 @@ const NOT_MADE: &str = "This edit was not made, and the file is unchanged. This 
 const FILE_CHANGED: &str =
     "The file changed after this edit was proposed. This is the same edit on its new content.";
 
-pub struct EditReview<'a> {
+pub(crate) struct EditReview<'a> {
     pub gate: &'a Gate<'a>,
     pub session: &'a AgentSession,
     pub request: &'a EditRequest,
@@ -49,7 +49,7 @@ pub struct EditReview<'a> {
 }
 
 impl EditReview<'_> {
-    pub fn run(&self) -> Result<GateReply> {
+    pub(crate) fn run(&self) -> Result<GateReply> {
         let repo = self.target.repo.as_ref();
         let Versions { before, after, .. } = self.versions.clone();
         let mut change = proposed::proposed(repo, &self.target.name, before, after)?;

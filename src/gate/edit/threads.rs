@@ -18,10 +18,10 @@ const ANCHORS_LIMIT: usize = 200;
 
 /// The threads of one conversation whose last edit was denied, oldest first.
 #[derive(Default, Serialize, Deserialize)]
-pub struct EditThreads(Vec<EditThread>);
+pub(crate) struct EditThreads(Vec<EditThread>);
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct EditThread {
+pub(crate) struct EditThread {
     /// The name under which the engine keeps the thread's findings.
     pub key: String,
     file: PathBuf,
@@ -34,7 +34,7 @@ pub struct EditThread {
 
 impl EditThreads {
     /// The thread that this edit continues, or else a new one.
-    pub fn thread_for(&self, request: &EditRequest, versions: &Versions) -> EditThread {
+    pub(crate) fn thread_for(&self, request: &EditRequest, versions: &Versions) -> EditThread {
         let anchors = anchors(versions);
         let key = match self.revised_by(request, &anchors) {
             Some(revised) => revised.key.clone(),
@@ -50,13 +50,13 @@ impl EditThreads {
     }
 
     /// Keeps the thread for the edit's revision.
-    pub fn keep(&mut self, mut thread: EditThread, request: &EditRequest) {
+    pub(crate) fn keep(&mut self, mut thread: EditThread, request: &EditRequest) {
         self.close(&thread);
         thread.message = request.message.id();
         self.0.push(thread);
     }
 
-    pub fn close(&mut self, thread: &EditThread) {
+    pub(crate) fn close(&mut self, thread: &EditThread) {
         self.0.retain(|other| other.key != thread.key);
     }
 

@@ -54,7 +54,7 @@ struct TurnEnding<'a> {
     reported: BTreeSet<FindingId>,
 }
 
-pub fn end(gate: &Gate, session: &AgentSession) -> Result<GateReply> {
+pub(crate) fn end(gate: &Gate, session: &AgentSession) -> Result<GateReply> {
     let Some(_call) = CallLock::attempt(&session.id)? else {
         return Ok(GateReply::pass());
     };

@@ -8,7 +8,7 @@ use crate::git::trees::Renames;
 use crate::git::worktree::{TreeBlob, TreeEdits};
 
 /// The files that moves of HEAD brought in between two snapshots, each as it was brought in.
-pub fn imported_files(repo: &Repo, before: &Snapshot, now: &Snapshot) -> Result<TreeEdits> {
+pub(crate) fn imported_files(repo: &Repo, before: &Snapshot, now: &Snapshot) -> Result<TreeEdits> {
     let mut imported = TreeEdits::new();
     if before.head.commit == now.head.commit {
         return Ok(imported);
@@ -54,7 +54,7 @@ fn before_resolution(repo: &Repo, id: &CommitId) -> Result<TreeEdits> {
 }
 
 /// The paths at which two trees differ, with their content in `to`.
-pub fn differences(repo: &Repo, from: &TreeId, to: &TreeId) -> Result<TreeEdits> {
+pub(crate) fn differences(repo: &Repo, from: &TreeId, to: &TreeId) -> Result<TreeEdits> {
     let mut edits = TreeEdits::new();
     for (old, new) in repo.compare(from, to, Renames::Ignore)? {
         if let Some(file) = new.as_ref().or(old.as_ref()) {

@@ -29,7 +29,7 @@ const PROMPT_BYTES_LIMIT: usize = 4000;
 /// The kind of state file that holds a worktree's [`AgentWork`].
 const WORK_FILES: &str = "worktrees";
 
-pub fn handle(gate: &Gate, session: &AgentSession, event: &AgentEvent) -> Result<GateReply> {
+pub(crate) fn handle(gate: &Gate, session: &AgentSession, event: &AgentEvent) -> Result<GateReply> {
     match event {
         AgentEvent::TurnStarts { prompt } => start(session, prompt.as_deref())?,
         AgentEvent::Edit(request) => note_edit(session, &request.file)?,
@@ -42,7 +42,7 @@ pub fn handle(gate: &Gate, session: &AgentSession, event: &AgentEvent) -> Result
 
 /// For when turns are no longer reviewed. We would miss the end of each running turn, and later
 /// credit it with whatever the user had written meanwhile.
-pub fn forget_running_turns() -> Result<()> {
+pub(crate) fn forget_running_turns() -> Result<()> {
     for file in StateFile::all(WORK_FILES)? {
         if file.read::<AgentWork>().has_running_turns() {
             file.update(|work: &mut AgentWork| {

@@ -15,12 +15,12 @@ use crate::gate::stamp::Millis;
 use crate::gate::transcript;
 
 /// The turns by the id of their session.
-pub type RunningTurns = BTreeMap<String, RunningTurn>;
+pub(crate) type RunningTurns = BTreeMap<String, RunningTurn>;
 
 /// A turn that has started and not ended. Claude Code does not tell us of an interruption, so
 /// its agent may in fact have stopped long ago.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct RunningTurn {
+pub(crate) struct RunningTurn {
     pub phase: TurnPhase,
     pub prompt_id: Option<String>,
     pub head_at_start: Option<CommitId>,
@@ -31,7 +31,7 @@ pub struct RunningTurn {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum TurnPhase {
+pub(crate) enum TurnPhase {
     Working,
     /// Only its subagents are at work, and its transcript does not show them.
     InBackground,
@@ -40,7 +40,7 @@ pub enum TurnPhase {
 }
 
 impl RunningTurn {
-    pub fn new(session: &AgentSession, head_at_start: Option<CommitId>) -> Self {
+    pub(crate) fn new(session: &AgentSession, head_at_start: Option<CommitId>) -> Self {
         Self {
             phase: TurnPhase::Working,
             prompt_id: session.prompt_id.clone(),
@@ -52,7 +52,7 @@ impl RunningTurn {
     }
 
     /// Whether its agent has exited, or has moved on to `session`.
-    pub fn is_abandoned(&self, session: &AgentSession) -> bool {
+    pub(crate) fn is_abandoned(&self, session: &AgentSession) -> bool {
         self.process
             .is_some_and(|id| Some(id) == session.process || !is_alive(id))
     }
@@ -73,7 +73,7 @@ impl RunningTurn {
 }
 
 /// The turns that can have written since the last snapshot, the likeliest author first.
-pub struct Authors<'a> {
+pub(crate) struct Authors<'a> {
     candidates: Vec<ActiveTurn<'a>>,
 }
 
@@ -85,7 +85,7 @@ struct ActiveTurn<'a> {
 
 impl<'a> Authors<'a> {
     /// `working` is the session that is known to have been at work until now, if any is.
-    pub fn new(turns: &'a RunningTurns, working: Option<&str>, since: Millis) -> Self {
+    pub(crate) fn new(turns: &'a RunningTurns, working: Option<&str>, since: Millis) -> Self {
         let mut candidates = Vec::new();
         for (session, turn) in turns {
             let active_until = if working == Some(session) {
@@ -105,12 +105,12 @@ impl<'a> Authors<'a> {
         Self { candidates }
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.candidates.is_empty()
     }
 
     /// The session that changed the file. `None` stands for the user.
-    pub fn of(&self, path: &str, touched_at: Option<Millis>) -> Option<&'a str> {
+    pub(crate) fn of(&self, path: &str, touched_at: Option<Millis>) -> Option<&'a str> {
         let candidates = &self.candidates;
         let editor = candidates.iter().find(|turn| turn.edited.contains(path));
         let touched_at = touched_at.unwrap_or(Millis::MIN);

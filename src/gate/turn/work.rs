@@ -20,7 +20,7 @@ use crate::git::Repo;
 use crate::git::worktree::{TreeBlob, TreeEdits};
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct AgentWork {
+pub(crate) struct AgentWork {
     snapshot: Snapshot,
     turns: RunningTurns,
     pending: BTreeMap<String, PendingFile>,
@@ -39,7 +39,7 @@ struct PendingFile {
 }
 
 /// One agent's work, as a change from one tree to another.
-pub struct TurnStep {
+pub(crate) struct TurnStep {
     pub base: TreeId,
     pub tree: TreeId,
     /// HEAD's tree.
@@ -49,7 +49,7 @@ pub struct TurnStep {
 }
 
 impl AgentWork {
-    pub fn start_turn(&mut self, repo: &Repo, session: &AgentSession) -> Result<()> {
+    pub(crate) fn start_turn(&mut self, repo: &Repo, session: &AgentSession) -> Result<()> {
         self.catch_up(repo, None)?;
         self.turns.retain(|_, turn| !turn.is_abandoned(session));
         let turn = RunningTurn::new(session, self.snapshot.head.commit.clone());
@@ -58,7 +58,12 @@ impl AgentWork {
     }
 
     /// Notes that one of the agent's editing tools is about to write this file.
-    pub fn claim_file(&mut self, repo: &Repo, session: &AgentSession, path: &str) -> Result<()> {
+    pub(crate) fn claim_file(
+        &mut self,
+        repo: &Repo,
+        session: &AgentSession,
+        path: &str,
+    ) -> Result<()> {
         if !self.turns.contains_key(&session.id) {
             self.start_turn(repo, session)?;
         }
@@ -70,7 +75,7 @@ impl AgentWork {
 
     /// Credits the turn with its changes, and moves it to `phase`. Gives false if the session has
     /// no turn here, as after a shell command of the user's.
-    pub fn pause_turn(
+    pub(crate) fn pause_turn(
         &mut self,
         repo: &Repo,
         session: &AgentSession,
@@ -92,36 +97,36 @@ impl AgentWork {
         Ok(true)
     }
 
-    pub fn end_turn(&mut self, session: &AgentSession) {
+    pub(crate) fn end_turn(&mut self, session: &AgentSession) {
         self.turns.remove(&session.id);
     }
 
     /// Whether HEAD is somewhere else than when the session's turn started.
-    pub fn has_moved_head(&self, session: &AgentSession) -> bool {
+    pub(crate) fn has_moved_head(&self, session: &AgentSession) -> bool {
         let turn = self.turns.get(&session.id);
         turn.is_some_and(|turn| turn.head_at_start != self.snapshot.head.commit)
     }
 
-    pub fn has_running_turns(&self) -> bool {
+    pub(crate) fn has_running_turns(&self) -> bool {
         !self.turns.is_empty()
     }
 
-    pub fn end_all_turns(&mut self) {
+    pub(crate) fn end_all_turns(&mut self) {
         self.turns.clear();
     }
 
-    pub fn has_unreviewed_work(&self, session: &AgentSession) -> bool {
+    pub(crate) fn has_unreviewed_work(&self, session: &AgentSession) -> bool {
         let mut files = self.pending.values();
         files.any(|file| !file.is_reviewed && !self.belongs_to_another(file, session))
     }
 
-    pub fn take_hidden_files(&mut self) -> BTreeSet<String> {
+    pub(crate) fn take_hidden_files(&mut self) -> BTreeSet<String> {
         std::mem::take(&mut self.hidden)
     }
 
     /// The session's work, with any that ended turns left behind. `None` if it changes nothing.
     /// Files that another running turn has changed keep their earlier content in both trees.
-    pub fn step(&mut self, repo: &Repo, session: &AgentSession) -> Result<Option<TurnStep>> {
+    pub(crate) fn step(&mut self, repo: &Repo, session: &AgentSession) -> Result<Option<TurnStep>> {
         let mut all = TreeEdits::new();
         let mut others = TreeEdits::new();
         for (path, file) in &self.pending {
@@ -147,7 +152,7 @@ impl AgentWork {
     }
 
     /// Leaves the step's files out of later steps, but for what changed during the review.
-    pub fn accept(&mut self, step: &TurnStep, session: &AgentSession) {
+    pub(crate) fn accept(&mut self, step: &TurnStep, session: &AgentSession) {
         for (path, content) in &step.files {
             let Some(file) = self.pending.get(path) else {
                 continue;
@@ -161,7 +166,7 @@ impl AgentWork {
     }
 
     /// Keeps the step's files for the next step, but lets a turn that changes nothing pass.
-    pub fn mark_reviewed(&mut self, step: &TurnStep) {
+    pub(crate) fn mark_reviewed(&mut self, step: &TurnStep) {
         for path in step.files.keys() {
             if let Some(file) = self.pending.get_mut(path) {
                 file.is_reviewed = true;

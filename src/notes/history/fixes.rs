@@ -12,7 +12,7 @@ use crate::notes::note::{Note, Standing};
 use crate::notes::wording::ISSUES;
 
 /// The standing of one commit that stands for all of these notes, which come oldest first.
-pub fn standing_of(notes: &[Note]) -> Standing {
+pub(crate) fn standing_of(notes: &[Note]) -> Standing {
     let mut worst = None;
     for (position, note) in notes.iter().enumerate() {
         let mut standing = note.standing();
@@ -26,7 +26,7 @@ pub fn standing_of(notes: &[Note]) -> Standing {
     worst.unwrap_or(Standing::Unreviewed)
 }
 
-pub fn mark_fixed_later(repo: &Repo, history: &mut History) -> Result<()> {
+pub(crate) fn mark_fixed_later(repo: &Repo, history: &mut History) -> Result<()> {
     if !history.commits.iter().any(is_rejected) {
         return Ok(());
     }

@@ -24,7 +24,7 @@ struct OutsideNotes {
 }
 
 /// Gives each unreviewed commit the notes of the branch, or the commit, that has the same change.
-pub fn find_branches(repo: &Repo, history: &mut History) -> Result<()> {
+pub(crate) fn find_branches(repo: &Repo, history: &mut History) -> Result<()> {
     if !history.commits.iter().any(|commit| commit.is_unreviewed()) {
         return Ok(());
     }
@@ -162,7 +162,7 @@ impl OutsideNotes {
 
 /// Makes each unreviewed merge again. One that brings in an unreviewed commit is passed over, which
 /// keeps the history from before pi-review quick to audit.
-pub fn find_clean_merges(repo: &Repo, history: &mut History) -> Result<()> {
+pub(crate) fn find_clean_merges(repo: &Repo, history: &mut History) -> Result<()> {
     let mut positions = Vec::new();
     let mut parents = Vec::new();
     for (position, commit) in history.commits.iter().enumerate() {

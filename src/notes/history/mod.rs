@@ -17,7 +17,7 @@ use crate::git::Repo;
 use crate::git::notes::Logged;
 use crate::store::Store;
 
-pub struct NotedCommit {
+pub(crate) struct NotedCommit {
     pub id: CommitId,
     pub subject: String,
     pub standing: Standing,
@@ -37,7 +37,7 @@ struct History {
 }
 
 /// The commits that `git log` lists for `selection`, newest first.
-pub fn read(repo: &Repo, store: &Store, selection: &[&str]) -> Result<Vec<NotedCommit>> {
+pub(crate) fn read(repo: &Repo, store: &Store, selection: &[&str]) -> Result<Vec<NotedCommit>> {
     let mut history = History::new(repo.log(selection)?);
     history.mark_empty_commits();
     forge::find_branches(repo, &mut history)?;

@@ -8,6 +8,6 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 
-pub use outline::{Outline, is_preamble};
-pub use regions::{Layout, Region};
-pub use syntax::{language_of, line_ends_matter};
+pub(crate) use outline::{Outline, is_preamble};
+pub(crate) use regions::{Layout, Region};
+pub(crate) use syntax::{language_of, line_ends_matter};

@@ -17,7 +17,7 @@ const STATEMENTS: &str = "assert await case catch defer do elif else elseif exce
     when while with yield";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub(crate) enum Kind {
     Function,
     /// A function that no keyword marks, as in C or Java.
     BareFunction,
@@ -72,7 +72,7 @@ fn ascii_regex(pattern: &str) -> Regex {
     regex.expect("the pattern is valid")
 }
 
-pub fn defined_by<'a>(block: &[MaskedStr<'a>]) -> Option<(MaskedStr<'a>, Kind)> {
+pub(crate) fn defined_by<'a>(block: &[MaskedStr<'a>]) -> Option<(MaskedStr<'a>, Kind)> {
     let line = block[0];
     let header = line.slice(line.len() - line.trim_start().len()..);
     let start = text::prefix(&header, LINE_BYTES);
@@ -93,7 +93,7 @@ pub fn defined_by<'a>(block: &[MaskedStr<'a>]) -> Option<(MaskedStr<'a>, Kind)> 
 }
 
 /// The name after `#define`.
-pub fn macro_defined_by(line: &str) -> Option<&str> {
+pub(crate) fn macro_defined_by(line: &str) -> Option<&str> {
     let directive = line.trim_start().strip_prefix('#')?.trim_start();
     let rest = directive.strip_prefix("define")?.trim_start();
     rest.split([' ', '\t', '(']).next()

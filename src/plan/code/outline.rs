@@ -15,14 +15,14 @@ struct Block {
     last: usize,
 }
 
-pub struct Outline<'a> {
+pub(crate) struct Outline<'a> {
     lines: &'a [MaskedStr<'a>],
     /// In order of their first lines. A single statement is a block too.
     blocks: Vec<Block>,
 }
 
 impl<'a> Outline<'a> {
-    pub fn new(lines: &'a [MaskedStr<'a>], layout: &Layout) -> Self {
+    pub(crate) fn new(lines: &'a [MaskedStr<'a>], layout: &Layout) -> Self {
         let mut blocks: Vec<Block> = Vec::new();
         // The indentation and the place in `blocks` of each block that has not ended.
         let mut open: Vec<(usize, usize)> = Vec::new();
@@ -65,7 +65,7 @@ impl<'a> Outline<'a> {
     }
 
     /// The definitions of more than one line whose first and last line numbers `wanted` accepts.
-    pub fn definitions(&self, wanted: impl Fn(u32, u32) -> bool) -> Vec<Definition> {
+    pub(crate) fn definitions(&self, wanted: impl Fn(u32, u32) -> bool) -> Vec<Definition> {
         let mut found = Vec::new();
         let mut function_end = 0;
         for block in &self.blocks {
@@ -95,7 +95,7 @@ impl<'a> Outline<'a> {
     }
 
     /// The first and last line numbers of each definition of `name`, with the comment above it.
-    pub fn find(&self, name: &str) -> Vec<(u32, u32)> {
+    pub(crate) fn find(&self, name: &str) -> Vec<(u32, u32)> {
         let mut blocks = self.macros(name);
         let mut values = Vec::new();
         for block in &self.blocks {
@@ -186,7 +186,7 @@ fn continues_block(code: &str) -> bool {
 }
 
 /// Whether a line is a comment or an annotation, which belongs to the code below it.
-pub fn is_preamble(line: &str) -> bool {
+pub(crate) fn is_preamble(line: &str) -> bool {
     let code = line.trim_start();
     let starts = ["//", "/*", "* ", "*/", "# ", "#[", "@", "-- "];
     code == "*" || starts.iter().any(|start| code.starts_with(start))

@@ -6,7 +6,7 @@ use super::syntax::{Escape, Extra, Quote, Syntax, syntax_of};
 const LOOK_AHEAD: usize = 500;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Region {
+pub(crate) enum Region {
     Code,
     Comment,
     /// A string or a heredoc, or a line that a backslash joins to the one above.
@@ -15,7 +15,7 @@ pub enum Region {
 
 /// What is known about the lines of one file.
 #[derive(Default)]
-pub struct Layout {
+pub(crate) struct Layout {
     /// The region at the start of each line, and at the end of the file. It is empty if the
     /// language is unknown or the scanner lost its way.
     regions: Vec<Region>,
@@ -24,7 +24,7 @@ pub struct Layout {
 
 impl Layout {
     /// `lines` are the lines of `text`, without their LF.
-    pub fn new(path: &str, text: &str, lines: &[&[u8]]) -> Self {
+    pub(crate) fn new(path: &str, text: &str, lines: &[&[u8]]) -> Self {
         let mut layout = Self::default();
         let Some(syntax) = syntax_of(path) else {
             return layout;
@@ -42,12 +42,12 @@ impl Layout {
     }
 
     /// The region in which the line at `index` starts, if that is known.
-    pub fn region(&self, index: usize) -> Option<Region> {
+    pub(crate) fn region(&self, index: usize) -> Option<Region> {
         self.regions.get(index).copied()
     }
 
     /// The line at `index` without the spaces at its ends that are sure to have no meaning.
-    pub fn essence<'a>(&self, index: usize, line: &'a [u8]) -> &'a [u8] {
+    pub(crate) fn essence<'a>(&self, index: usize, line: &'a [u8]) -> &'a [u8] {
         let mut essence = line;
         if !self.is_outside_text(index) {
             return essence;

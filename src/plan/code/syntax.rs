@@ -2,7 +2,7 @@
 //!
 //! A language that is not listed here is treated as if every space in it had meaning.
 
-pub struct Syntax {
+pub(crate) struct Syntax {
     /// Indentation outside strings has no meaning.
     pub free_indentation: bool,
     pub line_comments: &'static [&'static str],
@@ -17,7 +17,7 @@ pub struct Syntax {
 }
 
 #[derive(Clone, Copy)]
-pub struct Quote {
+pub(crate) struct Quote {
     pub open: &'static str,
     pub close: &'static str,
     pub escape: Escape,
@@ -27,7 +27,7 @@ pub struct Quote {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Escape {
+pub(crate) enum Escape {
     None,
     Backslash,
     /// The closing quote is written twice.
@@ -35,7 +35,7 @@ pub enum Escape {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Extra {
+pub(crate) enum Extra {
     /// `r#"…"#`
     RustRawStrings,
     /// `R"tag(…)tag"`
@@ -51,7 +51,7 @@ pub enum Extra {
 }
 
 impl Quote {
-    pub const fn long(open: &'static str, close: &'static str, escape: Escape) -> Self {
+    pub(crate) const fn long(open: &'static str, close: &'static str, escape: Escape) -> Self {
         Self {
             open,
             close,
@@ -226,7 +226,7 @@ const MARKUP: Syntax = Syntax {
 };
 
 /// A name that files of one language share: the same for `a.c` and `b.h`, or `a.ts` and `b.tsx`.
-pub fn language_of(path: &str) -> &str {
+pub(crate) fn language_of(path: &str) -> &str {
     let name = path.rsplit('/').next().unwrap_or(path);
     match name.rsplit('.').next().unwrap_or(name) {
         "c" | "h" | "cc" | "cpp" | "cxx" | "hh" | "hpp" | "hxx" => "c",
@@ -237,7 +237,7 @@ pub fn language_of(path: &str) -> &str {
     }
 }
 
-pub fn syntax_of(path: &str) -> Option<&'static Syntax> {
+pub(crate) fn syntax_of(path: &str) -> Option<&'static Syntax> {
     Some(match language_of(path) {
         "c" => &C,
         "cs" => &C_SHARP,
@@ -260,6 +260,6 @@ pub fn syntax_of(path: &str) -> Option<&'static Syntax> {
 }
 
 /// Whether a CR at the end of a line can change what the file does, as in a script.
-pub fn line_ends_matter(path: &str, text: &str) -> bool {
+pub(crate) fn line_ends_matter(path: &str, text: &str) -> bool {
     text.starts_with("#!") || matches!(language_of(path), "sh" | "make" | "bat" | "cmd")
 }

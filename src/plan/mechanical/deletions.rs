@@ -5,9 +5,9 @@ use std::mem;
 use crate::diff::{DiffSide, FileDiff, FileStatus, Line, Mechanical, MechanicalRun};
 
 /// A stretch of up to this size is shown in full.
-pub const LONG_BYTES: usize = 3000;
+pub(crate) const LONG_BYTES: usize = 3000;
 
-pub fn mark(file: &mut FileDiff) {
+pub(crate) fn mark(file: &mut FileDiff) {
     if file.status != FileStatus::Deleted {
         return;
     }

@@ -8,7 +8,7 @@ use crate::masked::{Masked, MaskedStr};
 /// Fewer files than this are listed one by one.
 const FOLDER_FILES: usize = 10;
 
-pub fn mark(files: &mut [FileDiff]) {
+pub(crate) fn mark(files: &mut [FileDiff]) {
     let mut groups: BTreeMap<FolderMove, Vec<usize>> = BTreeMap::new();
     for (at, file) in files.iter().enumerate() {
         if let Some(folders) = folder_move(file) {

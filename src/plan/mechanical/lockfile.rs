@@ -62,14 +62,14 @@ struct Pick {
 }
 
 #[derive(Default)]
-pub struct NewHosts {
+pub(crate) struct NewHosts {
     picks: Vec<Pick>,
     /// How many more lines name the same hosts.
     further: usize,
     added: HashSet<usize>,
 }
 
-pub fn new_hosts(path: &str, old: &[&[u8]], new: &[&[u8]]) -> NewHosts {
+pub(crate) fn new_hosts(path: &str, old: &[&[u8]], new: &[&[u8]]) -> NewHosts {
     // In npm's lockfile, `url` is always where to send donations.
     let url_is_for_people =
         path.ends_with("package-lock.json") || path.ends_with("shrinkwrap.json");
@@ -135,12 +135,12 @@ fn origins(line: &[u8], url_is_for_people: bool) -> Vec<String> {
 }
 
 impl NewHosts {
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.picks.is_empty()
     }
 
     /// Gives `file` a hunk for each line that was picked.
-    pub fn fill(&self, file: &mut FileDiff, old: &Masked, new: &Masked) {
+    pub(crate) fn fill(&self, file: &mut FileDiff, old: &Masked, new: &Masked) {
         let old: Vec<MaskedStr> = old.masked_lines().collect();
         let new: Vec<MaskedStr> = new.masked_lines().collect();
         let mut unshown = 0;

@@ -4,28 +4,28 @@
 
 mod deletions;
 mod folders;
-pub mod lockfile;
-pub mod moves;
-pub mod notebook;
+pub(crate) mod lockfile;
+pub(crate) mod moves;
+pub(crate) mod notebook;
 mod summary;
-pub mod whitespace;
+pub(crate) mod whitespace;
 
 use crate::diff::{DiffSide, FileDiff, FileStatus, Mechanical, MechanicalRun};
 use crate::plan::code::Layout;
 use moves::MoveCandidates;
-pub use summary::summarised;
+pub(crate) use summary::summarised;
 
 /// A line that is only summarised counts this many times less towards `max-bytes`.
-pub const DISCOUNT: u64 = 10;
+pub(crate) const DISCOUNT: u64 = 10;
 
 /// One version of a file, not masked.
-pub struct Lines<'a> {
+pub(crate) struct Lines<'a> {
     pub raw: Vec<&'a [u8]>,
     pub layout: Layout,
 }
 
 /// Adds the marks that can be made only when every file is known. Each file has its `candidates`.
-pub fn mark_across_files(files: &mut [FileDiff], candidates: &[MoveCandidates]) {
+pub(crate) fn mark_across_files(files: &mut [FileDiff], candidates: &[MoveCandidates]) {
     moves::mark(files, candidates);
     for file in files.iter_mut() {
         sort_runs(file);
@@ -36,7 +36,7 @@ pub fn mark_across_files(files: &mut [FileDiff], candidates: &[MoveCandidates]) 
 }
 
 /// How much of `max-bytes` a file takes up.
-pub fn cost(file: &FileDiff) -> u64 {
+pub(crate) fn cost(file: &FileDiff) -> u64 {
     if file.status == FileStatus::Deleted && file.bytes() > deletions::LONG_BYTES as u64 {
         return file.bytes() / DISCOUNT;
     }

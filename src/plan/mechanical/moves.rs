@@ -39,14 +39,19 @@ struct Candidate {
 /// The lines of a file's hunks that could be part of a move. Unchanged lines count too, since a
 /// diff often pairs up the braces and blank lines of unrelated functions.
 #[derive(Default)]
-pub struct MoveCandidates {
+pub(crate) struct MoveCandidates {
     old: Vec<Candidate>,
     new: Vec<Candidate>,
     old_surroundings: Surroundings,
 }
 
 impl MoveCandidates {
-    pub fn new(file: &FileDiff, old: &Lines, new: &Lines, old_surroundings: Surroundings) -> Self {
+    pub(crate) fn new(
+        file: &FileDiff,
+        old: &Lines,
+        new: &Lines,
+        old_surroundings: Surroundings,
+    ) -> Self {
         let mut candidates = Self {
             old_surroundings,
             ..Self::default()
@@ -109,7 +114,7 @@ struct Match {
     target: Range<usize>,
 }
 
-pub fn mark(files: &mut [FileDiff], candidates: &[MoveCandidates]) {
+pub(crate) fn mark(files: &mut [FileDiff], candidates: &[MoveCandidates]) {
     let mut sources = Sources::new(candidates);
     for (target_file, own) in candidates.iter().enumerate() {
         // Lines before `floor` have been matched already, or tried.

@@ -13,13 +13,13 @@ const STORED: [(&str, usize); 4] = [
     ("\"execution_count\"", 3),
 ];
 
-pub fn is_notebook(path: &str) -> bool {
+pub(crate) fn is_notebook(path: &str) -> bool {
     path.ends_with(".ipynb")
 }
 
 /// The notebook with one line for each value, unless it has about that many lines already, as
 /// Jupyter writes it. Then the lines keep their true numbers.
-pub fn laid_out(path: &str, text: &str) -> Option<String> {
+pub(crate) fn laid_out(path: &str, text: &str) -> Option<String> {
     if !is_notebook(path) {
         return None;
     }
@@ -32,7 +32,7 @@ pub fn laid_out(path: &str, text: &str) -> Option<String> {
 }
 
 /// The runs of lines that hold nothing but stored data.
-pub fn outputs(side: DiffSide, text: &str) -> Vec<MechanicalRun> {
+pub(crate) fn outputs(side: DiffSide, text: &str) -> Vec<MechanicalRun> {
     let mut runs = Vec::new();
     // A broken notebook is shown in full.
     if serde_json::from_str::<serde::de::IgnoredAny>(text).is_err() {

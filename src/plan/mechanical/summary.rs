@@ -6,7 +6,7 @@ use crate::diff::{FileDiff, FolderMove, Mechanical, Unreviewed};
 use crate::masked;
 use crate::masked::Masked;
 
-pub fn summarised(files: &[FileDiff]) -> Vec<Unreviewed> {
+pub(crate) fn summarised(files: &[FileDiff]) -> Vec<Unreviewed> {
     let mut summarised = Vec::new();
     for (folders, count) in FolderMove::counts(files) {
         summarised.push(Unreviewed {

@@ -11,7 +11,11 @@ use crate::plan::code::Region;
 const SUMMARISED_LINES: usize = 8;
 
 /// Edits that cover every changed line, and the runs in which only space changed.
-pub fn compare(old: &Lines, new: &Lines, cr_matters: bool) -> (Vec<LineEdit>, Vec<MechanicalRun>) {
+pub(crate) fn compare(
+    old: &Lines,
+    new: &Lines,
+    cr_matters: bool,
+) -> (Vec<LineEdit>, Vec<MechanicalRun>) {
     let exact = diff::edits(&old.raw, &new.raw);
     if !has_lookalikes(&exact, old, new) {
         return (exact, Vec::new());

@@ -23,7 +23,7 @@ const REVIEW_IT_FIRST: &str = "Have the exclusion reviewed and merged on its own
     Or decide for this run: --exclude PATTERN leaves those files out, and --include sends them.";
 
 /// The `sources` that are in force, with a layer added for each newer version of the settings file.
-pub fn add_newer(
+pub(crate) fn add_newer(
     repo: &Repo,
     change: &Change,
     series: &[Commit],

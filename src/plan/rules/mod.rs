@@ -14,10 +14,10 @@ use crate::git::objects::Commit;
 use crate::masked::Masked;
 use reader::RuleReader;
 
-pub const GUIDELINES_FILE: &str = "REVIEW_GUIDELINES.md";
-pub const ATTRIBUTES_FILE: &str = ".gitattributes";
+pub(crate) const GUIDELINES_FILE: &str = "REVIEW_GUIDELINES.md";
+pub(crate) const ATTRIBUTES_FILE: &str = ".gitattributes";
 
-pub struct Rules {
+pub(crate) struct Rules {
     pub settings: Settings,
     /// Those for the whole repository come first.
     pub guidelines: Vec<Guideline>,
@@ -27,7 +27,7 @@ pub struct Rules {
 }
 
 #[derive(Debug, Clone)]
-pub struct Guideline {
+pub(crate) struct Guideline {
     /// The folder that it applies to. It is empty for the root, and otherwise ends in `/`.
     pub folder: Masked,
     pub text: Masked,
@@ -36,13 +36,13 @@ pub struct Guideline {
 }
 
 /// The folders that hold a path, from the root down: `a/b/c.rs` is in ``, `a/` and `a/b/`.
-pub fn folders_of(path: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn folders_of(path: &str) -> impl Iterator<Item = &str> {
     let below_root = path.match_indices('/').map(|(at, _)| &path[..=at]);
     std::iter::once("").chain(below_root)
 }
 
 /// The settings as HEAD has them, for a command that has no change to review.
-pub fn committed_settings(repo: &Repo, user: &UserLayers) -> Result<Settings> {
+pub(crate) fn committed_settings(repo: &Repo, user: &UserLayers) -> Result<Settings> {
     let configuration = reader::configuration_in(repo, &staged::head_tree(repo)?)?;
     let committed = configuration.unwrap_or_default().committed;
     Settings::resolve(user.stack_in_clone(&repo.common_dir, committed)?)
@@ -50,7 +50,7 @@ pub fn committed_settings(repo: &Repo, user: &UserLayers) -> Result<Settings> {
 
 impl Rules {
     /// These settings, with nothing from a repository.
-    pub fn plain(settings: Settings) -> Self {
+    pub(crate) fn plain(settings: Settings) -> Self {
         Self {
             settings,
             guidelines: Vec::new(),
@@ -60,13 +60,17 @@ impl Rules {
     }
 
     /// Fails if the change touches a file whose exclusion is not in force yet.
-    pub fn load(change: &Change, user: &UserLayers) -> Result<Self> {
+    pub(crate) fn load(change: &Change, user: &UserLayers) -> Result<Self> {
         Self::load_for_series(change, user, &[])
     }
 
     /// Like [`Self::load`], for the author's own `commits` when they are reviewed as one change.
     /// An exclusion that one of them adds holds for the others, as it would have one by one.
-    pub fn load_for_series(change: &Change, user: &UserLayers, commits: &[Commit]) -> Result<Self> {
+    pub(crate) fn load_for_series(
+        change: &Change,
+        user: &UserLayers,
+        commits: &[Commit],
+    ) -> Result<Self> {
         let repo = match change.repo {
             Some(repo) if !change.entries.is_empty() => repo,
             _ => return Ok(Self::plain(user.settings()?)),
@@ -109,7 +113,7 @@ impl Rules {
     }
 
     /// Whether a change to this file changes the rules by which later changes are reviewed.
-    pub fn is_rule_file(&self, path: &str) -> bool {
+    pub(crate) fn is_rule_file(&self, path: &str) -> bool {
         let name = path.rsplit('/').next().unwrap_or(path);
         path == REPO_FILE
             || name == GUIDELINES_FILE

@@ -14,21 +14,21 @@ use crate::plan::content;
 
 /// What the repository's settings file says.
 #[derive(Default)]
-pub struct RepoConfiguration {
+pub(crate) struct RepoConfiguration {
     pub committed: Layer,
     /// A version that the base lacks. Only its `model` and `include` apply.
     pub uncommitted: Layer,
     pub prompt_file: Option<String>,
 }
 
-pub struct RuleReader<'a> {
+pub(crate) struct RuleReader<'a> {
     repo: &'a Repo,
     change: &'a Change<'a>,
     pub notices: Vec<Masked>,
 }
 
 impl<'a> RuleReader<'a> {
-    pub fn new(repo: &'a Repo, change: &'a Change<'a>) -> Self {
+    pub(crate) fn new(repo: &'a Repo, change: &'a Change<'a>) -> Self {
         Self {
             repo,
             change,
@@ -36,12 +36,12 @@ impl<'a> RuleReader<'a> {
         }
     }
 
-    pub fn notice(&mut self, path: &str, remark: &'static str) {
+    pub(crate) fn notice(&mut self, path: &str, remark: &'static str) {
         let notice = masked!("{} {}", Masked::line(path), remark);
         self.notices.push(notice);
     }
 
-    pub fn configuration(&mut self) -> Result<RepoConfiguration> {
+    pub(crate) fn configuration(&mut self) -> Result<RepoConfiguration> {
         match configuration_in(self.repo, &self.change.onto) {
             Ok(Some(configuration)) => {
                 self.notice_if_edited(REPO_FILE, &self.committed_settings_file());
@@ -91,7 +91,7 @@ impl<'a> RuleReader<'a> {
     }
 
     /// A folder's `REVIEW_GUIDELINES.md`, which is sent even before it is committed.
-    pub fn folder_guideline(&mut self, folder: &str) -> Result<Option<Guideline>> {
+    pub(crate) fn folder_guideline(&mut self, folder: &str) -> Result<Option<Guideline>> {
         let path = format!("{folder}{GUIDELINES_FILE}");
         let mut found = self.version_in_git(&path)?;
         if found.is_none()
@@ -107,7 +107,7 @@ impl<'a> RuleReader<'a> {
 
     /// A file that the `guidelines` setting names. It is never read from disk, since a repository
     /// could otherwise have any untracked file sent.
-    pub fn named_guideline(&mut self, path: &str) -> Result<Option<Guideline>> {
+    pub(crate) fn named_guideline(&mut self, path: &str) -> Result<Option<Guideline>> {
         let Some((bytes, committed)) = self.version_in_git(path)? else {
             return Ok(None);
         };
@@ -203,7 +203,7 @@ impl<'a> RuleReader<'a> {
 }
 
 /// The settings file as `tree` has it, with the prompt file that it names read from there too.
-pub fn configuration_in(repo: &Repo, tree: &str) -> Result<Option<RepoConfiguration>> {
+pub(crate) fn configuration_in(repo: &Repo, tree: &str) -> Result<Option<RepoConfiguration>> {
     let Some(bytes) = repo.file(tree, REPO_FILE, TEXT_LIMIT)? else {
         return Ok(None);
     };
@@ -226,7 +226,7 @@ pub fn configuration_in(repo: &Repo, tree: &str) -> Result<Option<RepoConfigurat
 }
 
 /// Reads only a plain file inside the worktree, since a symlink or a patch's `..` leads anywhere.
-pub fn on_disk(repo: &Repo, path: &str) -> Result<Option<Vec<u8>>> {
+pub(crate) fn on_disk(repo: &Repo, path: &str) -> Result<Option<Vec<u8>>> {
     if !repo.has_worktree {
         return Ok(None);
     }

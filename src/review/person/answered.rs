@@ -9,7 +9,11 @@ use crate::masked::Masked;
 use crate::plan::for_person::ShownFile;
 use crate::review::relevance::is_same_file;
 
-pub fn is_answered(entry: &LedgerEntry, change: &Change, files: &[ShownFile]) -> Result<bool> {
+pub(crate) fn is_answered(
+    entry: &LedgerEntry,
+    change: &Change,
+    files: &[ShownFile],
+) -> Result<bool> {
     let finding = &entry.finding;
     if entry.seen.tree == change.tree {
         return Ok(false);

@@ -1,7 +1,10 @@
 //! The three stages, with a fake in place of pi.
 
 mod apply;
+mod cycles;
 mod execute;
+mod ledgers;
+mod parts;
 mod prepare;
 
 use std::sync::Mutex;

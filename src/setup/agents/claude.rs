@@ -10,10 +10,10 @@ use crate::base::dirs;
 use crate::base::error::{Error, Result};
 use crate::base::text::shell_word;
 
-pub const EDIT_EVENT: &str = "PreToolUse";
-pub const TURN_EVENTS: [&str; 2] = ["UserPromptSubmit", "Stop"];
+pub(crate) const EDIT_EVENT: &str = "PreToolUse";
+pub(crate) const TURN_EVENTS: [&str; 2] = ["UserPromptSubmit", "Stop"];
 const EVENTS: [&str; 3] = [EDIT_EVENT, TURN_EVENTS[0], TURN_EVENTS[1]];
-pub const MATCHER: &str = "^(Edit|Write|MultiEdit|NotebookEdit)$";
+pub(crate) const MATCHER: &str = "^(Edit|Write|MultiEdit|NotebookEdit)$";
 /// Four days, since Claude Code goes on as if approved when a hook expires.
 const TIMEOUT_SECONDS: u32 = 4 * 24 * 60 * 60;
 const WAITING: &str = "Waiting for the review (`pi-review gate status` prints its address)";
@@ -23,7 +23,7 @@ fn settings() -> Result<JsonFile> {
 }
 
 /// Gives the file, and whether it changed.
-pub fn install(program: &str) -> Result<(PathBuf, bool)> {
+pub(crate) fn install(program: &str) -> Result<(PathBuf, bool)> {
     let mut settings = settings()?;
     let original = settings.object.clone();
     let command = format!("{} gate", shell_word(program));
@@ -51,7 +51,7 @@ pub fn install(program: &str) -> Result<(PathBuf, bool)> {
     Ok((settings.path, changed))
 }
 
-pub fn uninstall() -> Result<Option<PathBuf>> {
+pub(crate) fn uninstall() -> Result<Option<PathBuf>> {
     let mut settings = settings()?;
     if !remove_hooks(&mut settings.object) {
         return Ok(None);
@@ -60,7 +60,7 @@ pub fn uninstall() -> Result<Option<PathBuf>> {
     Ok(Some(settings.path))
 }
 
-pub fn is_installed() -> bool {
+pub(crate) fn is_installed() -> bool {
     settings().is_ok_and(|mut settings| remove_hooks(&mut settings.object))
 }
 
@@ -142,7 +142,7 @@ fn is_ours(hook: &Value) -> bool {
 }
 
 /// The program that the hook runs, if it is a plain call of `pi-review gate` and nothing more.
-pub fn gate_program(hook: &Value) -> Option<String> {
+pub(crate) fn gate_program(hook: &Value) -> Option<String> {
     let words = shlex::split(hook["command"].as_str()?)?;
     let [program, command, flags @ ..] = &words[..] else {
         return None;

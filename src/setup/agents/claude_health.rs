@@ -26,7 +26,7 @@ struct GateHook {
 }
 
 /// `None` if neither the settings nor the plugin hold the gate.
-pub fn problems(per: Per) -> Option<Vec<Error>> {
+pub(crate) fn problems(per: Per) -> Option<Vec<Error>> {
     let settings = ClaudeSettings::all_for(&std::env::current_dir().unwrap_or_default());
     let mut hooks: Vec<GateHook> = settings.iter().flat_map(gate_hooks).collect();
     if let Some(plugin) = plugin_hooks_file(&settings) {

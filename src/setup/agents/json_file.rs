@@ -13,7 +13,7 @@ use crate::base::{files, text};
 
 const SIZE_LIMIT: u64 = 10_000_000;
 
-pub struct JsonFile {
+pub(crate) struct JsonFile {
     pub path: PathBuf,
     pub object: Map<String, Value>,
     /// The text as it was read, with its own line ends.
@@ -22,7 +22,7 @@ pub struct JsonFile {
 
 impl JsonFile {
     /// A file that is missing or blank is an empty object.
-    pub fn open(path: &Path) -> Result<Self> {
+    pub(crate) fn open(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
         let mut bytes = Vec::new();
         if path.symlink_metadata().is_ok() {
@@ -42,7 +42,7 @@ impl JsonFile {
         })
     }
 
-    pub fn save(&self) -> Result<()> {
+    pub(crate) fn save(&self) -> Result<()> {
         let attempt = format!("cannot write {}", self.path.display());
         let text = self.text().context(&attempt)?;
         // Such files are often links into a repository of dotfiles.

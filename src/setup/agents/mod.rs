@@ -11,7 +11,7 @@ use crate::base::error::{Context, Error, Result};
 use crate::config::Per;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Agent {
+pub(crate) enum Agent {
     /// Claude Code
     Claude,
     /// pi
@@ -19,9 +19,9 @@ pub enum Agent {
 }
 
 impl Agent {
-    pub const ALL: [Self; 2] = [Self::Claude, Self::Pi];
+    pub(crate) const ALL: [Self; 2] = [Self::Claude, Self::Pi];
 
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Claude => "Claude Code",
             Self::Pi => "pi",
@@ -42,14 +42,14 @@ impl Agent {
 }
 
 /// An agent that knows of the gate.
-pub struct Registration {
+pub(crate) struct Registration {
     pub agent: Agent,
     /// Whatever keeps the agent from calling the gate, each with its remedy as the hint.
     pub problems: Vec<Error>,
 }
 
 /// Gives what was done, a line at a time.
-pub fn install(agent: Agent) -> Result<Vec<String>> {
+pub(crate) fn install(agent: Agent) -> Result<Vec<String>> {
     // Hooks may get a minimal PATH, so they name the program in full.
     let program = std::env::current_exe().context("cannot find the pi-review program")?;
     let Some(program) = program.to_str() else {
@@ -70,7 +70,7 @@ pub fn install(agent: Agent) -> Result<Vec<String>> {
 }
 
 /// Gives nothing if the gate was not installed.
-pub fn uninstall(agent: Agent) -> Result<Vec<String>> {
+pub(crate) fn uninstall(agent: Agent) -> Result<Vec<String>> {
     let changed = match agent {
         Agent::Claude => claude::uninstall()?,
         Agent::Pi => pi::uninstall()?,
@@ -85,7 +85,7 @@ pub fn uninstall(agent: Agent) -> Result<Vec<String>> {
 }
 
 /// Whether our installer has registered the gate. The plugin does not count.
-pub fn is_installed(agent: Agent) -> bool {
+pub(crate) fn is_installed(agent: Agent) -> bool {
     match agent {
         Agent::Claude => claude::is_installed(),
         Agent::Pi => pi::is_installed(),
@@ -93,7 +93,7 @@ pub fn is_installed(agent: Agent) -> bool {
 }
 
 /// The agents that know of the gate in any way, as seen from the current folder.
-pub fn registrations(per: Per) -> Vec<Registration> {
+pub(crate) fn registrations(per: Per) -> Vec<Registration> {
     let mut registrations = Vec::new();
     for agent in Agent::ALL {
         let problems = match agent {

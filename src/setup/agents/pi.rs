@@ -17,7 +17,7 @@ const PROGRAM_LINE: &str = "const PROGRAM = ";
 const SIZE_LIMIT: u64 = 1_000_000;
 
 /// Gives the file, and whether it changed.
-pub fn install(program: &str) -> Result<(PathBuf, bool)> {
+pub(crate) fn install(program: &str) -> Result<(PathBuf, bool)> {
     let file = file()?;
     let text = source_calling(program);
     let present = read_if_ours(&file);
@@ -32,7 +32,7 @@ pub fn install(program: &str) -> Result<(PathBuf, bool)> {
     Ok((file, true))
 }
 
-pub fn uninstall() -> Result<Option<PathBuf>> {
+pub(crate) fn uninstall() -> Result<Option<PathBuf>> {
     let file = file()?;
     if read_if_ours(&file).is_none() {
         return Ok(None);
@@ -41,12 +41,12 @@ pub fn uninstall() -> Result<Option<PathBuf>> {
     Ok(Some(file))
 }
 
-pub fn is_installed() -> bool {
+pub(crate) fn is_installed() -> bool {
     file().is_ok_and(|file| read_if_ours(&file).is_some())
 }
 
 /// What keeps the extension from working. `None` if it is not installed.
-pub fn problems() -> Option<Vec<Error>> {
+pub(crate) fn problems() -> Option<Vec<Error>> {
     let text = read_if_ours(&file().ok()?)?;
     let program = program_in(&text).unwrap_or_default();
     if text != source_calling(&program) {

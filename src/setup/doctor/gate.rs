@@ -6,7 +6,7 @@ use crate::setup::agents;
 
 const SUBJECT: &str = "gate";
 
-pub fn check() -> Vec<Check> {
+pub(crate) fn check() -> Vec<Check> {
     let switch = match Switch::read() {
         Ok(switch) => switch,
         Err(error) => return vec![Check::fault(SUBJECT, error)],

@@ -12,7 +12,7 @@ use crate::setup::manager::{self, Manager};
 use crate::setup::script::{self, Authorship};
 use crate::setup::{calls, gaps, worktrees};
 
-pub fn check(repo: &Repo, block_at: BlockAt) -> Result<Vec<Check>> {
+pub(crate) fn check(repo: &Repo, block_at: BlockAt) -> Result<Vec<Check>> {
     let folder = HookFolder::of(repo)?;
     let mut checks = Vec::new();
     for hook in Hook::ALL {
@@ -30,7 +30,7 @@ pub fn check(repo: &Repo, block_at: BlockAt) -> Result<Vec<Check>> {
 }
 
 /// What is amiss with hooks that are in place. `install` prints these too.
-pub fn warnings(repo: &Repo, folder: &HookFolder) -> Result<Vec<Check>> {
+pub(crate) fn warnings(repo: &Repo, folder: &HookFolder) -> Result<Vec<Check>> {
     let mut checks = Vec::new();
     for hook in [Hook::PreCommit, Hook::PrePush] {
         let Some(caller) = folder.caller(hook) else {

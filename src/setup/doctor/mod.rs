@@ -6,7 +6,7 @@ mod model;
 mod programs;
 mod settings;
 
-pub use hooks::warnings as hook_warnings;
+pub(crate) use hooks::warnings as hook_warnings;
 
 use std::path::Path;
 
@@ -15,7 +15,7 @@ use crate::config::{BlockAt, Layer, Settings, Source};
 use crate::git::Repo;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Health {
+pub(crate) enum Health {
     Good,
     /// Commits are reviewed, but something is likely not as the user wants it.
     Warning,
@@ -23,7 +23,7 @@ pub enum Health {
 }
 
 #[derive(Debug, Clone)]
-pub struct Check {
+pub(crate) struct Check {
     pub subject: &'static str,
     pub health: Health,
     pub finding: String,
@@ -66,14 +66,14 @@ impl Check {
     }
 }
 
-pub struct Examination {
+pub(crate) struct Examination {
     pub checks: Vec<Check>,
     /// What a commit would be reviewed with, unless the configuration is broken.
     pub settings: Option<Settings>,
 }
 
 /// `skipped` tells that `SKIP` lists the review.
-pub fn examine(flags: Layer, skipped: bool) -> Examination {
+pub(crate) fn examine(flags: Layer, skipped: bool) -> Examination {
     let repo = Repo::discover();
     let found_repo = repo.as_ref().ok().and_then(Option::as_ref);
     let (settings, settings_checks) = settings::load(found_repo, flags.clone());

@@ -5,7 +5,7 @@ use crate::config::Settings;
 use crate::pi;
 use crate::pi::installation::Launcher;
 
-pub fn check(launcher: Launcher, settings: &Settings) -> Vec<Check> {
+pub(crate) fn check(launcher: Launcher, settings: &Settings) -> Vec<Check> {
     let selection = match pi::inspect(launcher, settings) {
         Ok(selection) => selection,
         Err(error) => return vec![Check::fault("model", error)],

@@ -12,7 +12,7 @@ use crate::setup::calls;
 
 const OLDEST_GIT: &str = "2.34";
 
-pub fn git() -> Result<String> {
+pub(crate) fn git() -> Result<String> {
     let found = match which::which("git") {
         Ok(git) => describe(Command::new(git), OLDEST_GIT),
         Err(_) => Err(Error::new("git is not on PATH")),
@@ -23,7 +23,7 @@ pub fn git() -> Result<String> {
 /// Node, pi, the model and its credentials. Each is checked only if those before it work.
 ///
 /// `folder` is where reviews run, which decides the Node that a version manager gives.
-pub fn check_reviewer(settings: &Settings, folder: &Path) -> Vec<Check> {
+pub(crate) fn check_reviewer(settings: &Settings, folder: &Path) -> Vec<Check> {
     if settings.reviewer == Reviewer::Human {
         let finding = "not needed, since the reviewer is a person";
         return vec![Check::good("pi", finding)];

@@ -11,7 +11,7 @@ use crate::plan::rules::Rules;
 /// Files in which other tools look for instructions. Users may expect us to send them too.
 const OTHER_GUIDELINES: [&str; 2] = ["REVIEW.md", "AGENTS.md"];
 
-pub fn load(repo: Option<&Repo>, flags: Layer) -> (Option<Settings>, Vec<Check>) {
+pub(crate) fn load(repo: Option<&Repo>, flags: Layer) -> (Option<Settings>, Vec<Check>) {
     let rules = match load_rules(repo, flags) {
         Ok(rules) => rules,
         Err(error) => return (None, vec![Check::fault("settings", error)]),

@@ -27,7 +27,7 @@ struct LefthookJob<'a> {
     parents: Vec<&'a Value>,
 }
 
-pub fn at_commit(folder: &HookFolder, file: &Path, configuration: &Value) -> Vec<Gap> {
+pub(crate) fn at_commit(folder: &HookFolder, file: &Path, configuration: &Value) -> Vec<Gap> {
     let section = &configuration[Hook::PreCommit.name()];
     let jobs = jobs_in(section, &[]);
     let mut gaps = Vec::new();
@@ -57,7 +57,7 @@ pub fn at_commit(folder: &HookFolder, file: &Path, configuration: &Value) -> Vec
     gaps
 }
 
-pub fn at_push(folder: &HookFolder, file: &Path, configuration: &Value) -> Vec<Gap> {
+pub(crate) fn at_push(folder: &HookFolder, file: &Path, configuration: &Value) -> Vec<Gap> {
     let jobs = jobs_in(&configuration[Hook::PrePush.name()], &[]);
     let Some(job) = our_job(&jobs, Hook::PrePush) else {
         return vec![Gap::unclear(Hook::PrePush)];

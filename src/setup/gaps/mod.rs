@@ -9,7 +9,7 @@ use super::hook::Hook;
 use super::manager::{Manager, read_configuration};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Gap {
+pub(crate) struct Gap {
     /// What can go wrong. It is worded to follow the name of the file.
     pub problem: &'static str,
     pub fix: String,
@@ -41,7 +41,7 @@ impl Gap {
 }
 
 /// The gaps in the way that `caller` runs this hook.
-pub fn find(folder: &HookFolder, caller: &Caller, hook: Hook) -> Vec<Gap> {
+pub(crate) fn find(folder: &HookFolder, caller: &Caller, hook: Hook) -> Vec<Gap> {
     let Some(manager @ (Manager::PreCommit | Manager::Prek | Manager::Lefthook)) = caller.manager
     else {
         return in_script(folder, caller, hook);

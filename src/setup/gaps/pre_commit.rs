@@ -8,7 +8,7 @@ use crate::setup::manager::{items, pre_commit_calls};
 
 const FIX: &str = "Run `pi-review install --push`, which adds a hook that sees every ref.";
 
-pub fn at_push(configuration: &Value) -> Vec<Gap> {
+pub(crate) fn at_push(configuration: &Value) -> Vec<Gap> {
     for (repository, hook) in pre_commit_calls(configuration, Hook::PrePush) {
         if always_runs(configuration, repository, hook) {
             let problem = "tells pi-review about only the first ref of a push, \

@@ -9,7 +9,7 @@ use crate::setup::script::{self, Authorship};
 
 const USE_THE_RECIPE: &str = "Remove the call, and add what `pi-review install --push` prints.";
 
-pub fn at_push(caller: &Caller) -> Vec<Gap> {
+pub(crate) fn at_push(caller: &Caller) -> Vec<Gap> {
     if script::author_of(&caller.file) == Authorship::Ours {
         return Vec::new();
     }

@@ -9,7 +9,7 @@ use super::{calls, gaps};
 use crate::base::error::Result;
 
 /// Something for the user to do, and the lines to copy for it.
-pub struct Instruction {
+pub(crate) struct Instruction {
     pub text: String,
     pub lines: String,
 }
@@ -24,7 +24,7 @@ impl Instruction {
 }
 
 /// Why we write no hook in this folder.
-pub fn reason(folder: &HookFolder) -> Result<String> {
+pub(crate) fn reason(folder: &HookFolder) -> Result<String> {
     let name = folder.shown(&folder.path);
     Ok(match (folder.manager, folder.ownership()?) {
         (Some(manager), _) => format!("{} manages this repository's hooks", manager.name()),
@@ -37,7 +37,7 @@ pub fn reason(folder: &HookFolder) -> Result<String> {
 }
 
 /// What makes each of the `missing` hooks reach pi-review.
-pub fn instructions(folder: &HookFolder, missing: &[Hook]) -> Vec<Instruction> {
+pub(crate) fn instructions(folder: &HookFolder, missing: &[Hook]) -> Vec<Instruction> {
     let mut scripts = Vec::new();
     let mut configured = Vec::new();
     let mut configuring_manager = None;

@@ -12,7 +12,7 @@ use crate::store::branches::BranchState;
 use crate::store::queue::{Queue, WaitingChange};
 
 #[derive(Serialize, Deserialize)]
-pub struct StoredBranch {
+pub(crate) struct StoredBranch {
     version: u32,
     pub name: String,
     #[serde(flatten)]
@@ -23,7 +23,7 @@ pub struct StoredBranch {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct StoredQueue {
+pub(crate) struct StoredQueue {
     version: u32,
     waiting: Vec<StoredChange>,
     failure: Option<Masked>,
@@ -40,7 +40,7 @@ struct StoredChange {
 }
 
 impl StoredBranch {
-    pub fn of(name: &str, branch: &BranchState) -> Self {
+    pub(crate) fn of(name: &str, branch: &BranchState) -> Self {
         Self {
             version: FORMAT_VERSION,
             name: name.to_string(),

@@ -13,7 +13,7 @@ use crate::verdict::{Author, Decision, Finding, Severity, Verdict};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct StoredFinding {
+pub(crate) struct StoredFinding {
     id: FindingId,
     author: Author,
     severity: Severity,
@@ -70,7 +70,7 @@ struct StoredReply {
 /// A ledger's entries, in a list for each state.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct StoredEntries {
+pub(crate) struct StoredEntries {
     open: Vec<StoredFinding>,
     dismissed: Vec<StoredFinding>,
     /// Fixed or withdrawn.
@@ -78,7 +78,7 @@ pub struct StoredEntries {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct StoredVerdict {
+pub(crate) struct StoredVerdict {
     decision: Decision,
     summary: Masked,
     suggestions: Vec<Masked>,
@@ -236,7 +236,7 @@ impl StoredFinding {
 }
 
 impl StoredEntries {
-    pub fn of(entries: &[LedgerEntry]) -> Self {
+    pub(crate) fn of(entries: &[LedgerEntry]) -> Self {
         let mut stored = Self::default();
         for entry in entries {
             let list = match entry.state {
@@ -250,7 +250,7 @@ impl StoredEntries {
     }
 
     /// A finding from before there were ledgers has no sighting, and gets that of `surroundings`.
-    pub fn into_entries(self, surroundings: &Sighting) -> Vec<LedgerEntry> {
+    pub(crate) fn into_entries(self, surroundings: &Sighting) -> Vec<LedgerEntry> {
         let mut entries = Vec::new();
         for finding in self.open.into_iter().chain(self.dismissed) {
             entries.push(finding.into_entry(false, surroundings));

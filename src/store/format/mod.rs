@@ -9,16 +9,16 @@ mod finding;
 mod record;
 mod state;
 
-pub use branch::{StoredBranch, StoredQueue};
-pub use record::StoredRecord;
-pub use state::StoredState;
+pub(crate) use branch::{StoredBranch, StoredQueue};
+pub(crate) use record::StoredRecord;
+pub(crate) use state::StoredState;
 
 use serde::{Deserialize, Serialize};
 
 use crate::record::Scope;
 
 /// Of every JSON file in the store.
-pub const FORMAT_VERSION: u32 = 1;
+pub(crate) const FORMAT_VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -16,7 +16,7 @@ use crate::record::{
 use crate::verdict::Usage;
 
 #[derive(Serialize, Deserialize)]
-pub struct StoredRecord {
+pub(crate) struct StoredRecord {
     version: u32,
     /// RFC 3339.
     time: String,
@@ -81,7 +81,7 @@ struct StoredChangedFile {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct StoredExpense {
+pub(crate) struct StoredExpense {
     id: String,
     model: Masked,
     cost: f64,

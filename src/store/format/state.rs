@@ -16,7 +16,7 @@ use crate::record::Scope;
 use crate::store::state::{Cycle, Part, ShownPiece, WorktreeState};
 
 #[derive(Serialize, Deserialize)]
-pub struct StoredState {
+pub(crate) struct StoredState {
     version: u32,
     cycles: Vec<StoredCycle>,
     hook_flags: Layer,

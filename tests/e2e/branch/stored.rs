@@ -1,15 +1,13 @@
 //! What a branch keeps on disk: the frozen example of it, and what damaged values can do.
 
-use pi_review::store::Store;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::{Value, json};
 
 use super::on_topic;
-use crate::harness::{Reply, Sandbox, tools};
+use crate::harness::{Reply, Sandbox};
 use crate::samples::*;
-use crate::stored::assert_keeps;
 
 const STORE: &str = ".git/pi-reviewer";
 
@@ -61,47 +59,6 @@ fn json_files(sandbox: &Sandbox, folder: &str) -> Vec<String> {
 
 fn read_json(sandbox: &Sandbox, path: &str) -> Value {
     serde_json::from_str(&sandbox.read(path)).unwrap()
-}
-
-/// The fixture is frozen. Every release must open it, whole.
-#[test]
-fn format_1_with_branches_opens_whole() {
-    let sandbox = Sandbox::new();
-    sandbox.git(&["switch", "--quiet", "--create", "topic"]);
-    let fixture = tools::project().join("tests/fixtures/format-1-branches");
-    sandbox
-        .run("cp", &["-r", fixture.to_str().unwrap(), STORE])
-        .exits(0);
-
-    let store = Store::at(sandbox.path(STORE));
-    let copy = Store::at(sandbox.root.join("copy"));
-    for saved in store.all_records().unwrap().saved {
-        let written = copy.save(&saved.record).unwrap();
-        let reviews = sandbox.root.join("copy/reviews");
-        std::fs::rename(reviews.join(written), reviews.join(saved.name())).unwrap();
-    }
-    for (name, branch) in store.all_branch_states().unwrap() {
-        let queue = store.queue(&name).unwrap();
-        copy.update_branch(&name, |it| *it = branch).unwrap();
-        copy.update_queue(&name, |it| *it = queue).unwrap();
-    }
-    let state = store.state().unwrap();
-    copy.update_state(|it| *it = state).unwrap();
-
-    for file in json_files(&sandbox, STORE) {
-        let original = read_json(&sandbox, &file);
-        if file.ends_with("rewrites.json") {
-            let pairs = original["rewrites"].as_array().unwrap();
-            let read = store.rewrites().unwrap();
-            assert_eq!(read.len(), pairs.len());
-            for (new, old) in read {
-                assert!(pairs.contains(&json!({"old": old, "new": new})));
-            }
-        } else {
-            let copied = read_json(&sandbox, &file.replace(STORE, "../copy"));
-            assert_keeps(&original, &copied);
-        }
-    }
 }
 
 /// The JSON pointer of every value inside `value`.

@@ -6,7 +6,12 @@ use super::*;
 use crate::harness::Reply;
 
 fn claude(sandbox: &Sandbox) -> Sandbox {
+    // Its plugin commands look for the network, and wait 17 s where there is none. The scripted
+    // model is no proxy, and hangs up at once.
+    let proxy = format!("http://{}", sandbox.model.address());
     sandbox
+        .env("HTTPS_PROXY", proxy)
+        .env("NO_PROXY", "127.0.0.1")
         .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
         .env("ANTHROPIC_API_KEY", "scripted")
 }

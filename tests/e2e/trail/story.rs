@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::{reviewed, statuses};
-use crate::branch::{HeldModel, on_topic};
 use crate::gate::person::Person;
+use crate::harness::{HeldModel, on_topic};
 use crate::harness::{Reply, Sandbox};
 use crate::samples::*;
 

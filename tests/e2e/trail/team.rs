@@ -1,7 +1,7 @@
 //! Squashing, a forge's merge button, and sharing the notes.
 
 use super::{reviewed, statuses};
-use crate::branch::on_topic;
+use crate::harness::on_topic;
 use crate::harness::{Sandbox, tools};
 use crate::samples::*;
 

@@ -3,14 +3,6 @@
 use crate::harness::Sandbox;
 use crate::samples::*;
 
-impl Sandbox {
-    pub fn can_isolate_resolutions(&self) -> bool {
-        self.run("git", &["merge-tree", "--write-tree", "HEAD", "HEAD"])
-            .code
-            == 0
-    }
-}
-
 /// `topic` and `main` conflict in `shared.txt`, and `topic` also edits the top of `long.rs`.
 fn diverged() -> Sandbox {
     let sandbox = hooked(&[]);

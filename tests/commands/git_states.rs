@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use crate::harness::{Sandbox, story};
+use crate::harness::Sandbox;
 use crate::samples::*;
 
 /// What a review with these arguments would send.
@@ -133,18 +133,6 @@ fn a_bare_partial_clone_fetches_a_commits_files_at_once() {
         "one from the clone, and one from the review"
     );
     bare.pi_review(&["review"]).exits(2).says("no working tree");
-}
-
-/// From git 2.45, this repository keeps its refs in a reftable and not in files.
-#[test]
-fn refs_need_not_be_files() {
-    let sandbox = Sandbox::new()
-        .env("GIT_DEFAULT_REF_FORMAT", "reftable")
-        .at("../tables");
-    sandbox.git(&["init", "--quiet", "--initial-branch=main"]);
-    sandbox.base("README.md", "# Tables\n");
-    sandbox.hooks(&[]);
-    story::reject_fix_approve_amend(&sandbox);
 }
 
 #[test]

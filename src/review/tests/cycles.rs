@@ -1,11 +1,11 @@
 //! Which cycles a review carries on and ends.
 
-use pi_review::base::ids::TreeId;
-use pi_review::config::Settings;
-use pi_review::record::Scope;
-use pi_review::review::cycle::{MAX_CYCLES, continued, put};
-use pi_review::review::{Policy, Trigger};
-use pi_review::store::state::Cycle;
+use crate::base::ids::TreeId;
+use crate::config::Settings;
+use crate::record::Scope;
+use crate::review::cycle::{MAX_CYCLES, continued, put};
+use crate::review::{Policy, Trigger};
+use crate::store::state::Cycle;
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -69,7 +69,7 @@ fn check_one_review(cycles: &mut Vec<Cycle>, new: Cycle, trigger: Trigger, passe
 }
 
 proptest! {
-    #![proptest_config(super::seeded())]
+    #![proptest_config(crate::base::seeded())]
 
     #[test]
     fn a_review_touches_no_other_branchs_cycle(

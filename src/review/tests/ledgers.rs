@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use pi_review::base::ids::TreeId;
-use pi_review::config::Settings;
-use pi_review::ledger::{Actor, Ledger, Statement};
-use pi_review::masked::Masked;
-use pi_review::review::apply::{ChangeFacts, ModelAnswer, RoundResult, apply};
-use pi_review::review::{Policy, Trigger};
-use pi_review::verdict::{Decision, Finding, Verdict};
+use crate::base::ids::TreeId;
+use crate::config::Settings;
+use crate::ledger::{Actor, Ledger, Statement};
+use crate::masked::Masked;
+use crate::review::apply::{ChangeFacts, ModelAnswer, RoundResult, apply};
+use crate::review::{Policy, Trigger};
+use crate::verdict::{Decision, Finding, Verdict};
 use proptest::collection::{btree_set, vec};
 use proptest::prelude::*;
 
@@ -55,7 +55,7 @@ fn round(ledger: &Ledger, number: usize, faults: &[usize], line: u32) -> (Ledger
 }
 
 proptest! {
-    #![proptest_config(super::seeded())]
+    #![proptest_config(crate::base::seeded())]
 
     #[test]
     fn just_what_is_reported_and_not_dismissed_is_open_and_ids_hold(

@@ -1,7 +1,7 @@
 //! The reader of pi's events.
 
-use pi_review::pi::stream::{Event, Transcript};
-use pi_review::verdict::Decision;
+use crate::pi::stream::{Event, Transcript};
+use crate::verdict::Decision;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use serde_json::json;
@@ -38,7 +38,7 @@ fn any_call() -> impl Strategy<Value = (bool, bool, String, Vec<u8>)> {
 }
 
 proptest! {
-    #![proptest_config(super::seeded())]
+    #![proptest_config(crate::base::seeded())]
 
     #[test]
     fn only_accepted_calls_count_and_no_go_wins(calls in vec(any_call(), 0..5)) {

@@ -2,9 +2,9 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { launchFirefox } from "./firefox/launch.mjs";
-import { Sandbox, until } from "./harness.mjs";
-import { CHANGE } from "./scenario.mjs";
+import { Sandbox, until } from "../harness.mjs";
+import { CHANGE } from "../scenario.mjs";
+import { launchFirefox } from "./launch.mjs";
 
 const number = (side, line) => `.number.${side}[data-line="${line}"]`;
 const click = (tab, name) => tab.locator(`button::-p-text(${name})`).click();

@@ -26,6 +26,8 @@ pub struct Request {
     pub body: String,
     pub json: Value,
     protocol: Protocol,
+    /// The stand-in for pi asks, and takes the bare arguments of a decision.
+    wants_decision: bool,
 }
 
 impl Request {
@@ -216,6 +218,10 @@ impl Model {
         Self(server)
     }
 
+    pub fn address(&self) -> SocketAddr {
+        self.0.address
+    }
+
     pub fn url(&self) -> String {
         format!("http://{}/v1", self.0.address)
     }
@@ -299,6 +305,13 @@ fn serve(mut stream: TcpStream, server: &Server) -> io::Result<()> {
         Content::Text(text) => (Some(text), Vec::new(), Finish::Complete),
         Content::Calls(calls, finish) => (None, calls, finish),
     };
+    if request.wants_decision {
+        let [(name, decision)] = &calls[..] else {
+            panic!("without pi, a reply must be one decision");
+        };
+        assert_eq!(name, DECIDE, "without pi, there are no tools");
+        return respond(stream, 200, "application/json", "", decision);
+    }
     let completion = Completion {
         number,
         text,
@@ -330,6 +343,7 @@ fn read_request(stream: &TcpStream) -> io::Result<Request> {
         json: serde_json::from_str(&body)?,
         body,
         protocol: Protocol::of_request(&first_line),
+        wants_decision: first_line.starts_with("POST /decision "),
     })
 }
 

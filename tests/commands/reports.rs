@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::branch::on_topic;
+use crate::harness::on_topic;
 use crate::harness::{Reply, Run};
 use crate::samples::*;
 

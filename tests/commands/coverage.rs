@@ -1,22 +1,10 @@
 //! A seeded property of coverage over random histories, with real git and the real notes hooks.
-//! The steps are stored directly, so that no model is needed.
 
-use pi_review::change::commits;
-use pi_review::coverage::changed_files;
-use pi_review::coverage::commits::Coverage;
-use pi_review::git::Repo;
-use pi_review::masked::Masked;
-use pi_review::record::{
-    Effort, Gaps, Judgement, Provenance, Record, ReviewStatus, ReviewedChange, Scope,
-};
-use pi_review::store::Store;
-use pi_review::verdict::{Decision, Verdict};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::statuses;
 use crate::harness::Sandbox;
-use crate::samples::lines;
+use crate::samples::{approving, lines, statuses};
 
 /// Edits are this many lines apart, so that none is in another's context.
 const SPACING: usize = 8;
@@ -51,7 +39,7 @@ struct RandomHistory {
 
 impl RandomHistory {
     fn new() -> Self {
-        let sandbox = Sandbox::new();
+        let sandbox = approving();
         for file in ["0.rs", "1.rs"] {
             sandbox.base(file, lines("a", SPACING * (MAX_ACTIONS + 3)));
         }
@@ -136,54 +124,14 @@ impl RandomHistory {
         self.stage_edit();
         self.commit(args);
         if is_reviewed {
-            let (repo, store) = self.open();
-            store.save(&approval_of_head(&repo)).unwrap();
+            self.sandbox.pi_review(&["review", "HEAD"]).exits(0);
             self.sandbox.pi_review(&["notes", "HEAD~..HEAD"]).exits(0);
         }
     }
 
-    fn open(&self) -> (Repo, Store) {
-        let repo = Repo::discover_in(&self.sandbox.path(".")).unwrap().unwrap();
-        let store = Store::of(Some(&repo)).unwrap();
-        (repo, store)
-    }
-
     fn covered(&self) -> Vec<bool> {
-        let (repo, store) = self.open();
-        let commits = repo.commits(&["main..HEAD"]).unwrap();
-        let coverage = Coverage::load(&repo, &store).unwrap();
-        let covers = coverage.of(&commits).unwrap();
-        commits
-            .iter()
-            .map(|commit| covers.contains_key(&commit.id))
-            .collect()
-    }
-}
-
-fn approval_of_head(repo: &Repo) -> Record {
-    let change = commits::single(repo, &repo.require_commit("HEAD").unwrap()).unwrap();
-    let mut judgement = Judgement::without_verdict(ReviewStatus::Approved);
-    judgement.verdict = Some(Verdict::new(Decision::Go, Masked::default(), Vec::new()));
-    Record {
-        time: jiff::Timestamp::now(),
-        change: ReviewedChange {
-            title: Masked::default(),
-            scope: Scope::Branch("topic".into()),
-            branch: None,
-            base: change.base.clone(),
-            onto: change.base.clone(),
-            tree: change.tree.clone(),
-            amends: None,
-            resolution: false,
-            files: changed_files(&change.entries),
-        },
-        provenance: Provenance {
-            key: Some(change.tree.to_string()),
-            ..Provenance::default()
-        },
-        judgement,
-        gaps: Gaps::default(),
-        effort: Effort::default(),
+        let audited = statuses(&self.sandbox, "main..");
+        audited.iter().rev().map(|status| status == "go").collect()
     }
 }
 
@@ -223,9 +171,5 @@ proptest! {
         history.sandbox.git(&["revert", "--no-edit", "HEAD"]);
         history.expected.push(false);
         prop_assert_eq!(&history.covered(), &history.expected, "after the revert");
-
-        let audited = statuses(&history.sandbox, "main..");
-        let passing: Vec<bool> = audited.iter().rev().map(|status| status == "go").collect();
-        prop_assert_eq!(&passing, &history.expected, "in the audit");
     }
 }

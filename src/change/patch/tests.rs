@@ -1,7 +1,7 @@
 //! Patch input.
 
-use pi_review::change::patch::entries;
-use pi_review::change::{Entry, FileVersion};
+use crate::change::patch::entries;
+use crate::change::{Entry, FileVersion};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -25,7 +25,7 @@ fn sides(entry: &Entry) -> [String; 2] {
 }
 
 proptest! {
-    #![proptest_config(super::seeded())]
+    #![proptest_config(crate::base::seeded())]
 
     #[test]
     fn a_patch_gives_back_both_versions(old in text(), new in text()) {
@@ -54,7 +54,7 @@ proptest! {
     #[test]
     fn a_cut_patch_is_refused_unless_it_ends_with_a_hunk(old in text(), new in text(), at in any::<prop::sample::Index>()) {
         let whole = patch(&old, &new);
-        let cut = pi_review::base::text::prefix(&whole, at.index(whole.len()));
+        let cut = crate::base::text::prefix(&whole, at.index(whole.len()));
         if entries(cut.as_bytes(), &|_| None).is_ok() {
             let mut rest = whole[cut.len()..].split('\n').skip(usize::from(!cut.ends_with('\n')));
             let lost_lines = rest.by_ref().take_while(|line| !line.starts_with("@@")).filter(|line| line.starts_with(['+', '-']));
@@ -65,7 +65,7 @@ proptest! {
     #[test]
     fn no_damage_makes_it_panic_or_return_a_file_with_no_side(old in text(), new in text(), at in any::<prop::sample::Index>(), noise in "[-+@ ,0-9\n\\\\]{1,12}") {
         let mut damaged = patch(&old, &new);
-        damaged.insert_str(pi_review::base::text::prefix(&damaged, at.index(damaged.len())).len(), &noise);
+        damaged.insert_str(crate::base::text::prefix(&damaged, at.index(damaged.len())).len(), &noise);
         prop_assert!(entries(damaged.as_bytes(), &|_| Some(old.clone().into())).unwrap_or_default().iter().all(|entry| entry.sides().count() > 0));
     }
 }

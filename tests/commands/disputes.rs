@@ -103,36 +103,6 @@ fn a_dismissed_credential_commits_with_no_further_call_but_not_unreviewed() {
 }
 
 #[test]
-fn a_reply_resumes_the_session_with_the_hooks_settings() {
-    let sandbox = hooked(&["--model", "mock/other"]);
-    sandbox
-        .pi_review(&["reply", "Hello"])
-        .exits(2)
-        .says("no review is open");
-    sandbox.base("stats.py", "");
-    sandbox.write("stats.py", BUGGY);
-    sandbox.model.script([rejection(), rejection()]);
-    sandbox.commit(&["-a"]).exits(1);
-    sandbox
-        .pi_review(&["reply", "It is fine."])
-        .exits(1)
-        .says("still open");
-    sandbox
-        .pi_review(&["reply", "Callers never pass an empty list."])
-        .exits(0)
-        .says("Withdrawn after a reply");
-    let request = sandbox.last_request();
-    assert_eq!(
-        (request.user_messages().len(), &request.json["model"]),
-        (3, &json!("other"))
-    );
-    has(request.prompt(), "Callers never pass an empty list.");
-    lacks(request.prompt(), "def mean");
-    sandbox.commit(&["-a"]).exits(0);
-    assert_eq!(sandbox.calls(), 3);
-}
-
-#[test]
 fn findings_are_located_by_their_quote_and_keep_their_ids() {
     let sandbox = hooked(&[]);
     sandbox.stage("old.py", "untouched()\n");
@@ -357,16 +327,4 @@ fn dismissing_one_of_two_like_findings_leaves_the_other() {
         .commit(&[])
         .exits(1)
         .says(format!("a.py:3 [{}, still open]", ids[1]));
-}
-
-#[test]
-fn a_credential_and_a_known_rejection_block_without_pi() {
-    let sandbox = hooked(&[]);
-    rejected(&sandbox);
-    let without_pi = sandbox.without_pi();
-    without_pi.commit(&[]).exits(1).says(FAULT);
-    sandbox.stage("stats.py", format!("token = \"{}\"\n", github_token()));
-    without_pi.commit(&[]).exits(1).says("adds a credential");
-    sandbox.stage("stats.py", FIXED);
-    without_pi.commit(&[]).exits(0).says("skipped");
 }

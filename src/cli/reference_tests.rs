@@ -1,9 +1,14 @@
-//! The docs against the product: the generated reference, and the recipes run as they are written.
+//! The generated command reference, and the list of settings, against the program.
+
+use std::path::{Path, PathBuf};
 
 use clap::{Command, CommandFactory};
 
-use crate::harness::tools;
-use crate::samples::*;
+fn page(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("docs")
+        .join(name)
+}
 
 /// The settings are listed once, under the program itself.
 fn hide_if_setting(arg: clap::Arg) -> clap::Arg {
@@ -54,8 +59,8 @@ fn the_command_reference_is_current() {
          `review` takes the same settings as the hook.\n\
          [Configuration](configuration.md) gives each setting's variable and key.\n",
     );
-    section(&pi_review::cli::Cli::command(), "pi-review", &mut text);
-    let path = tools::project().join("docs/commands.md");
+    section(&super::Cli::command(), "pi-review", &mut text);
+    let path = page("commands.md");
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(&path, &text).unwrap();
     }
@@ -67,20 +72,9 @@ fn the_command_reference_is_current() {
 
 #[test]
 fn the_configuration_page_names_every_setting() {
-    let page = std::fs::read_to_string(tools::project().join("docs/configuration.md")).unwrap();
-    for setting in pi_review::config::DECLARATIONS {
-        has(&page, format!("| `{}` |", setting.key()));
+    let page = std::fs::read_to_string(page("configuration.md")).unwrap();
+    for setting in crate::config::DECLARATIONS {
+        let row = format!("| `{}` |", setting.key());
+        assert!(page.contains(&row), "no {row}");
     }
-}
-
-/// The code block of a page that holds `words`.
-pub fn recipe(page: &str, words: &str) -> String {
-    let text = std::fs::read_to_string(tools::project().join("docs").join(page)).unwrap();
-    let block = text
-        .split("```")
-        .skip(1)
-        .step_by(2)
-        .find(|block| block.contains(words))
-        .unwrap();
-    block.split_once('\n').unwrap().1.into()
 }

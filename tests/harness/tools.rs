@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, PoisonError};
 
-use super::Run;
+use super::{Reviewer, Run};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_pi-review");
 
@@ -52,7 +52,7 @@ pub fn need_program(program: &str) {
 pub fn under_test() -> [(&'static str, PathBuf); 4] {
     need("pi");
     [
-        ("pi-review", BINARY.into()),
+        ("pi-review", pi_review()),
         (
             "git",
             overridden("TEST_GIT")
@@ -64,6 +64,15 @@ pub fn under_test() -> [(&'static str, PathBuf); 4] {
         ),
         ("pi", pi()),
     ]
+}
+
+fn pi_review() -> PathBuf {
+    if crate::REVIEWER == Reviewer::Pi {
+        return BINARY.into();
+    }
+    let example = Path::new(BINARY).with_file_name("examples/stand_in");
+    assert!(example.exists(), "run `cargo build --example stand_in`");
+    example
 }
 
 pub fn pi() -> PathBuf {

@@ -10,7 +10,7 @@ use std::{env, fs};
 
 use tempfile::TempDir;
 
-use super::{Model, Run, tools};
+use super::{Model, Reviewer, Run, in_process, stand_in, tools};
 
 #[derive(Clone)]
 pub struct Sandbox {
@@ -44,12 +44,16 @@ impl Sandbox {
         for (name, program) in tools::under_test() {
             symlink(program, root.join("bin").join(name)).unwrap();
         }
+        let model = Model::start();
+        let mut variables = environment(&root);
+        let address = model.address().to_string();
+        variables.insert(stand_in::MODEL_VARIABLE.into(), address.into());
         let sandbox = Self {
             home: root.join("home"),
             repo: root.join("repo"),
             current: root.join("repo"),
-            model: Model::start(),
-            variables: environment(&root),
+            model,
+            variables,
             root,
             _cleanup: Arc::new(folder),
         };
@@ -202,6 +206,11 @@ impl Sandbox {
     pub fn pi_review_with_input(&self, args: &[&str], input: impl AsRef<[u8]>) -> Run {
         let mut command = self.command("pi-review");
         command.args(args);
+        // `install` writes the path of the running program into the hooks.
+        let needs_own_program = args.first() == Some(&"install");
+        if crate::REVIEWER == Reviewer::StandIn && in_process::is_possible() && !needs_own_program {
+            return in_process::run(&command, input.as_ref());
+        }
         Run::feeding(command, input)
     }
 

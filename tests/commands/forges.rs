@@ -5,7 +5,6 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::harness::{Reply, Run, Sandbox, tools};
-use crate::reference::recipe;
 use crate::samples::*;
 
 /// A rejected change whose findings are hard to place or to print. One of them is dismissed.

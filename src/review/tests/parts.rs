@@ -1,12 +1,12 @@
 //! Every changed line is in exactly one part, round after round.
 
-use pi_review::base::ids;
-use pi_review::diff::{self, FileDiff};
-use pi_review::masked::Masked;
-use pi_review::prompt::pieces::{self, Piece};
-use pi_review::review::parts::assign;
-use pi_review::store::state::{Part, ShownPiece};
-use pi_review::verdict::{Decision, Verdict};
+use crate::base::ids;
+use crate::diff::{self, FileDiff};
+use crate::masked::Masked;
+use crate::prompt::pieces::{self, Piece};
+use crate::review::parts::assign;
+use crate::store::state::{Part, ShownPiece};
+use crate::verdict::{Decision, Verdict};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -139,7 +139,7 @@ fn check_two_rounds(texts: &[Versions], budget: usize) {
 }
 
 proptest! {
-    #![proptest_config(super::seeded())]
+    #![proptest_config(crate::base::seeded())]
 
     #[test]
     fn hunks_turn_the_old_text_into_the_new(old in text(), new in text()) {

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Reply, Run, Sandbox};
+use super::{Reply, Request, Run, Sandbox, tools};
 
 pub const BUGGY: &str = "def mean(values):\n    return sum(values) / len(values)\n";
 pub const FIXED: &str = "def mean(values):\n    return sum(values) / max(len(values), 1)\n";
@@ -77,7 +77,7 @@ impl Sandbox {
         self.model.requests().len()
     }
 
-    pub fn last_request(&self) -> crate::harness::Request {
+    pub fn last_request(&self) -> Request {
         self.model.requests().pop().expect("the model was asked")
     }
 
@@ -171,19 +171,65 @@ fn working_folders() -> Vec<(i32, PathBuf)> {
 #[track_caller]
 pub fn has(text: impl AsRef<str>, words: impl AsRef<str>) {
     let (text, words) = (text.as_ref(), words.as_ref());
-    assert!(
-        text.contains(words),
-        "no {words:?} in:\n{}",
-        pi_review::base::text::shorten(text, 6000)
-    );
+    assert!(text.contains(words), "no {words:?} in:\n{text:.6000}");
 }
 
 #[track_caller]
 pub fn lacks(text: impl AsRef<str>, words: impl AsRef<str>) {
     let (text, words) = (text.as_ref(), words.as_ref());
-    assert!(
-        !text.contains(words),
-        "{words:?} is in:\n{}",
-        pi_review::base::text::shorten(text, 6000)
-    );
+    assert!(!text.contains(words), "{words:?} is in:\n{text:.6000}");
+}
+
+/// The code block of a page that holds `words`.
+pub fn recipe(page: &str, words: &str) -> String {
+    let text = std::fs::read_to_string(tools::project().join("docs").join(page)).unwrap();
+    let block = text
+        .split("```")
+        .skip(1)
+        .step_by(2)
+        .find(|block| block.contains(words))
+        .unwrap();
+    block.split_once('\n').unwrap().1.into()
+}
+
+impl Sandbox {
+    pub fn can_isolate_resolutions(&self) -> bool {
+        self.run("git", &["merge-tree", "--write-tree", "HEAD", "HEAD"])
+            .code
+            == 0
+    }
+}
+
+/// The status of each commit in a range, newest first.
+pub fn statuses(sandbox: &Sandbox, range: &str) -> Vec<String> {
+    let json = sandbox.pi_review(&["audit", range, "--json"]).json();
+    let commits = json["commits"].as_array().unwrap().iter();
+    commits
+        .map(|commit| commit["status"].as_str().unwrap().into())
+        .collect()
+}
+
+/// `topic` adds two commits, and `main` has moved on since.
+pub fn branched() -> Sandbox {
+    let sandbox = hooked(&[]);
+    sandbox.git(&["switch", "-qc", "topic"]);
+    for name in ["one", "two"] {
+        sandbox.stage("work.txt", format!("{name}\n"));
+        sandbox.stage(format!("{name}.txt"), format!("{name}\n"));
+        sandbox.commit_unreviewed(&format!("Intend {name}"));
+    }
+    sandbox.git(&["switch", "-q", "main"]);
+    sandbox.base("trunk.txt", "trunk\n");
+    sandbox
+}
+
+/// A repository with `a b.rs`, and a patch that edits its 20th line and adds a file.
+pub fn patched() -> (Sandbox, String) {
+    let sandbox = approving();
+    sandbox.base("a b.rs", lines("a", 30));
+    sandbox.stage("a b.rs", lines("a", 30).replace("compute(20,", "édité(20,"));
+    sandbox.stage("_new.txt", "new\n");
+    let patch = sandbox.run("git", &["diff", "--cached"]).stdout;
+    sandbox.git(&["reset", "-q", "--hard"]);
+    (sandbox, patch)
 }

@@ -1,0 +1,21 @@
+//! The commands with real git, and with a stand-in for pi. These tests are about git, the store or
+//! the output. Those about pi, a provider, privacy or an agent are in `tests/e2e`.
+#![cfg(unix)]
+
+#[path = "../harness/mod.rs"]
+mod harness;
+
+mod coverage;
+mod disputes;
+mod forges;
+mod git_states;
+mod merges;
+mod reports;
+mod repositories;
+mod rules;
+mod stored;
+mod targets;
+
+use harness::{Reviewer, samples};
+
+const REVIEWER: Reviewer = Reviewer::StandIn;
