@@ -2,16 +2,15 @@
 //! reviewer of their own; `docs/architecture.md` shows how it fits together.
 #![warn(unreachable_pub)]
 
+mod account;
 mod base;
 mod branch;
 mod change;
 mod cli;
 mod config;
-mod coverage;
 mod diff;
 mod gate;
 mod git;
-mod ledger;
 mod masked;
 mod notes;
 mod pi;
@@ -22,6 +21,7 @@ mod report;
 mod review;
 mod secrets;
 mod setup;
+mod standing;
 mod store;
 mod tools;
 mod verdict;

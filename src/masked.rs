@@ -77,6 +77,11 @@ impl Masked {
         self.0.split_terminator('\n').map(MaskedStr)
     }
 
+    /// JSON whose texts have all been masked. Masking it again could break its syntax.
+    pub(crate) fn of_json(value: &serde_json::Value) -> Self {
+        Self(value.to_string())
+    }
+
     pub(crate) fn as_str(&self) -> &str {
         &self.0
     }

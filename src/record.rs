@@ -1,111 +1,188 @@
-//! What is known of one finished review. Reports and notes read it, and the store keeps it.
+//! The facts that the log holds. Each is written once, and never changed.
+
+use std::collections::BTreeSet;
+use std::fmt;
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
+use crate::base::agent::coding_agent;
+use crate::base::error::Result;
 use crate::base::ids::{CommitId, FindingId, TreeId};
-use crate::config::FailOn;
+use crate::config::{Layer, Reviewer};
 use crate::diff::Unreviewed;
-use crate::ledger::{FindingState, LedgerEntry, Sighting, Statement};
+use crate::git::Repo;
+use crate::git::objects::Commit;
 use crate::masked::Masked;
-use crate::verdict::{Author, Decision, Finding, Severity, Usage, Verdict};
+use crate::verdict::{Author, Finding, Severity, Usage, Verdict};
 
-/// A finding that points at no changed file is tied to this many of the changed files at most.
-const MAX_PATHS_OF_A_FINDING: usize = 50;
+/// A review names no more of its files than this.
+const MAX_PATHS: usize = 500;
 
-#[derive(Debug, Clone, PartialEq)]
+/// One review: the change that it read, what it found, and its rulings on what it was shown.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Record {
+    /// No two reviews in a log have the same time, so this is also the review's id.
     pub time: Timestamp,
+    pub subject: Subject,
     pub change: ReviewedChange,
-    pub provenance: Provenance,
-    pub judgement: Judgement,
+    pub extent: Extent,
+    /// Who had the last word. `Both` is a person who had the model's findings before them.
+    pub reviewer: Reviewer,
+    /// A digest of everything but the content that shaped what the model was asked.
+    pub settings: String,
+    /// The flags and variables of the run, which a reply goes on with.
+    pub arguments: Layer,
+    /// There is none if every file was left out, or if pi failed. Its findings include the
+    /// dismissed ones in this change, which the reviewer was told not to repeat.
+    pub verdict: Option<Verdict>,
+    /// The open findings that the reviewer was shown.
+    pub shown: Vec<FindingId>,
+    pub rulings: Vec<Ruling>,
+    /// The review of this change's previous version, which did not pass.
+    pub earlier_round: Option<Timestamp>,
     pub gaps: Gaps,
     pub effort: Effort,
 }
 
-/// Whose rounds a review belongs to.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum Scope {
-    /// The staged change on this branch.
-    Branch(String),
-    /// Anything else, by a name that the engine gives it.
-    Target(String),
+/// What a review is of, and on what occasion. All that differs between reviews follows from this.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Subject {
+    /// The staged change, under `git commit`.
+    Commit,
+    /// The staged change, with the hook run by hand.
+    Hook,
+    /// The staged change, after `git add`.
+    Ahead,
+    /// The staged change, named to `review`.
+    Index,
+    Worktree,
+    /// All that a coding agent changed in one turn.
+    Turn,
+    /// Commits that were let through with their review waiting.
+    Background,
+    /// Commits that a push found uncovered.
+    Push,
+    /// Commits that were named to `review`.
+    Range,
+    /// Some open findings alone, against the code as it now is.
+    Recheck,
+    Patch,
+    Proposal,
+    /// One edit by a coding agent. The edit and its revisions share this name.
+    Edit(String),
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct ReviewedChange {
     pub title: Masked,
-    pub scope: Scope,
-    /// The branch whose ledger the review used.
-    pub branch: Option<String>,
     pub base: TreeId,
     /// The committed tree whose rules applied.
     pub onto: TreeId,
     pub tree: TreeId,
     pub amends: Option<CommitId>,
-    /// Only the author's part in a merge was reviewed.
-    pub resolution: bool,
-    /// Lets the same change be known on another base. It is empty for a very large change.
-    pub files: Vec<ChangedFile>,
+    /// The trees of a merge's parents, if only the author's part in that merge was read.
+    pub merged: Vec<TreeId>,
+    /// The first of the changed files, sorted, by their names before and after.
+    pub paths: Vec<Masked>,
+    /// See [`Repo::growths`](crate::git::Repo::growths).
+    pub growth: u64,
 }
 
-/// One file before and after. A rename is a deletion and an addition.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(crate) struct ChangedFile {
-    /// A digest of the path, which is only ever compared.
-    pub path: String,
-    pub old: Option<Blob>,
-    pub new: Option<Blob>,
+/// How much of its change a review has dealt with. Only a whole review covers a commit.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Extent {
+    Whole,
+    /// The model has read all of it, and a person has yet to decide.
+    AwaitsPerson,
+    /// A credential or a failure stopped it, or it was about some findings alone.
+    Partial,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Blob {
-    pub mode: u32,
-    pub id: String,
+/// A review's word that a finding which it was shown no longer stands.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Ruling {
+    /// As it was raised.
+    pub finding: Finding,
+    pub ending: Ending,
+    /// The finding's own lines had changed.
+    pub lines_changed: bool,
+    /// The finding was open in the history. Otherwise only an earlier round had it.
+    pub was_behind: bool,
 }
 
-/// How the review came about, which decides what it may stand in for later.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub(crate) struct Provenance {
-    /// A digest of the content and the settings. Without one, the verdict is never repeated.
-    pub key: Option<String>,
-    /// A digest of the settings alone.
-    pub settings: String,
-    /// It was judged under `git commit`, and not only by hand.
-    pub at_commit: bool,
-    /// `review` was told to read these commits.
-    pub of_range: bool,
-    /// It is no step: it was lenient, or a person has yet to decide.
-    pub provisional: bool,
-    /// How many earlier reviews it is put together from. It is 0 for a review of its own.
-    pub combined_from: usize,
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Ending {
+    Fixed,
+    Withdrawn,
+    /// A person had it before them, and approved.
+    Overruled,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum ReviewStatus {
-    Approved,
-    Rejected,
-    NothingToReview,
-    /// pi failed, and `--on-error allow` let the change pass.
-    NotReviewed,
-    /// A person closed the page. This is never stored.
-    Closed,
+/// Something that was said of a finding. It belongs to the finding, wherever that is open.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Dispute {
+    pub finding: Finding,
+    pub statement: Statement,
+    /// It came with a teammate's notes.
+    pub is_from_note: bool,
 }
 
-/// What was decided, and what became of each finding on the way.
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Judgement {
-    pub status: ReviewStatus,
-    /// As the reviewer gave it, so its findings include those that are dismissed.
-    pub verdict: Option<Verdict>,
-    /// The ledger's entries about this change, as they were when it was judged.
-    pub history: Vec<LedgerEntry>,
-    /// A person had the last word.
-    pub by_person: bool,
-    pub fail_on: Option<FailOn>,
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Statement {
+    pub act: Act,
+    #[serde(default)]
+    pub by: Actor,
+    #[serde(default)]
+    pub text: Masked,
+    pub time: Timestamp,
 }
 
-/// Whatever makes the review less than a full reading under the repository's rules.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Act {
+    Dismissed,
+    Reopened,
+    Replied,
+    /// The reviewer answered a reply, and did not give the finding up.
+    Answered,
+    /// The reviewer answered a reply, and gave the finding up.
+    Withdrew,
+}
+
+/// A person by their name in git, a coding agent by its own, or a model.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Actor {
+    /// Empty where nobody recorded it.
+    pub name: Masked,
+    pub is_agent: bool,
+}
+
+/// git made one commit from others, by an amend, a rebase, a squash or a cherry-pick.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Rewrite {
+    pub new: Version,
+    /// In the order in which git applied them.
+    pub old: Vec<Version>,
+    /// The new commit has the parents of the one old commit.
+    pub is_amend: bool,
+}
+
+/// A commit with the two trees of its change, which stay known after git has pruned it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Version {
+    pub commit: CommitId,
+    pub base: TreeId,
+    pub tree: TreeId,
+}
+
+/// Whatever makes a review less than a full reading under the repository's rules.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Gaps {
     pub unreviewed: Vec<Unreviewed>,
     /// Mechanical changes that the model was told of in short.
@@ -116,8 +193,9 @@ pub(crate) struct Gaps {
     pub failure: Option<Masked>,
 }
 
-/// What the review took.
-#[derive(Debug, Clone, Default, PartialEq)]
+/// What a review took.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Effort {
     pub model: Option<Masked>,
     pub round: u32,
@@ -131,7 +209,8 @@ pub(crate) struct Effort {
 }
 
 /// The price of one round.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Expense {
     /// Random, so that a round which several notes mention is counted once.
     pub id: String,
@@ -141,89 +220,23 @@ pub(crate) struct Expense {
     pub seconds: f64,
 }
 
-impl Scope {
-    pub(crate) fn worktree(branch: &str) -> Self {
-        Self::Target(format!("worktree {branch}"))
-    }
-
-    pub(crate) fn turn(branch: &str) -> Self {
-        Self::Target(format!("turn {branch}"))
-    }
-}
-
-impl ReviewStatus {
-    pub(crate) fn passes(self) -> bool {
-        !matches!(self, Self::Rejected | Self::Closed)
-    }
-}
-
 impl Record {
-    pub(crate) fn status(&self) -> ReviewStatus {
-        self.judgement.status
-    }
-
-    /// Whether this is a full review of the change from one tree to another, passed or not.
-    pub(crate) fn is_step(&self) -> bool {
-        self.provenance.key.is_some() && !self.provenance.provisional
-    }
-
-    /// Whether `review` made this of a range that starts in `onto`, under these settings.
-    pub(crate) fn is_of_range(&self, onto: &TreeId, settings: &str) -> bool {
-        self.provenance.of_range
-            && self.change.onto == *onto
-            && self.provenance.settings == settings
-    }
-
-    /// This review as the sighting of one of its findings.
-    pub(crate) fn sighting(&self, finding: &Finding) -> Sighting {
-        Sighting {
-            base: self.change.base.clone(),
-            tree: self.change.tree.clone(),
-            paths: paths_of(finding, &[]),
-            settings: self.provenance.settings.clone(),
-            time: self.time,
-        }
-    }
-}
-
-/// The changed files that a finding is about. See [`Sighting::paths`].
-pub(crate) fn paths_of(finding: &Finding, changed_paths: &[Masked]) -> Vec<Masked> {
-    match &finding.file {
-        Some(file) if changed_paths.is_empty() || changed_paths.contains(file) => {
-            vec![file.clone()]
-        }
-        _ => changed_paths
-            .iter()
-            .take(MAX_PATHS_OF_A_FINDING)
-            .cloned()
-            .collect(),
-    }
-}
-
-/// Whether a finding that nobody has dismissed stops a change.
-pub(crate) fn blocks(finding: &Finding, fail_on: Option<FailOn>) -> bool {
-    // A threshold is about the model's findings, and never about a credential or a comment.
-    if finding.author != Author::Model {
-        return finding.rejects;
-    }
-    match fail_on {
-        None => finding.rejects,
-        Some(FailOn::Critical) => finding.severity == Severity::Critical,
-        Some(FailOn::Major) => finding.severity != Severity::Minor,
-        Some(FailOn::Minor) => true,
-        Some(FailOn::Never) => false,
-    }
-}
-
-impl Judgement {
-    /// For a review that came to no verdict.
-    pub(crate) fn without_verdict(status: ReviewStatus) -> Self {
+    /// A review that has read nothing and says nothing.
+    pub(crate) fn partial(time: Timestamp, subject: Subject, change: ReviewedChange) -> Self {
         Self {
-            status,
+            time,
+            subject,
+            change,
+            extent: Extent::Partial,
+            reviewer: Reviewer::Ai,
+            settings: String::new(),
+            arguments: Layer::default(),
             verdict: None,
-            history: Vec::new(),
-            by_person: false,
-            fail_on: None,
+            shown: Vec::new(),
+            rulings: Vec::new(),
+            earlier_round: None,
+            gaps: Gaps::default(),
+            effort: Effort::default(),
         }
     }
 
@@ -234,94 +247,121 @@ impl Judgement {
         }
     }
 
-    pub(crate) fn suggestions(&self) -> &[Masked] {
-        match &self.verdict {
-            Some(verdict) => &verdict.suggestions,
-            None => &[],
+    pub(crate) fn is_by_person(&self) -> bool {
+        self.reviewer != Reviewer::Ai
+    }
+
+    /// Whether it can cover a commit.
+    pub(crate) fn is_whole(&self) -> bool {
+        self.extent == Extent::Whole && !self.subject.is_overlay()
+    }
+}
+
+impl Subject {
+    pub(crate) fn is_staged(&self) -> bool {
+        matches!(self, Self::Commit | Self::Hook | Self::Ahead | Self::Index)
+    }
+
+    /// Whether the change is in the index or the working tree, on its way to becoming a commit.
+    pub(crate) fn is_uncommitted(&self) -> bool {
+        self.is_staged() || matches!(self, Self::Worktree | Self::Turn)
+    }
+
+    /// Whether the change is held in memory, so that git has no tree for it.
+    pub(crate) fn is_overlay(&self) -> bool {
+        matches!(self, Self::Patch | Self::Proposal | Self::Edit(_))
+    }
+
+    pub(crate) fn is_edit(&self) -> bool {
+        matches!(self, Self::Edit(_))
+    }
+
+    /// Whether the review decides if its change may go into history. Otherwise somebody only asked
+    /// to see one, or it is about one edit.
+    pub(crate) fn is_gate(&self) -> bool {
+        self.is_staged() || matches!(self, Self::Turn | Self::Background | Self::Push)
+    }
+}
+
+impl ReviewedChange {
+    pub(crate) fn set_paths(&mut self, paths: impl Iterator<Item = Masked>) {
+        let sorted: BTreeSet<Masked> = paths.collect();
+        self.paths = sorted.into_iter().take(MAX_PATHS).collect();
+    }
+}
+
+impl Dispute {
+    pub(crate) fn new(finding: Finding, statement: Statement) -> Self {
+        Self {
+            finding,
+            statement,
+            is_from_note: false,
+        }
+    }
+}
+
+impl Rewrite {
+    pub(crate) fn of(repo: &Repo, new: &Commit, old: &[Commit]) -> Result<Self> {
+        let mut versions = Vec::new();
+        for commit in old {
+            versions.push(Version::of(repo, commit)?);
+        }
+        Ok(Self {
+            new: Version::of(repo, new)?,
+            old: versions,
+            is_amend: matches!(old, [only] if only.parents == new.parents),
+        })
+    }
+}
+
+impl Version {
+    pub(crate) fn of(repo: &Repo, commit: &Commit) -> Result<Self> {
+        Ok(Self {
+            commit: commit.id.clone(),
+            base: repo.parent_tree(commit)?,
+            tree: commit.tree.clone(),
+        })
+    }
+}
+
+impl Actor {
+    /// Whoever runs this command: a coding agent, or else the user.
+    pub(crate) fn current(repo: Option<&Repo>) -> Result<Self> {
+        match coding_agent() {
+            Some(name) => Ok(Self {
+                name: Masked::line(&name),
+                is_agent: true,
+            }),
+            None => Self::user(repo),
         }
     }
 
-    pub(crate) fn is_no_go(&self) -> bool {
-        self.verdict
-            .as_ref()
-            .is_some_and(|verdict| verdict.decision == Decision::NoGo)
+    /// The person at this machine, who also is the one on the page, whoever opened it.
+    pub(crate) fn user(repo: Option<&Repo>) -> Result<Self> {
+        let name = repo.map(Repo::user_name).transpose()?.unwrap_or_default();
+        Ok(Self {
+            name: Masked::line(&name),
+            is_agent: false,
+        })
     }
 
-    /// Whether the change passes although the reviewer had found something that blocks.
-    pub(crate) fn is_overruled(&self) -> bool {
-        let had_grounds = self.findings().iter().any(|finding| finding.rejects);
-        self.status == ReviewStatus::Approved && (self.is_no_go() || had_grounds)
-    }
-
-    /// The model's summary, unless it was overruled, a person decided, or a finding says the same.
-    pub(crate) fn summary(&self) -> Option<&Masked> {
-        let summary = &self.verdict.as_ref()?.summary;
-        let is_repeated = self
-            .standing()
-            .any(|finding| finding.description == *summary);
-        if self.by_person || self.is_overruled() || summary.is_empty() || is_repeated {
-            return None;
+    /// What the finding is, if this is a coding agent and may not dismiss it.
+    pub(crate) fn is_barred_from(&self, finding: &Finding) -> Option<&'static str> {
+        match finding.author {
+            _ if !self.is_agent => None,
+            Author::Scanner => Some("a credential"),
+            Author::Person => Some("a person's comment"),
+            Author::Model if finding.severity == Severity::Critical => Some("a critical finding"),
+            Author::Model => None,
         }
-        Some(summary)
     }
+}
 
-    pub(crate) fn entry(&self, id: &FindingId) -> Option<&LedgerEntry> {
-        self.history.iter().find(|entry| entry.finding.id == *id)
-    }
-
-    /// An entry's finding in this verdict's words, if it is reported here.
-    pub(crate) fn as_reported<'a>(&'a self, entry: &'a LedgerEntry) -> &'a Finding {
-        let reported = self
-            .findings()
-            .iter()
-            .find(|finding| finding.id == entry.finding.id);
-        reported.unwrap_or(&entry.finding)
-    }
-
-    pub(crate) fn dismissal(&self, finding: &Finding) -> Option<&Statement> {
-        self.entry(&finding.id)?.dismissal()
-    }
-
-    /// The verdict's findings that are not dismissed.
-    pub(crate) fn standing(&self) -> impl Iterator<Item = &Finding> {
-        self.findings()
-            .iter()
-            .filter(|finding| self.dismissal(finding).is_none())
-    }
-
-    pub(crate) fn blocks(&self, finding: &Finding) -> bool {
-        // A person has weighed the model's findings already, so no threshold applies.
-        let fail_on = if self.by_person { None } else { self.fail_on };
-        self.dismissal(finding).is_none() && blocks(finding, fail_on)
-    }
-
-    pub(crate) fn blocking(&self) -> impl Iterator<Item = &Finding> {
-        self.findings()
-            .iter()
-            .filter(|finding| self.blocks(finding))
-    }
-
-    /// The threshold that let through what would otherwise have blocked.
-    pub(crate) fn waived_by(&self) -> Option<FailOn> {
-        let is_waived = self
-            .standing()
-            .any(|finding| finding.rejects && !self.blocks(finding));
-        if is_waived { self.fail_on } else { None }
-    }
-
-    pub(crate) fn dismissed(&self) -> impl Iterator<Item = &LedgerEntry> {
-        self.history.iter().filter(|entry| entry.is_dismissed())
-    }
-
-    pub(crate) fn fixed(&self) -> impl Iterator<Item = &LedgerEntry> {
-        self.history
-            .iter()
-            .filter(|entry| entry.state == FindingState::Fixed)
-    }
-
-    pub(crate) fn withdrawn(&self) -> impl Iterator<Item = &LedgerEntry> {
-        self.history
-            .iter()
-            .filter(|entry| entry.state == FindingState::Withdrawn)
+impl fmt::Display for Actor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_agent {
+            return write!(f, "the agent {}", self.name);
+        }
+        f.write_str(&self.name)
     }
 }

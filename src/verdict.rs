@@ -4,7 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::FindingId;
+use crate::base::ids::{FindingId, TreeId};
+use crate::config::FailOn;
 use crate::masked;
 use crate::masked::Masked;
 
@@ -73,8 +74,10 @@ pub(crate) struct Finding {
     pub outside_change: bool,
     /// A review that reported it was shown its file's diff.
     pub file_was_shown: bool,
-    /// How many lines of the file read just like the quoted one.
-    pub copies: u32,
+    /// The tree in which its file and lines are counted.
+    pub tree: TreeId,
+    /// It was raised about older code than its review's change, and so does not block that.
+    pub inherited: bool,
     /// It is about code that the change removes.
     pub about_removal: bool,
     /// It blocks, unless `fail-on` says otherwise or it is dismissed.
@@ -83,7 +86,22 @@ pub(crate) struct Finding {
     pub repeated: bool,
 }
 
+/// A finding quotes no more of a line than this.
+pub(crate) const MAX_QUOTE_BYTES: usize = 300;
+
 impl Finding {
+    /// Whether it stops a change for as long as it is open.
+    pub(crate) fn blocks_under(&self, fail_on: Option<FailOn>) -> bool {
+        // A threshold is about the model's findings, and never about a credential or a comment.
+        match fail_on.filter(|_| self.author == Author::Model) {
+            None => self.rejects,
+            Some(FailOn::Critical) => self.severity == Severity::Critical,
+            Some(FailOn::Major) => self.severity != Severity::Minor,
+            Some(FailOn::Minor) => true,
+            Some(FailOn::Never) => false,
+        }
+    }
+
     /// `src/a.rs:7`, `src/a.rs:7-9` or `src/a.rs`.
     pub(crate) fn place(&self) -> Option<Masked> {
         let file = self.file.as_ref()?;

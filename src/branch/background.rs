@@ -1,264 +1,263 @@
 //! Background reviews, for `block-at = "push"`.
 //!
-//! The commit hook puts each change in its branch's queue and starts a detached process, which
-//! reviews the queue and then ends. Whatever that process does not finish stays in the queue for
-//! the next commit, `status --wait` or push.
+//! The commit hook puts its tree in the queue and starts a detached process. That waits for git to
+//! finish, reviews the waiting commits that a ref holds, and ends. Whatever it does not finish
+//! stays in the queue for the next commit, `status --wait` or push.
 
 use std::collections::HashSet;
+use std::thread::sleep;
+use std::time::Duration;
 
-use super::Branch;
+use jiff::Timestamp;
+
+use super::due::{Occasion, try_to_lock};
+use super::{Project, Survey};
+use crate::account::Thread;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::files::Lock;
-use crate::base::ids::TreeId;
-use crate::change::{Change, ChangeSource, merges};
-use crate::config::{Layer, UserLayers};
-use crate::ledger::LedgerEntry;
+use crate::base::ids::{CommitId, FindingId, TreeId};
+use crate::config::Layer;
 use crate::masked::Masked;
-use crate::plan::rules::Rules;
-use crate::record::Record;
-use crate::review::{Policy, Review, Trigger, Unwatched, Watcher, pause_for_running_review};
-use crate::store::queue::WaitingChange;
+use crate::record::Subject;
+use crate::review::{Outcome, Unwatched, Watcher};
+use crate::standing::Standing;
+use crate::standing::history::Depth;
+use crate::store::queue::{News, Waiting};
+
+/// `status` holds a claim for an instant, to see whether a review is running.
+const CLAIM_ATTEMPTS: usize = 5;
+const CLAIM_PAUSE: Duration = Duration::from_millis(20);
 
 /// What has happened in the background since the user was last told.
-pub(crate) struct News {
-    pub findings: Vec<LedgerEntry>,
+#[derive(Default)]
+pub(crate) struct Tidings {
+    pub findings: Vec<Thread>,
     /// Why earlier commits are still waiting.
     pub failure: Option<Masked>,
 }
 
-impl Branch<'_> {
-    /// Queues a staged change that is about to be committed.
-    pub(crate) fn enqueue(&self, change: &Change, arguments: Layer) -> Result<()> {
-        let waiting = WaitingChange {
-            base: self
-                .last_reviewed_tree(change)?
-                .unwrap_or_else(|| change.base.clone()),
-            onto: change.onto.clone(),
-            tree: change.tree.clone(),
-            merged: change.merged.clone(),
-            intent: change
-                .intent
-                .iter()
-                .map(|message| Masked::prose(message))
-                .collect(),
-            arguments,
-        };
+impl Project<'_> {
+    /// Queues a tree that is about to be committed.
+    pub(crate) fn enqueue(&self, tree: &TreeId, arguments: Layer) -> Result<()> {
         self.store.create()?;
-        self.store.update_queue(&self.ledger_name, |queue| {
-            drop_abandoned(&mut queue.waiting, &waiting.base);
-            queue.waiting.push(waiting);
+        self.store.update_queue(|queue| {
+            queue.waiting.retain(|other| other.tree != *tree);
+            queue.waiting.push(Waiting {
+                tree: tree.clone(),
+                time: Timestamp::now(),
+                arguments,
+                branch: self.store.branch.clone(),
+                failure: None,
+            });
         })
     }
 
-    /// For an amend of a commit that is reviewed or waiting: that commit's tree. The step from
-    /// there chains on to the earlier one, so only what the amend adds is sent.
-    fn last_reviewed_tree(&self, change: &Change) -> Result<Option<TreeId>> {
-        let Some(amended) = change.amends() else {
-            return Ok(None);
-        };
-        if change.is_resolution() {
-            return Ok(None);
-        }
-        let tree = self.repo.require_commit(amended)?.tree;
-        let is_waiting = self
-            .store
-            .queue(&self.ledger_name)?
+    /// Gives each finding once, and only while it is open at `head`.
+    pub(crate) fn take_tidings(&self, head: &CommitId) -> Result<Tidings> {
+        let (queue, branch) = (self.store.queue()?, &self.store.branch);
+        let mut tidings = Tidings::default();
+        // Most commits have nothing to be told, and this spares them any look at the history.
+        let has_failure = queue
             .waiting
             .iter()
-            .any(|each| each.tree == tree);
-        let is_reviewed = self
-            .store
-            .records_of(&tree)?
-            .into_records()
-            .iter()
-            .any(Record::is_step);
-        Ok(if is_waiting || is_reviewed {
-            Some(tree)
-        } else {
-            None
-        })
+            .any(|it| it.failure.is_some() && it.branch == *branch);
+        if !has_failure && queue.news.iter().all(|news| news.branch != *branch) {
+            return Ok(tidings);
+        }
+        let standing = Standing::load(self.repo, self.store)?;
+        let survey = Survey {
+            history: standing.history(std::slice::from_ref(head), Depth::Branch, &[])?,
+            standing,
+            queue,
+            user: self.user,
+        };
+        tidings.failure = survey.failure();
+        for followed in survey.open()? {
+            if survey
+                .queue
+                .news
+                .iter()
+                .any(|news| news.finding == followed.thread.finding.id)
+            {
+                tidings.findings.push(followed.thread);
+            }
+        }
+        let seen = &survey.queue.news;
+        self.store.update_queue(|queue| {
+            queue
+                .news
+                .retain(|it| it.branch != *branch || !seen.contains(it))
+        })?;
+        Ok(tidings)
     }
 
-    /// Gives each finding once, and only while it is open in `tree`.
-    pub(crate) fn take_news(&self, tree: &TreeId) -> Result<News> {
-        let failure = self.store.queue(&self.ledger_name)?.failure;
+    /// Notes that the user has been shown these findings, which are then no news.
+    pub(crate) fn note_shown(&self, ids: &HashSet<&FindingId>) -> Result<()> {
         if self
             .store
-            .branch_state(&self.ledger_name)?
-            .unannounced
-            .is_empty()
+            .queue()?
+            .news
+            .iter()
+            .any(|news| ids.contains(&news.finding))
         {
-            return Ok(News {
-                findings: Vec::new(),
-                failure,
-            });
+            self.store
+                .update_queue(|queue| queue.news.retain(|news| !ids.contains(&news.finding)))?;
         }
-        let ids = self.store.update_branch(&self.ledger_name, |branch| {
-            std::mem::take(&mut branch.unannounced)
-        })?;
-        let mut findings = self.open_in(&[tree])?;
-        findings.retain(|entry| ids.contains(&entry.finding.id));
-        Ok(News { findings, failure })
+        Ok(())
     }
 
-    pub(crate) fn is_being_reviewed(&self) -> Result<bool> {
-        let lock_file = self.store.queue_lock_file(&self.ledger_name);
-        Ok(lock_file.exists() && Lock::attempt(&lock_file)?.is_none())
-    }
-
-    /// The work of the detached process. At most one reviews and one more waits, however many
-    /// commits arrive, since the one that waits will find them all in the queue.
+    /// The work of the detached process. Where another review of the same commits is running, it
+    /// leaves them to that one's process, which looks at the queue again before it ends.
     pub(crate) fn work_in_background(&self) -> Result<()> {
-        let next_in_line = Lock::attempt(&self.store.next_in_line_lock_file(&self.ledger_name))?;
-        if next_in_line.is_none() {
-            return Ok(());
-        }
-        let _running = Lock::wait(&self.store.queue_lock_file(&self.ledger_name))?;
-        drop(next_in_line);
-        self.review_queue(&Unwatched)
-    }
-
-    /// Waits for the running review, and then reviews here whatever is still waiting. Returns
-    /// whether anything was waiting.
-    pub(crate) fn finish_waiting(&self, watcher: &dyn Watcher) -> Result<bool> {
-        if self.store.queue(&self.ledger_name)?.waiting.is_empty() {
-            return Ok(false);
-        }
-        let lock_file = self.store.queue_lock_file(&self.ledger_name);
-        loop {
-            if let Some(_running) = Lock::attempt(&lock_file)? {
-                self.review_queue(watcher)?;
-                return Ok(true);
-            }
-            pause_for_running_review(watcher)?;
-        }
-    }
-
-    fn review_queue(&self, watcher: &dyn Watcher) -> Result<()> {
-        let mut one_at_a_time = false;
-        loop {
-            let waiting = self.store.queue(&self.ledger_name)?.waiting;
-            if waiting.is_empty() {
-                return Ok(());
-            }
-            let run = if one_at_a_time {
-                &waiting[..1]
-            } else {
-                first_run(&waiting)
-            };
-            let Err(error) = self.review_run(run, watcher) else {
-                self.take_off_queue(run, None)?;
+        let mut tried = HashSet::new();
+        while let Some((tip, branch)) = self.newest_waiting(&tried)? {
+            tried.insert(tip.clone());
+            let survey = self.survey(&tip, &[])?;
+            let Some(_claims) = self.claim_unless_busy(&survey)? else {
+                tried.extend(survey.history.into_iter().map(|placed| placed.commit.id));
                 continue;
             };
-            let cause = Masked::prose(&error.cause());
-            match error.kind {
-                ErrorKind::Interrupted => return Err(error),
-                ErrorKind::Reviewer | ErrorKind::PiMissing => {
-                    self.take_off_queue(&[], Some(cause))?;
-                    return Err(error);
-                }
-                // Together they can be too large, or one can change the rules for the next.
-                _ if run.len() > 1 => one_at_a_time = true,
-                // To try again would fail again. The push gate will say why, if it still matters.
-                _ => self.take_off_queue(run, Some(cause))?,
+            // A failure is in the queue, for `status` and the next commit to tell.
+            if let Err(error) =
+                self.review_waiting(&self.survey(&tip, &[])?, &tip, &branch, &Unwatched)
+                && error.kind == ErrorKind::Interrupted
+            {
+                return Err(error);
             }
         }
+        Ok(())
     }
 
-    fn take_off_queue(&self, done: &[WaitingChange], failure: Option<Masked>) -> Result<()> {
-        self.store.update_queue(&self.ledger_name, |queue| {
-            queue.waiting.retain(|each| !done.contains(each));
-            queue.failure = failure;
-        })
+    fn claim_unless_busy(&self, survey: &Survey) -> Result<Option<Vec<Lock>>> {
+        let files = self.claim_files(survey);
+        for _ in 0..CLAIM_ATTEMPTS {
+            if let Some(claims) = try_to_lock(&files)? {
+                return Ok(Some(claims));
+            }
+            sleep(CLAIM_PAUSE);
+        }
+        Ok(None)
     }
 
-    fn review_run(&self, run: &[WaitingChange], watcher: &dyn Watcher) -> Result<()> {
-        self.adopt_findings()?;
-        let change = self.change_of(run)?;
-        self.follow_renames(&change.base)?;
-        let user = UserLayers::load(run[0].arguments.clone())?;
-        let rules = Rules::load(&change, &user)?;
-        let mut policy = Policy::new(Trigger::Background, &rules.settings);
-        policy.branch = Some(self.ledger_name.clone());
-        let mut review = Review::new(self.store, &change, &rules, policy, watcher);
-        review.arguments = user.arguments();
-        let record = review.run()?.record;
+    /// The newest commit that a ref holds and that is in the queue, with the branch that it was
+    /// made on. One that has failed is tried again only together with a later one.
+    fn newest_waiting(&self, tried: &HashSet<CommitId>) -> Result<Option<(CommitId, String)>> {
+        let mut queue = self.store.queue()?;
+        queue.waiting.retain(|entry| entry.failure.is_none());
+        if queue.waiting.is_empty() {
+            return Ok(None);
+        }
+        let log = self.store.log()?;
+        for (commit, tree) in self.repo.newest_held_commits()? {
+            let former = log.former_versions(&commit);
+            let mut trees =
+                std::iter::once(&tree).chain(former.iter().map(|version| &version.tree));
+            if let Some(entry) = trees.find_map(|tree| queue.get(tree))
+                && !tried.contains(&commit)
+            {
+                return Ok(Some((commit, entry.branch.clone())));
+            }
+        }
+        Ok(None)
+    }
 
-        self.store.update_branch(&self.ledger_name, |branch| {
-            for finding in record.judgement.standing() {
-                if !finding.repeated && !branch.unannounced.contains(&finding.id) {
-                    branch.unannounced.push(finding.id.clone());
+    /// Waits for the running review, and then reviews here whatever up to `tip` is still waiting.
+    pub(crate) fn finish_waiting(
+        &self,
+        tip: &CommitId,
+        branch: &str,
+        watcher: &dyn Watcher,
+    ) -> Result<()> {
+        if self.store.queue()?.waiting.is_empty() {
+            return Ok(());
+        }
+        let (survey, claims) = self.claim(tip, &[], watcher)?;
+        if claims.is_empty() {
+            return Ok(());
+        }
+        self.review_waiting(&survey, tip, branch, watcher)
+    }
+
+    fn review_waiting(
+        &self,
+        survey: &Survey,
+        tip: &CommitId,
+        branch: &str,
+        watcher: &dyn Watcher,
+    ) -> Result<()> {
+        let occasion = Occasion {
+            subject: Subject::Background,
+            branch,
+            watcher,
+            person: None,
+        };
+        let mut outcomes = Vec::new();
+        let mut failure = None;
+        for stretch in survey.stretches(&[]) {
+            match self.review_stretch(survey, &stretch, &occasion, &mut outcomes) {
+                Ok(()) => {}
+                // This one cannot be reviewed as it is, but the next may be.
+                Err(error) if matches!(error.kind, ErrorKind::TooLarge | ErrorKind::Other) => {
+                    failure = Some(error)
+                }
+                Err(error) => {
+                    failure = Some(error);
+                    break;
                 }
             }
-        })?;
-        if let Err(error) = self.update_notes() {
+        }
+        // One part can block while another fails.
+        let mut partial = outcomes
+            .iter()
+            .filter_map(|(_, outcome)| outcome.account.gaps.failure.as_ref());
+        let failure = failure.or(partial
+            .next()
+            .map(|cause| Error::of(ErrorKind::Reviewer, cause.as_str())));
+
+        self.add_news(outcomes.iter().map(|(_, outcome)| outcome), branch)?;
+        if let Err(error) = self.update_notes(tip) {
             tracing::debug!(
                 "the notes are left for the push to write: {}",
                 error.cause()
             );
         }
-        // One part blocked while another failed, so this is no step yet.
-        match record.gaps.failure {
-            Some(cause) => Err(Error::of(ErrorKind::Reviewer, cause.as_str())),
-            None => Ok(()),
-        }
+        let lasting = failure
+            .as_ref()
+            .filter(|error| error.kind != ErrorKind::Interrupted);
+        self.tidy_queue(&self.survey(tip, &[])?, lasting)?;
+        failure.map_or(Ok(()), Err)
     }
 
-    fn change_of(&self, run: &[WaitingChange]) -> Result<Change<'_>> {
-        let (first, last) = (&run[0], &run[run.len() - 1]);
-        let (source, title) = (ChangeSource::Commits, self.title_of(run.len()));
-        let resolution = merges::resolution(
-            self.repo,
-            source.clone(),
-            title.clone(),
-            &first.merged,
-            &last.tree,
-        )?;
-        let mut change = match resolution {
-            Some(change) => change,
-            None => Change::between(
-                self.repo,
-                source,
-                title,
-                first.base.clone(),
-                last.tree.clone(),
-            )?,
-        };
-        change.onto = first.onto.clone();
-        for waiting in run {
-            change
-                .intent
-                .extend(waiting.intent.iter().map(ToString::to_string));
+    fn add_news<'o>(
+        &self,
+        outcomes: impl Iterator<Item = &'o Outcome>,
+        branch: &str,
+    ) -> Result<()> {
+        let mut news = Vec::new();
+        for outcome in outcomes.filter(|outcome| !outcome.was_free()) {
+            for thread in outcome.account.standing().filter(|it| !it.finding.repeated) {
+                news.push(News {
+                    finding: thread.finding.id.clone(),
+                    time: outcome.time,
+                    branch: branch.to_string(),
+                });
+            }
         }
-        Ok(change)
+        if news.is_empty() {
+            return Ok(());
+        }
+        self.store.update_queue(|queue| queue.news.extend(news))
     }
 }
 
-/// The first changes of a queue that follow one from another, and so can be one step.
-fn first_run(waiting: &[WaitingChange]) -> &[WaitingChange] {
-    let mut runs = waiting.chunk_by(|change, next| {
-        change.tree == next.base
-            && change.arguments == next.arguments
-            && change.merged.is_empty()
-            && next.merged.is_empty()
-    });
-    runs.next().unwrap_or_default()
-}
-
-/// A new commit on `base` replaces whatever else was waiting on it: a commit that was aborted or
-/// reset away, and those that followed it.
-fn drop_abandoned(waiting: &mut Vec<WaitingChange>, base: &TreeId) {
-    // A branch can come back to a tree, as by a revert. What led there is then not abandoned.
-    let start = waiting
-        .iter()
-        .rposition(|change| change.tree == *base)
-        .map_or(0, |at| at + 1);
-    let mut abandoned = HashSet::from([base.clone()]);
-    for change in waiting.split_off(start) {
-        if abandoned.contains(&change.base) {
-            abandoned.insert(change.tree);
-        } else {
-            waiting.push(change);
-        }
+impl Survey<'_> {
+    /// Why the commits that wait have had no verdict yet.
+    pub(super) fn failure(&self) -> Option<Masked> {
+        let mut entries = self
+            .history
+            .iter()
+            .rev()
+            .filter_map(|placed| self.waiting(placed));
+        entries.find_map(|entry| entry.failure.clone())
     }
 }

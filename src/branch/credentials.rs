@@ -1,90 +1,122 @@
 //! Checks each commit of a push for credentials. One that a later commit removes would still be
 //! published, so the total change is not enough.
 
-use jiff::Timestamp;
+use std::collections::HashSet;
 
-use super::Branch;
+use super::Project;
+use crate::account::Thread;
 use crate::base::error::Result;
 use crate::base::ids::{self, CommitId};
-use crate::change::{Change, ChangeSource, Entry, commits, merges};
-use crate::config::UserLayers;
-use crate::coverage::commits::{CoverKind, Covers};
+use crate::change::{Change, ChangeSource, Entry, commits};
 use crate::git::objects::Commit;
-use crate::ledger::{LedgerEntry, Sighting};
 use crate::masked;
+use crate::masked::Masked;
 use crate::plan::credentials;
 use crate::plan::rules::Rules;
-use crate::review::prepare::undismissed;
-use crate::verdict::{Author, Finding};
+use crate::record::{Record, ReviewedChange, Subject};
+use crate::review::undismissed;
+use crate::standing::findings::Findings;
+use crate::store::log::Fact;
+use crate::verdict::{Decision, Finding, Verdict};
 
-impl Branch<'_> {
-    /// The credentials that `commits` add and that nobody has dismissed. They are entered in the
-    /// ledger, so that they can be.
+impl Project<'_> {
+    /// The credentials that `commits` add and that nobody has dismissed.
     pub(super) fn credentials_in(
         &self,
         commits: &[Commit],
-        covers: &Covers,
-        user: &UserLayers,
-    ) -> Result<Vec<LedgerEntry>> {
-        let Some(tip) = commits.last() else {
-            return Ok(Vec::new());
-        };
-        let unchecked: Vec<&Commit> = commits
-            .iter()
-            .filter(|commit| !was_checked(commit, covers))
-            .collect();
-        let mut added = Vec::new();
-        for (commit, change) in unchecked.iter().zip(self.changes_of(&unchecked)?) {
-            added.push((*commit, added_by(&change, user)?));
-        }
-        for commit in commits {
-            added.push((
-                commit,
-                credentials::in_message(&self.repo.raw_message(&commit.id)?),
+        findings: &Findings,
+    ) -> Result<Vec<Thread>> {
+        let mut seen = HashSet::new();
+        let mut threads = Vec::new();
+        for (commit, change) in commits.iter().zip(self.changes_of(commits)?) {
+            let mut added = self.added_by(&change)?;
+            added.extend(credentials::in_message(
+                "commit",
+                &self.repo.raw_message(&commit.id)?,
             ));
-        }
-
-        let ledger = self.ledger()?;
-        let mut found: Vec<LedgerEntry> = Vec::new();
-        for (commit, findings) in added {
-            for finding in undismissed(&findings, &ledger) {
-                if found.iter().all(|earlier| earlier.finding.id != finding.id) {
-                    found.push(self.entry_for(finding, commit, tip)?);
-                }
+            added.retain(|finding| seen.insert(finding.id.clone()));
+            for finding in &mut added {
+                let short_id = CommitId::new(ids::short(&commit.id, 10));
+                finding
+                    .description
+                    .push(masked!(" It is in commit {}.", short_id));
             }
+            let reviewed = ReviewedChange {
+                title: Masked::line(&commits::title(commit)),
+                base: self.repo.parent_tree(commit)?,
+                onto: change.onto,
+                tree: change.tree,
+                ..ReviewedChange::default()
+            };
+            threads.extend(self.report(&added, reviewed, findings)?);
         }
-        self.change_ledger(|ledger| {
-            // A message belongs to no file, so no review of a change would ever close its entry.
-            ledger.retain(|entry| !entry.is_open() || !is_about_message(entry));
-            for entry in &found {
-                ledger.report(&entry.finding, true, entry.seen.clone());
-            }
-        })?;
-        Ok(found)
+        Ok(threads)
     }
 
-    fn entry_for(
+    /// The same for the messages of tags, each with its tag's name.
+    pub(crate) fn credentials_in_tags(&self, tags: &[(String, String)]) -> Result<Vec<Thread>> {
+        let mut threads = Vec::new();
+        for (name, message) in tags {
+            let mut found = credentials::in_message("tag", message);
+            if found.is_empty() {
+                continue;
+            }
+            let title = Masked::line(name);
+            for finding in &mut found {
+                finding.description.push(masked!(" It is in {}.", title));
+            }
+            let change = ReviewedChange {
+                title,
+                ..ReviewedChange::default()
+            };
+            threads.extend(self.report(&found, change, &Findings::new(None, self.store.log()?))?);
+        }
+        Ok(threads)
+    }
+
+    /// Those of the credentials that block. They go into the log, so that they can be dismissed.
+    fn report(
         &self,
-        mut finding: Finding,
-        commit: &Commit,
-        tip: &Commit,
-    ) -> Result<LedgerEntry> {
-        let short_id = CommitId::new(ids::short(&commit.id, 10));
-        finding
-            .description
-            .push(masked!(" It is in commit {}.", short_id));
-        let seen = Sighting {
-            base: self.repo.parent_tree(commit)?,
-            tree: tip.tree.clone(),
-            paths: finding.file.iter().cloned().collect(),
-            settings: String::new(),
-            time: Timestamp::now(),
+        found: &[Finding],
+        change: ReviewedChange,
+        findings: &Findings,
+    ) -> Result<Vec<Thread>> {
+        if found.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut standing = undismissed(found, findings)?;
+        for finding in &mut standing {
+            finding.tree = change.tree.clone();
+        }
+        let reviews = findings.log.reviews_of(&change.tree);
+        let known: HashSet<_> = reviews
+            .iter()
+            .flat_map(|it| it.findings())
+            .map(|it| &it.id)
+            .collect();
+        if standing.iter().any(|finding| !known.contains(&finding.id)) {
+            self.store.create()?;
+            let mut writer = self.store.log_writer()?;
+            let record = Record {
+                verdict: Some(Verdict::new(
+                    Decision::NoGo,
+                    Masked::default(),
+                    standing.clone(),
+                )),
+                ..Record::partial(writer.next_time(), Subject::Push, change)
+            };
+            writer.append(vec![Fact::Review(Box::new(record))])?;
+        }
+        let as_thread = |finding| Thread {
+            finding,
+            is_grave: true,
+            ..Thread::default()
         };
-        Ok(LedgerEntry::open(finding, true, seen))
+        Ok(standing.into_iter().map(as_thread).collect())
     }
 
     /// What each commit changes by its author's doing. All but merges take one git call together.
-    fn changes_of(&self, list: &[&Commit]) -> Result<Vec<Change<'_>>> {
+    fn changes_of(&self, list: &[Commit]) -> Result<Vec<Change<'_>>> {
         let mut differences = self.repo.compare_with_parents(list)?;
         let mut changes = Vec::new();
         for commit in list {
@@ -105,45 +137,11 @@ impl Branch<'_> {
         Ok(changes)
     }
 
-    /// A merge's resolution or, where git is too old to tell that, all that the merge brings in.
-    pub(super) fn authors_part_in(&self, merge: &Commit) -> Result<Change<'_>> {
-        let title = format!("the resolution of merge {}", commits::title(merge));
-        match merges::resolution(
-            self.repo,
-            ChangeSource::Commits,
-            title,
-            &merge.parents,
-            &merge.tree,
-        )? {
-            Some(change) => Ok(change),
-            None => commits::single(self.repo, merge),
+    /// The repository's own rules can only allow more, so they are read only if something is found.
+    fn added_by(&self, change: &Change) -> Result<Vec<Finding>> {
+        if credentials::added_by(change, &self.user.settings()?)?.is_empty() {
+            return Ok(Vec::new());
         }
+        credentials::added_by(change, &Rules::load(change, self.user)?.settings)
     }
-}
-
-fn is_about_message(entry: &LedgerEntry) -> bool {
-    entry.finding.author == Author::Scanner && entry.finding.file.is_none()
-}
-
-/// A step of just this commit came after the same check, and some commits add nothing at all.
-fn was_checked(commit: &Commit, covers: &Covers) -> bool {
-    let Some(cover) = covers.get(&commit.id) else {
-        return false;
-    };
-    match (&cover.kind, &cover.steps[..]) {
-        (CoverKind::Empty | CoverKind::CleanMerge, _) => cover.rewritten_from.is_none(),
-        // A step that needed a dismissal is checked again, since that can have been undone.
-        (CoverKind::Own, [step]) => {
-            step.change.tree == commit.tree && step.judgement.dismissed().next().is_none()
-        }
-        _ => false,
-    }
-}
-
-/// The repository's own rules can only allow more, so they are read only if something is found.
-fn added_by(change: &Change, user: &UserLayers) -> Result<Vec<Finding>> {
-    if credentials::added_by(change, &user.settings()?)?.is_empty() {
-        return Ok(Vec::new());
-    }
-    credentials::added_by(change, &Rules::load(change, user)?.settings)
 }

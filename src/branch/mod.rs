@@ -1,174 +1,118 @@
-//! Reviews of a branch as a whole: in the background, at a push, and of a range.
-//!
-//! These only choose which changes the engine reviews, and then read the branch's ledger.
+//! What the commands do with the standing of a branch: review what is due in it, in the background
+//! or at a push, tell how it stands, and dispute its findings.
 
 pub(crate) mod background;
 mod credentials;
+pub(crate) mod disputes;
+mod due;
 pub(crate) mod push;
 pub(crate) mod range;
-mod replay;
 pub(crate) mod reply;
 pub(crate) mod status;
 
-use std::collections::HashSet;
-
 use crate::base::error::Result;
-use crate::base::ids::TreeId;
-use crate::base::text;
-use crate::coverage::Steps;
-use crate::coverage::commits::Covers;
+use crate::base::ids::{CommitId, FindingId};
+use crate::config::UserLayers;
 use crate::git::Repo;
+use crate::git::branches::branch_of_ref;
 use crate::git::objects::Commit;
-
-use crate::ledger::{Ledger, LedgerEntry};
-use crate::review::relevance;
+use crate::notes;
+use crate::standing::Standing;
+use crate::standing::findings::{Findings, Followed};
+use crate::standing::history::{Depth, Placed};
 use crate::store::Store;
-use replay::Replay;
+use crate::store::queue::Queue;
+use crate::verdict::Author;
 
-/// Where speed matters more than completeness, only this many of the newest commits are looked at.
-const RECENT_COMMITS: &str = "--max-count=100";
-
-pub(crate) struct Branch<'a> {
+/// A clone, and the user's own settings in it.
+#[derive(Clone, Copy)]
+pub(crate) struct Project<'a> {
     pub repo: &'a Repo,
     pub store: &'a Store,
-    pub name: String,
-    /// The name under which its ledger and its queue are kept.
-    pub ledger_name: String,
+    pub user: &'a UserLayers,
 }
 
-impl<'a> Branch<'a> {
-    pub(crate) fn named(repo: &'a Repo, store: &'a Store, name: &str) -> Result<Self> {
-        let ledger_name = store.ledger_name(Some(repo), name)?;
-        Ok(Self {
-            repo,
-            store,
-            name: name.to_string(),
-            ledger_name,
-        })
-    }
+/// How the commits up to one tip stand at one moment.
+pub(crate) struct Survey<'a> {
+    pub standing: Standing<'a>,
+    pub history: Vec<Placed>,
+    queue: Queue,
+    user: &'a UserLayers,
+}
 
-    /// The branch that is checked out.
-    pub(crate) fn current(repo: &'a Repo, store: &'a Store) -> Result<Self> {
-        Self::named(repo, store, &store.branch)
-    }
-
-    /// What some of its commits are called, for people and for the reviewer.
-    fn title_of(&self, commit_count: usize) -> String {
-        format!("{} on {}", text::count(commit_count, "commit"), self.name)
-    }
-
-    pub(crate) fn ledger(&self) -> Result<Ledger> {
-        Ok(self.store.branch_state(&self.ledger_name)?.ledger)
-    }
-
-    /// The open entries whose code is in one of these trees, the gravest first.
-    pub(crate) fn open_in(&self, trees: &[&TreeId]) -> Result<Vec<LedgerEntry>> {
-        if let Some(tree) = trees.first() {
-            self.follow_renames(tree)?;
-        }
-        let mut open = Vec::new();
-        for entry in self.ledger()?.open() {
-            for tree in trees {
-                if relevance::is_present(self.repo, entry, tree)? {
-                    open.push(entry.clone());
-                    break;
-                }
-            }
-        }
-        open.sort_by_key(|entry| entry.finding.severity);
-        Ok(open)
-    }
-
-    /// Moves open findings along with files that were renamed without a review seeing it.
-    fn follow_renames(&self, tree: &TreeId) -> Result<()> {
-        let mut renames = Vec::new();
-        for entry in self.ledger()?.open() {
-            let new_name = relevance::new_name(self.repo, entry, tree)?;
-            renames.extend(entry.finding.file.clone().zip(new_name));
-        }
-        self.change_ledger(|ledger| {
-            for (old_name, new_name) in &renames {
-                ledger.follow_rename(old_name, new_name);
-            }
-        })
-    }
-
-    /// The branch's newest commits that no remote has, each after its parents.
-    pub(crate) fn recent_commits(&self) -> Result<Vec<Commit>> {
-        let tip = match self.repo.commit(&format!("refs/heads/{}", self.name))? {
-            Some(tip) => Some(tip),
-            None if self.name == self.store.branch => self.repo.commit("HEAD")?,
-            None => None,
+impl<'a> Project<'a> {
+    /// `unpushed` are the commits of which it matters whether they are covered.
+    pub(crate) fn survey(&self, tip: &CommitId, unpushed: &[Commit]) -> Result<Survey<'a>> {
+        // A background review is in the log before it leaves the queue, so read in this order,
+        // one of the two has it.
+        let queue = self.store.queue()?;
+        let standing = Standing::load(self.repo, self.store)?;
+        let depth = if queue.waiting.is_empty() {
+            Depth::Findings
+        } else {
+            Depth::Full
         };
-        match tip {
-            Some(tip) => self
-                .repo
-                .commits(&[RECENT_COMMITS, &tip.id, "--not", "--remotes"]),
-            None => Ok(Vec::new()),
-        }
+        Ok(Survey {
+            history: standing.history(std::slice::from_ref(tip), depth, unpushed)?,
+            standing,
+            queue,
+            user: self.user,
+        })
     }
 
-    /// Brings the notes of the newest commits up to date with the ledger.
-    pub(crate) fn update_notes(&self) -> Result<()> {
-        crate::notes::update(self.repo, self.store, &self.recent_commits()?)
-    }
-
-    /// Makes the ledger agree with the steps behind `commits`.
-    ///
-    /// Commits can come from another branch, and a fix can be reset away. Either way the ledger
-    /// alone would not know what is open in them.
-    fn catch_up(&self, commits: &[Commit], steps: &Steps, covers: &Covers) -> Result<()> {
-        let replay = self.replay(commits, steps, covers)?;
-        self.change_ledger(|ledger| replay.correct(ledger))
-    }
-
-    /// A cheap form of [`Self::catch_up`], which only takes over findings that the ledger lacks.
-    fn adopt_findings(&self) -> Result<()> {
-        if self.store.has_only_ledger(&self.ledger_name) {
-            return Ok(());
-        }
-        let commits = self.recent_commits()?;
-        let trees = commits.iter().map(|commit| commit.tree.clone()).collect();
-        let steps = Steps::new(self.store.records_of_any(&trees)?.into_records());
-        let replay = self.replay(&commits, &steps, &Covers::new())?;
-        self.change_ledger(|ledger| ledger.adopt(replay.ledger.entries().to_vec()))
-    }
-
-    /// What the steps say of their findings, with what was dismissed on their own branches since.
-    fn replay<'s>(
-        &self,
-        commits: &'s [Commit],
-        steps: &'s Steps,
-        covers: &Covers<'s>,
-    ) -> Result<Replay<'s>> {
-        let mut replay = Replay::of(commits, steps, covers);
-        let mut branches = HashSet::new();
-        branches.extend(
-            replay
-                .steps
-                .iter()
-                .filter_map(|step| step.change.branch.as_ref()),
+    /// HEAD and each other local branch, with their tips.
+    pub(crate) fn branches(&self) -> Result<Vec<(String, Commit)>> {
+        let mut branches = Vec::from_iter(
+            self.repo
+                .commit("HEAD")?
+                .map(|head| (self.store.branch.clone(), head)),
         );
-        branches.remove(&self.ledger_name);
-        for branch in branches {
-            for entry in self.store.branch_state(branch)?.ledger.dismissed() {
-                if replay.ledger.get(&entry.finding.id).is_some() {
-                    replay.ledger.put(entry.clone());
-                }
+        for (name, tip) in self.repo.branch_tips()? {
+            if let Some(name) = branch_of_ref(&name).filter(|name| *name != self.store.branch) {
+                branches.push((name.to_string(), self.repo.require_commit(&tip)?));
             }
         }
-        Ok(replay)
+        Ok(branches)
     }
 
-    /// Takes the lock and writes only if `change` makes a difference, which it seldom does.
-    fn change_ledger(&self, change: impl Fn(&mut Ledger)) -> Result<()> {
-        let before = self.ledger()?;
-        let mut after = before.clone();
-        change(&mut after);
-        if after == before {
-            return Ok(());
+    /// The first branch on which one of these findings is open, with all that is open there. With
+    /// no id it is HEAD, if anything is open there.
+    pub(crate) fn open_anywhere(
+        &self,
+        ids: &[FindingId],
+    ) -> Result<Option<(Survey<'a>, Vec<Followed>)>> {
+        for (name, tip) in self.branches()? {
+            if ids.is_empty() && name != self.store.branch {
+                break;
+            }
+            let survey = self.survey(&tip.id, &[])?;
+            let open = survey.open()?;
+            if open
+                .iter()
+                .any(|it| ids.is_empty() || ids.contains(&it.thread.finding.id))
+            {
+                return Ok(Some((survey, open)));
+            }
         }
-        self.store
-            .update_branch(&self.ledger_name, |branch| change(&mut branch.ledger))
+        Ok(None)
+    }
+
+    fn findings(&self) -> Result<Findings<'a>> {
+        Ok(Findings::new(Some(self.repo), self.store.log()?))
+    }
+
+    /// Brings the notes up to `tip` in line with the log.
+    pub(crate) fn update_notes(&self, tip: &CommitId) -> Result<()> {
+        notes::update(self.repo, self.store, self.user, std::slice::from_ref(tip))
+    }
+}
+
+impl Survey<'_> {
+    /// The findings that are open at the tip, the gravest first. Credentials are not among them,
+    /// since the check of each commit has the last word on those.
+    pub(crate) fn open(&self) -> Result<Vec<Followed>> {
+        let mut open = self.standing.open(&self.history, self.user)?;
+        open.retain(|followed| followed.thread.finding.author != Author::Scanner);
+        Ok(open)
     }
 }

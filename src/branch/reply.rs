@@ -1,112 +1,149 @@
-//! A reply to findings about work that is committed already, or that an agent's turn left open.
+//! Has the reviewer decide again on some findings about committed work, in one review of the code
+//! as it now is.
 
-use super::Branch;
-use crate::base::error::Result;
-use crate::change::{Change, ChangeSource};
-use crate::config::{Layer, UserLayers};
-use crate::coverage::commits::Coverage;
-use crate::ledger::{FindingState, LedgerEntry, Statement};
+use std::collections::HashSet;
+
+use super::{Project, Survey};
+use crate::base::error::{Error, Result};
+use crate::base::ids::FindingId;
+use crate::base::text;
+use crate::change::{Change, ChangeSource, Entry};
+use crate::config::{Layer, Reviewer, UserLayers};
+use crate::masked::Masked;
 use crate::plan::rules::Rules;
-use crate::record::{Record, ReviewStatus};
-use crate::review::{Outcome, Policy, Review, Trigger, Watcher};
-use crate::verdict::{Author, Decision, Verdict};
+use crate::record::{Record, Subject};
+use crate::review::{Outcome, Question, Review, Watcher};
+use crate::standing::findings::Followed;
+use crate::standing::history::{Role, built_on};
+use crate::verdict::Author;
 
-impl Branch<'_> {
-    /// Has the model decide again on each step that raised one of these findings. If any of them
-    /// blocks, the reply is taken to be about those alone.
-    pub(crate) fn reply(
-        &self,
-        open: &[LedgerEntry],
-        reply: &Statement,
-        watcher: &dyn Watcher,
-    ) -> Result<Vec<Outcome>> {
-        let has_blocking = open
-            .iter()
-            .any(|entry| entry.blocks && entry.finding.author == Author::Model);
-        let mut steps: Vec<Record> = Vec::new();
-        for entry in open {
-            if entry.finding.author != Author::Model || (has_blocking && !entry.blocks) {
-                continue;
-            }
-            if let Some(step) = self.record_that_last_reported(entry)?
-                && !steps.contains(&step)
-            {
-                steps.push(step);
-            }
-        }
-        let arguments = self.store.branch_state(&self.ledger_name)?.arguments;
-        let mut outcomes = Vec::new();
-        for step in steps {
-            outcomes.push(self.review_again(&step, arguments.clone(), reply, watcher)?);
-        }
-        self.leave_out_later_fixes(&mut outcomes)?;
-        Ok(outcomes)
-    }
-
-    /// The model has read an older tree, and so can report a fault that a later commit has fixed.
-    /// The step keeps that finding, in case the fix is dropped. The ledger and the user do not.
-    fn leave_out_later_fixes(&self, outcomes: &mut [Outcome]) -> Result<()> {
-        let commits = self.recent_commits()?;
-        let coverage = Coverage::load(self.repo, self.store)?;
-        self.catch_up(&commits, &coverage.steps, &coverage.of(&commits)?)?;
-        let ledger = self.ledger()?;
-        for outcome in outcomes {
-            let judgement = &mut outcome.record.judgement;
-            let Some(verdict) = &mut judgement.verdict else {
-                continue;
-            };
-            verdict.findings.retain(|finding| {
-                ledger
-                    .get(&finding.id)
-                    .is_none_or(|entry| entry.state != FindingState::Fixed)
-            });
-            if judgement.status == ReviewStatus::Rejected && judgement.blocking().next().is_none() {
-                judgement.status = ReviewStatus::Approved;
-                judgement.verdict = judgement.verdict.take().map(|verdict| {
-                    Verdict::new(
-                        Decision::Go,
-                        "What else it found has been fixed since.".into(),
-                        verdict.findings,
-                    )
+impl Survey<'_> {
+    /// Those of the open findings that block, and that a later commit may have fixed without its
+    /// review having heard of them. That happens when commits are reviewed out of order.
+    pub(super) fn unchecked(&self, open: &[Followed]) -> Vec<FindingId> {
+        let mut unchecked = Vec::new();
+        for followed in open.iter().filter(|it| it.thread.blocks()) {
+            let finding = &followed.thread.finding;
+            let mut is_unchecked = false;
+            for placed in built_on(&self.history, followed.raised_at) {
+                for review in placed.covering_reviews() {
+                    let changes_file = finding
+                        .file
+                        .as_ref()
+                        .is_some_and(|it| review.change.paths.contains(it));
+                    is_unchecked =
+                        !has_heard_of(review, &finding.id) && (is_unchecked || changes_file);
+                }
+                // A reply or a range has read the code at this commit.
+                let mut others = placed.reviews.iter().filter(|it| it.role != Role::Former);
+                is_unchecked &= !others.any(|it| {
+                    has_heard_of(&it.review, &finding.id)
+                        && !placed.covering_reviews().contains(&it.review)
                 });
             }
+            if is_unchecked && finding.author == Author::Model {
+                unchecked.push(finding.id.clone());
+            }
         }
-        Ok(())
+        unchecked
     }
+}
 
-    fn record_that_last_reported(&self, entry: &LedgerEntry) -> Result<Option<Record>> {
-        let records = self.store.records_of(&entry.seen.tree)?.into_records();
-        Ok(records
-            .into_iter()
-            .find(|record| record.change.base == entry.seen.base))
-    }
+fn has_heard_of(review: &Record, id: &FindingId) -> bool {
+    review.shown.contains(id) || review.findings().iter().any(|finding| finding.id == *id)
+}
 
-    fn review_again(
+impl<'a> Project<'a> {
+    /// `arguments` are the flags and variables to review with.
+    pub(crate) fn recheck(
         &self,
-        step: &Record,
+        survey: &Survey,
+        question: Question,
         arguments: Layer,
-        reply: &Statement,
         watcher: &dyn Watcher,
     ) -> Result<Outcome> {
-        let reviewed = step.change.clone();
-        let title = reviewed.title.to_string();
-        let mut change = Change::between(
-            self.repo,
-            ChangeSource::Commits,
-            title,
-            reviewed.base,
-            reviewed.tree,
-        )?;
-        change.onto = reviewed.onto;
+        let mut open = survey.open()?;
+        open.retain(|followed| question.findings.contains(&followed.thread.finding.id));
+        let change = self.change_around(survey, &open)?;
         let user = UserLayers::load(arguments)?;
         let rules = Rules::load(&change, &user)?;
-        let mut policy = Policy::new(Trigger::Reply, &rules.settings);
-        // The answer takes the earlier step's place, also for a later review of the same range.
-        policy.is_look = step.provenance.of_range;
-        policy.branch = Some(self.ledger_name.clone());
-        let mut review = Review::new(self.store, &change, &rules, policy, watcher);
+        if rules.settings.reviewer == Reviewer::Human {
+            return Err(no_model_to_hear());
+        }
+        let mut review = Review::new(self.store, &change, &rules, Subject::Recheck, watcher);
         review.arguments = user.arguments();
-        review.reply = Some(reply.clone());
+        review.question = Some(question);
         review.run()
     }
+
+    /// What has happened to the findings' files, from before the commit that raised the first of
+    /// them to the tip. The reviewer can look up the rest.
+    pub(crate) fn change_around(
+        &self,
+        survey: &Survey,
+        findings: &[Followed],
+    ) -> Result<Change<'a>> {
+        let (Some(first), Some(tip)) = (
+            findings.iter().min_by_key(|it| it.raised_at),
+            survey.history.last(),
+        ) else {
+            return Err(nothing_open());
+        };
+        let mut paths: HashSet<&Masked> = HashSet::new();
+        for followed in findings {
+            let finding = &followed.thread.finding;
+            paths.extend(&finding.file);
+            if finding.file.is_none() || finding.outside_change {
+                paths.extend(&followed.raised_by.review.change.paths);
+            }
+        }
+        // A review of several commits starts further back than the commit that it is behind. And
+        // where the code is as it was before, only the way from the faulty version shows that.
+        let raised = &first.raised_by.review.change;
+        let own_base = &survey.history[first.raised_at].base;
+        let is_in_history = survey
+            .history
+            .iter()
+            .any(|placed| placed.base == raised.base);
+        let base = if is_in_history {
+            &raised.base
+        } else {
+            own_base
+        };
+        for base in [base, &raised.base, &raised.tree] {
+            if !self.repo.has_object(base)? {
+                continue;
+            }
+            let title = format!(
+                "the code of {}",
+                text::count(findings.len(), "open finding")
+            );
+            let (base, tree) = (base.clone(), tip.commit.tree.clone());
+            let mut change = Change::between(self.repo, ChangeSource::Commits, title, base, tree)?;
+            let is_wanted = |entry: &Entry| {
+                entry
+                    .sides()
+                    .any(|side| paths.contains(&Masked::line(&side.path)))
+            };
+            change.entries.retain(is_wanted);
+            change.commits = vec![tip.commit.clone()];
+            if !change.entries.is_empty() {
+                return Ok(change);
+            }
+        }
+        Err(
+            Error::new("git no longer has the change that these findings are about")
+                .with_hint("Use `pi-review dismiss`."),
+        )
+    }
+}
+
+pub(crate) fn nothing_open() -> Error {
+    Error::new("no review is open on this branch")
+        .with_hint("Stage a change, then run `pi-review` or `git commit`.")
+}
+
+pub(crate) fn no_model_to_hear() -> Error {
+    Error::new("no model made these findings, so none can hear a reply")
+        .with_hint("Fix them, or use `pi-review dismiss`.")
 }

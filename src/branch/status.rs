@@ -1,22 +1,39 @@
-//! Where a branch stands: its open findings, and the reviews that are running or waiting.
+//! Where a branch stands. This is its push without the model, and what is not committed yet.
 
-use super::Branch;
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::due::try_to_lock;
+use super::{Project, Survey};
+use crate::account::Thread;
 use crate::base::error::Result;
-use crate::base::ids::TreeId;
-use crate::change::staged;
-use crate::ledger::LedgerEntry;
+use crate::base::ids::CommitId;
+use crate::change::staged::head_tree;
+use crate::config::UserLayers;
+use crate::git::objects::Commit;
 use crate::masked::Masked;
-use crate::record::{Record, Scope};
-use crate::review::disputes;
+use crate::notes;
+use crate::plan::rules::settings_in;
+use crate::record::{Record, Subject};
+use crate::review::Outcome;
+use crate::standing::findings::Findings;
+use crate::standing::history::MAX_COMMITS;
 
+#[derive(Default)]
 pub(crate) struct BranchStatus {
     pub branch: Masked,
     /// The last round of the change that is being committed, if one has been reviewed.
-    pub staged: Option<Record>,
-    /// What is staged now is not what that round reviewed.
-    pub staging_differs: bool,
-    /// The open findings whose code is still there, the gravest first. They include the round's.
-    pub open: Vec<LedgerEntry>,
+    pub staged: Option<Outcome>,
+    /// The open findings, the gravest first. They include that round's.
+    pub open: Vec<Thread>,
+    /// The findings that notes have as open in other people's commits. They block nothing here.
+    pub noted: Vec<Thread>,
+    /// What coding agents have dismissed in the commits that are not pushed.
+    pub dismissed_by_agents: Vec<Thread>,
+    /// How many commits a push would have to review, those that are waiting included.
+    pub unreviewed: usize,
+    /// How many of the blocking findings a push would check against later commits.
+    pub unchecked: usize,
     /// How many commits still lack their background review.
     pub waiting: usize,
     pub is_running: bool,
@@ -24,53 +41,178 @@ pub(crate) struct BranchStatus {
     pub failure: Option<Masked>,
 }
 
-impl Branch<'_> {
+/// The last review of a change that is not committed yet.
+pub(crate) struct Pending {
+    pub record: Arc<Record>,
+    pub outcome: Outcome,
+}
+
+impl Project<'_> {
     /// For the branch that is checked out.
     pub(crate) fn status(&self) -> Result<BranchStatus> {
-        self.adopt_findings()?;
-        let cycles = disputes::open_cycles(self.repo, self.store)?;
-        let staged = match cycles.first().and_then(|cycle| cycle.record.as_deref()) {
-            Some(name) => self.store.record(name)?,
-            None => None,
+        let mut status = match self.repo.commit("HEAD")? {
+            Some(head) => self.status_at(&self.store.branch, head)?,
+            None => BranchStatus {
+                branch: Masked::line(&self.store.branch),
+                ..BranchStatus::default()
+            },
         };
-        let ledger = self.ledger()?;
-        let mut trees = vec![staged::head_tree(self.repo)?];
-        let mut staging_differs = false;
-        // Writing the index as a tree is most of the cost, and with nothing open it is not needed.
-        if staged.is_some() || ledger.open().next().is_some() {
-            let index = self.repo.staged_tree().ok();
-            staging_differs = staged
-                .as_ref()
-                .is_some_and(|round| Some(&round.change.tree) != index.as_ref());
-            trees.extend(index);
-            trees.extend(cycles.iter().map(|cycle| cycle.tree.clone()));
-            trees.extend(self.uncommitted_trees()?);
+        let mut uncommitted = Vec::new();
+        for pending in self.pending()? {
+            let own = pending.outcome.account.threads.iter();
+            uncommitted.extend(
+                own.filter(|it| it.is_open() && !it.finding.inherited)
+                    .cloned(),
+            );
+            if status.staged.is_none() && pending.outcome.subject.is_staged() {
+                status.staged = Some(pending.outcome);
+            }
         }
-        let queue = self.store.queue(&self.ledger_name)?;
+        let mut seen = HashSet::new();
+        status.open = [uncommitted, status.open].concat();
+        status
+            .open
+            .retain(|thread| seen.insert(thread.finding.id.clone()));
+        Ok(status)
+    }
+
+    pub(crate) fn status_at(&self, branch: &str, tip: Commit) -> Result<BranchStatus> {
+        let destination = self.repo.default_remote()?;
+        let outgoing = self
+            .repo
+            .outgoing(tip, destination.as_deref(), &[], MAX_COMMITS + 1)?;
+        let unpushed = &outgoing.unpushed;
+        let mut open = Vec::new();
+        // The push would refuse a longer history before it looked at any of it.
+        if unpushed.len() <= MAX_COMMITS {
+            open = self.credentials_in(&outgoing.to_scan, &self.findings()?)?;
+        }
+        let survey = self.survey(&outgoing.tip.id, unpushed)?;
+        let followed = survey.open()?;
+        let unchecked = survey.unchecked(&followed).len();
+        open.extend(followed.into_iter().map(|followed| followed.thread));
+        let waiting = survey.due(&[]).count();
         Ok(BranchStatus {
-            branch: Masked::line(&self.name),
-            staged,
-            staging_differs,
-            open: self.open_in(&trees.iter().collect::<Vec<_>>())?,
-            waiting: queue.waiting.len(),
-            is_running: !queue.waiting.is_empty() && self.is_being_reviewed()?,
-            failure: queue.failure,
+            branch: Masked::line(branch),
+            staged: None,
+            noted: notes::open_in_others(&survey.standing, &outgoing.tip.id)?,
+            open,
+            dismissed_by_agents: dismissed_by_agents(&survey, unpushed)?,
+            unreviewed: survey.due(unpushed).count(),
+            unchecked,
+            waiting,
+            is_running: waiting > 0 && try_to_lock(&self.claim_files(&survey))?.is_none(),
+            failure: survey.failure(),
         })
     }
 
-    /// The trees of blocked reviews of the working tree and of agents' turns on this HEAD.
-    fn uncommitted_trees(&self) -> Result<Vec<TreeId>> {
-        let head = staged::head_tree(self.repo)?;
-        let scopes = [
-            Scope::worktree(&self.ledger_name),
-            Scope::turn(&self.ledger_name),
-        ];
-        let mut trees = Vec::new();
-        for cycle in self.store.state()?.cycles {
-            if cycle.onto == head && scopes.contains(&cycle.scope) {
-                trees.push(cycle.tree);
+    /// The uncommitted changes on HEAD that have been reviewed, and whose files still differ from
+    /// it. The one that is staged comes first, and then the newest.
+    pub(crate) fn pending(&self) -> Result<Vec<Pending>> {
+        let findings = self.findings()?;
+        let mut records = self.reviews_on_head(&findings)?;
+        if records.is_empty() || !self.repo.has_worktree {
+            return Ok(Vec::new());
+        }
+        let index = self.repo.staged_tree().ok();
+        let is_staged = |record: &Record| Some(&record.change.tree) == index.as_ref();
+        records.sort_by_key(|record| !is_staged(record));
+        let worktree = self.repo.status_without_ignored()?;
+        let tracked = worktree.tracked.iter().map(|change| &change.path);
+        let mut changed: HashSet<Masked> = tracked
+            .chain(&worktree.untracked)
+            .map(|path| Masked::line(path))
+            .collect();
+
+        let mut pending = Vec::new();
+        for record in records {
+            let is_current = record
+                .change
+                .paths
+                .iter()
+                .any(|path| changed.contains(path));
+            let is_first_staged = is_staged(&record) && pending.is_empty();
+            if !is_first_staged && !(is_current && record.subject.is_uncommitted()) {
+                continue;
+            }
+            // Any older review of these files is an earlier round of this one.
+            changed.retain(|path| !record.change.paths.contains(path));
+            let user = UserLayers::load(self.user.arguments().over(record.arguments.clone()))?;
+            let fail_on = settings_in(self.repo, &record.change.onto, &user)
+                .ok()
+                .and_then(|it| it.fail_on);
+            let account =
+                findings.account_of(&[Arc::clone(&record)], &record.change.tree, fail_on)?;
+            let mut outcome = Outcome::of(&record, account);
+            if is_first_staged {
+                outcome.subject = Subject::Hook;
+            } else {
+                outcome
+                    .notices
+                    .push("What is staged now is not what this round reviewed.".into());
+            }
+            pending.push(Pending { record, outcome });
+        }
+        Ok(pending)
+    }
+
+    /// The reviews of changes that would follow HEAD or amend it, newest first.
+    pub(super) fn reviews_on_head(&self, findings: &Findings) -> Result<Vec<Arc<Record>>> {
+        let head_tree = &head_tree(self.repo)?;
+        let head = self.repo.commit("HEAD")?;
+        let parent_tree = head
+            .as_ref()
+            .and_then(|head| self.repo.parent_tree(head).ok());
+        let mut records = Vec::new();
+        for heading in findings.log.headings().rev() {
+            let is_near = heading.onto == *head_tree || Some(&heading.onto) == parent_tree.as_ref();
+            if is_near
+                && heading.tree != *head_tree
+                && let Some(record) = findings.log.review(heading.time)
+            {
+                let is_on_head = match &record.change.amends {
+                    Some(amended) => head.as_ref().is_some_and(|head| head.id == *amended),
+                    None => heading.onto == *head_tree,
+                };
+                if is_on_head && record.subject != Subject::Recheck && !record.subject.is_overlay()
+                {
+                    records.push(record);
+                }
             }
         }
-        Ok(trees)
+        Ok(records)
     }
+}
+
+fn dismissed_by_agents(survey: &Survey, unpushed: &[Commit]) -> Result<Vec<Thread>> {
+    let mut dismissed: Vec<Thread> = Vec::new();
+    if !survey
+        .standing
+        .log()
+        .disputes()
+        .iter()
+        .any(|it| it.statement.by.is_agent)
+    {
+        return Ok(dismissed);
+    }
+    let unpushed: HashSet<&CommitId> = unpushed.iter().map(|commit| &commit.id).collect();
+    for placed in survey
+        .history
+        .iter()
+        .filter(|placed| unpushed.contains(&placed.commit.id))
+    {
+        for thread in survey
+            .standing
+            .account(placed, &placed.commit.tree, survey.user)?
+            .threads
+        {
+            let is_new = dismissed
+                .iter()
+                .all(|known| known.finding.id != thread.finding.id);
+            if is_new && thread.dismissal().is_some_and(|reason| reason.by.is_agent) {
+                dismissed.push(thread);
+            }
+        }
+    }
+    Ok(dismissed)
 }

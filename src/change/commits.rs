@@ -8,6 +8,7 @@ use crate::git::objects::Commit;
 use crate::git::range::Revisions;
 
 const MAX_MESSAGES: usize = 50;
+const MAX_COMMITS: &str = "--max-count=1000";
 
 /// `REV`, `A..B` or `A...B`, with the ends meaning what they mean to `git diff`.
 pub(crate) fn target<'r>(repo: &'r Repo, target: &str) -> Result<Change<'r>> {
@@ -15,6 +16,7 @@ pub(crate) fn target<'r>(repo: &'r Repo, target: &str) -> Result<Change<'r>> {
         Revisions::One(commit) => {
             let mut change = single(repo, &commit)?;
             change.intent = repo.messages(&[&commit.id], 1)?;
+            change.commits = vec![commit];
             return Ok(change);
         }
         Revisions::Range { from, to } => (from, to),
@@ -26,7 +28,14 @@ pub(crate) fn target<'r>(repo: &'r Repo, target: &str) -> Result<Change<'r>> {
         }
     };
     let title = format!("the commits {target}");
-    let mut change = Change::between(repo, ChangeSource::Commits, title, from.tree, to.tree)?;
+    let mut change = Change::between(
+        repo,
+        ChangeSource::Commits,
+        title,
+        from.tree,
+        to.tree.clone(),
+    )?;
+    change.commits = repo.commits(&[MAX_COMMITS, &to.id, "--not", &from.id])?;
     change.intent = repo.messages(&[&format!("{}..{}", from.id, to.id)], MAX_MESSAGES)?;
     Ok(change)
 }

@@ -16,6 +16,7 @@ use crate::base::error::{Error, Result};
 use crate::base::ids::{self, CommitId, TreeId};
 use crate::git::Repo;
 use crate::git::index::Stamp;
+use crate::git::objects::Commit;
 use crate::git::trees::{self, Difference, Renames, TreeFile};
 
 /// The most that one reviewed file, or one patch, may hold.
@@ -38,6 +39,8 @@ pub(crate) struct Change<'r> {
     pub intent: Vec<String>,
     /// The commits that are merged, if only the author's part in their merge is shown.
     pub merged: Vec<CommitId>,
+    /// The commits that it is made of, oldest first, if it is committed.
+    pub commits: Vec<Commit>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -96,6 +99,16 @@ impl From<TreeFile> for FileVersion {
             mode,
             id,
             bytes,
+        }
+    }
+}
+
+impl From<&FileVersion> for TreeFile {
+    fn from(FileVersion { path, mode, id, .. }: &FileVersion) -> Self {
+        Self {
+            path: path.clone(),
+            mode: *mode,
+            id: id.clone(),
         }
     }
 }
@@ -179,6 +192,7 @@ impl<'r> Change<'r> {
             entries,
             intent: Vec::new(),
             merged: Vec::new(),
+            commits: Vec::new(),
         })
     }
 
@@ -206,6 +220,7 @@ impl<'r> Change<'r> {
             entries,
             intent: Vec::new(),
             merged: Vec::new(),
+            commits: Vec::new(),
         })
     }
 

@@ -1,9 +1,10 @@
 //! `pi-review audit`.
 
 use super::exit::{Exit, finish};
-use super::text_or_json;
+use super::{own_settings, text_or_json};
 use crate::base::error::Result;
 use crate::git::Repo;
+use crate::git::notes::NOTES_REF;
 use crate::notes::audit::audit;
 use crate::report;
 use crate::store::Store;
@@ -30,13 +31,20 @@ pub(crate) fn run(args: &AuditArgs) -> Exit {
 
 fn list(args: &AuditArgs) -> Result<Exit> {
     let repo = Repo::require()?;
-    let commits = audit(&repo, &Store::of(Some(&repo))?, &args.range)?;
+    let store = Store::of(Some(&repo))?;
+    let commits = audit(&repo, &store, &own_settings(&repo, &store)?, &args.range)?;
     if args.json {
         report::say(&report::audit::json(&commits, args.strict));
     } else {
         report::say(&report::audit::text(&commits, args.strict));
     }
     if commits.iter().any(|commit| commit.fails(args.strict)) {
+        if repo.notes_tip()?.is_none() {
+            report::notice(&format!(
+                "this clone has no notes, since git does not fetch them by itself. Run `pi-review \
+                 sync`, or `git fetch origin {NOTES_REF}:{NOTES_REF}`."
+            ));
+        }
         return Ok(Exit::Refused);
     }
     Ok(Exit::Success)

@@ -6,15 +6,20 @@ use std::process::Command;
 
 use super::exit::Exit;
 use super::runner::{Configured, anchored};
+use crate::base::ancestors::is_running;
 use crate::base::error::{Context, Error, Result};
 use crate::base::process;
-use crate::branch::Branch;
-use crate::config::{Format, Reviewer};
+use crate::branch::Project;
+use crate::config::{Format, Layer, Reviewer, UserLayers};
 use crate::git::Repo;
+use crate::git::invocation;
 use crate::plan::credentials;
 use crate::report;
-use crate::review::prepare::undismissed;
+use crate::review::undismissed;
+use crate::standing::findings::Findings;
 use crate::store::Store;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
 
 /// These tie git to the worktree and the index of one commit, which the review outlasts.
 const WORKTREE_VARIABLES: [&str; 5] = [
@@ -25,22 +30,46 @@ const WORKTREE_VARIABLES: [&str; 5] = [
     "GIT_COMMON_DIR",
 ];
 
+/// The author may be writing the commit's message for this long.
+const LONGEST_COMMIT: Duration = Duration::from_secs(6 * 60 * 60);
+/// How long a commit is given whose process cannot be seen.
+const USUAL_COMMIT: Duration = Duration::from_secs(2);
+const POLL: Duration = Duration::from_millis(20);
+
 #[derive(clap::Args)]
 pub(crate) struct BackgroundArgs {
     /// The git directory that all worktrees share
     #[arg(long)]
     git_dir: PathBuf,
-    /// The branch whose queue to review
+    /// The id of the git process that is making the commit
     #[arg(long)]
-    branch: String,
+    after: Option<u32>,
 }
 
 /// Nobody reads what this process prints. A failure is in the queue, for `status` to show.
 pub(crate) fn run(args: &BackgroundArgs) -> Result<Exit> {
+    wait_for_commit(args.after);
     let repo = Repo::open_common(&args.git_dir)?;
     let store = Store::of(Some(&repo))?;
-    Branch::named(&repo, &store, &args.branch)?.work_in_background()?;
+    let user = UserLayers::load(Layer::default())?;
+    Project {
+        repo: &repo,
+        store: &store,
+        user: &user,
+    }
+    .work_in_background()?;
     Ok(Exit::Success)
+}
+
+/// Only what has become a commit is reviewed, and git may yet give this one up.
+fn wait_for_commit(git_process: Option<u32>) {
+    let Some(git_process) = git_process else {
+        return sleep(USUAL_COMMIT);
+    };
+    let start = Instant::now();
+    while is_running(git_process) && start.elapsed() < LONGEST_COMMIT {
+        sleep(POLL);
+    }
 }
 
 /// Lets a commit through with its review queued. Returns false, and does nothing, if the commit
@@ -56,22 +85,26 @@ pub(crate) fn take_commit(
         user,
         rules,
     } = configured;
-    let branch = Branch::current(repo, store)?;
+    let project = Project { repo, store, user };
     let added = credentials::added_by(change, &rules.settings)?;
-    if !added.is_empty() && !undismissed(&added, &branch.ledger()?).is_empty() {
+    if !added.is_empty()
+        && !undismissed(&added, &Findings::new(Some(repo), store.log()?))?.is_empty()
+    {
         return Ok(false);
     }
     if !change.is_still_staged()? {
         return Err(Error::new("the index changed during the check").with_hint("Commit again."));
     }
-    for line in report::branch::news(&branch.take_news(&change.tree)?) {
-        report::notice(&line);
+    if let Some(head) = change.staging().and_then(|staging| staging.head.as_ref()) {
+        for line in report::branch::news(&project.take_tidings(head)?) {
+            report::notice(&line);
+        }
     }
 
     let mut plan = "a person reviews this commit at the push.";
     if rules.settings.reviewer != Reviewer::Human {
-        branch.enqueue(change, anchored(user.arguments(), Some(repo))?)?;
-        start_process(repo, &branch.name)?;
+        project.enqueue(&change.tree, anchored(user.arguments(), Some(repo))?)?;
+        start_process(repo)?;
         plan = "reviewing in the background.";
     }
     if format == Format::Text {
@@ -82,14 +115,14 @@ pub(crate) fn take_commit(
     Ok(true)
 }
 
-fn start_process(repo: &Repo, branch: &str) -> Result<()> {
+fn start_process(repo: &Repo) -> Result<()> {
     let attempt = "cannot start the background review";
     let mut command = Command::new(env::current_exe().context(attempt)?);
     command
         .arg("background")
         .arg("--git-dir")
-        .arg(&repo.common_dir)
-        .arg(format!("--branch={branch}"));
+        .arg(&repo.common_dir);
+    command.args(invocation::nearest_git_process().map(|(id, _)| format!("--after={id}")));
     // The worktree may be removed while the review runs.
     command.current_dir(&repo.common_dir);
     for name in WORKTREE_VARIABLES {

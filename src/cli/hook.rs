@@ -10,8 +10,9 @@ use crate::change::staged;
 use crate::config::{BlockAt, Format};
 use crate::git::Repo;
 use crate::git::invocation::{self, Invocation};
+use crate::record::Subject;
 use crate::report;
-use crate::review::{Trigger, ahead};
+use crate::review::ahead;
 use crate::setup::{self, hook_flags};
 use crate::store::Store;
 
@@ -57,7 +58,7 @@ fn review_staged(runner: &mut Runner) -> Result<Exit> {
     let store = Store::of(Some(&repo))?;
     let mut configured = runner.configure(change)?;
     if invocation == Invocation::Other || runner.options.dry_run {
-        return runner.run(&store, &configured, Trigger::HookByHand, None);
+        return runner.run(&store, &configured, Subject::Hook);
     }
 
     note_commit(&repo, &store, &configured)?;
@@ -69,7 +70,7 @@ fn review_staged(runner: &mut Runner) -> Result<Exit> {
             return Ok(Exit::Success);
         }
     }
-    runner.run(&store, &configured, Trigger::Commit, None)
+    runner.run(&store, &configured, Subject::Commit)
 }
 
 /// Leaves word for the reviews that run without this hook.

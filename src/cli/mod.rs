@@ -15,6 +15,7 @@ mod notes;
 mod push;
 #[cfg(test)]
 mod reference_tests;
+mod reply;
 mod review;
 mod runner;
 mod show;
@@ -29,7 +30,12 @@ use std::ffi::OsString;
 use clap::{Parser, Subcommand};
 
 use crate::base::error::Error;
+use crate::base::error::Result;
 use crate::config::Format;
+use crate::config::UserLayers;
+use crate::git::Repo;
+use crate::setup::hook_flags;
+use crate::store::Store;
 use exit::{Exit, finish};
 
 const EXAMPLES: &str = "\
@@ -61,7 +67,7 @@ pub(crate) struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Review(Box<review::ReviewArgs>),
-    Reply(dispute::ReplyArgs),
+    Reply(reply::ReplyArgs),
     Dismiss(dispute::DismissArgs),
     Push(Box<push::PushArgs>),
     Status(status::StatusArgs),
@@ -93,7 +99,7 @@ pub fn run(args: Vec<OsString>) -> u8 {
     let code = match cli.command {
         None => hook::run(cli.hook),
         Some(Command::Review(args)) => review::run(*args),
-        Some(Command::Reply(args)) => dispute::reply(&args),
+        Some(Command::Reply(args)) => reply::run(&args),
         Some(Command::Push(args)) => push::run(&args),
         Some(Command::Background(args)) => {
             finish(background::run(&args), Format::Text, Exit::Failed)
@@ -148,4 +154,10 @@ fn usage_error(args: &[OsString], error: &clap::Error) -> Exit {
 
 fn text_or_json(json: bool) -> Format {
     if json { Format::Json } else { Format::Text }
+}
+
+/// The user's settings for a command that takes no flags of its own. A file that the commit hook's
+/// flags exclude must not be sent from there either.
+fn own_settings(repo: &Repo, store: &Store) -> Result<UserLayers> {
+    UserLayers::load(hook_flags::last(repo, store)?)
 }

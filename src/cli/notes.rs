@@ -2,6 +2,7 @@
 
 use super::exit::Exit;
 use super::hook::is_skipped;
+use super::own_settings;
 use crate::base::dirs::variable;
 use crate::base::error::Result;
 use crate::base::{files, text};
@@ -37,21 +38,24 @@ pub(crate) fn run(args: &NotesArgs) -> Result<Exit> {
 }
 
 fn write_notes(repo: &Repo, store: &Store, args: &NotesArgs) -> Result<()> {
+    let user = &own_settings(repo, store)?;
     if args.rewritten {
         let input = files::read_bounded(std::io::stdin(), "standard input", FILE_LIMIT)?;
-        return hooks::note_rewrites(repo, store, &text::decode(&input).text);
+        return hooks::note_rewrites(repo, store, user, &text::decode(&input).text);
     }
     if let Some(range) = &args.range {
-        if let Some(tip) = notes::update_range(repo, store, range)?.last() {
-            notes::describe_branch(repo, tip)?;
+        if let Some(tip) = notes::update_range(repo, store, user, range)? {
+            notes::describe_branches(repo, &[tip.id])?;
         }
         return Ok(());
     }
-    hooks::note_head(repo, store)?;
+    hooks::note_head(repo, store, user)?;
     if is_under_git() {
         return Ok(());
     }
-    notes::update_branch(repo, store, &repo.require_commit("HEAD")?)
+    let head = [repo.require_commit("HEAD")?.id];
+    notes::update(repo, store, user, &head)?;
+    notes::describe_branches(repo, &head)
 }
 
 /// git sets this variable for its hooks, which tells even where its process cannot be seen.

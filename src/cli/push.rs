@@ -11,16 +11,20 @@ use crate::base::dirs::variable;
 use crate::base::error::{Error, Result};
 use crate::base::ids::CommitId;
 use crate::base::{files, text};
-use crate::branch::Branch;
+use crate::branch::Project;
 use crate::branch::push::PushCheck;
 use crate::change::FILE_LIMIT;
 use crate::config::{Format, Layer, UserLayers};
 use crate::git::branches::branch_of_ref;
+use crate::git::notes::NOTES_REF;
 use crate::git::pushes::PushedRef;
 use crate::git::{Repo, invocation};
+use crate::masked::Masked;
 use crate::plan::rules;
 use crate::setup::hook_flags;
+use crate::standing::history::MAX_COMMITS;
 use crate::store::Store;
+use crate::web::PersonAtPage;
 use crate::{notes, report};
 
 const HOOK_ID: &str = "pi-review-push";
@@ -57,40 +61,93 @@ fn gate(args: &PushArgs, format: Format) -> Result<Exit> {
     let store = Store::of(Some(&repo))?;
     // A file that the commit hook's flags exclude must not be sent from here either.
     let flags = anchored(args.flags.clone(), Some(&repo))?;
-    let user = UserLayers::load(flags.over(hook_flags::last(&store)?))?;
-    let refs = pushed_refs(&repo, args)?;
-    let has_refs = !refs.is_empty();
-
-    let waiting = Waiting::new(Some(&repo), &store);
-    let checks = check_refs(&repo, &store, refs, &user, &waiting);
-    waiting.end();
-    let checks = checks?;
-    print(&checks, format);
-    if !checks.iter().all(PushCheck::passes) {
-        return Ok(Exit::Refused);
-    }
+    let user = UserLayers::load(flags.over(hook_flags::last(&repo, &store)?))?;
+    let project = Project {
+        repo: &repo,
+        store: &store,
+        user: &user,
+    };
+    let lines = hook_input()?;
+    let refs = pushed_refs(&repo, args, &lines)?;
+    let tips: Vec<CommitId> = refs.iter().map(|pushed| pushed.tip.id.clone()).collect();
     let remote = args
         .remote
         .clone()
         .or_else(|| variable("PRE_COMMIT_REMOTE_NAME"));
-    if let Some(remote) = remote
-        && has_refs
-        && rules::committed_settings(&repo, &user).is_ok_and(|settings| settings.share_notes)
-        && let Err(error) = notes::sync(&repo, &store, &remote)
+    let destination = if remote.is_some() {
+        remote.clone()
+    } else {
+        repo.default_remote()?
+    };
+
+    let waiting = Waiting::new(Some(&repo), &store);
+    let checks = check_refs(&project, refs, destination.as_deref(), &waiting);
+    waiting.end();
+    let checks = checks?;
+    print(&checks, format);
+    let passes = checks.iter().all(PushCheck::passes);
+    // git has noted where the notes stood, and a push that carries them fails if they move.
+    if !tips.is_empty() && !carries_notes(&lines) {
+        let address = args
+            .url
+            .clone()
+            .or_else(|| variable("PRE_COMMIT_REMOTE_URL"))
+            .or(remote);
+        see_to_notes(
+            &project,
+            &tips,
+            address.filter(|_| passes && !is_dry_run()).as_deref(),
+        );
+    }
+    Ok(if passes { Exit::Success } else { Exit::Refused })
+}
+
+/// Writes the notes, and shares them with `address` if the settings ask for that.
+fn see_to_notes(Project { repo, store, user }: &Project, tips: &[CommitId], address: Option<&str>) {
+    let written =
+        notes::update(repo, store, user, tips).and_then(|()| notes::describe_branches(repo, tips));
+    if let Err(error) = written {
+        report::notice(&format!("the notes could not be written: {error}"));
+    }
+    if let Some(address) = address
+        && rules::committed_settings(repo, user).is_ok_and(|settings| settings.share_notes)
+        && let Err(error) = notes::sync(repo, store, user, address)
     {
         report::notice(&format!("the notes were not shared: {error}"));
     }
-    Ok(Exit::Success)
 }
 
-fn pushed_refs(repo: &Repo, args: &PushArgs) -> Result<Vec<PushedRef>> {
-    let has_input = !io::stdin().is_terminal();
-    if has_input {
-        let bytes = files::read_bounded(io::stdin(), "standard input", FILE_LIMIT)?;
-        let lines = text::decode(&bytes).text;
-        if !lines.trim().is_empty() {
-            return repo.pushed_refs(&lines);
-        }
+/// The words after `push` in the git command above us. git tells its hook none of the options.
+fn push_arguments() -> impl Iterator<Item = &'static String> {
+    invocation::nearest_git()
+        .unwrap_or_default()
+        .iter()
+        .skip_while(|word| *word != "push")
+}
+
+fn is_dry_run() -> bool {
+    push_arguments().any(|word| match word.strip_prefix("--") {
+        Some(name) => name.len() > 1 && "dry-run".starts_with(name),
+        None => word.starts_with('-') && !word.starts_with("-o") && word.contains('n'),
+    })
+}
+
+fn carries_notes(lines: &str) -> bool {
+    lines.contains(NOTES_REF)
+        || push_arguments().any(|word| word.contains("refs/notes/") || word == "--mirror")
+}
+
+fn hook_input() -> Result<String> {
+    if io::stdin().is_terminal() {
+        return Ok(String::new());
+    }
+    let bytes = files::read_bounded(io::stdin(), "standard input", FILE_LIMIT)?;
+    Ok(text::decode(&bytes).text.into_owned())
+}
+
+fn pushed_refs(repo: &Repo, args: &PushArgs, lines: &str) -> Result<Vec<PushedRef>> {
+    if !lines.trim().is_empty() {
+        return repo.pushed_refs(lines);
     }
     if variable("PRE_COMMIT_REMOTE_NAME")
         .or(variable("PRE_COMMIT_TO_REF"))
@@ -99,7 +156,7 @@ fn pushed_refs(repo: &Repo, args: &PushArgs) -> Result<Vec<PushedRef>> {
         return refs_under_pre_commit(repo);
     }
     // git gives no line when the remote is up to date.
-    if has_input && args.remote.is_some() {
+    if !io::stdin().is_terminal() && args.remote.is_some() {
         return Ok(Vec::new());
     }
     repo.refs_named(&["HEAD".to_string()])
@@ -114,14 +171,15 @@ fn refs_under_pre_commit(repo: &Repo) -> Result<Vec<PushedRef>> {
 }
 
 fn check_refs(
-    repo: &Repo,
-    store: &Store,
+    project: &Project,
     mut refs: Vec<PushedRef>,
-    user: &UserLayers,
+    destination: Option<&str>,
     waiting: &Waiting,
 ) -> Result<Vec<PushCheck>> {
+    let repo = project.repo;
+    let mut checks = Vec::from_iter(check_tag_messages(project, &refs)?);
     if refs.iter().any(|pushed| !pushed.is_branch) {
-        repo.drop_known_tags(&mut refs)?;
+        repo.drop_known_tags(&mut refs, destination)?;
     }
     // A tag on a branch that is pushed with it has been dealt with once that branch is.
     refs.sort_by_key(|pushed| branch_of_ref(&pushed.local_name).is_none());
@@ -129,25 +187,36 @@ fn check_refs(
         .iter()
         .filter_map(|pushed| pushed.remote_tip.as_ref())
         .collect();
-    let mut checked = Vec::new();
-    let mut checks = Vec::new();
-    for pushed in &refs {
-        let name = branch_name(repo, store, pushed)?;
-        if checked.contains(&(name.clone(), &pushed.tip.id)) {
-            continue;
-        }
-        let commits = repo.unpushed(pushed, &on_remote)?;
-        let check =
-            Branch::named(repo, store, &name)?.check_push(pushed, &commits, user, waiting)?;
-        if !commits.is_empty() || !check.passes() {
+    let mut checked = std::collections::HashSet::new();
+    for pushed in refs.iter().filter(|pushed| checked.insert(&pushed.tip.id)) {
+        let outgoing =
+            repo.outgoing(pushed.tip.clone(), destination, &on_remote, MAX_COMMITS + 1)?;
+        let name = branch_name(repo, project.store, pushed)?;
+        let check = project.check_push(&name, &outgoing, waiting, &PersonAtPage::default())?;
+        if !outgoing.unpushed.is_empty() || !check.passes() {
             checks.push(check);
         }
-        checked.push((name, &pushed.tip.id));
     }
     Ok(checks)
 }
 
-/// The branch whose ledger speaks for a ref: its own, one that ends there, or the current one.
+fn check_tag_messages(project: &Project, refs: &[PushedRef]) -> Result<Option<PushCheck>> {
+    let mut tags = Vec::new();
+    for pushed in refs.iter().filter(|pushed| pushed.object != *pushed.tip.id) {
+        tags.push((
+            pushed.local_name.clone(),
+            project.repo.raw_message(&pushed.object)?,
+        ));
+    }
+    let check = PushCheck {
+        branch: Masked::line("the tags"),
+        blocking: project.credentials_in_tags(&tags)?,
+        ..PushCheck::default()
+    };
+    Ok(Some(check).filter(|check| !check.passes()))
+}
+
+/// The branch by which a ref is called: its own, one that ends there, or the current one.
 fn branch_name(repo: &Repo, store: &Store, pushed: &PushedRef) -> Result<String> {
     if let Some(name) = branch_of_ref(&pushed.local_name) {
         return Ok(name.to_string());

@@ -8,7 +8,7 @@ use crate::base::error::Result;
 use crate::base::{files, paths};
 use crate::change::{Change, FILE_LIMIT, patch, proposed, staged};
 use crate::git::{self, Repo};
-use crate::review::Trigger;
+use crate::record::Subject;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -59,7 +59,12 @@ pub(crate) fn run(mut args: ReviewArgs) -> Exit {
 fn review(args: &ReviewArgs, runner: &mut Runner) -> Result<Exit> {
     let repo = Repo::discover()?;
     if let Some(change) = change_from_files(args, repo.as_ref())? {
-        return runner.review(change, Trigger::Manual);
+        let subject = if args.proposed {
+            Subject::Proposal
+        } else {
+            Subject::Patch
+        };
+        return runner.review(change, subject);
     }
     let Some(repo) = &repo else {
         let hint = "Run this inside one, or use --patch or --proposed.";
@@ -67,8 +72,8 @@ fn review(args: &ReviewArgs, runner: &mut Runner) -> Result<Exit> {
     };
     match &args.target {
         Some(target) => runner.review_commits(repo, target),
-        None if args.worktree => runner.review(staged::worktree(repo)?, Trigger::Manual),
-        None => runner.review(staged::staged(repo, |_| false)?, Trigger::Manual),
+        None if args.worktree => runner.review(staged::worktree(repo)?, Subject::Worktree),
+        None => runner.review(staged::staged(repo, |_| false)?, Subject::Index),
     }
 }
 

@@ -8,17 +8,18 @@ use super::waiting::Waiting;
 use crate::base::agent::coding_agent;
 use crate::base::error::{Context, Error, Result};
 use crate::base::files;
-use crate::branch::range::CommitRange;
+use crate::branch::range;
 use crate::change::{Change, commits, unstaged};
 use crate::config::{Format, Layer, UserLayers};
 use crate::git::Repo;
-use crate::ledger::Statement;
 use crate::masked::Masked;
+use crate::notes;
 use crate::plan::rules::Rules;
-use crate::record::{Record, ReviewStatus};
+use crate::record::Subject;
 use crate::report::{self, text::Audience};
-use crate::review::{Policy, Review, Trigger};
+use crate::review::{Outcome, Question, Review};
 use crate::store::Store;
+use crate::web::PersonAtPage;
 
 /// The most that a reply, a reason or a context may hold.
 const TEXT_LIMIT: usize = 16_000;
@@ -37,7 +38,7 @@ pub(crate) struct Options {
 
 pub(crate) struct Runner {
     pub options: Options,
-    pub reply: Option<Statement>,
+    pub question: Option<Question>,
     /// The format as far as it is known, since an error can come before the files are read.
     pub format: Format,
 }
@@ -54,22 +55,19 @@ impl Runner {
         Self {
             format: options.flags.format().unwrap_or(Format::Text),
             options,
-            reply: None,
+            question: None,
         }
     }
 
-    pub(crate) fn review(&mut self, change: Change, trigger: Trigger) -> Result<Exit> {
+    pub(crate) fn review(&mut self, change: Change, subject: Subject) -> Result<Exit> {
         let store = Store::of(change.repo)?;
         let configured = self.configure(change)?;
-        self.run(&store, &configured, trigger, None)
+        self.run(&store, &configured, subject)
     }
 
     /// `target` is `REV`, `A..B` or `A...B`.
     pub(crate) fn review_commits(&mut self, repo: &Repo, target: &str) -> Result<Exit> {
-        let store = Store::of(Some(repo))?;
-        let configured = self.configure(commits::target(repo, target)?)?;
-        let range = CommitRange::of(repo, &store, target)?;
-        self.run(&store, &configured, Trigger::Manual, Some(&range))
+        self.review(commits::target(repo, target)?, Subject::Range)
     }
 
     pub(crate) fn configure<'r>(&mut self, mut change: Change<'r>) -> Result<Configured<'r>> {
@@ -92,8 +90,7 @@ impl Runner {
         &self,
         store: &Store,
         configured: &Configured,
-        trigger: Trigger,
-        range: Option<&CommitRange>,
+        subject: Subject,
     ) -> Result<Exit> {
         let Configured {
             change,
@@ -101,17 +98,16 @@ impl Runner {
             rules,
         } = configured;
         let waiting = Waiting::new(change.repo, store);
-        let mut review = Review::new(
-            store,
-            change,
-            rules,
-            Policy::new(trigger, &rules.settings),
-            &waiting,
-        );
+        let person = PersonAtPage::default();
+        let mut review = Review::new(store, change, rules, subject, &waiting);
+        review.person = Some(&person);
         review.arguments = user.arguments();
-        review.reply = self.reply.clone();
-        if let Some(range) = range {
-            range.inform(&mut review)?;
+        review.question.clone_from(&self.question);
+        let range = change.repo.filter(|_| review.subject == Subject::Range);
+        if let Some(repo) = range {
+            let mut log = store.log()?;
+            log.ignore_notes();
+            review.claimed_dismissals = notes::claimed_dismissals(repo, &change.commits, &log)?;
         }
         if self.options.dry_run {
             match review.dry_run() {
@@ -122,12 +118,12 @@ impl Runner {
         }
 
         let outcome = match range {
-            Some(range) => range.review(&review),
+            Some(repo) => range::review(repo, &review),
             None => review.run(),
         };
         waiting.end();
         let outcome = outcome?;
-        let passes = outcome.record.status().passes();
+        let passes = outcome.passes();
         if passes && !change.is_still_staged()? {
             let cause =
                 "the index changed during the review, so what is staged now has not been reviewed";
@@ -138,23 +134,21 @@ impl Runner {
         } else {
             None
         };
-        report::outcome(&outcome, self.format, &author(staged_in, &outcome.record));
+        report::outcome(&outcome, self.format, &author(staged_in, &outcome));
         Ok(if passes { Exit::Success } else { Exit::Refused })
     }
 }
 
-/// Whoever runs this command. `staged_in` is set if the record is of a staged change.
-pub(crate) fn author(staged_in: Option<&Repo>, record: &Record) -> Audience {
+/// Whoever runs this command. `staged_in` is set if the outcome is of a staged change.
+pub(crate) fn author(staged_in: Option<&Repo>, outcome: &Outcome) -> Audience {
     let mut unstaged = Vec::new();
-    if let Some(repo) = staged_in
-        && record.status() == ReviewStatus::Rejected
-    {
-        for file in record
-            .judgement
+    if let Some(repo) = staged_in {
+        for file in outcome
+            .account
             .blocking()
             .filter_map(|finding| finding.file.as_ref())
         {
-            if !unstaged.contains(file) && unstaged::has_edits(repo, &record.change.tree, file) {
+            if !unstaged.contains(file) && unstaged::has_edits(repo, &outcome.change.tree, file) {
                 unstaged.push(file.clone());
             }
         }

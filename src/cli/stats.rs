@@ -5,6 +5,7 @@ use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, ZonedDateTime};
 
 use super::exit::{Exit, finish};
+use super::own_settings;
 use super::text_or_json;
 use crate::base::error::Result;
 use crate::git::Repo;
@@ -38,7 +39,13 @@ fn show(args: &StatsArgs) -> Result<Exit> {
         .map(|since| format!("--max-age={}", since.as_second().max(0)));
     let mut selection = vec![range.as_str()];
     selection.extend(since.as_deref());
-    let stats = stats::stats(&history::read(&repo, &Store::of(Some(&repo))?, &selection)?);
+    let store = Store::of(Some(&repo))?;
+    let stats = stats::stats(&history::read(
+        &repo,
+        &store,
+        &own_settings(&repo, &store)?,
+        &selection,
+    )?);
     if args.json {
         report::say(&report::stats::json(&stats));
     } else {

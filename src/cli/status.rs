@@ -2,20 +2,24 @@
 
 use super::exit::{Exit, finish};
 use super::runner::author;
-use super::{text_or_json, web};
+use super::{own_settings, text_or_json, web};
 use crate::base::agent::coding_agent;
 use crate::base::error::Result;
-use crate::branch::Branch;
+use crate::branch::Project;
 use crate::branch::status::BranchStatus;
 use crate::git::Repo;
 use crate::report;
 use crate::report::progress::Progress;
 use crate::report::text::Audience;
 use crate::store::Store;
+use serde_json::{Value, json};
 
 /// Show this branch's open findings, and the reviews that are running or waiting
 #[derive(clap::Args)]
 pub(crate) struct StatusArgs {
+    /// Show every local branch that has something open or not reviewed
+    #[arg(long, conflicts_with = "web")]
+    all: bool,
     /// Finish the background reviews first
     #[arg(long)]
     wait: bool,
@@ -34,16 +38,42 @@ pub(crate) fn run(args: &StatusArgs) -> Exit {
 fn status(args: &StatusArgs) -> Result<Exit> {
     let repo = Repo::require()?;
     let store = Store::of(Some(&repo))?;
-    let branch = Branch::current(&repo, &store)?;
-    if args.wait {
-        let finished = branch.finish_waiting(&Progress::default());
+    let user = own_settings(&repo, &store)?;
+    let project = Project {
+        repo: &repo,
+        store: &store,
+        user: &user,
+    };
+    let mut branches = project.branches()?;
+    branches.retain(|(name, _)| args.all || *name == store.branch);
+    for (name, tip) in branches.iter().filter(|_| args.wait) {
+        let finished = project.finish_waiting(&tip.id, name, &Progress::default());
         finished.map_err(|error| error.context("the commits are still waiting"))?;
     }
-    let status = branch.status()?;
-    if args.web && !status.open.is_empty() {
-        web::answer_findings(&repo, &store, &status.open)?;
+    let mut statuses = vec![project.status()?];
+    for (name, tip) in branches
+        .into_iter()
+        .filter(|(name, _)| *name != store.branch)
+    {
+        let status = project.status_at(&name, tip)?;
+        if !status.open.is_empty() || !status.noted.is_empty() || status.unreviewed > 0 {
+            statuses.push(status);
+        }
+    }
+    let open = statuses.iter().flat_map(|status| &status.open);
+    project.note_shown(&open.map(|thread| &thread.finding.id).collect())?;
+    if args.web && !statuses[0].open.is_empty() {
+        web::answer_findings(&project)?;
+    } else if args.all && args.json {
+        let objects: Vec<Value> = statuses.iter().map(report::branch::status_json).collect();
+        report::say(&json!({ "version": 1, "branches": objects }).to_string());
     } else {
-        print(&repo, &status, args.json);
+        for (position, status) in statuses.iter().enumerate() {
+            if position > 0 {
+                report::say("");
+            }
+            print(&repo, status, args.json);
+        }
     }
     Ok(Exit::Success)
 }

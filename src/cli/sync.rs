@@ -1,6 +1,7 @@
 //! `pi-review sync`.
 
 use super::exit::Exit;
+use super::own_settings;
 use crate::base::error::{Error, Result};
 use crate::base::text::count;
 use crate::git::Repo;
@@ -24,9 +25,13 @@ pub(crate) fn run(args: &SyncArgs) -> Result<Exit> {
                 .with_hint("Name one: `pi-review sync REMOTE`.")
         })?,
     };
-    let synced = notes::sync(&repo, &Store::of(Some(&repo))?, &remote).map_err(|error| {
-        error.with_hint("Your notes are kept. Check the remote, then run `pi-review sync` again.")
-    })?;
+    let store = Store::of(Some(&repo))?;
+    let synced =
+        notes::sync(&repo, &store, &own_settings(&repo, &store)?, &remote).map_err(|error| {
+            error.with_hint(
+                "Your notes are kept. Check the remote, then run `pi-review sync` again.",
+            )
+        })?;
     let received = count(synced.received, "note");
     report::say(&format!("Received {received}, and sent {}.", synced.sent));
     Ok(Exit::Success)

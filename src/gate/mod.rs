@@ -26,17 +26,18 @@ use crate::change::Change;
 use crate::config::{Layer, OnError, Per, Reviewer, UserLayers};
 use crate::masked::Masked;
 use crate::plan::rules::Rules;
-use crate::record::Record;
-use crate::review::{Policy, Review, Trigger, Watcher};
+use crate::record::Subject;
+use crate::review::{Outcome, Review, Watcher};
 use crate::store::Store;
 use crate::verdict::Finding;
+use crate::web::PersonAtPage;
 
 pub(crate) struct Gate<'a> {
     pub per: Per,
     pub user: UserLayers,
     pub watcher: &'a dyn Watcher,
     /// Words a review for the agent.
-    pub feedback: fn(&Record) -> String,
+    pub feedback: fn(&Outcome) -> String,
     /// Words blocking findings for the agent, where no one review holds them all.
     pub points: fn(&[&Finding]) -> String,
 }
@@ -65,19 +66,15 @@ impl Gate<'_> {
         reviewer(self.per, &self.user)
     }
 
-    /// `project` is the folder by which the page names the project.
-    fn policy(&self, rules: &Rules, session: &AgentSession, project: &Path) -> Policy {
-        let trigger = match self.per {
-            Per::Edit => Trigger::Edit,
-            Per::Turn => Trigger::Turn,
-        };
-        let mut policy = Policy::new(trigger, &rules.settings);
-        policy.reviewer = self.reviewer();
+    /// Makes the settings those of a gate, with this reviewer.
+    fn assign(rules: &mut Rules, reviewer: Reviewer) {
+        rules.settings.reviewer = reviewer;
         // With `both`, the person still decides when the AI fails.
-        policy.on_error = OnError::Allow;
-        let context = format!("{} · {}", short_path(project), session.agent);
-        policy.context = Some(Masked::line(&context));
-        policy
+        rules.settings.on_error = OnError::Allow;
+        // The limit guards the model's bill, and a person can read any amount.
+        if reviewer == Reviewer::Human {
+            rules.settings.max_bytes = u64::MAX;
+        }
     }
 
     fn review<'r>(
@@ -85,16 +82,20 @@ impl Gate<'_> {
         store: &'r Store,
         change: &'r Change,
         rules: &'r Rules,
-        policy: &Policy,
+        subject: Subject,
+        person: &'r PersonAtPage,
     ) -> Review<'r> {
-        let mut review = Review::new(store, change, rules, policy.clone(), self.watcher);
+        let mut review = Review::new(store, change, rules, subject, self.watcher);
         review.arguments = self.user.arguments();
-        // The limit guards the model's bill, and a person can read any amount.
-        if policy.reviewer == Reviewer::Human {
-            review.policy.max_bytes = u64::MAX;
-        }
+        review.person = Some(person);
         review
     }
+}
+
+/// `project` is the folder by which the page names the project.
+fn person_for(session: &AgentSession, project: &Path) -> PersonAtPage {
+    let context = Masked::line(&format!("{} · {}", short_path(project), session.agent));
+    PersonAtPage { context }
 }
 
 /// The path with `~` for the home folder.

@@ -5,7 +5,7 @@ use std::fs;
 use super::Repo;
 use super::objects::Commit;
 use crate::base::error::Result;
-use crate::base::ids::CommitId;
+use crate::base::ids::{CommitId, TreeId};
 use crate::base::{files, text};
 
 const MAX_COMMIT_BYTES: u64 = 32_000_000;
@@ -28,32 +28,6 @@ impl Repo {
             }
         }
         self.branch()
-    }
-
-    /// The names that a branch had before it was renamed, the latest first.
-    pub(crate) fn earlier_names(&self, branch: &str) -> Result<Vec<String>> {
-        const RENAMED: &str = "Branch: renamed refs/heads/";
-        let (filter, name) = (
-            format!("--grep-reflog=^{RENAMED}"),
-            format!("{BRANCH_PREFIX}{branch}"),
-        );
-        let options = [
-            "log",
-            "--walk-reflogs",
-            "--no-show-signature",
-            "--format=%gs",
-        ];
-        let subjects = self.ask(&[&options[..], &[&filter, &name, "--"]].concat())?;
-        let mut names = Vec::new();
-        for subject in subjects.unwrap_or_default().lines() {
-            if let Some((name, _)) = subject
-                .strip_prefix(RENAMED)
-                .and_then(|rest| rest.split_once(' '))
-            {
-                names.push(name.to_string());
-            }
-        }
-        Ok(names)
     }
 
     /// The local branches whose tip is this commit.
@@ -84,8 +58,34 @@ impl Repo {
         Ok(commits)
     }
 
-    /// A commit's message as it is stored. This starts no further git process.
-    pub(crate) fn raw_message(&self, commit: &CommitId) -> Result<String> {
+    /// The newest commits that a branch, a tag or a worktree holds, each before its parents.
+    pub(crate) fn newest_held_commits(&self) -> Result<Vec<(CommitId, TreeId)>> {
+        let others = [
+            "--exclude=refs/stash",
+            "--exclude=refs/notes/*",
+            "--exclude=refs/remotes/*",
+        ];
+        let options = [
+            "rev-list",
+            "--date-order",
+            "--max-count=1000",
+            "--format=%T",
+        ];
+        let output = self.run(&[&options[..], &others, &["--all", "--"]].concat())?;
+        let listing = text::decode(&output).text;
+        let mut lines = listing.lines();
+        let mut commits = Vec::new();
+        while let (Some(heading), Some(tree)) = (lines.next(), lines.next()) {
+            commits.push((
+                CommitId::new(heading.trim_start_matches("commit ")),
+                TreeId::new(tree),
+            ));
+        }
+        Ok(commits)
+    }
+
+    /// The message of a commit or a tag as it is stored. This starts no further git process.
+    pub(crate) fn raw_message(&self, commit: &str) -> Result<String> {
         let object = self.stream(commit, |_, body| {
             files::read_bounded(body, "a commit", MAX_COMMIT_BYTES)
         })?;
@@ -93,17 +93,23 @@ impl Repo {
         Ok(object.split_once("\n\n").unwrap_or_default().1.to_string())
     }
 
-    pub(crate) fn is_ancestor(&self, ancestor: &CommitId, descendant: &CommitId) -> Result<bool> {
+    pub(crate) fn is_ancestor(&self, ancestor: &str, descendant: &str) -> Result<bool> {
         Ok(self
             .ask(&["merge-base", "--is-ancestor", ancestor, descendant])?
             .is_some())
     }
 
-    /// The name under which the user commits. It is empty if they have none.
-    pub(crate) fn user_name(&self) -> Result<String> {
+    /// The name and the address under which the user commits. They are empty if git has none.
+    pub(super) fn user_identity(&self) -> Result<(String, String)> {
         let identity = self
             .ask(&["var", "GIT_COMMITTER_IDENT"])?
             .unwrap_or_default();
-        Ok(identity.split(" <").next().unwrap_or_default().to_string())
+        let (name, rest) = identity.split_once(" <").unwrap_or_default();
+        let (address, _) = rest.split_once('>').unwrap_or_default();
+        Ok((name.to_string(), address.to_string()))
+    }
+
+    pub(crate) fn user_name(&self) -> Result<String> {
+        Ok(self.user_identity()?.0)
     }
 }

@@ -90,10 +90,15 @@ fn read_message_file(repo: &Repo, name: &str) -> Option<String> {
 
 /// The command line of the nearest git process above this one.
 pub(crate) fn nearest_git() -> Option<&'static [String]> {
-    static FOUND: OnceLock<Option<Vec<String>>> = OnceLock::new();
+    nearest_git_process().map(|(_, argv)| argv.as_slice())
+}
+
+/// Its process id, with that command line.
+pub(crate) fn nearest_git_process() -> Option<&'static (u32, Vec<String>)> {
+    static FOUND: OnceLock<Option<(u32, Vec<String>)>> = OnceLock::new();
     FOUND
-        .get_or_init(|| ancestors().find(|argv| commit_arguments::is_git(argv)))
-        .as_deref()
+        .get_or_init(|| ancestors().find(|(_, argv)| commit_arguments::is_git(argv)))
+        .as_ref()
 }
 
 /// The author that `git commit` hands to its hooks, in the form that a commit stores.

@@ -12,6 +12,8 @@ pub(crate) struct AutomaticMerge {
     /// The merged tree, with conflict markers in it.
     pub tree: TreeId,
     pub conflicts: BTreeSet<String>,
+    /// Some conflicts, such as those between folders, name no file.
+    pub is_clean: bool,
 }
 
 impl Repo {
@@ -39,15 +41,10 @@ impl Repo {
                 return Ok(None);
             };
             merged.tree = step.tree;
+            merged.is_clean &= step.is_clean;
             merged.conflicts.extend(step.conflicts);
         }
         Ok(Some(merged))
-    }
-
-    /// Whether a merge commit is just what git makes of its parents, with no conflict.
-    pub(crate) fn is_clean_merge(&self, commit: &Commit) -> Result<bool> {
-        let merge = self.merge_all(&commit.parents)?;
-        Ok(merge.is_some_and(|merge| merge.conflicts.is_empty() && merge.tree == commit.tree))
     }
 
     /// Like [`Self::merge_all`], for two commits.
@@ -63,18 +60,34 @@ impl Repo {
             theirs,
         ]);
         let output = finish(&mut command, None)?;
+        let mut fields = names(&output.stdout).filter(|field| !field.is_empty());
         // The status is 1 for a merge with conflicts.
-        if !matches!(output.status.code(), Some(0 | 1)) {
+        if let (Some(0 | 1), Some(tree)) = (output.status.code(), fields.next()) {
+            return Ok(Some(AutomaticMerge {
+                tree: TreeId::new(tree),
+                conflicts: fields.collect(),
+                is_clean: output.status.success(),
+            }));
+        }
+        if !self.can_merge()? {
             return Ok(None);
         }
-        let mut fields = names(&output.stdout).filter(|field| !field.is_empty());
-        let Some(tree) = fields.next() else {
-            return Ok(None);
-        };
-        Ok(Some(AutomaticMerge {
-            tree: TreeId::new(tree),
-            conflicts: fields.collect(),
-        }))
+        Err(self.missing(format!("git merge-tree failed: {}", line(&output.stderr))))
+    }
+
+    /// Whether this git can merge without a worktree.
+    pub(crate) fn can_merge(&self) -> Result<bool> {
+        let usage = finish(&mut self.command(&["merge-tree", "-h"]), None)?;
+        Ok(line(&[usage.stdout, usage.stderr].concat()).contains("write-tree"))
+    }
+
+    /// The commit that a cherry-pick or a rebase has stopped at.
+    pub(crate) fn commit_being_picked(&self) -> Result<Option<Commit>> {
+        self.commit(if self.is_rebasing() {
+            "REBASE_HEAD"
+        } else {
+            "CHERRY_PICK_HEAD"
+        })
     }
 
     /// A commit that no ref points at. Its author and date are fixed, so that its id is too.

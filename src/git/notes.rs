@@ -105,19 +105,8 @@ impl Repo {
         }
     }
 
-    /// The commit that a remote's notes ref points at.
-    pub(crate) fn remote_notes_tip(&self, remote: &str) -> Result<Option<CommitId>> {
-        let listing = line(&self.run(&["ls-remote", "--", remote, NOTES_REF])?);
-        for (id, name) in listing.lines().filter_map(|row| row.split_once('\t')) {
-            if name == NOTES_REF {
-                return Ok(Some(CommitId::new(id)));
-            }
-        }
-        Ok(None)
-    }
-
-    /// Fetches a remote's notes, and returns their tip. Ours stay as they are.
-    pub(crate) fn fetch_notes(&self, remote: &str) -> Result<CommitId> {
+    /// Fetches a remote's notes, and returns their tip if it has any. Ours stay as they are.
+    pub(crate) fn fetch_notes(&self, remote: &str) -> Result<Option<CommitId>> {
         self.run(&[
             "fetch",
             "--quiet",
@@ -130,17 +119,19 @@ impl Repo {
             "--refmap=",
             "--",
             remote,
-            &format!("+{NOTES_REF}:{FETCHED_REF}"),
+            // Unlike a name, a pattern that matches nothing is no error.
+            &format!("+{NOTES_REF}*:{FETCHED_REF}*"),
         ])?;
-        let tip = self.require_commit(FETCHED_REF)?.id;
+        let tip = self.resolve(FETCHED_REF)?.map(CommitId::new);
         self.run(&["update-ref", "-d", FETCHED_REF])?;
         Ok(tip)
     }
 
-    pub(crate) fn push_notes(&self, remote: &str) -> Result<()> {
-        self.run(&[
+    /// Returns the tip that the remote had before.
+    pub(crate) fn push_notes(&self, remote: &str) -> Result<Option<CommitId>> {
+        let output = self.run(&[
             "push",
-            "--quiet",
+            "--porcelain",
             "--no-verify",
             "--no-follow-tags",
             "--no-recurse-submodules",
@@ -148,7 +139,18 @@ impl Repo {
             remote,
             &format!("{NOTES_REF}:{NOTES_REF}"),
         ])?;
-        Ok(())
+        // A ref's row has a flag, its names, and a summary such as `old..new`.
+        for row in line(&output).lines() {
+            match row.split('\t').collect::<Vec<_>>()[..] {
+                ["=", _, _] => return self.notes_tip(),
+                [" ", _, summary] => {
+                    let (old, _) = summary.split_once("..").unwrap_or_default();
+                    return Ok(self.commit(old)?.map(|commit| commit.id));
+                }
+                _ => {}
+            }
+        }
+        Ok(None)
     }
 
     /// The full name and the tip of each local and remote-tracking branch.
@@ -259,14 +261,15 @@ impl NotesWriter<'_> {
         }
     }
 
-    /// Makes the notes those of `theirs`, with the blobs in `kept` put over them.
+    /// Makes the notes those of `theirs`, with `texts` and the blobs in `kept` put over them.
     pub(crate) fn merge(
         &self,
         theirs: CommitId,
         ours: CommitId,
+        texts: &[(CommitId, Masked)],
         kept: &[(CommitId, String)],
     ) -> Result<()> {
-        self.import(&[theirs, ours], &[], kept)
+        self.import(&[theirs, ours], texts, kept)
     }
 
     pub(crate) fn fast_forward(&self, ours: Option<&CommitId>, theirs: &CommitId) -> Result<()> {

@@ -23,6 +23,7 @@ pub(crate) struct Commit {
     pub parents: Vec<CommitId>,
     /// `Name <address> seconds zone`.
     pub author: String,
+    pub committer: String,
 }
 
 /// Holds the `cat-file` process between requests. It is started on first use.
@@ -65,6 +66,28 @@ impl Repo {
     /// The id of the object that `name` means.
     pub(crate) fn resolve(&self, name: &str) -> Result<Option<String>> {
         self.stream(name, |header, _| Ok(header.id.clone()))
+    }
+
+    pub(crate) fn has_object(&self, id: &str) -> Result<bool> {
+        Ok(!id.is_empty() && self.resolve(id)?.is_some())
+    }
+
+    /// `None` for what is not text, is larger than `limit`, or is no longer in git.
+    pub(crate) fn text_blob(&self, id: &str, limit: u64) -> Result<Option<Vec<u8>>> {
+        let bytes = self.stream(id, |header, body| {
+            if header.kind != "blob" || header.size > limit {
+                return Ok(None);
+            }
+            files::read_bounded(body, id, limit).map(Some)
+        })?;
+        Ok(bytes.flatten().filter(|bytes| !bytes.contains(&0)))
+    }
+
+    /// The id that a blob of these bytes has. Nothing is stored.
+    pub(crate) fn id_of_bytes(&self, bytes: &[u8]) -> Result<String> {
+        Ok(super::line(
+            &self.run_with_input(&["hash-object", "--stdin"], bytes)?,
+        ))
     }
 
     /// The blob that `name` means, refused if it is larger than `limit`. Errors call it `path`.
@@ -119,6 +142,9 @@ impl Repo {
 
     /// The sizes of many objects, none of which is read. A missing one has size 0.
     pub(crate) fn sizes(&self, ids: &[&str]) -> Result<Vec<u64>> {
+        if ids.is_empty() {
+            return Ok(Vec::new());
+        }
         let mut batch = Batch::for_all(self, "--batch-check", ids)?;
         let mut sizes = Vec::with_capacity(ids.len());
         for _ in ids {
@@ -160,13 +186,15 @@ fn read_commit(header: &Header, body: &mut dyn Read) -> Result<Commit> {
         tree: TreeId::default(),
         parents: Vec::new(),
         author: String::new(),
+        committer: String::new(),
     };
     for line in String::from_utf8_lossy(&bytes).lines() {
         match line.split_once(' ') {
             Some(("tree", id)) => commit.tree = TreeId::new(id),
             Some(("parent", id)) => commit.parents.push(CommitId::new(id)),
             Some(("author", author)) => commit.author = author.into(),
-            // git writes those three before anything else.
+            Some(("committer", committer)) => commit.committer = committer.into(),
+            // git writes those four before anything else.
             _ => break,
         }
     }

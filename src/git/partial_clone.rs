@@ -34,7 +34,7 @@ impl Repo {
     }
 
     /// Each pack from a remote that withheld objects has a `.promisor` file beside it.
-    fn is_partial_clone(&self) -> bool {
+    pub(crate) fn is_partial_clone(&self) -> bool {
         let Ok(packs) = fs::read_dir(self.common_dir.join("objects/pack")) else {
             return false;
         };

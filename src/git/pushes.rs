@@ -23,10 +23,21 @@ pub(crate) struct PushedRef {
     /// As the user named it: `refs/heads/topic`, `HEAD`, a tag or any other revision.
     pub local_name: String,
     pub tip: Commit,
+    /// The commit, or the tag that leads to it.
+    pub object: String,
     /// It sets a branch on the remote, and not a tag.
     pub is_branch: bool,
     /// The commit that the remote has under that name, if this clone has it too.
     pub remote_tip: Option<CommitId>,
+}
+
+/// The commits up to a tip that a push is concerned with, each after its parents.
+pub(crate) struct Outgoing {
+    pub tip: Commit,
+    /// Those that no remote has.
+    pub unpushed: Vec<Commit>,
+    /// Those, and the user's own that only another remote has. Either can publish a credential.
+    pub to_scan: Vec<Commit>,
 }
 
 impl Repo {
@@ -52,6 +63,7 @@ impl Repo {
                 let remote_tip = remote_tip.map(|commit| commit.id);
                 refs.push(PushedRef {
                     local_name: local_name.to_string(),
+                    object: local_id.to_string(),
                     is_branch: branch_of_ref(remote_name).is_some(),
                     tip,
                     remote_tip,
@@ -78,6 +90,7 @@ impl Repo {
             {
                 let is_branch = local_name == "HEAD" || branch_of_ref(&local_name).is_some();
                 refs.push(PushedRef {
+                    object: self.resolve(&local_name)?.unwrap_or_default(),
                     local_name,
                     tip,
                     is_branch,
@@ -126,22 +139,57 @@ impl Repo {
         Ok(names)
     }
 
-    /// The commits of a ref that no remote has, each after its parents. `others` are further
-    /// commits that the remote is known to have.
-    pub(crate) fn unpushed(&self, pushed: &PushedRef, others: &[&CommitId]) -> Result<Vec<Commit>> {
-        let mut selection = vec![pushed.tip.id.as_str(), "--not", "--remotes"];
-        selection.extend(others.iter().map(|id| id.as_str()));
-        self.commits(&selection)
+    /// `destination` is the remote's name, and `on_remote` are further commits that it is known to
+    /// have. No list is longer than `most`.
+    pub(crate) fn outgoing(
+        &self,
+        tip: Commit,
+        destination: Option<&str>,
+        on_remote: &[&CommitId],
+        most: usize,
+    ) -> Result<Outgoing> {
+        let limit = format!("--max-count={most}");
+        let mut selection = vec![&limit, tip.id.as_str(), "--not"];
+        selection.extend(on_remote.iter().map(|id| id.as_str()));
+        let unpushed = self.commits(&[&selection[..], &["--remotes"]].concat())?;
+
+        let of_destination = destination.map(|name| format!("--remotes={name}/*"));
+        selection.extend(of_destination.as_deref());
+        let mut to_scan = self.commits(&selection)?;
+        if to_scan.len() > unpushed.len() {
+            let address = format!("<{}>", self.user_identity()?.1);
+            let is_unpushed: HashSet<&CommitId> =
+                unpushed.iter().map(|commit| &commit.id).collect();
+            to_scan.retain(|it| {
+                is_unpushed.contains(&it.id)
+                    || it.author.contains(&address)
+                    || it.committer.contains(&address)
+            });
+        }
+        Ok(Outgoing {
+            tip,
+            unpushed,
+            to_scan,
+        })
     }
 
-    /// Drops the tags that bring no new commit, in one git call however many there are.
-    pub(crate) fn drop_known_tags(&self, refs: &mut Vec<PushedRef>) -> Result<()> {
+    /// Drops the tags that bring the remote no new commit, in one git call however many there are.
+    pub(crate) fn drop_known_tags(
+        &self,
+        refs: &mut Vec<PushedRef>,
+        destination: Option<&str>,
+    ) -> Result<()> {
         let tips: String = refs
             .iter()
             .map(|pushed| format!("{}\n", pushed.tip.id))
             .collect();
         let listed = self.run_with_input(
-            &["rev-list", "--stdin", "--not", "--remotes"],
+            &[
+                "rev-list",
+                "--stdin",
+                "--not",
+                &format!("--remotes={}/*", destination.unwrap_or("*")),
+            ],
             tips.as_bytes(),
         )?;
         let listed = text::decode(&listed).text;

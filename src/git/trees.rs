@@ -62,7 +62,7 @@ impl Repo {
     /// What each commit changes against its only parent, in one git call. Merges are passed over.
     pub(crate) fn compare_with_parents(
         &self,
-        commits: &[&Commit],
+        commits: &[Commit],
     ) -> Result<HashMap<CommitId, Vec<Difference>>> {
         let mut differences = HashMap::new();
         // Written in batches that fit a pipe, since git answers while we are still asking.
@@ -142,7 +142,7 @@ impl Repo {
     }
 }
 
-fn diff_tree_arguments<'a>(renames: Renames) -> Vec<&'a str> {
+pub(super) fn diff_tree_arguments<'a>(renames: Renames) -> Vec<&'a str> {
     let mut args = vec!["diff-tree", "-r", "-z", "--raw", "--no-abbrev"];
     args.push("--ignore-submodules=none");
     match renames {

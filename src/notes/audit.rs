@@ -1,14 +1,14 @@
-//! Each commit's standing, and what a strict audit has against it.
-
-use std::collections::HashSet;
+//! Each commit's status, and what a strict audit has against it.
 
 use serde::Serialize;
 
 use super::history::{self, NotedCommit};
-use super::note::{Note, Standing};
-use super::wording::{DISMISSED, NOT_REVIEWED, WEAKENED, WITHDRAWN};
+use super::note::{Note, NoteStatus};
+use super::text;
+use crate::account::{FindingState, add_new};
 use crate::base::error::Result;
 use crate::base::ids::CommitId;
+use crate::config::UserLayers;
 use crate::git::Repo;
 use crate::masked::Masked;
 use crate::store::Store;
@@ -18,9 +18,9 @@ use crate::verdict::Severity;
 pub(crate) struct Audited {
     pub commit: CommitId,
     pub subject: Masked,
-    pub status: Standing,
+    pub status: NoteStatus,
     /// The commit whose review this one took over in a rebase, a cherry-pick or a forge's merge.
-    pub carried_from: Option<Masked>,
+    pub carried_from: Option<CommitId>,
     pub dismissed: Vec<Masked>,
     /// The files that were left out.
     pub unreviewed: Vec<Masked>,
@@ -46,54 +46,57 @@ impl Audited {
 }
 
 /// `range` is `A..B`, `A...B`, or one revision for all history up to it. Newest first.
-pub(crate) fn audit(repo: &Repo, store: &Store, range: &str) -> Result<Vec<Audited>> {
-    let commits = history::read(repo, store, &[&repo.revisions(range)?.to_argument()])?;
+pub(crate) fn audit(
+    repo: &Repo,
+    store: &Store,
+    user: &UserLayers,
+    range: &str,
+) -> Result<Vec<Audited>> {
+    let commits = history::read(repo, store, user, &[&repo.revisions(range)?.to_argument()])?;
     Ok(commits.into_iter().map(audited).collect())
 }
 
 fn audited(commit: NotedCommit) -> Audited {
     let notes = &commit.notes;
-    let made_from = commit.made_from.as_deref();
-    let carried_from = made_from.or_else(|| notes.first()?.carried_from());
-    Audited {
+    let mut audited = Audited {
         subject: Masked::line(&commit.subject),
-        status: commit.standing,
-        carried_from: carried_from.map(Masked::line),
-        dismissed: headlines(notes, DISMISSED),
-        unreviewed: headlines(notes, NOT_REVIEWED),
-        withdrawn: headlines(notes, WITHDRAWN),
-        weakened: headlines(notes, WEAKENED),
+        status: commit.status,
+        carried_from: commit
+            .made_from
+            .or_else(|| notes.first()?.carried_from.clone()),
+        dismissed: Vec::new(),
+        unreviewed: Vec::new(),
+        withdrawn: Vec::new(),
+        weakened: Vec::new(),
         objections: objections(notes),
         commit: commit.id,
+    };
+    for account in notes.iter().map(|note| &note.now.account) {
+        let headlines = |state| Vec::from_iter(account.in_state(state).map(text::headline));
+        let files = Vec::from_iter(account.gaps.unreviewed.iter().map(text::file_with_reason));
+        add_new(&mut audited.dismissed, &headlines(FindingState::Dismissed));
+        add_new(&mut audited.withdrawn, &headlines(FindingState::Withdrawn));
+        add_new(&mut audited.unreviewed, &files);
+        add_new(&mut audited.weakened, &account.gaps.weakened);
     }
-}
-
-fn headlines(notes: &[Note], heading: &str) -> Vec<Masked> {
-    let mut known = HashSet::new();
-    let mut headlines = Vec::new();
-    for item in notes.iter().flat_map(|note| note.section(heading)) {
-        if known.insert(item.headline) {
-            headlines.push(Masked::line(item.headline));
-        }
-    }
-    headlines
+    audited
 }
 
 fn objections(notes: &[Note]) -> Vec<Objection> {
     let mut objections = Vec::new();
     for note in notes {
-        for dismissal in note.section(DISMISSED) {
-            if dismissal.severity() == Severity::Critical {
+        for thread in note.now.account.in_state(FindingState::Dismissed) {
+            if thread.finding.severity == Severity::Critical {
                 objections.push(Objection::CriticalDismissed);
             }
-            if dismissal.is_dismissed_by_agent() {
+            if thread.dismissal().is_some_and(|reason| reason.by.is_agent) {
                 objections.push(Objection::DismissedByAgent);
             }
         }
-        if note.standing() == Standing::Waived {
+        if note.status() == NoteStatus::Waived {
             objections.push(Objection::Waived);
         }
-        if !note.section(WEAKENED).is_empty() {
+        if !note.now.account.gaps.weakened.is_empty() {
             objections.push(Objection::Weakened);
         }
     }

@@ -1,21 +1,77 @@
-//! Reads a note, whether this version, an earlier one or the Python hook wrote it.
+//! What a note holds. Its words are for people, and programs read its one line of data.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::items::{self, ListItem};
-use super::wording::{
-    AMENDED, BINDING, CARRIED, CLEAN_MERGE, DISMISSED, FINGERPRINT, FIXED, FIXED_EARLIER, GO,
-    MODEL, NO_GO, NOT_AMENDED, NOTHING, PAID_EARLIER, PAID_ROUNDS, PREVIOUS, REJECTED,
-    SAME_CONTENT, WAITING, WAIVED,
-};
+use super::fingerprint::Fingerprint;
+use super::{old_notes, text};
+use crate::account::{Account, FindingState, ReviewStatus, Thread, add_new};
 use crate::base::error::Result;
-use crate::base::ids::CommitId;
+use crate::base::ids::{CommitId, TreeId};
 use crate::git::Repo;
+use crate::masked;
+use crate::masked::Masked;
+use crate::record::Expense;
+use crate::standing::history::Run;
+use crate::verdict::Usage;
 
-/// How a commit was reviewed. The later ones give more cause for concern.
+const DATA: &str = "Data: ";
+/// Ends each note, so that a copy on another commit is known for what it is.
+pub(super) const BINDING: &str = "Commit: ";
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Note {
+    pub now: Told,
+    pub previous: Option<Previous>,
+    /// The commit from which git made this one without changing what it does.
+    pub carried_from: Option<CommitId>,
+    pub(super) fingerprints: Vec<Fingerprint>,
+    /// The words of a note that had no data. They are kept for as long as they are true.
+    #[serde(skip)]
+    pub(super) old_words: Option<Masked>,
+    pub(super) has_old_words: bool,
+}
+
+/// How one version of a commit was reviewed.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Told {
+    pub basis: Basis,
+    pub account: Account,
+    pub run: Option<Run>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Basis {
+    #[default]
+    Skipped,
+    /// It was picked from this commit, whose review is about other lines.
+    DiffersFrom(CommitId),
+    Waiting,
+    /// pi failed, under `--on-error allow`.
+    Failed,
+    /// It was committed in spite of a rejection.
+    Bypassed,
+    Empty,
+    CleanMerge,
+    Reviewed,
+}
+
+/// The commit that an amend replaced.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Previous {
+    pub commit: CommitId,
+    /// `None` if only the message changed.
+    pub told: Option<Told>,
+}
+
+/// What an audit says of a commit. The later ones give more cause for concern.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Standing {
+pub(crate) enum NoteStatus {
     CleanMerge,
     NothingToReview,
     Go,
@@ -30,21 +86,62 @@ pub(crate) enum Standing {
     Unreviewed,
 }
 
-impl Standing {
+impl NoteStatus {
     pub(crate) fn is_fine(self) -> bool {
         !matches!(self, Self::Rejected | Self::Unreviewed)
     }
 }
 
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Note {
-    /// All of the note, except for its fingerprints and the line that names the commit.
-    pub body: String,
-    /// The latest review in it, or what it says in place of one.
-    pub review: String,
-    /// What it says of an amend that changed the content after that review.
-    pub lapse: Option<String>,
-    pub fingerprints: Vec<String>,
+impl Told {
+    pub(crate) fn status(&self) -> NoteStatus {
+        let account = &self.account;
+        match (&self.basis, account.status) {
+            (Basis::CleanMerge, _) => NoteStatus::CleanMerge,
+            (Basis::Empty, _) | (Basis::Reviewed, ReviewStatus::NothingToReview) => {
+                NoteStatus::NothingToReview
+            }
+            (Basis::Reviewed | Basis::Bypassed, ReviewStatus::Rejected) => NoteStatus::Rejected,
+            (Basis::Reviewed, ReviewStatus::Approved) => {
+                if account.waived_by().is_some() {
+                    NoteStatus::Waived
+                } else if account.in_state(FindingState::Dismissed).next().is_some() {
+                    NoteStatus::Dismissed
+                } else {
+                    NoteStatus::Go
+                }
+            }
+            _ => NoteStatus::Unreviewed,
+        }
+    }
+
+    /// How much it says. Of two notes on one commit, the one that says more is kept.
+    fn weight(&self) -> u8 {
+        match self.status() {
+            NoteStatus::Unreviewed if self.basis == Basis::Skipped => 0,
+            NoteStatus::Unreviewed => 1,
+            NoteStatus::Rejected => 2,
+            _ => 3,
+        }
+    }
+
+    /// Drops what only this clone can use, and the code of findings that have been fixed.
+    pub(super) fn trim(&mut self) {
+        let account = &mut self.account;
+        (
+            account.effort.usage,
+            account.effort.seconds,
+            account.effort.parts,
+        ) = (Usage::default(), 0.0, 0);
+        for thread in account
+            .threads
+            .iter_mut()
+            .chain(&mut account.earlier_catches)
+        {
+            if thread.state() == FindingState::Fixed {
+                (thread.finding.quote, thread.finding.tree) = (None, TreeId::default());
+            }
+        }
+    }
 }
 
 impl Note {
@@ -55,164 +152,132 @@ impl Note {
     }
 
     /// `None` if the text is empty, or if git copied it from another commit.
-    pub(crate) fn parse(text: &str, commit: &str) -> Option<Self> {
-        let mut lines = Vec::new();
-        let mut fingerprints = Vec::new();
-        for line in own_lines(text, commit)? {
-            if line.starts_with(FINGERPRINT) {
-                fingerprints.push(line.to_string());
-            } else if !line.starts_with(BINDING) {
-                lines.push(line);
-            }
-        }
-        let lines = without_leading_blanks(&lines);
-        if lines.is_empty() {
-            return None;
-        }
-        let (review, lapse) = latest_review(lines);
-        Some(Self {
-            body: lines.join("\n"),
-            review: without_leading_blanks(review)
-                .join("\n")
-                .trim_end()
-                .to_string(),
-            lapse: lapse.map(|lapse| lapse.join("\n")),
-            fingerprints,
-        })
-    }
-
-    /// The part that is about the commit as it is now.
-    pub(crate) fn current(&self) -> &str {
-        self.lapse.as_ref().unwrap_or(&self.review)
-    }
-
-    fn first_line(&self) -> &str {
-        self.current().lines().next().unwrap_or_default()
-    }
-
-    fn has_line(&self, wanted: &str) -> bool {
-        let text = self.current();
-        text.contains(wanted) && text.lines().any(|line| line == wanted)
-    }
-
-    pub(crate) fn standing(&self) -> Standing {
-        let first = self.first_line();
-        if first.starts_with(GO) {
-            if first.contains(WAIVED) {
-                return Standing::Waived;
-            }
-            if self.has_line(DISMISSED) {
-                return Standing::Dismissed;
-            }
-            return Standing::Go;
-        }
-        if first.starts_with(NOTHING) {
-            Standing::NothingToReview
-        } else if first == CLEAN_MERGE {
-            Standing::CleanMerge
-        } else if first.starts_with(NO_GO) || self.has_line(REJECTED) {
-            Standing::Rejected
-        } else {
-            Standing::Unreviewed
-        }
-    }
-
-    pub(crate) fn is_waiting(&self) -> bool {
-        self.first_line().contains(WAITING)
-    }
-
-    pub(crate) fn is_amended(&self) -> bool {
-        self.body.starts_with(PREVIOUS)
-    }
-
-    /// Of an amended commit, the lines about its previous version.
-    pub(crate) fn previous(&self) -> Option<String> {
-        if !self.is_amended() {
-            return None;
-        }
-        let lines: Vec<&str> = self.body.lines().collect();
-        let end = lines.iter().rposition(|line| is_amend_mark(line))?;
-        Some(lines[..end].join("\n").trim_end().to_string())
-    }
-
-    pub(crate) fn carried_from(&self) -> Option<&str> {
-        self.value(CARRIED)?.split(',').next()
-    }
-
-    pub(crate) fn model(&self) -> Option<&str> {
-        self.value(MODEL)
-    }
-
-    fn value(&self, label: &str) -> Option<&str> {
-        self.current()
-            .lines()
-            .find_map(|line| line.strip_prefix(label))
-    }
-
-    /// One list about the commit as it is now.
-    pub(crate) fn section(&self, heading: &str) -> Vec<ListItem<'_>> {
-        items::read(self.current(), &[heading])
-    }
-
-    /// What was fixed on the way to this commit, in its earlier versions too.
-    pub(crate) fn catches(&self) -> Vec<ListItem<'_>> {
-        items::read(&self.body, &[FIXED, FIXED_EARLIER])
-    }
-
-    /// What was paid on the way to this commit, for its earlier versions too.
-    pub(crate) fn paid_rounds(&self) -> Vec<ListItem<'_>> {
-        items::read(&self.body, &[PAID_ROUNDS, PAID_EARLIER])
-    }
-}
-
-/// git can join another commit's note to this one's. The Python hook's notes name no commit.
-fn own_lines<'t>(text: &'t str, commit: &str) -> Option<Vec<&'t str>> {
-    let mut lines: Vec<&str> = text.trim().lines().collect();
-    let own_end = lines
-        .iter()
-        .position(|line| line.strip_prefix(BINDING) == Some(commit));
-    lines.truncate(own_end.unwrap_or(lines.len()));
-    let Some(other_end) = lines.iter().rposition(|line| line.starts_with(BINDING)) else {
-        return Some(lines);
-    };
-    own_end?;
-    // In version 0.1, an amend quoted the previous note with its last line.
-    let is_quoted =
-        lines[0].starts_with(PREVIOUS) && lines[other_end..].iter().any(|line| is_amend_mark(line));
-    if !is_quoted {
-        lines.drain(..=other_end);
-    }
-    Some(lines)
-}
-
-/// The latest review, and the lapse if one came after it. The Python hook nested each amend's note
-/// in the next one.
-fn latest_review<'l, 't>(lines: &'l [&'t str]) -> (&'l [&'t str], Option<&'l [&'t str]>) {
-    let mut rest = lines;
-    let mut lapse = None;
-    while rest.first().is_some_and(|line| line.starts_with(PREVIOUS)) {
-        let Some(mark) = rest.iter().rposition(|line| is_amend_mark(line)) else {
-            break;
+    pub(super) fn parse(text: &str, commit: &str) -> Option<Self> {
+        let lines = old_notes::own_lines(text, commit)?;
+        let (last, words) = lines.split_last()?;
+        let Some(data) = last.strip_prefix(DATA) else {
+            return Some(old_notes::read(&lines));
         };
-        if rest[mark] == AMENDED {
-            return (&rest[mark + 1..], lapse);
+        let mut note: Self = serde_json::from_str(data).ok()?;
+        if note.has_old_words {
+            note.old_words = Some(old_notes::masked_words(words));
         }
-        if rest[mark] != SAME_CONTENT && lapse.is_none() {
-            lapse = Some(&rest[mark..]);
-        }
-        rest = &rest[1..mark];
+        Some(note)
     }
-    (rest, lapse)
+
+    pub(super) fn render(&self, commit: &CommitId) -> Masked {
+        let mut data = serde_json::to_value(self).expect("a note is plain data");
+        drop_defaults(&mut data);
+        masked!(
+            "{}{}{}\n{}{}\n",
+            self.words(),
+            DATA,
+            Masked::of_json(&data),
+            BINDING,
+            *commit
+        )
+    }
+
+    pub(crate) fn words(&self) -> Masked {
+        self.old_words.clone().unwrap_or_else(|| text::note(self))
+    }
+
+    pub(crate) fn status(&self) -> NoteStatus {
+        self.now.status()
+    }
+
+    /// Every finding on the way to this commit, in its earlier versions too.
+    pub(super) fn threads(&self) -> impl Iterator<Item = &Thread> {
+        let account = &self.now.account;
+        account.threads.iter().chain(&account.earlier_catches)
+    }
+
+    /// Every round that was paid on the way to this commit.
+    pub(super) fn expenses(&self) -> impl Iterator<Item = &Expense> {
+        let account = &self.now.account;
+        account
+            .effort
+            .expenses
+            .iter()
+            .chain(&account.earlier_expenses)
+    }
+
+    /// Two notes on one commit as one. Where they say as much, or tell of the same review, `self`
+    /// has the word. Nothing that either has settled or paid for is lost.
+    pub(super) fn merged_with(self, other: Self) -> Self {
+        let mut own_rounds = self.now.account.effort.expenses.iter();
+        let is_same_review = own_rounds.any(|own| other.expenses().any(|it| it.id == own.id))
+            && self.status() != NoteStatus::Unreviewed;
+        let says_less = self.now.weight() < other.now.weight() && !is_same_review;
+        let (mut kept, other) = if says_less {
+            (other, self)
+        } else {
+            (self, other)
+        };
+        kept.take_trail_of(&other);
+        kept.previous = kept.previous.or(other.previous);
+        kept.carried_from = kept.carried_from.or(other.carried_from);
+        add_new(&mut kept.fingerprints, &other.fingerprints);
+        kept
+    }
+
+    /// Takes in the statements, catches and costs that only `other` tells of.
+    pub(super) fn take_trail_of(&mut self, other: &Self) {
+        let before = self.now.clone();
+        for thread in other.threads() {
+            self.take_in(thread, other.old_words.is_some());
+        }
+        for expense in other.expenses() {
+            if self.expenses().all(|known| known.id != expense.id) {
+                self.now.account.earlier_expenses.push(expense.clone());
+            }
+        }
+        if self.now != before {
+            (self.old_words, self.has_old_words) = (None, false);
+            if self.now.basis == Basis::Reviewed {
+                self.now.account.judge();
+            }
+        }
+    }
+
+    /// An old note gives its statements no time, and may give its findings no id.
+    fn take_in(&mut self, thread: &Thread, is_old: bool) {
+        let (account, finding) = (&mut self.now.account, &thread.finding);
+        let mut known = account
+            .threads
+            .iter_mut()
+            .chain(&mut account.earlier_catches);
+        let is_same = |it: &Thread| {
+            it.finding.id == finding.id || (is_old && it.finding.description == finding.description)
+        };
+        match (known.find(|it| is_same(it)), thread.state()) {
+            (Some(same), _) if is_old && !same.statements.is_empty() => {}
+            (Some(same), _) => same.add_statements(&thread.statements),
+            (None, FindingState::Fixed) => account.earlier_catches.push(thread.clone()),
+            (None, FindingState::Dismissed | FindingState::Withdrawn) => {
+                account.threads.push(thread.clone())
+            }
+            (None, FindingState::Open | FindingState::Overruled) => {}
+        }
+    }
 }
 
-fn is_amend_mark(line: &str) -> bool {
-    line == AMENDED || line.starts_with(NOT_AMENDED)
-}
-
-fn without_leading_blanks<'l, 't>(lines: &'l [&'t str]) -> &'l [&'t str] {
-    let blanks = lines
-        .iter()
-        .take_while(|line| line.trim().is_empty())
-        .count();
-    &lines[blanks..]
+/// Keeps the line of data short. What is left out here is read back as its default.
+fn drop_defaults(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(drop_defaults),
+        Value::Object(fields) => fields.retain(|name, field| {
+            drop_defaults(field);
+            match field {
+                Value::Null => false,
+                Value::Bool(is_set) => *is_set,
+                Value::Number(number) => number.as_f64() != Some(0.0),
+                // An empty replacement asks for the lines to be removed.
+                Value::String(text) => !text.is_empty() || name == "replacement",
+                Value::Array(items) => !items.is_empty(),
+                Value::Object(fields) => !fields.is_empty(),
+            }
+        }),
+        _ => {}
+    }
 }

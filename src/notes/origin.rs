@@ -4,11 +4,9 @@ use std::fs;
 
 use crate::base::dirs::variable;
 use crate::base::error::Result;
-use crate::change::commits;
 use crate::git::Repo;
 use crate::git::invocation::{self, Invocation};
 use crate::git::objects::Commit;
-use crate::plan::same_lines::same_lines;
 use crate::store::Store;
 
 /// Each backend of `git rebase` has a folder, and a file in it that lists what it has rewritten.
@@ -17,27 +15,18 @@ const REBASE_FILES: [(&str, &str); 2] = [
     ("rebase-apply", "rewritten"),
 ];
 
-pub(crate) enum Origin {
+/// A squash by `git reset` is looked for among this many commits.
+const MAX_SQUASHED: &str = "--max-count=300";
+
+pub(super) enum Origin {
+    /// HEAD only moved to a commit that was already there.
+    NotMadeHere,
     New,
-    /// It replaces this commit.
-    Amend(Commit),
-    /// It was rebased or cherry-picked from this commit.
-    Pick(Commit),
-    CleanMerge,
+    MadeFrom(Vec<Commit>),
 }
 
-impl Origin {
-    pub(crate) fn old_commit(&self) -> Option<&Commit> {
-        match self {
-            Self::Amend(old) | Self::Pick(old) => Some(old),
-            Self::New | Self::CleanMerge => None,
-        }
-    }
-}
-
-/// `None` if HEAD only moved to a commit that was already there, which is not ours to note.
-pub(crate) fn of_head(repo: &Repo, store: &Store, head: &Commit) -> Result<Option<Origin>> {
-    let mut moves = repo.last_moves(2)?;
+pub(super) fn of_head(repo: &Repo, store: &Store, head: &Commit) -> Result<Origin> {
+    let mut moves = repo.last_moves(3)?;
     if moves.first().is_some_and(|last| last.id != head.id) {
         moves.clear();
     }
@@ -50,22 +39,29 @@ pub(crate) fn of_head(repo: &Repo, store: &Store, head: &Commit) -> Result<Optio
             Some(before) => repo.commit(&before.id)?,
             None => reviewed_as_amend_of(repo, store, head)?,
         };
-        return Ok(Some(
-            other_than(head, old).map_or(Origin::New, Origin::Amend),
-        ));
+        return Ok(made_from(head, Vec::from_iter(old)));
     }
     // `git pull --rebase` names each of its steps in brackets.
     let is_merge =
         (action.starts_with("merge") || action.starts_with("pull")) && !action.contains('(');
     if is_merge && invocation != Some(Invocation::Commit) {
-        if !detail.starts_with("Merge made by") || head.parents.len() < 2 {
-            return Ok(None);
-        }
-        return merge_origin(repo, head).map(Some);
+        let is_made = detail.starts_with("Merge made by") && head.parents.len() > 1;
+        return Ok(if is_made {
+            Origin::New
+        } else {
+            Origin::NotMadeHere
+        });
     }
     // `git merge --squash` runs the post-merge hook without committing.
     if repo.git_dir.join("SQUASH_MSG").exists() && !repo.is_rebasing() {
-        return Ok(None);
+        return Ok(Origin::NotMadeHere);
+    }
+    if let [_, reset, before] = &moves[..]
+        && reset.subject.starts_with("reset: ")
+        && before.tree == head.tree
+    {
+        let range = format!("{}..{}", reset.id, before.id);
+        return Ok(made_from(head, repo.commits(&[MAX_SQUASHED, &range])?));
     }
     let mut picked = repo.commit("CHERRY_PICK_HEAD")?;
     if picked.is_none() {
@@ -74,43 +70,41 @@ pub(crate) fn of_head(repo: &Repo, store: &Store, head: &Commit) -> Result<Optio
     if picked.is_none() && action.contains("cherry-pick") {
         picked = same_commit_elsewhere(repo, head)?;
     }
-    Ok(Some(
-        other_than(head, picked).map_or(Origin::New, Origin::Pick),
-    ))
+    Ok(made_from(head, Vec::from_iter(picked)))
 }
 
-fn other_than(head: &Commit, old: Option<Commit>) -> Option<Commit> {
-    old.filter(|old| old.id != head.id)
+fn made_from(head: &Commit, mut old: Vec<Commit>) -> Origin {
+    old.retain(|old| old.id != head.id);
+    if old.is_empty() {
+        Origin::New
+    } else {
+        Origin::MadeFrom(old)
+    }
 }
 
 fn reviewed_as_amend_of(repo: &Repo, store: &Store, head: &Commit) -> Result<Option<Commit>> {
-    let records = store.records_of(&head.tree)?.into_records();
-    match records.into_iter().find_map(|record| record.change.amends) {
-        Some(old) => repo.commit(&old),
+    let reviews = store.log()?.reviews_of(&head.tree);
+    match reviews
+        .iter()
+        .rev()
+        .find_map(|review| review.change.amends.as_ref())
+    {
+        Some(old) => repo.commit(old),
         None => Ok(None),
     }
 }
 
-/// `-s ours` and `-X theirs` settle conflicts by the author's word, so the merge is made again.
-/// A git that is too old for that is taken at its word.
-fn merge_origin(repo: &Repo, head: &Commit) -> Result<Origin> {
-    match repo.merge_all(&head.parents)? {
-        Some(merge) if merge.tree != head.tree => Ok(Origin::New),
-        _ => Ok(Origin::CleanMerge),
-    }
-}
-
 /// A cherry-pick that went through `git commit` has lost its source by now, but has kept its
-/// author and date.
+/// author, its date and its first line.
 fn same_commit_elsewhere(repo: &Repo, head: &Commit) -> Result<Option<Commit>> {
-    let change = commits::single(repo, head)?;
+    let first_line =
+        |id| -> Result<_> { Ok(repo.raw_message(id)?.lines().next().map(String::from)) };
     let mut others = repo.authored_like(head)?;
     others.retain(|other| other.id != head.id);
     others.sort_by_key(|other| other.note.is_empty());
-    for other in others {
-        let other = repo.require_commit(&other.id)?;
-        if same_lines(&commits::single(repo, &other)?, &change)? {
-            return Ok(Some(other));
+    for other in &others {
+        if first_line(&other.id)? == first_line(&head.id)? {
+            return repo.commit(&other.id);
         }
     }
     Ok(None)
@@ -126,9 +120,18 @@ fn last_rebase_step(repo: &Repo) -> Result<Option<Commit>> {
     }
 }
 
+/// Whether a rebase has just made a commit by itself, and has more steps to take.
+pub(super) fn is_amid_rebase(repo: &Repo) -> bool {
+    let steps = read_state(repo, "rebase-merge", "git-rebase-todo").unwrap_or_default();
+    steps
+        .lines()
+        .any(|line| !line.is_empty() && !line.starts_with('#'))
+        && !repo.git_dir.join("rebase-merge/stopped-sha").exists()
+}
+
 /// The old and new ids of a rebase that has made its last commit. git adds a commit to that list
 /// after the post-commit hook, and deletes the list after the post-rewrite hook.
-pub(crate) fn finished_rebase(repo: &Repo, head: &Commit) -> Option<String> {
+pub(super) fn finished_rebase(repo: &Repo, head: &Commit) -> Option<String> {
     let mut lists = REBASE_FILES
         .iter()
         .filter_map(|(folder, name)| read_state(repo, folder, name));
@@ -139,7 +142,7 @@ pub(crate) fn finished_rebase(repo: &Repo, head: &Commit) -> Option<String> {
 }
 
 /// The commit onto which a rebase is running.
-pub(crate) fn rebase_target(repo: &Repo) -> Result<Option<Commit>> {
+pub(super) fn rebase_target(repo: &Repo) -> Result<Option<Commit>> {
     for (folder, _) in REBASE_FILES {
         if let Some(onto) = read_state(repo, folder, "onto") {
             return repo.commit(onto.trim());

@@ -8,12 +8,12 @@ use std::collections::{BTreeMap, HashSet};
 use serde::Serialize;
 
 use super::history::NotedCommit;
-use super::items::{self, ListItem};
 use super::note::Note;
-use super::wording::{DISMISSED, WITHDRAWN};
-use crate::base::ids::CommitId;
+use super::text;
+use crate::account::FindingState;
+use crate::base::ids::{self, CommitId};
 use crate::masked::Masked;
-use crate::verdict::Severity;
+use crate::verdict::{Author, Finding, Severity};
 
 const LATEST_CATCHES: usize = 5;
 
@@ -58,19 +58,13 @@ pub(crate) struct Catch {
     pub description: Masked,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Fate {
-    Caught,
-    Dismissed,
-    Withdrawn,
-}
-
 impl FindingCounts {
-    fn add(&mut self, fate: Fate) {
-        match fate {
-            Fate::Caught => self.caught += 1,
-            Fate::Dismissed => self.dismissed += 1,
-            Fate::Withdrawn => self.withdrawn += 1,
+    fn add(&mut self, state: FindingState) {
+        match state {
+            FindingState::Fixed => self.caught += 1,
+            FindingState::Dismissed => self.dismissed += 1,
+            FindingState::Withdrawn => self.withdrawn += 1,
+            FindingState::Open | FindingState::Overruled => {}
         }
     }
 }
@@ -79,11 +73,11 @@ impl FindingCounts {
 #[derive(Default)]
 struct Sums<'n> {
     stats: Stats,
-    known_findings: HashSet<(Fate, &'n str)>,
+    known_findings: HashSet<(FindingState, &'n str, &'n str)>,
     known_rounds: HashSet<&'n str>,
     waits: Vec<f64>,
     by_model: BTreeMap<&'n str, ModelStats>,
-    catches: Vec<(&'n CommitId, ListItem<'n>)>,
+    catches: Vec<(&'n CommitId, &'n Finding)>,
 }
 
 /// `commits` come newest first.
@@ -91,7 +85,7 @@ pub(crate) fn stats(commits: &[NotedCommit]) -> Stats {
     let mut sums = Sums::default();
     for commit in commits.iter().rev() {
         sums.stats.commits += 1;
-        sums.stats.reviewed += usize::from(commit.standing.is_fine());
+        sums.stats.reviewed += usize::from(commit.status.is_fine());
         for note in &commit.notes {
             sums.add_rounds(note);
             sums.add_findings(&commit.id, note);
@@ -103,13 +97,17 @@ pub(crate) fn stats(commits: &[NotedCommit]) -> Stats {
 impl<'n> Sums<'n> {
     fn add_rounds(&mut self, note: &'n Note) {
         let mut wait = None;
-        for round in note.paid_rounds().iter().filter_map(ListItem::paid_round) {
-            if !self.known_rounds.insert(round.id) {
+        for round in note.expenses() {
+            // No real round comes near this bound, which keeps any sum of them a finite number.
+            let is_sane = [round.cost, round.seconds]
+                .iter()
+                .all(|it| (0.0..1e9).contains(it));
+            if !is_sane || !self.known_rounds.insert(&round.id) {
                 continue;
             }
             wait = Some(wait.unwrap_or(0.0) + round.seconds);
             self.stats.cost += round.cost;
-            let model = self.by_model.entry(round.model).or_default();
+            let model = self.by_model.entry(&round.model).or_default();
             model.rounds += 1;
             model.cost += round.cost;
         }
@@ -117,32 +115,28 @@ impl<'n> Sums<'n> {
     }
 
     fn add_findings(&mut self, commit: &'n CommitId, note: &'n Note) {
-        let lists = [
-            (Fate::Caught, note.catches()),
-            (Fate::Dismissed, items::read(&note.body, &[DISMISSED])),
-            (Fate::Withdrawn, items::read(&note.body, &[WITHDRAWN])),
-        ];
-        for (fate, findings) in lists {
-            for finding in findings {
-                // The wording and the line of one finding can differ from note to note.
-                let identity = finding.label().unwrap_or(finding.headline);
-                if !self.known_findings.insert((fate, identity)) {
-                    continue;
-                }
-                self.stats.findings.add(fate);
-                self.stats
-                    .by_severity
-                    .entry(finding.severity())
-                    .or_default()
-                    .add(fate);
-                if let Some(model) = note.model()
-                    && finding.is_by_model()
-                {
-                    self.by_model.entry(model).or_default().findings.add(fate);
-                }
-                if fate == Fate::Caught {
-                    self.catches.push((commit, finding));
-                }
+        for thread in note.threads() {
+            let (finding, state) = (&thread.finding, thread.state());
+            // A fault that comes back keeps its id, and the tree tells its two fixes apart.
+            let tree = thread
+                .closed
+                .as_ref()
+                .map_or("", |(_, tree)| ids::short(tree, 10));
+            let is_settled = !matches!(state, FindingState::Open | FindingState::Overruled);
+            if !is_settled || !self.known_findings.insert((state, &finding.id, tree)) {
+                continue;
+            }
+            self.stats.findings.add(state);
+            self.stats
+                .by_severity
+                .entry(finding.severity)
+                .or_default()
+                .add(state);
+            if let (Some(model), Author::Model) = (&note.now.account.effort.model, finding.author) {
+                self.by_model.entry(model).or_default().findings.add(state);
+            }
+            if state == FindingState::Fixed {
+                self.catches.push((commit, finding));
             }
         }
     }
@@ -161,8 +155,8 @@ impl<'n> Sums<'n> {
         for (commit, finding) in self.catches.into_iter().rev().take(LATEST_CATCHES) {
             stats.latest_catches.push(Catch {
                 commit: commit.clone(),
-                severity: finding.severity(),
-                description: Masked::line(finding.description()),
+                severity: finding.severity,
+                description: text::with_place(finding),
             });
         }
         stats

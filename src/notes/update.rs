@@ -1,192 +1,311 @@
-//! Notes commits after the fact: those that have become covered, and those whose findings have
-//! been answered.
+//! Makes notes from the standing, and writes those that differ from what their commits have.
 
 use std::collections::{HashMap, HashSet};
 
-use super::compose::{self, Omission};
-use super::note::Note;
-use super::records::{by_todays_ledgers, own_record, was_bypassed};
-use super::text;
-use super::wording::{CLEAN_MERGE, EMPTY};
+use super::note::{BINDING, Basis, Note, NoteStatus, Previous, Told};
+use crate::account::{Account, ReviewStatus};
 use crate::base::error::Result;
-use crate::base::ids::{CommitId, TreeId};
-use crate::coverage::combine;
-use crate::coverage::commits::{Cover, CoverKind, Coverage, Covers};
+use crate::base::ids::{CommitId, FindingId};
+use crate::config::UserLayers;
 use crate::git::Repo;
 use crate::git::objects::Commit;
-use crate::masked;
-use crate::masked::Masked;
-use crate::record::{Record, ReviewStatus};
+use crate::git::trees::Renames;
+use crate::record::{Ending, Rewrite, Version};
+use crate::standing::Standing;
+use crate::standing::findings::Followed;
+use crate::standing::history::{Cover, Depth, Placed};
+use crate::standing::reapply::Reapplied;
 use crate::store::Store;
-use crate::store::branches::BranchState;
+use crate::store::queue::Queue;
 
-/// A note that differs from the one that its commit has.
-pub(crate) struct NewNote {
-    pub commit: CommitId,
-    pub text: Masked,
-    /// It tells of a review of just this commit.
-    pub is_own: bool,
+/// All that notes are made from.
+pub(super) struct Sources<'a> {
+    pub standing: Standing<'a>,
+    queue: Queue,
+    user: &'a UserLayers,
 }
 
-/// Writes or refreshes the notes of those commits that are covered, by today's ledgers. The commits
-/// come each after its parents.
-pub(crate) fn update(repo: &Repo, store: &Store, commits: &[Commit]) -> Result<()> {
+/// Brings the notes up to these tips in line with the log.
+pub(crate) fn update(
+    repo: &Repo,
+    store: &Store,
+    user: &UserLayers,
+    tips: &[CommitId],
+) -> Result<()> {
+    write(repo, store, user, &[], |standing| {
+        standing.history(tips, Depth::Full, &[])
+    })
+}
+
+/// The same for `A..B`, or for all history up to one revision. Returns the newest commit.
+pub(crate) fn update_range(
+    repo: &Repo,
+    store: &Store,
+    user: &UserLayers,
+    range: &str,
+) -> Result<Option<Commit>> {
+    let commits = repo.commits(&[&repo.revisions(range)?.to_argument()])?;
+    write(repo, store, user, &[], |standing| {
+        standing.place(commits.clone(), &commits)
+    })?;
+    Ok(commits.last().cloned())
+}
+
+/// Writes the notes of a history. A commit that is not covered gets its first note only if git has
+/// just `made` it here, since a teammate's may be on its way.
+pub(super) fn write(
+    repo: &Repo,
+    store: &Store,
+    user: &UserLayers,
+    made: &[Commit],
+    history_in: impl FnOnce(&Standing) -> Result<Vec<Placed>>,
+) -> Result<()> {
     let writer = repo.notes_writer()?;
-    let mut notes = Vec::new();
-    for note in new_notes(repo, store, commits)? {
-        notes.push((note.commit, note.text));
-    }
-    writer.write(&notes)
+    let sources = Sources::load(repo, store, user)?;
+    let history = history_in(&sources.standing)?;
+    let made = made.iter().map(|commit| &commit.id).collect();
+    let notes = sources.changed_notes(&history, &made)?;
+    let texts: Vec<_> = notes
+        .iter()
+        .map(|(commit, note)| (commit.clone(), note.render(commit)))
+        .collect();
+    writer.write(&texts)
 }
 
-/// What [`update`] would write.
-pub(crate) fn new_notes(repo: &Repo, store: &Store, commits: &[Commit]) -> Result<Vec<NewNote>> {
-    let commits = &with_known_parents(repo, commits)?;
-    let trees = commits.iter().map(|commit| commit.tree.clone()).collect();
-    let mut by_tree: HashMap<TreeId, Vec<Record>> = HashMap::new();
-    for record in store.records_of_any(&trees)?.into_records() {
-        by_tree
-            .entry(record.change.tree.clone())
-            .or_default()
-            .push(record);
+impl<'a> Sources<'a> {
+    pub(super) fn load(repo: &'a Repo, store: &Store, user: &'a UserLayers) -> Result<Self> {
+        // A background review is in the log before it leaves the queue, so one of the two has it.
+        let queue = store.queue()?;
+        let standing = Standing::load(repo, store)?;
+        Ok(Self {
+            standing,
+            queue,
+            user,
+        })
     }
-    let mut own_reviews = HashMap::new();
-    for commit in commits {
-        let records = by_tree.get(&commit.tree).map_or(&[][..], Vec::as_slice);
-        if let Some(record) = own_record(repo, commit, records)?
-            && is_review(record)
-        {
-            own_reviews.insert(&commit.id, record);
-        }
-    }
-    // Usually each commit has a review of its own, and the other records need not be read.
-    let coverage;
-    let mut covers = Covers::new();
-    if own_reviews.len() < commits.len() {
-        coverage = Coverage::load(repo, store)?;
-        covers = coverage.of(commits)?;
-    }
-    let ledgers = store.all_branch_states()?;
 
-    let mut notes = Vec::new();
-    for commit in commits {
-        let own = own_reviews.get(&commit.id).copied();
-        let cover = covers.get(&commit.id);
-        let review = match (own, cover) {
-            (Some(record), _) => own_review(&by_todays_ledgers(record, &ledgers)),
-            (None, Some(cover)) => covering_review(cover, &ledgers),
-            (None, None) => continue,
-        };
-        let mut rewritten_from = None;
-        if own.is_none() {
-            rewritten_from = cover.and_then(|cover| cover.rewritten_from.as_ref());
+    pub(super) fn changed_notes(
+        &self,
+        history: &[Placed],
+        made: &HashSet<&CommitId>,
+    ) -> Result<Vec<(CommitId, Note)>> {
+        let followed = self.standing.follow(history, self.user)?;
+        let followed = followed
+            .iter()
+            .map(|it| (&it.thread.finding.id, it))
+            .collect();
+        let has_disputes = !self.standing.log().disputes().is_empty();
+        let mut notes = Vec::new();
+        for (position, placed) in history.iter().enumerate() {
+            let id = &placed.commit.id;
+            let is_known = made.contains(id) || placed.is_covered() || !placed.reviews.is_empty();
+            if !is_known && !has_disputes {
+                continue;
+            }
+            let text = self.standing.repo.note(id)?;
+            let existing = text.as_ref().and_then(|text| Note::parse(text, id));
+            let mut note = match (is_known, &existing) {
+                (true, _) => self.own_note(history, position, &followed)?,
+                (false, Some(_)) => Note::default(),
+                (false, None) => continue,
+            };
+            if let Some(existing) = existing.clone() {
+                // A commit that has passed keeps the review that passed it, in its own words.
+                let keeps_words =
+                    existing.old_words.is_some() && existing.status() == note.status();
+                note = if keeps_words || !is_known {
+                    existing.merged_with(note)
+                } else {
+                    note.merged_with(existing)
+                };
+            }
+            self.add_statements(&mut note)?;
+            // With `notes.rewriteRef` set, git mixes the old commit's note into ours.
+            let is_mixed =
+                text.is_some_and(|text| text.matches(&format!("\n{BINDING}")).count() > 1);
+            if existing.as_ref() != Some(&note) || (is_mixed && note.old_words.is_none()) {
+                notes.push((id.clone(), note));
+            }
         }
-        if let Some(text) = replacement(repo, &commit.id, review, rewritten_from)? {
-            notes.push(NewNote {
-                commit: commit.id.clone(),
-                text,
-                is_own: own.is_some(),
+        Ok(notes)
+    }
+
+    fn own_note(
+        &self,
+        history: &[Placed],
+        position: usize,
+        followed: &HashMap<&FindingId, &Followed>,
+    ) -> Result<Note> {
+        let placed = &history[position];
+        let tip = &history[history.len() - 1].commit.tree;
+        let mut account = self.standing.account(placed, tip, self.user)?;
+        for thread in account
+            .threads
+            .iter_mut()
+            .filter(|it| it.is_open() && !it.finding.inherited)
+        {
+            match followed.get(&thread.finding.id) {
+                Some(Followed {
+                    closed_by: Some((_, at)),
+                    thread: later,
+                    ..
+                }) if *at > position => {
+                    if matches!(later.closed, Some((Ending::Fixed, _))) {
+                        thread.closed_in = Some(history[*at].commit.id.clone());
+                    }
+                }
+                // The answer to a reply can have rated it anew.
+                Some(later) => {
+                    (thread.is_grave, thread.finding.severity) =
+                        (later.thread.is_grave, later.thread.finding.severity)
+                }
+                None => {}
+            }
+        }
+        if placed.is_covered() {
+            account.judge();
+        }
+        let mut note = Note::default();
+        note.now = Told {
+            basis: self.basis(placed, &account),
+            run: match &placed.cover {
+                Cover::Reviews(_, run) => run.clone(),
+                _ => None,
+            },
+            account,
+        };
+        note.now.trim();
+        if let Some(rewrite) = self.standing.log().rewrites_to(&placed.commit.id).last() {
+            self.add_origin(&mut note, placed, rewrite)?;
+        }
+        Ok(note)
+    }
+
+    fn basis(&self, placed: &Placed, account: &Account) -> Basis {
+        let mut trees =
+            std::iter::once(&placed.commit.tree).chain(placed.former.iter().map(|it| &it.tree));
+        let is_rejected = account.status == ReviewStatus::Rejected;
+        match &placed.cover {
+            Cover::Empty => Basis::Empty,
+            Cover::CleanMerge => Basis::CleanMerge,
+            Cover::Reviews(reviews, _) => {
+                let is_idle = account.decision.is_none() && account.gaps.unreviewed.is_empty();
+                match &reviews[..] {
+                    _ if is_idle && account.is_resolution => Basis::CleanMerge,
+                    [only] if is_rejected && only.subject.is_staged() => Basis::Bypassed,
+                    _ => Basis::Reviewed,
+                }
+            }
+            Cover::None if is_rejected && account.decision.is_some() => Basis::Bypassed,
+            Cover::None if trees.any(|tree| self.queue.get(tree).is_some()) => Basis::Waiting,
+            Cover::None if account.gaps.failure.is_some() => Basis::Failed,
+            Cover::None => Basis::Skipped,
+        }
+    }
+
+    /// Says what git made the commit from, and keeps the trail of those commits' notes.
+    fn add_origin(&self, note: &mut Note, placed: &Placed, rewrite: &Rewrite) -> Result<()> {
+        let repo = self.standing.repo;
+        for version in &rewrite.old {
+            let Some(old) = Note::read(repo, &version.commit)? else {
+                continue;
+            };
+            if rewrite.old.len() == 1 && !placed.is_merge() || rewrite.is_amend {
+                self.follow_on(note, placed, rewrite, &old)?;
+            }
+            note.take_trail_of(&old);
+        }
+        Ok(())
+    }
+
+    /// For a commit that was made from one other, whose note is `old`.
+    fn follow_on(
+        &self,
+        note: &mut Note,
+        placed: &Placed,
+        rewrite: &Rewrite,
+        old: &Note,
+    ) -> Result<()> {
+        let version = &rewrite.old[0];
+        let was_reviewed = old.status() != NoteStatus::Unreviewed;
+        // A teammate's review is in no log of ours, but their note can go with the change.
+        if was_reviewed
+            && !placed.is_covered()
+            && old.now.run.is_none()
+            && self.is_same_change(version, &rewrite.new)?
+        {
+            note.now = old.now.clone();
+        }
+        let is_reviewed = note.status() != NoteStatus::Unreviewed;
+        if rewrite.is_amend {
+            let is_same = version.tree == placed.commit.tree && old.status() == note.status();
+            // After an amend that nobody reviewed, the last review is the one before that.
+            let before = old
+                .previous
+                .as_ref()
+                .and_then(|previous| previous.told.as_ref());
+            let mut told = before.filter(|_| !was_reviewed).unwrap_or(&old.now).clone();
+            (told.account.earlier_catches, told.account.earlier_expenses) =
+                (Vec::new(), Vec::new());
+            note.previous = Some(Previous {
+                commit: version.commit.clone(),
+                told: if is_same && (is_reviewed || before.is_none()) {
+                    None
+                } else {
+                    Some(told)
+                },
+            });
+        } else if is_reviewed || note.now.basis == Basis::Waiting {
+            let mut reviews = placed.covering_reviews().iter();
+            if version.tree == placed.commit.tree
+                || reviews.all(|it| it.change.tree != placed.commit.tree)
+            {
+                note.carried_from = Some(version.commit.clone());
+            }
+        } else if was_reviewed && note.now.basis == Basis::Skipped {
+            note.now.basis = Basis::DiffersFrom(version.commit.clone());
+        }
+        Ok(())
+    }
+
+    fn is_same_change(&self, old: &Version, new: &Version) -> Result<bool> {
+        let repo = self.standing.repo;
+        if !repo.has_object(&old.base)? || !repo.has_object(&old.tree)? {
+            return Ok(false);
+        }
+        let mut result = Reapplied::onto(repo, &new.base);
+        Ok(result.apply(
+            &old.base,
+            &repo.compare(&old.base, &old.tree, Renames::Find)?,
+        )? && result.differences()?.len()
+            == repo.compare(&new.base, &new.tree, Renames::Ignore)?.len()
+            && result.equals(&new.tree, &[])?)
+    }
+
+    /// What was said here of a finding belongs in its note, also where a teammate wrote that.
+    fn add_statements(&self, note: &mut Note) -> Result<()> {
+        let mut said = Note::default();
+        for thread in note
+            .now
+            .account
+            .threads
+            .iter()
+            .filter(|it| it.closed.is_none())
+        {
+            said.now
+                .account
+                .threads
+                .push(self.standing.findings.thread_of(&thread.finding)?);
+        }
+        if note.old_words.is_some() {
+            said.now.account.threads.retain(|it| {
+                note.now
+                    .account
+                    .thread(&it.finding.id)
+                    .is_some_and(|old| old.state() != it.state())
             });
         }
+        note.take_trail_of(&said);
+        Ok(())
     }
-    Ok(notes)
-}
-
-/// Leaves out the oldest commits of a shallow clone, of which nobody can tell what they change.
-fn with_known_parents(repo: &Repo, commits: &[Commit]) -> Result<Vec<Commit>> {
-    let listed: HashSet<&CommitId> = commits.iter().map(|commit| &commit.id).collect();
-    let mut known = Vec::new();
-    for commit in commits {
-        let mut has_parents = true;
-        for parent in &commit.parents {
-            has_parents &= listed.contains(parent) || repo.commit(parent)?.is_some();
-        }
-        if has_parents {
-            known.push(commit.clone());
-        }
-    }
-    Ok(known)
-}
-
-/// Whether the record says more than that pi failed or that a credential stopped the review. Once
-/// that is mended, the review that covers the commit is the one to tell.
-fn is_review(record: &Record) -> bool {
-    match record.status() {
-        ReviewStatus::Approved | ReviewStatus::NothingToReview => true,
-        ReviewStatus::Rejected => record.is_step() || record.provenance.combined_from > 0,
-        ReviewStatus::NotReviewed | ReviewStatus::Closed => false,
-    }
-}
-
-fn own_review(record: &Record) -> Masked {
-    if was_bypassed(record) {
-        return compose::unreviewed(&Omission::Bypassed(record));
-    }
-    text::review(record)
-}
-
-fn covering_review(cover: &Cover, ledgers: &[(String, BranchState)]) -> Masked {
-    let steps: Vec<Record> = cover
-        .steps
-        .iter()
-        .map(|step| by_todays_ledgers(step, ledgers))
-        .collect();
-    let mut review = match (&steps[..], &cover.kind) {
-        ([], CoverKind::CleanMerge) => masked!("{}\n", CLEAN_MERGE),
-        ([], _) => masked!("{}\n", EMPTY),
-        ([step], _) => text::review(step),
-        _ => {
-            let combined = combine(&Vec::from_iter(&steps)).expect("there are steps");
-            text::review(&combined)
-        }
-    };
-    if let CoverKind::Run { last, length } = &cover.kind {
-        review.push(masked!(
-            "Reviewed: as one of a run of {} commits, up to {}\n",
-            *length,
-            *last
-        ));
-    }
-    review
-}
-
-/// The note that tells `review`, unless the commit's present note should stay.
-fn replacement(
-    repo: &Repo,
-    commit: &CommitId,
-    mut review: Masked,
-    rewritten_from: Option<&CommitId>,
-) -> Result<Option<Masked>> {
-    let existing = Note::read(repo, commit)?;
-    if let Some(existing) = &existing
-        && !is_worth_replacing(existing, &review, commit)
-    {
-        return Ok(None);
-    }
-    let carried_from = existing.as_ref().and_then(Note::carried_from);
-    if let Some(old) = rewritten_from.map(CommitId::as_str).or(carried_from) {
-        review.push(compose::carried_line(old));
-    }
-    let Some(existing) = existing else {
-        return Ok(Some(compose::bound(review, &[], commit)));
-    };
-    let body = compose::with_earlier_history(compose::refreshed(&existing, review), &existing);
-    Ok(Some(compose::bound(body, &existing.fingerprints, commit)))
-}
-
-fn is_worth_replacing(existing: &Note, review: &Masked, commit: &CommitId) -> bool {
-    if existing.current().starts_with(review.trim_end()) {
-        return false;
-    }
-    if !existing.standing().is_fine() {
-        return true;
-    }
-    // A commit that has passed keeps the review that passed it, and only learns what became of
-    // that review's findings. The same paid rounds show that it is the same review.
-    let Some(new) = Note::parse(review, commit) else {
-        return false;
-    };
-    let (known, rounds) = (existing.paid_rounds(), new.paid_rounds());
-    let is_same_review = !rounds.is_empty() && rounds.iter().all(|round| known.contains(round));
-    is_same_review && new.standing().is_fine()
 }

@@ -44,15 +44,19 @@ pub(crate) fn added_by(change: &Change, settings: &Settings) -> Result<Vec<Findi
     Ok(findings)
 }
 
-/// The blocking credentials in a commit's message.
-pub(crate) fn in_message(message: &str) -> Vec<Finding> {
+/// The blocking credentials in the message of a commit or a tag, as `kind` says.
+pub(crate) fn in_message(kind: &'static str, message: &str) -> Vec<Finding> {
     let mut findings = Vec::new();
     for credential in scan("", message, 0)
         .iter()
         .filter(|credential| credential.blocks)
     {
         findings.push(Finding {
-            description: masked!("A commit message holds a credential ({}).", credential.kind),
+            description: masked!(
+                "A {} message holds a credential ({}).",
+                kind,
+                credential.kind
+            ),
             file: None,
             line: None,
             ..finding("", credential)

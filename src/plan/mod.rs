@@ -11,7 +11,6 @@ mod limit;
 mod mechanical;
 mod pair;
 pub(crate) mod rules;
-pub(crate) mod same_lines;
 mod select;
 mod surroundings;
 pub(crate) mod view;

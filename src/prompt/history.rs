@@ -1,7 +1,6 @@
 //! Tells the reviewer of the findings that are open or dismissed, and of the author's reply.
 
-use crate::base::ids::TreeId;
-use crate::ledger::LedgerEntry;
+use crate::account::Thread;
 use crate::masked;
 use crate::masked::Masked;
 use crate::verdict::Author;
@@ -11,10 +10,8 @@ const MIN_FINDING_BYTES: usize = 80;
 const MAX_CLAIMS: usize = 30;
 
 pub(crate) struct EarlierFindings<'a> {
-    /// The base of the change under review. A finding from another base is about earlier work.
-    pub base: &'a TreeId,
-    pub open: &'a [&'a LedgerEntry],
-    pub dismissed: &'a [&'a LedgerEntry],
+    pub open: &'a [&'a Thread],
+    pub dismissed: &'a [&'a Thread],
     /// Dismissals that notes tell of, which anybody could have written.
     pub claimed_dismissals: &'a [Masked],
     pub reply: Option<&'a Masked>,
@@ -30,8 +27,8 @@ impl EarlierFindings<'_> {
         let mut text = Masked::default();
         if !self.open.is_empty() {
             text.push("\nOpen findings from earlier reviews:\n");
-            for entry in self.open {
-                text.push(self.line(entry, limit));
+            for thread in self.open {
+                text.push(line(thread, limit));
             }
             text.push(
                 "Report again, with its id, each one that still stands, and list in `fixed` the \
@@ -44,8 +41,8 @@ impl EarlierFindings<'_> {
                 "\nThe author overruled these findings. Do not report them again; if you must, \
                  give the id. The same kind of fault in other code is a new finding.\n",
             );
-            for entry in self.dismissed {
-                text.push(self.line(entry, limit));
+            for thread in self.dismissed {
+                text.push(line(thread, limit));
             }
         }
         if !self.claimed_dismissals.is_empty() {
@@ -63,32 +60,32 @@ impl EarlierFindings<'_> {
         }
         text
     }
-
-    fn line(&self, entry: &LedgerEntry, limit: usize) -> Masked {
-        let finding = &entry.finding;
-        let label = match finding.author {
-            Author::Person => "a person's comment",
-            _ => finding.severity.name(),
-        };
-        let mut line = masked!("- [{}] ", label);
-        if let Some(place) = finding.place() {
-            line.push(masked!("{}: ", place));
-        }
-        line.push(brief(&finding.description, limit));
-        if let Some(reason) = entry.dismissal() {
-            line.push(masked!(" Reason: {}", brief(&reason.text, limit)));
-        }
-        line.push(masked!(" (id {})\n", finding.id));
-        // The code of earlier work is not in this diff, and its line may have moved since.
-        if let Some(quote) = &finding.quote
-            && (entry.inherited || entry.seen.base != *self.base)
-        {
-            line.push(masked!("  About: {}\n", brief(quote, limit)));
-        }
-        line
-    }
 }
 
 fn brief(text: &Masked, limit: usize) -> Masked {
     text.on_one_line().shortened(limit)
+}
+
+fn line(thread: &Thread, limit: usize) -> Masked {
+    let finding = &thread.finding;
+    let label = match finding.author {
+        Author::Person => "a person's comment",
+        _ => finding.severity.name(),
+    };
+    let mut line = masked!("- [{}] ", label);
+    if let Some(place) = finding.place() {
+        line.push(masked!("{}: ", place));
+    }
+    line.push(brief(&finding.description, limit));
+    if let Some(reason) = thread.last_word().filter(|_| !thread.is_open()) {
+        line.push(masked!(" Reason: {}", brief(&reason.text, limit)));
+    }
+    line.push(masked!(" (id {})\n", finding.id));
+    // The code of earlier work is not in this diff, and its line may have moved since.
+    if let Some(quote) = &finding.quote
+        && finding.inherited
+    {
+        line.push(masked!("  About: {}\n", brief(quote, limit)));
+    }
+    line
 }

@@ -7,7 +7,7 @@ use super::style::{BAD, FAINT, GOOD, NOTICE, paint};
 use super::text::inert;
 use crate::base::ids::short;
 use crate::base::text::count;
-use crate::notes::Standing;
+use crate::notes::NoteStatus;
 use crate::notes::audit::{Audited, Objection};
 
 /// Details start under the commit's subject.
@@ -65,14 +65,14 @@ pub(crate) fn text(commits: &[Audited], strict: bool) -> String {
 
 fn headline(commit: &Audited) -> String {
     let (style, status) = match commit.status {
-        Standing::Go => (GOOD, "go"),
-        Standing::FixedLater => (GOOD, "fixed later"),
-        Standing::Dismissed => (NOTICE, "go, dismissed"),
-        Standing::Waived => (NOTICE, "go, waived"),
-        Standing::NothingToReview => (FAINT, "nothing to review"),
-        Standing::CleanMerge => (FAINT, "clean merge"),
-        Standing::Rejected => (BAD, "rejected"),
-        Standing::Unreviewed => (BAD, "unreviewed"),
+        NoteStatus::Go => (GOOD, "go"),
+        NoteStatus::FixedLater => (GOOD, "fixed later"),
+        NoteStatus::Dismissed => (NOTICE, "go, dismissed"),
+        NoteStatus::Waived => (NOTICE, "go, waived"),
+        NoteStatus::NothingToReview => (FAINT, "nothing to review"),
+        NoteStatus::CleanMerge => (FAINT, "clean merge"),
+        NoteStatus::Rejected => (BAD, "rejected"),
+        NoteStatus::Unreviewed => (BAD, "unreviewed"),
     };
     let status = paint(style, format_args!("{status:<17}"));
     let mut line = format!(

@@ -1,5 +1,6 @@
 //! What `status` and `push` print, and the news that a commit brings of background reviews.
 
+use crate::account::{Account, Thread};
 use serde_json::{Value, json};
 
 use super::next_steps::{Situation, own_command};
@@ -7,77 +8,101 @@ use super::style::{BAD, COMMAND, FAINT, GOOD, NOTICE, STRONG, paint};
 use super::text::{self, Audience, inert, paragraphs};
 use super::{json, markdown};
 use crate::base::text::{count, one_line, shorten};
-use crate::branch::background::News;
+use crate::branch::background::Tidings;
 use crate::branch::push::PushCheck;
 use crate::branch::status::BranchStatus;
-use crate::ledger::LedgerEntry;
-use crate::record::ReviewStatus;
-use crate::review::Outcome;
 use crate::verdict::Author;
 
 const MAX_NEWS_BYTES: usize = 160;
 
 pub(crate) fn status_text(status: &BranchStatus, audience: &Audience) -> String {
     let mut blocks = Vec::new();
-    let mut earlier: Vec<&LedgerEntry> = status.open.iter().collect();
-    let round = staged_round(status);
+    let mut earlier: Vec<&Thread> = status.open.iter().collect();
+    let round = &status.staged;
     if let Some(round) = &round {
-        earlier.retain(|entry| round.record.judgement.entry(&entry.finding.id).is_none());
+        earlier.retain(|thread| !has_told(&round.account, thread));
         blocks.push(text::outcome(round, audience));
     }
     let branch = inert(&status.branch);
     if !earlier.is_empty() {
         let open = count(earlier.len(), "open finding");
         blocks.push(paint(STRONG, format!("{open} on {branch}")));
-        blocks.extend(earlier.iter().map(|entry| open_finding(entry)));
+        blocks.extend(earlier.iter().map(|thread| open_finding(thread)));
         let is_agent = matches!(audience, Audience::Author { is_agent: true, .. });
         blocks.push(next_steps(
             &earlier,
             ("Commit a fix, then", "git push"),
             is_agent,
         ));
-    } else if round.is_none() {
+    } else if round.is_none() && status.unreviewed == 0 && status.noted.is_empty() {
         blocks.push(format!("No review is open on {branch}, and no finding."));
     }
+    if !status.noted.is_empty() {
+        let open = count(status.noted.len(), "open finding");
+        blocks.push(paint(
+            STRONG,
+            format!("{open} in the notes of other people's commits on {branch}"),
+        ));
+        blocks.extend(
+            status
+                .noted
+                .iter()
+                .map(|thread| text::finding(&thread.finding, &["does not block"])),
+        );
+    }
+    blocks.push(text::list(
+        "Dismissed by a coding agent",
+        status.dismissed_by_agents.iter().map(text::dismissal),
+    ));
+    blocks.push(work_left(status));
     blocks.push(background(status));
     paragraphs(blocks)
 }
 
-fn staged_round(status: &BranchStatus) -> Option<Outcome> {
-    let mut notices = Vec::new();
-    if status.staging_differs {
-        notices.push("What is staged now is not what this round reviewed.".into());
-    }
-    Some(Outcome {
-        record: status.staged.clone()?,
-        remembered: false,
-        notices,
-    })
+/// Whether a review's own report has shown a finding just as it stands.
+fn has_told(account: &Account, thread: &Thread) -> bool {
+    account
+        .standing()
+        .any(|told| told.finding.id == thread.finding.id && told.blocks() == thread.blocks())
 }
 
-fn open_finding(entry: &LedgerEntry) -> String {
-    let mut finding = entry.finding.clone();
+/// What a push would still ask the reviewer.
+fn work_left(status: &BranchStatus) -> String {
+    let mut block = String::new();
+    if status.unreviewed > status.waiting {
+        let commits = count(status.unreviewed - status.waiting, "commit");
+        let now = paint(COMMAND, format!("{} push", own_command()));
+        block += &format!(
+            "{commits} on {} not reviewed yet. The push will do that, or {now} now.\n",
+            inert(&status.branch)
+        );
+    }
+    if status.unchecked > 0 {
+        let findings = count(status.unchecked, "finding");
+        block += &format!("The push will ask whether later commits have fixed {findings}.\n");
+    }
+    block
+}
+
+fn open_finding(thread: &Thread) -> String {
+    let mut finding = thread.finding.clone();
     // That was said of the review that reported it, and means nothing in a list of the branch's.
     finding.outside_change = false;
     text::finding(
         &finding,
-        if entry.blocks {
+        if thread.blocks() {
             &[]
         } else {
             &["does not block"]
         },
-    )
+    ) + &text::answer(thread)
 }
 
-fn next_steps(
-    open: &[&LedgerEntry],
-    after_fix: (&'static str, &'static str),
-    is_agent: bool,
-) -> String {
+fn next_steps(open: &[&Thread], after_fix: (&'static str, &'static str), is_agent: bool) -> String {
     let blocking: Vec<_> = open
         .iter()
-        .filter(|entry| entry.blocks)
-        .map(|entry| &entry.finding)
+        .filter(|thread| thread.blocks())
+        .map(|thread| &thread.finding)
         .collect();
     if blocking.is_empty() {
         return String::new();
@@ -86,6 +111,7 @@ fn next_steps(
         blocking,
         after_fix: Some(after_fix),
         can_reply: true,
+        reply_needs_id: true,
         offers_reset: false,
         is_agent,
     }
@@ -113,32 +139,23 @@ fn background(status: &BranchStatus) -> String {
 
 /// The object of a review, with all the branch's open findings and the state of its queue.
 pub(crate) fn status_json(status: &BranchStatus) -> Value {
-    let mut object = match staged_round(status) {
-        Some(round) => json::outcome(&round),
+    let mut object = match &status.staged {
+        Some(round) => json::outcome(round),
         None => json::empty("approved", ""),
     };
     let mut points = Vec::new();
     let mut findings = Vec::new();
-    // The round's findings come first, in the order in which it printed them.
-    let order: Vec<_> = status
-        .staged
-        .iter()
-        .flat_map(|round| round.judgement.findings())
-        .collect();
-    let mut open: Vec<&LedgerEntry> = status.open.iter().collect();
-    open.sort_by_key(|entry| {
-        order
-            .iter()
-            .position(|own| own.id == entry.finding.id)
-            .unwrap_or(order.len())
-    });
-    for entry in open {
-        findings.push(json::finding(&entry.finding, entry.blocks));
-        if order.iter().all(|own| own.id != entry.finding.id) {
-            points.push(markdown::point(&entry.finding, entry.blocks));
+    for thread in &status.open {
+        findings.push(json::finding(&thread.finding, thread.blocks()));
+        if !status
+            .staged
+            .as_ref()
+            .is_some_and(|round| has_told(&round.account, thread))
+        {
+            points.push(markdown::point(&thread.finding, thread.blocks()));
         }
     }
-    if status.open.iter().any(|entry| entry.blocks) {
+    if status.open.iter().any(|thread| thread.blocks()) {
         object["decision"] = json!("annotated");
     }
     points.push(markdown::mask_warning(&points));
@@ -149,6 +166,15 @@ pub(crate) fn status_json(status: &BranchStatus) -> Value {
     object["feedback"] = json!(paragraphs(points));
     object["findings"] = json!(findings);
     object["branch"] = json!(status.branch);
+    object["unreviewed_commits"] = json!(status.unreviewed);
+    let listed = |threads: &[Thread]| {
+        threads
+            .iter()
+            .map(|it| json::finding(&it.finding, false))
+            .collect()
+    };
+    object["noted"] = listed(&status.noted);
+    object["dismissed_by_agents"] = listed(&status.dismissed_by_agents);
     object["running"] = json!(status.is_running);
     object["waiting"] = json!(status.waiting);
     object["failure"] = json!(status.failure);
@@ -156,7 +182,7 @@ pub(crate) fn status_json(status: &BranchStatus) -> Value {
 }
 
 /// A line for the findings, and one for a failure.
-pub(crate) fn news(news: &News) -> Vec<String> {
+pub(crate) fn news(news: &Tidings) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some(gravest) = news.findings.first() {
         let finding = &gravest.finding;
@@ -186,20 +212,19 @@ pub(crate) fn push_text(check: &PushCheck, is_agent: bool) -> String {
         unstaged: Vec::new(),
     };
     let mut blocks = Vec::new();
-    let mut not_yet_shown: Vec<&LedgerEntry> = check.blocking.iter().collect();
+    let mut not_yet_shown: Vec<&Thread> = check.blocking.iter().collect();
     for outcome in &check.reviews {
         blocks.push(text::without_next_steps(outcome, &audience));
-        not_yet_shown.retain(|entry| outcome.record.judgement.entry(&entry.finding.id).is_none());
+        not_yet_shown.retain(|thread| !has_told(&outcome.account, thread));
     }
     blocks.push(push_headline(check));
-    blocks.extend(not_yet_shown.iter().map(|entry| open_finding(entry)));
+    blocks.extend(not_yet_shown.iter().map(|thread| open_finding(thread)));
     blocks.push(text::file_list("Not reviewed", &check.unread));
-    blocks.push(text::notices(&check.notices));
 
     let has_credential = check
         .blocking
         .iter()
-        .any(|entry| entry.finding.author == Author::Scanner);
+        .any(|thread| thread.finding.author == Author::Scanner);
     // A later commit that removes a credential would still publish it.
     let after_fix = if has_credential {
         ("Edit that commit", "git rebase --interactive")
@@ -207,9 +232,14 @@ pub(crate) fn push_text(check: &PushCheck, is_agent: bool) -> String {
         ("Commit a fix, then", "git push")
     };
     let situation = Situation {
-        blocking: check.blocking.iter().map(|entry| &entry.finding).collect(),
+        blocking: check
+            .blocking
+            .iter()
+            .map(|thread| &thread.finding)
+            .collect(),
         after_fix: Some(after_fix),
         can_reply: true,
+        reply_needs_id: true,
         offers_reset: false,
         is_agent,
     };
@@ -240,12 +270,7 @@ fn push_headline(check: &PushCheck) -> String {
             paint(BAD, "✗ Push blocked")
         );
     }
-    let is_unread = check.skipped.is_some()
-        || check
-            .reviews
-            .iter()
-            .any(|outcome| outcome.record.status() == ReviewStatus::NotReviewed);
-    if is_unread {
+    if check.is_unread() {
         return format!(
             "{}: {commits}",
             paint(NOTICE, "! Pushing, but not all is reviewed")
@@ -267,10 +292,10 @@ fn push_headline(check: &PushCheck) -> String {
 
 pub(crate) fn push_json(checks: &[PushCheck]) -> Value {
     let passes = checks.iter().all(PushCheck::passes);
-    let blocking: Vec<&LedgerEntry> = checks.iter().flat_map(|check| &check.blocking).collect();
+    let blocking: Vec<&Thread> = checks.iter().flat_map(|check| &check.blocking).collect();
     let points = blocking
         .iter()
-        .map(|entry| markdown::point(&entry.finding, true))
+        .map(|thread| markdown::point(&thread.finding, true))
         .collect();
     let mut object = json::empty(
         if passes { "approved" } else { "annotated" },
@@ -278,7 +303,7 @@ pub(crate) fn push_json(checks: &[PushCheck]) -> Value {
     );
     object["findings"] = blocking
         .iter()
-        .map(|entry| json::finding(&entry.finding, true))
+        .map(|thread| json::finding(&thread.finding, true))
         .collect();
     object
 }

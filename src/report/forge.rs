@@ -1,16 +1,20 @@
 //! What the formats for forges share: the order of findings, their places, and inert Markdown.
 
-use crate::record::{Judgement, Record};
+use crate::account::Account;
+use crate::review::Outcome;
 use crate::verdict::{Author, Finding};
 
 /// Stands for the repository as a whole where a format insists on a path.
 pub(crate) const ROOT: &str = ".";
 
-/// The findings that are not dismissed. Those that block come first, and then the gravest, because
-/// a forge may show only the first few.
-pub(crate) fn findings_by_weight(judgement: &Judgement) -> Vec<&Finding> {
-    let mut findings: Vec<_> = judgement.standing().collect();
-    findings.sort_by_key(|finding| (!judgement.blocks(finding), finding.severity));
+/// The findings that are not dismissed, each with whether it blocks. Those that do come first, and
+/// then the gravest, because a forge may show only the first few.
+pub(crate) fn findings_by_weight(account: &Account) -> Vec<(&Finding, bool)> {
+    let mut findings: Vec<_> = account
+        .standing()
+        .map(|it| (&it.finding, it.blocks()))
+        .collect();
+    findings.sort_by_key(|(finding, blocks)| (!blocks, finding.severity));
     findings
 }
 
@@ -42,11 +46,8 @@ pub(crate) struct PinnedFinding<'a> {
 }
 
 /// Pins a finding that has no line to the top of its file, or else of a changed file.
-pub(crate) fn pin<'a>(finding: &'a Finding, judgement: &'a Judgement) -> PinnedFinding<'a> {
-    let changed_file = judgement
-        .entry(&finding.id)
-        .and_then(|entry| entry.seen.paths.first());
-    let path = finding.file.as_ref().or(changed_file);
+pub(crate) fn pin<'a>(finding: &'a Finding, outcome: &'a Outcome) -> PinnedFinding<'a> {
+    let path = finding.file.as_ref().or(outcome.change.paths.first());
     let preface = match (&finding.file, finding.line) {
         (None, _) => "About the whole change: ".into(),
         (Some(_), None) => "About the whole file: ".into(),
@@ -63,20 +64,20 @@ pub(crate) fn pin<'a>(finding: &'a Finding, judgement: &'a Judgement) -> PinnedF
 }
 
 /// A line for each way in which the review was less than a full one.
-pub(crate) fn caveats(record: &Record) -> Vec<String> {
+pub(crate) fn caveats(outcome: &Outcome) -> Vec<String> {
     let mut lines = Vec::new();
-    for file in &record.gaps.unreviewed {
+    for file in &outcome.account.gaps.unreviewed {
         lines.push(format!("Not reviewed: {file}"));
     }
-    for file in &record.gaps.summarised {
+    for file in &outcome.account.gaps.summarised {
         lines.push(format!("Only summarised: {file}"));
     }
-    for way in &record.gaps.weakened {
+    for way in &outcome.account.gaps.weakened {
         lines.push(format!("Weakened: {way}"));
     }
-    for finding in record.judgement.findings() {
-        if let Some(reason) = record.judgement.dismissal(finding) {
-            lines.push(format!("Dismissed {}: {}", finding.id, reason.text));
+    for thread in &outcome.account.threads {
+        if let Some(reason) = thread.dismissal() {
+            lines.push(format!("Dismissed {}: {}", thread.finding.id, reason.text));
         }
     }
     lines

@@ -2,13 +2,14 @@
 //!
 //! Every line of the annotations is one command of ours, so no text can start another.
 
+use crate::account::ReviewStatus;
+use crate::review::Outcome;
 use std::fs::File;
 use std::io::Write;
 
 use super::forge::{self, as_markdown};
 use crate::base::dirs::variable;
 use crate::base::text::{count, fenced};
-use crate::record::{Record, ReviewStatus};
 use crate::verdict::Finding;
 
 /// Actions shows this many annotations of each level for a step. The rest are only in the log.
@@ -20,16 +21,13 @@ const MAX_SUMMARY_BYTES: usize = 1_000_000;
 const COULD_NOT_REVIEW: &str = "pi-review could not review";
 
 /// Adds the review to the job's summary page, and returns its annotations.
-pub(crate) fn outcome(record: &Record) -> String {
-    add_to_job_summary(&summary_page(record));
-    let findings = forge::findings_by_weight(&record.judgement);
+pub(crate) fn outcome(outcome: &Outcome) -> String {
+    add_to_job_summary(&summary_page(outcome));
+    let findings = forge::findings_by_weight(&outcome.account);
     // The verdict comes first, so that it is never among the annotations that are dropped.
-    let mut lines = vec![verdict_annotation(record, findings.len())];
-    for finding in findings {
-        lines.push(finding_annotation(
-            finding,
-            record.judgement.blocks(finding),
-        ));
+    let mut lines = vec![verdict_annotation(outcome, findings.len())];
+    for (finding, blocks) in findings {
+        lines.push(finding_annotation(finding, blocks));
     }
     lines.join("\n")
 }
@@ -49,24 +47,24 @@ fn level_and_verdict(status: ReviewStatus) -> (&'static str, &'static str) {
 }
 
 /// Everything that there is to say besides the findings, a line at a time.
-fn remarks(record: &Record) -> Vec<String> {
+fn remarks(outcome: &Outcome) -> Vec<String> {
     let mut lines = Vec::new();
-    lines.extend(record.judgement.summary().map(ToString::to_string));
-    lines.extend(record.gaps.failure.iter().map(ToString::to_string));
-    for suggestion in record.judgement.suggestions() {
+    lines.extend(outcome.account.telling_summary().map(ToString::to_string));
+    lines.extend(outcome.account.gaps.failure.iter().map(ToString::to_string));
+    for suggestion in &outcome.account.suggestions {
         lines.push(format!("Suggestion: {suggestion}"));
     }
-    lines.extend(forge::caveats(record));
+    lines.extend(forge::caveats(outcome));
     lines
 }
 
-fn verdict_annotation(record: &Record, findings: usize) -> String {
-    let (level, verdict) = level_and_verdict(record.status());
-    let mut lines = vec![format!("{}: {verdict}", record.change.title)];
+fn verdict_annotation(outcome: &Outcome, findings: usize) -> String {
+    let (level, verdict) = level_and_verdict(outcome.account.status);
+    let mut lines = vec![format!("{}: {verdict}", outcome.change.title)];
     if findings >= ANNOTATIONS_PER_LEVEL {
         lines.push(format!("The job's summary lists all {findings} findings."));
     }
-    lines.extend(remarks(record));
+    lines.extend(remarks(outcome));
     let title = format!("pi-review: {verdict}");
     command(level, &[("title", title)], &lines.join("\n"))
 }
@@ -103,13 +101,13 @@ fn escape(text: &str) -> String {
         .replace('\n', "%0A")
 }
 
-fn summary_page(record: &Record) -> String {
-    let (_, verdict) = level_and_verdict(record.status());
-    let mut blocks = vec![as_markdown(&record.change.title)];
-    for finding in forge::findings_by_weight(&record.judgement) {
-        blocks.push(finding_section(finding, record.judgement.blocks(finding)));
+fn summary_page(outcome: &Outcome) -> String {
+    let (_, verdict) = level_and_verdict(outcome.account.status);
+    let mut blocks = vec![as_markdown(&outcome.change.title)];
+    for (finding, is_blocking) in forge::findings_by_weight(&outcome.account) {
+        blocks.push(finding_section(finding, is_blocking));
     }
-    let remarks = remarks(record);
+    let remarks = remarks(outcome);
     if !remarks.is_empty() {
         blocks.push("### Overall".into());
         blocks.extend(remarks.iter().map(|remark| as_markdown(remark)));

@@ -1,22 +1,22 @@
 //! GitLab's Code Quality report.
 
+use crate::review::Outcome;
 use serde_json::{Value, json};
 
 use super::forge;
 use crate::base::ids;
-use crate::record::Record;
 
 /// The report has no place for what was left out, so that goes to the job's log.
-pub(crate) fn outcome(record: &Record) -> String {
-    for caveat in forge::caveats(record) {
+pub(crate) fn outcome(outcome: &Outcome) -> String {
+    for caveat in forge::caveats(outcome) {
         super::notice(&caveat);
     }
     let mut issues = Vec::new();
-    if let Some(failure) = &record.gaps.failure {
+    if let Some(failure) = &outcome.account.gaps.failure {
         issues.push(failure_issue(failure));
     }
-    for finding in forge::findings_by_weight(&record.judgement) {
-        let pinned = forge::pin(finding, &record.judgement);
+    for (finding, _) in forge::findings_by_weight(&outcome.account) {
+        let pinned = forge::pin(finding, outcome);
         issues.push(json!({
             "description": pinned.message,
             "check_name": format!("pi-review/{}", forge::rule_name(finding)),

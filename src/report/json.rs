@@ -1,38 +1,35 @@
 //! `--json`: one object, with the same keys whatever happened.
 
+use crate::account::ReviewStatus;
 use serde_json::{Value, json};
 
-use crate::record::ReviewStatus;
 use crate::review::Outcome;
 use crate::verdict::{Finding, Usage};
 
 pub(crate) fn outcome(outcome: &Outcome) -> Value {
-    let record = &outcome.record;
-    let judgement = &record.judgement;
-    let decision = match judgement.status {
+    let account = &outcome.account;
+    let decision = match account.status {
         ReviewStatus::Approved | ReviewStatus::NothingToReview => "approved",
         ReviewStatus::Rejected => "annotated",
         ReviewStatus::Closed => "dismissed",
         ReviewStatus::NotReviewed => "error",
     };
-    let mut object = empty(decision, &super::feedback(record));
-    if let Some(verdict) = &judgement.verdict {
-        object["summary"] = json!(verdict.summary);
-        object["suggestions"] = json!(verdict.suggestions);
-    }
-    let standing = judgement.standing();
+    let mut object = empty(decision, &super::feedback(outcome));
+    object["summary"] = json!(account.summary);
+    object["suggestions"] = json!(account.suggestions);
+    let standing = account.standing();
     object["findings"] = standing
-        .map(|each| finding(each, judgement.blocks(each)))
+        .map(|thread| finding(&thread.finding, thread.blocks()))
         .collect();
-    object["unreviewed"] = json!(record.gaps.unreviewed);
-    object["summarised"] = json!(record.gaps.summarised);
-    object["weakened"] = json!(record.gaps.weakened);
-    object["model"] = json!(record.effort.model);
-    if record.effort.model.is_some() {
-        let usage = if outcome.remembered {
+    object["unreviewed"] = json!(outcome.account.gaps.unreviewed);
+    object["summarised"] = json!(outcome.account.gaps.summarised);
+    object["weakened"] = json!(outcome.account.gaps.weakened);
+    object["model"] = json!(outcome.account.effort.model);
+    if outcome.account.effort.model.is_some() {
+        let usage = if outcome.was_free() {
             Usage::default()
         } else {
-            record.effort.usage
+            outcome.account.effort.usage
         };
         object["usage"] = json!(usage);
     }

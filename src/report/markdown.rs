@@ -1,26 +1,32 @@
 //! Feedback that an agent can act on with nothing else to read.
 
 use super::text::paragraphs;
+use crate::account::ReviewStatus;
 use crate::base::text::{fenced, one_line};
-use crate::record::{Record, ReviewStatus};
+use crate::review::Outcome;
 use crate::secrets;
 use crate::verdict::{Author, Finding};
 
-pub(crate) fn feedback(record: &Record) -> String {
-    let judgement = &record.judgement;
-    let mut blocks = vec![opening(record)];
-    blocks.extend(judgement.summary().map(ToString::to_string));
-    for finding in judgement.standing() {
-        blocks.push(point(finding, judgement.blocks(finding)));
+pub(crate) fn feedback(outcome: &Outcome) -> String {
+    let account = &outcome.account;
+    let mut blocks = vec![opening(outcome)];
+    blocks.extend(account.telling_summary().map(ToString::to_string));
+    for thread in account.standing() {
+        blocks.push(point(&thread.finding, thread.blocks()));
     }
     blocks.push(list(
         "Suggestions",
-        judgement.suggestions().iter().map(|text| one_line(text)),
+        account.suggestions.iter().map(|text| one_line(text)),
     ));
     blocks.push(mask_warning(&blocks));
     blocks.push(list(
         "Not reviewed",
-        record.gaps.unreviewed.iter().map(ToString::to_string),
+        outcome
+            .account
+            .gaps
+            .unreviewed
+            .iter()
+            .map(ToString::to_string),
     ));
     paragraphs(blocks)
 }
@@ -35,14 +41,14 @@ pub(crate) fn blocking_points(findings: &[&Finding]) -> String {
     paragraphs(blocks)
 }
 
-fn opening(record: &Record) -> String {
-    let reviewer = if record.judgement.by_person {
+fn opening(outcome: &Outcome) -> String {
+    let reviewer = if outcome.account.by_person {
         "A person"
     } else {
         "pi-review"
     };
-    let title = &record.change.title;
-    match record.status() {
+    let title = &outcome.change.title;
+    match outcome.account.status {
         ReviewStatus::Approved => format!("{reviewer} approved {title}."),
         ReviewStatus::Rejected => {
             format!("{reviewer} did not approve {title}. Address each point, then try again.")
@@ -51,7 +57,7 @@ fn opening(record: &Record) -> String {
         ReviewStatus::NotReviewed => {
             format!(
                 "Not reviewed: {}",
-                record.gaps.failure.as_deref().unwrap_or_default()
+                outcome.account.gaps.failure.as_deref().unwrap_or_default()
             )
         }
         ReviewStatus::Closed => "The review page was closed without a decision.".into(),

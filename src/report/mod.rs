@@ -33,9 +33,9 @@ pub(crate) fn outcome(outcome: &Outcome, format: Format, audience: &Audience) {
     say(&match format {
         Format::Text => text::outcome(outcome, audience),
         Format::Json => json::outcome(outcome).to_string(),
-        Format::Sarif => sarif::outcome(&outcome.record),
-        Format::Github => github::outcome(&outcome.record),
-        Format::Gitlab => gitlab::outcome(&outcome.record),
+        Format::Sarif => sarif::outcome(outcome),
+        Format::Github => github::outcome(outcome),
+        Format::Gitlab => gitlab::outcome(outcome),
     });
 }
 

@@ -1,5 +1,6 @@
 //! What the author can do about a block. A coding agent is offered only what it may do by itself.
 
+use crate::account::ReviewStatus;
 use std::env;
 use std::path::Path;
 
@@ -8,7 +9,6 @@ use super::text::inert;
 use crate::base::dirs::under_pre_commit;
 use crate::base::text::shell_word;
 use crate::masked::Masked;
-use crate::record::{ReviewStatus, Scope};
 use crate::review::Outcome;
 use crate::secrets;
 use crate::verdict::{Author, Finding};
@@ -19,36 +19,38 @@ pub(crate) struct Situation<'a> {
     /// How to go on after a fix: a few words, and a command.
     pub after_fix: Option<(&'static str, &'static str)>,
     pub can_reply: bool,
+    /// A reply must say which findings it is about.
+    pub reply_needs_id: bool,
     pub offers_reset: bool,
     pub is_agent: bool,
 }
 
 pub(crate) fn after_review(outcome: &Outcome, is_agent: bool, unstaged: &[Masked]) -> String {
-    let record = &outcome.record;
-    let is_staged = matches!(record.change.scope, Scope::Branch(_));
-    let commit = if record.change.amends.is_some() {
+    let is_staged = outcome.subject.is_staged();
+    let commit = if outcome.change.amends.is_some() {
         "git commit --amend"
     } else {
         "git commit"
     };
-    if record.status() == ReviewStatus::Closed && is_staged {
+    if outcome.account.status == ReviewStatus::Closed && is_staged {
         return format!(
             "Run {} again to open the page again.",
             paint(COMMAND, commit)
         );
     }
-    if record.status() != ReviewStatus::Rejected {
+    if outcome.account.status != ReviewStatus::Rejected {
         return String::new();
     }
     let situation = Situation {
-        blocking: record.judgement.blocking().collect(),
+        blocking: outcome.account.blocking().collect(),
         after_fix: if is_staged {
             Some(("Stage a fix, then", commit))
         } else {
             None
         },
-        can_reply: record.change.branch.is_some(),
-        offers_reset: outcome.remembered,
+        can_reply: !outcome.subject.is_overlay(),
+        reply_needs_id: !outcome.subject.is_uncommitted(),
+        offers_reset: outcome.was_free(),
         is_agent,
     };
     unstaged_warning(unstaged) + &situation.wording()
@@ -82,15 +84,19 @@ impl Situation<'_> {
         if let Some((what, command)) = self.after_fix {
             block += &row(what, command);
         }
-        if self.can_reply
-            && self
-                .blocking
-                .iter()
-                .any(|finding| finding.author == Author::Model)
-        {
+        let by_model = self
+            .blocking
+            .iter()
+            .find(|finding| finding.author == Author::Model);
+        if let Some(finding) = by_model.filter(|_| self.can_reply) {
+            let id = if self.reply_needs_id {
+                format!("{} ", finding.id)
+            } else {
+                String::new()
+            };
             block += &row(
                 "Disagree",
-                &format!("{us} reply \"why it is right as it is\""),
+                &format!("{us} reply {id}\"why it is right as it is\""),
             );
         }
         if self.is_agent {

@@ -3,10 +3,10 @@
 //! GitHub refuses a whole upload if one result has no location, and it ignores `suppressions`. So
 //! every result has a location, and a dismissed finding is no result at all.
 
+use crate::review::Outcome;
 use serde_json::{Value, json};
 
 use super::forge;
-use crate::record::{Judgement, Record};
 use crate::verdict::{Finding, Severity};
 
 const SCHEMA: &str =
@@ -23,19 +23,23 @@ const RULES: [(&str, &str); 5] = [
     ("comment", "A person's comment"),
 ];
 
-pub(crate) fn outcome(record: &Record) -> String {
+pub(crate) fn outcome(outcome: &Outcome) -> String {
     let mut notifications = Vec::new();
-    for caveat in forge::caveats(record) {
+    for caveat in forge::caveats(outcome) {
         notifications.push(notification("note", &caveat));
     }
-    if let Some(failure) = &record.gaps.failure {
+    if let Some(failure) = &outcome.account.gaps.failure {
         notifications.push(notification("error", failure));
     }
     let mut results = Vec::new();
-    for finding in forge::findings_by_weight(&record.judgement) {
-        results.push(result(finding, &record.judgement));
+    for (finding, blocks) in forge::findings_by_weight(&outcome.account) {
+        results.push(result(finding, blocks, outcome));
     }
-    log(record.gaps.failure.is_none(), &notifications, &results)
+    log(
+        outcome.account.gaps.failure.is_none(),
+        &notifications,
+        &results,
+    )
 }
 
 pub(crate) fn error(message: &str) -> String {
@@ -57,15 +61,15 @@ fn log(successful: bool, notifications: &[Value], results: &[Value]) -> String {
     format!("{log:#}")
 }
 
-fn result(finding: &Finding, judgement: &Judgement) -> Value {
-    let level = if judgement.blocks(finding) {
+fn result(finding: &Finding, blocks: bool, outcome: &Outcome) -> Value {
+    let level = if blocks {
         "error"
     } else if finding.severity == Severity::Minor {
         "note"
     } else {
         "warning"
     };
-    let pinned = forge::pin(finding, judgement);
+    let pinned = forge::pin(finding, outcome);
     json!({
         "ruleId": forge::rule_name(finding),
         "level": level,

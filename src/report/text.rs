@@ -2,12 +2,13 @@
 
 use super::next_steps;
 use super::style::{self, BAD, COMMAND, FAINT, GOOD, NOTICE, STRONG, paint};
+use crate::account::{Account, FindingState, ReviewStatus, Thread};
 use crate::base::text::{count, one_line};
 use crate::diff::Unreviewed;
-use crate::ledger::{Actor, LedgerEntry};
 use crate::masked::Masked;
-use crate::record::{Judgement, Record, ReviewStatus};
+use crate::record::{Act, Actor};
 use crate::review::Outcome;
+use crate::review::Source;
 use crate::verdict::{Author, Finding};
 
 const MAX_LISTED_FILES: usize = 50;
@@ -33,37 +34,42 @@ pub(crate) fn outcome(outcome: &Outcome, audience: &Audience) -> String {
 }
 
 pub(crate) fn without_next_steps(outcome: &Outcome, audience: &Audience) -> String {
-    let record = &outcome.record;
-    let (judgement, gaps) = (&record.judgement, &record.gaps);
-    let summary = judgement
-        .summary()
+    let (account, gaps) = (&outcome.account, &outcome.account.gaps);
+    let summary = account
+        .telling_summary()
         .or(gaps.failure.as_ref())
         .cloned()
         .unwrap_or_default();
-    let mut blocks = vec![format!("{}\n{}", headline(record), indented(&summary, 2))];
-    for standing in judgement.standing() {
-        let labels = labels(judgement, standing, record.effort.round > 1);
-        blocks.push(finding(standing, &labels));
+    let mut blocks = vec![format!("{}\n{}", headline(outcome), indented(&summary, 2))];
+    for standing in account.standing() {
+        let labels = labels(account, standing, outcome.account.effort.round > 1);
+        blocks.push(finding(&standing.finding, &labels));
     }
     // Earlier rounds have already said what they saw fixed.
-    let fixed_now = judgement
-        .fixed()
-        .filter(|entry| entry.seen.tree == record.change.tree);
+    let is_of_now = |thread: &&Thread| {
+        thread
+            .closed
+            .as_ref()
+            .is_some_and(|(_, tree)| *tree == outcome.change.tree)
+    };
+    let fixed_now = account.in_state(FindingState::Fixed).filter(is_of_now);
     blocks.push(list(
         "Resolved",
-        fixed_now.map(|entry| brief(&entry.finding)),
+        fixed_now.map(|thread| brief(&thread.finding)),
     ));
+    let withdrawn = account.in_state(FindingState::Withdrawn);
+    let (answered, dropped): (Vec<&Thread>, _) =
+        withdrawn.partition(|it| it.replies().next().is_some());
     blocks.push(list(
         "Withdrawn after a reply",
-        judgement.withdrawn().map(withdrawal),
+        answered.into_iter().map(withdrawal),
     ));
+    blocks.push(list("Withdrawn", dropped.into_iter().map(withdrawal)));
     blocks.push(list(
         "Dismissed",
-        judgement
-            .dismissed()
-            .map(|entry| dismissal(judgement, entry)),
+        account.in_state(FindingState::Dismissed).map(dismissal),
     ));
-    let suggestions = judgement.suggestions().iter();
+    let suggestions = account.suggestions.iter();
     blocks.push(list(
         "Suggestions",
         suggestions.map(|text| indented(text, 4).trim().to_string()),
@@ -85,19 +91,19 @@ pub(super) fn paragraphs(blocks: Vec<String>) -> String {
     kept.join("\n\n")
 }
 
-fn headline(record: &Record) -> String {
-    let judgement = &record.judgement;
-    let mut subject = inert(&record.change.title);
-    if record.effort.round > 1 {
-        subject += &format!(", round {}", record.effort.round);
+fn headline(outcome: &Outcome) -> String {
+    let account = &outcome.account;
+    let mut subject = inert(&outcome.change.title);
+    if outcome.account.effort.round > 1 {
+        subject += &format!(", round {}", outcome.account.effort.round);
     }
-    let (style, decision, detail) = match judgement.status {
-        ReviewStatus::Approved => (GOOD, "✓ Approved", subject + &overruling(judgement)),
+    let (style, decision, detail) = match account.status {
+        ReviewStatus::Approved => (GOOD, "✓ Approved", subject + &overruling(account)),
         ReviewStatus::Rejected => {
-            let findings = count(judgement.blocking().count(), "finding");
+            let findings = count(account.blocking().count(), "finding");
             (BAD, "✗ Blocked", format!("{findings} in {subject}"))
         }
-        ReviewStatus::NothingToReview => (STRONG, "Nothing to review", why_nothing(record)),
+        ReviewStatus::NothingToReview => (STRONG, "Nothing to review", why_nothing(outcome)),
         ReviewStatus::NotReviewed => (
             NOTICE,
             "! Passed, but not reviewed",
@@ -113,37 +119,38 @@ fn headline(record: &Record) -> String {
 }
 
 /// How a change passed that the reviewer had not let through.
-fn overruling(judgement: &Judgement) -> String {
-    if let Some(threshold) = judgement.waived_by() {
+fn overruling(account: &Account) -> String {
+    if let Some(threshold) = account.waived_by() {
         return format!(", with a no-go waived by --fail-on {threshold}");
     }
-    if judgement.is_overruled() {
+    if account.is_overruled() {
         return ", with its findings dismissed".into();
     }
     String::new()
 }
 
-fn why_nothing(record: &Record) -> String {
-    let title = inert(&record.change.title);
-    if !record.gaps.unreviewed.is_empty() {
+fn why_nothing(outcome: &Outcome) -> String {
+    let title = inert(&outcome.change.title);
+    if !outcome.account.gaps.unreviewed.is_empty() {
         format!("every file in {title} is left out")
-    } else if record.change.resolution {
+    } else if outcome.account.is_resolution {
         "the merge is as git made it".into()
-    } else if record.change.amends.is_some() {
+    } else if outcome.change.amends.is_some() {
         "the amend changes no file".into()
     } else {
         format!("no file changes in {title}")
     }
 }
 
-fn labels(judgement: &Judgement, finding: &Finding, is_later_round: bool) -> Vec<&'static str> {
+fn labels(account: &Account, thread: &Thread, is_later_round: bool) -> Vec<&'static str> {
+    let finding = &thread.finding;
     let mut labels = Vec::new();
     if finding.author == Author::Model && finding.repeated {
         labels.push("still open");
     } else if finding.author == Author::Model && is_later_round {
         labels.push("new");
     }
-    if judgement.status == ReviewStatus::Rejected && !judgement.blocks(finding) {
+    if account.status == ReviewStatus::Rejected && !thread.blocks() {
         labels.push("does not block");
     }
     labels
@@ -214,9 +221,9 @@ pub(super) fn brief(finding: &Finding) -> String {
     line + &inert(&one_line(&finding.description))
 }
 
-fn withdrawal(entry: &LedgerEntry) -> String {
-    let mut item = brief(&entry.finding);
-    if let Some(reply) = entry.replies.last() {
+fn withdrawal(thread: &Thread) -> String {
+    let mut item = brief(&thread.finding);
+    if let Some(reply) = thread.replies().next_back() {
         item += &format!(
             "\n    Reply: {}{}",
             inert(&one_line(&reply.text)),
@@ -226,10 +233,22 @@ fn withdrawal(entry: &LedgerEntry) -> String {
     item
 }
 
-/// A finding that came up again is given in this round's words and at its present line.
-fn dismissal(judgement: &Judgement, entry: &LedgerEntry) -> String {
-    let mut item = brief(judgement.as_reported(entry));
-    if let Some(reason) = entry.dismissal() {
+/// What the reviewer said to the last reply, if it held to the finding.
+pub(super) fn answer(thread: &Thread) -> String {
+    match thread.statements.last() {
+        Some(said) if said.act == Act::Answered && said.text != thread.finding.description => {
+            indented(
+                &format!("Upheld after a reply: {}", one_line(&said.text)),
+                4,
+            )
+        }
+        _ => String::new(),
+    }
+}
+
+pub(super) fn dismissal(thread: &Thread) -> String {
+    let mut item = brief(&thread.finding);
+    if let Some(reason) = thread.dismissal() {
         item += &format!(
             "\n    Reason: {}{}",
             inert(&one_line(&reason.text)),
@@ -310,23 +329,22 @@ pub(crate) fn inert(text: &str) -> String {
 }
 
 fn cost(outcome: &Outcome, audience: &Audience) -> String {
-    let record = &outcome.record;
-    let effort = &record.effort;
+    let effort = &outcome.account.effort;
     let mut reviewers: Vec<&str> = effort.model.as_deref().into_iter().collect();
-    if record.judgement.by_person {
+    if outcome.account.by_person {
         reviewers.push("a person");
     }
     if reviewers.is_empty() {
         return String::new();
     }
     let mut facts = vec![reviewers.join(", then ")];
-    if outcome.remembered && *audience != Audience::Reader {
-        facts.push(reuse(record));
+    if outcome.was_free() && *audience != Audience::Reader {
+        facts.push(reuse(outcome));
     } else if effort.model.is_some() {
-        facts.extend(spending(record));
+        facts.extend(spending(outcome));
     }
     if *audience == Audience::Reader {
-        facts.push(record.time.strftime("%Y-%m-%dT%H:%M:%SZ").to_string());
+        facts.push(outcome.time.strftime("%Y-%m-%dT%H:%M:%SZ").to_string());
     }
     let mut block = paint(FAINT, inert(&facts.join(" · ")));
     for path in &effort.archives {
@@ -338,20 +356,24 @@ fn cost(outcome: &Outcome, audience: &Audience) -> String {
     block
 }
 
-fn reuse(record: &Record) -> String {
-    let mut fact = match record.provenance.combined_from {
-        0 => "the earlier verdict on this same content, at no cost".to_string(),
-        steps => format!("covered by {}, at no cost", count(steps, "earlier review")),
+fn reuse(outcome: &Outcome) -> String {
+    let mut fact = match outcome.source {
+        Source::Own | Source::Remembered => {
+            "the earlier verdict on this same content, at no cost".to_string()
+        }
+        Source::Covered(steps) => {
+            format!("covered by {}, at no cost", count(steps, "earlier review"))
+        }
     };
     // After a review in the background, this is the only word of what it cost.
-    if record.effort.model.is_some() {
-        fact += &format!(" now (${:.4} then)", record.effort.usage.cost);
+    if outcome.account.effort.model.is_some() {
+        fact += &format!(" now (${:.4} then)", outcome.account.effort.usage.cost);
     }
     fact
 }
 
-fn spending(record: &Record) -> Vec<String> {
-    let (effort, usage) = (&record.effort, &record.effort.usage);
+fn spending(outcome: &Outcome) -> Vec<String> {
+    let (effort, usage) = (&outcome.account.effort, &outcome.account.effort.usage);
     let mut facts = Vec::new();
     if effort.parts > 1 {
         facts.push(count(effort.parts, "part"));

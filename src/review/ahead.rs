@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use std::thread::sleep;
 use std::time::{Duration, SystemTime};
 
-use super::{Policy, Review, Trigger, Watcher};
+use super::{Review, Watcher};
 use crate::base::error::{ErrorKind, Result};
 use crate::base::files::{self, Lock};
 use crate::change::{Change, staged};
@@ -15,6 +15,7 @@ use crate::config::{Layer, Reviewer, UserLayers};
 use crate::git::Repo;
 use crate::git::index::Stamp;
 use crate::plan::rules::Rules;
+use crate::record::Subject;
 use crate::store::Store;
 
 const QUIET: Duration = Duration::from_millis(700);
@@ -71,8 +72,7 @@ pub(crate) fn run(
         change: &change,
         checked: Mutex::new(None),
     };
-    let policy = Policy::new(Trigger::Ahead, &rules.settings);
-    let mut review = Review::new(&store, &change, &rules, policy, &watcher);
+    let mut review = Review::new(&store, &change, &rules, Subject::Ahead, &watcher);
     review.arguments = user.arguments();
     match review.run() {
         Err(error) if error.kind != ErrorKind::Interrupted => {

@@ -1,15 +1,13 @@
 //! `--dry-run`: what the first stage decides, in a form that can be printed.
 
-use super::apply::{RoundResult, apply};
-use super::identity::Identity;
+use super::Review;
 use super::pi_reviewer::PiReviewer;
 use super::prepare::{self, Next, prepare};
 use super::round_plan::RoundPlan;
-use super::{Review, facts};
+use crate::account::ReviewStatus;
 use crate::base::error::Result;
 use crate::masked::Masked;
 use crate::plan::Plan;
-use crate::record::ReviewStatus;
 use crate::verdict::Finding;
 
 pub(crate) struct DryRun {
@@ -39,19 +37,14 @@ pub(crate) struct PlannedCall {
 impl Review<'_> {
     pub(crate) fn dry_run(&self) -> Result<DryRun> {
         let pi = PiReviewer::new(self)?;
-        let (mut prepared, course) = prepare(self, Identity::of(self)?, &pi)?;
+        let (mut prepared, course) = prepare(self, &pi)?;
         let mut calls = Vec::new();
         let forecast = match course.next {
             Next::Known(_) | Next::Person if course.then_person => Forecast::Review,
-            Next::Known(record) => {
+            Next::Known(outcome) => {
                 // A known verdict needs no plan, but the user wants to see the files.
-                prepared.plan = prepare::plan(self, &prepared.relevant)?;
-                let (result, facts) = (
-                    RoundResult::Earlier(record.judgement),
-                    facts::of(self, &prepared),
-                );
-                let (_, judgement) = apply(prepared.ledger, result, &facts, &self.policy);
-                Forecast::Known(judgement.status)
+                prepared.plan = prepare::plan(self, &prepared.earlier)?;
+                Forecast::Known(outcome.account.status)
             }
             Next::Credentials(found) => Forecast::Credentials(found),
             Next::Nothing => Forecast::Nothing,

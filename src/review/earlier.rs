@@ -1,114 +1,185 @@
-//! Finds the earlier review that can stand in for this one, so that nobody pays twice.
+//! Finds a change's earlier reviews: the rounds that came before it, and any that can stand in for
+//! it, so that nobody pays twice.
 
-use super::prepare::Prepared;
-use super::relevance::is_same_file;
-use super::{AcceptedSteps, Review};
+use std::sync::Arc;
+
+use super::pi_reviewer::PiReviewer;
+use super::prepare::{Knowledge, Prepared};
+use super::{ModelReviewer, Outcome, Review, Source, cycle, settings_digest, shown};
+use crate::account::{Account, ReviewStatus};
 use crate::base::error::Result;
-use crate::change::{Change, Entry};
-use crate::config::Reviewer;
-use crate::coverage::{self, Steps};
+use crate::base::ids::TreeId;
+use crate::change::Entry;
+use crate::config::{BlockAt, Reviewer};
 use crate::git::Repo;
 use crate::git::trees::Renames;
-use crate::record::Record;
-use crate::verdict::Author;
+use crate::record::{Extent, Record, Subject};
+use crate::standing::Standing;
+use crate::standing::findings::Findings;
+use crate::store::log::Log;
+use crate::verdict::{Author, Finding};
 
-/// The earlier verdict on this same content that settles the review, with nobody left to ask.
-pub(crate) fn final_verdict(review: &Review, prepared: &Prepared) -> Result<Option<Record>> {
-    if review.reply.is_some() {
-        return Ok(None);
-    }
-    if let Some(rejection) = persons_rejection(review, prepared) {
-        return Ok(Some(rejection.clone()));
-    }
-    if review.policy.reviewer == Reviewer::Ai {
-        return models_verdict(review, prepared);
-    }
-    let key = prepared.identity.persons_key.as_deref();
-    Ok(key.and_then(|key| verdict_under(key, prepared)).cloned())
-}
-
-pub(crate) fn models_verdict(review: &Review, prepared: &Prepared) -> Result<Option<Record>> {
-    let Some(record) = verdict_under(&prepared.identity.key, prepared) else {
-        return Ok(None);
-    };
-    if review.reply.is_some()
-        || (record.status().passes() && other_version_was_blocked(review, prepared)?)
-    {
-        return Ok(None);
-    }
-    Ok(Some(with_later_dismissals(
-        record.clone(),
-        review,
-        prepared,
-    )?))
-}
-
-/// A verdict from another branch comes with what has been dismissed there since.
-fn with_later_dismissals(
-    mut record: Record,
-    review: &Review,
-    prepared: &Prepared,
-) -> Result<Record> {
-    let Some(branch) = &record.change.branch else {
-        return Ok(record);
-    };
-    if *branch == prepared.identity.ledger || record.judgement.history.is_empty() {
-        return Ok(record);
-    }
-    let ledger = review.store.branch_state(branch)?.ledger;
-    for entry in &mut record.judgement.history {
-        if let Some(now) = ledger.get(&entry.finding.id)
-            && now.is_dismissed()
-        {
-            *entry = now.clone();
+/// The reviews of this change's earlier versions since one last passed, oldest first.
+pub(super) fn rounds(review: &Review, findings: &Findings) -> Result<Vec<Arc<Record>>> {
+    let (change, paths) = (review.change, review.paths());
+    for heading in findings.log.headings().rev() {
+        if heading.onto != change.onto && (heading.base != change.base || change.is_overlay()) {
+            continue;
         }
+        let Some(last) = findings.log.review(heading.time) else {
+            continue;
+        };
+        if !can_follow(review, &last) || !last.change.paths.iter().any(|path| paths.contains(path))
+        {
+            continue;
+        }
+        if last.extent == Extent::Whole
+            && account_of(review, findings, &[Arc::clone(&last)])?
+                .status
+                .passes()
+        {
+            break;
+        }
+        let mut rounds = findings.log.rounds_before(&last);
+        rounds.push(last);
+        return Ok(rounds);
     }
-    Ok(record)
+    Ok(Vec::new())
 }
 
-fn verdict_under<'p>(key: &str, prepared: &'p Prepared) -> Option<&'p Record> {
-    let mut records = prepared.records.iter().map(|saved| &saved.record);
-    records.find(|record| {
-        record.provenance.key.as_deref() == Some(key) && record.judgement.verdict.is_some()
+/// Whether a review can be a later round of an earlier one that starts where it does. What has
+/// become a commit is not among those, since the history has it.
+fn can_follow(review: &Review, earlier: &Record) -> bool {
+    match &review.subject {
+        Subject::Recheck => false,
+        // Two patches need have nothing to do with each other, whatever their files are called.
+        Subject::Patch => {
+            earlier.subject == Subject::Patch && earlier.change.tree == review.change.tree
+        }
+        Subject::Range | Subject::Proposal | Subject::Edit(_) => earlier.subject == review.subject,
+        _ => earlier.subject.is_uncommitted(),
+    }
+}
+
+/// What these reviews say of the change, by today's dismissals and threshold.
+pub(super) fn account_of(
+    review: &Review,
+    findings: &Findings,
+    reviews: &[Arc<Record>],
+) -> Result<Account> {
+    findings.account_of(reviews, &review.change.tree, review.rules.settings.fail_on)
+}
+
+fn outcome_of(
+    review: &Review,
+    findings: &Findings,
+    reviews: &[Arc<Record>],
+    source: Source,
+) -> Result<Outcome> {
+    Ok(Outcome {
+        subject: review.subject.clone(),
+        change: review.described_change(),
+        source,
+        ..Outcome::of(
+            &reviews[reviews.len() - 1],
+            account_of(review, findings, reviews)?,
+        )
     })
 }
 
-/// What a person refused to have committed stays refused, whoever is asked next.
-pub(crate) fn persons_rejection<'p>(review: &Review, prepared: &'p Prepared) -> Option<&'p Record> {
-    review.change.staging()?;
-    let mut records = prepared.records.iter().map(|saved| &saved.record);
-    let latest = records
-        .find(|record| record.judgement.by_person && record.change.base == review.change.base)?;
-    let still_blocks = latest
-        .judgement
-        .blocking()
-        .any(|finding| !prepared.ledger.is_dismissed(&finding.id));
-    if latest.provenance.key.is_some() && still_blocks {
-        Some(latest)
-    } else {
-        None
-    }
+/// The verdicts on this same content, newest first.
+fn verdicts(review: &Review, log: &Log) -> Vec<Arc<Record>> {
+    let change = review.change;
+    let mut records = log.reviews_of(&change.tree);
+    records.retain(|record| {
+        (&record.change.base, &record.change.onto) == (&change.base, &change.onto)
+            && record.extent != Extent::Partial
+            && record.verdict.is_some()
+    });
+    records.reverse();
+    records
 }
 
-/// Whether another version of this change was blocked for a file that is still the same here. An
-/// earlier approval never heard of that finding, so it cannot answer it.
-fn other_version_was_blocked(review: &Review, prepared: &Prepared) -> Result<bool> {
-    let (change, identity) = (review.change, &prepared.identity);
-    let Some(repo) = change.repo else {
+/// The earlier verdict on this same content that settles the review, with nobody left to ask.
+pub(super) fn final_verdict(
+    review: &Review,
+    prepared: &Prepared,
+    findings: &Findings,
+) -> Result<Option<Outcome>> {
+    if review.question.is_some() {
+        return Ok(None);
+    }
+    if let Some(rejection) = persons_rejection(review, findings)? {
+        return Ok(Some(rejection));
+    }
+    if review.reviewer() == Reviewer::Ai {
+        return models_verdict(review, prepared, findings);
+    }
+    // A person's verdict is remembered for what goes into history. If they ran `review` on anything
+    // else they asked to see it, and their approval of an edit is a permission for that one edit.
+    for record in verdicts(review, &findings.log) {
+        if review.subject.is_gate()
+            && record.subject.is_gate()
+            && (record.reviewer, &record.settings) == (review.reviewer(), &prepared.settings)
+        {
+            return outcome_of(review, findings, &[record], Source::Remembered).map(Some);
+        }
+    }
+    Ok(None)
+}
+
+pub(super) fn models_verdict(
+    review: &Review,
+    prepared: &Prepared,
+    findings: &Findings,
+) -> Result<Option<Outcome>> {
+    let mut records = verdicts(review, &findings.log).into_iter();
+    let record = records.find(|it| !it.is_by_person() && it.settings == prepared.settings);
+    let (Some(record), None) = (record, &review.question) else {
+        return Ok(None);
+    };
+    let outcome = outcome_of(review, findings, &[record], Source::Remembered)?;
+    if outcome.passes() && other_version_was_blocked(review, prepared, findings)? {
+        return Ok(None);
+    }
+    Ok(Some(outcome))
+}
+
+/// What a person refused to have committed stays refused, whoever is asked next.
+pub(super) fn persons_rejection(review: &Review, findings: &Findings) -> Result<Option<Outcome>> {
+    let mut records = verdicts(review, &findings.log).into_iter();
+    let latest = records.find(|record| record.is_by_person() && record.subject.is_gate());
+    let (Some(latest), true) = (latest, review.subject.is_staged()) else {
+        return Ok(None);
+    };
+    let outcome = outcome_of(review, findings, &[latest], Source::Remembered)?;
+    Ok(Some(outcome).filter(|outcome| !outcome.passes()))
+}
+
+/// Whether another version of this change was blocked for lines that are still there. An earlier
+/// approval never heard of that finding, so it cannot answer it.
+fn other_version_was_blocked(
+    review: &Review,
+    prepared: &Prepared,
+    findings: &Findings,
+) -> Result<bool> {
+    let Some(last) = prepared.rounds.last() else {
         return Ok(false);
     };
-    for entry in prepared.ledger.open() {
-        let seen = &entry.seen;
-        let is_other_version = seen.base == identity.base
-            && seen.settings == identity.settings
-            && seen.tree != change.tree;
-        if entry.blocks
-            && entry.finding.author == Author::Model
-            && is_other_version
-            && !change.is_overlay()
-            && let Some(file) = &entry.finding.file
-            && identity.paths.contains(file)
-            && is_same_file(repo, file, &seen.tree, &change.tree)?
+    if last.change.tree == review.change.tree || last.settings != prepared.settings {
+        return Ok(false);
+    }
+    for finding in account_of(review, findings, &[Arc::clone(last)])?.blocking() {
+        // The account has carried each finding whose lines it could find.
+        let original = last
+            .findings()
+            .iter()
+            .find(|it| it.id == finding.id)
+            .unwrap_or(finding);
+        let (carried, lines) = findings.positions.carry(original, &review.change.tree)?;
+        if finding.author == Author::Model
+            && carried.tree == review.change.tree
+            && !lines.have_changed()
         {
             return Ok(true);
         }
@@ -116,66 +187,120 @@ fn other_version_was_blocked(review: &Review, prepared: &Prepared) -> Result<boo
     Ok(false)
 }
 
-/// The steps that cover the change and that the policy accepts, put together as one review.
-pub(crate) fn covering_steps(review: &Review, prepared: &Prepared) -> Result<Option<Record>> {
+/// The earlier reviews that cover the change and can stand in for this one, put together.
+pub(super) fn covering_reviews(
+    review: &Review,
+    prepared: &Prepared,
+    standing: &Standing,
+) -> Result<Option<Outcome>> {
     let change = review.change;
-    let Some(repo) = change.repo else {
+    let reviews = match review.subject {
+        _ if review.question.is_some() => None,
+        Subject::Commit | Subject::Hook | Subject::Ahead | Subject::Turn => {
+            standing.reviews_for(&change.base, &change.tree)?
+        }
+        Subject::Range => range_up_to(review, &prepared.settings, standing.log(), &change.tree),
+        _ => None,
+    };
+    let Some(reviews) = reviews else {
         return Ok(None);
     };
-    if review.policy.accepted_steps == AcceptedSteps::None || review.reply.is_some() {
-        return Ok(None);
-    }
-    let steps = Steps::load_only(review.store, |step| is_accepted(step, review, prepared))?;
-    let Some(covering) = steps.covering(change)? else {
-        return Ok(None);
-    };
-    for step in &covering {
-        let needs_same_rules = review.policy.accepted_steps != AcceptedSteps::Any;
-        if needs_same_rules && !had_same_rules(repo, review, step) {
-            tracing::debug!("steps cover this change, but one was made under other rules");
+    let outcome = outcome_of(
+        review,
+        &standing.findings,
+        &reviews,
+        Source::Covered(reviews.len()),
+    )?;
+    // What an agent has committed has had its review in the background. If that rejected it, its
+    // findings stand, and a second opinion would only cost another call.
+    let takes_any = review.subject == Subject::Turn
+        && review.rules.settings.block_at == BlockAt::Push
+        && change.tree == change.onto;
+    for covering in &reviews {
+        let lacks_person = review.reviewer() != Reviewer::Ai
+            && covering.verdict.is_some()
+            && !covering.is_by_person();
+        let has_same_rules = covering.settings == prepared.settings
+            && had_same_rules(standing.repo, review, covering);
+        if lacks_person
+            || skipped_a_file(review, prepared, covering)
+            || !(takes_any || has_same_rules)
+        {
+            tracing::debug!("reviews cover this change, but one was made under other rules");
             return Ok(None);
         }
     }
-    let Some(combined) = coverage::combine(&covering) else {
-        return Ok(None);
+    let is_accepted = match outcome.account.status {
+        ReviewStatus::Rejected => takes_any || review.subject == Subject::Range,
+        _ => !other_version_was_blocked(review, prepared, &standing.findings)?,
     };
-    if combined.status().passes() && other_version_was_blocked(review, prepared)? {
-        return Ok(None);
-    }
-    Ok(Some(with_later_dismissals(combined, review, prepared)?))
+    Ok(Some(outcome).filter(|_| is_accepted))
 }
 
-fn is_accepted(step: &Record, review: &Review, prepared: &Prepared) -> bool {
-    let has_same_settings = step.provenance.settings == prepared.identity.settings;
-    let is_fit = match review.policy.accepted_steps {
-        AcceptedSteps::None => false,
-        AcceptedSteps::Approved => has_same_settings && step.status().passes(),
-        AcceptedSteps::OfRanges => {
-            step.is_of_range(&review.change.onto, &prepared.identity.settings)
-        }
-        AcceptedSteps::Any => true,
-    };
-    let lacks_person = review.policy.reviewer != Reviewer::Ai
-        && step.judgement.verdict.is_some()
-        && !step.judgement.by_person;
-    // A file that one step left out can become reviewable in the next, which sees only its edits.
-    let skipped_a_file = step.gaps.unreviewed.iter().any(|skipped| {
-        prepared.identity.paths.contains(&skipped.file)
-            && !prepared
-                .plan
-                .not_read()
-                .iter()
-                .any(|unread| unread.file == skipped.file)
-    });
-    is_fit && !lacks_person && !skipped_a_file
+/// A file that one review left out can become reviewable in the next, which sees only its edits.
+fn skipped_a_file(review: &Review, prepared: &Prepared, covering: &Record) -> bool {
+    let (paths, unread) = (review.paths(), prepared.plan.not_read());
+    let mut skipped = covering.gaps.unreviewed.iter().map(|it| &it.file);
+    skipped.any(|file| paths.contains(file) && unread.iter().all(|it| it.file != *file))
 }
 
-fn had_same_rules(repo: &Repo, review: &Review, step: &Record) -> bool {
-    let change: &Change = review.change;
-    // git may have pruned the step's tree, and then nothing shows what its rules were.
-    let Ok(differences) = repo.compare(&step.change.onto, &change.onto, Renames::Ignore) else {
+fn had_same_rules(repo: &Repo, review: &Review, covering: &Record) -> bool {
+    // git may have pruned the review's tree, and then nothing shows what its rules were.
+    let Ok(differences) = repo.compare(&covering.change.onto, &review.change.onto, Renames::Ignore)
+    else {
         return false;
     };
     let mut entries = differences.into_iter().map(Entry::from);
     !entries.any(|entry| review.rules.is_rule_file(entry.path()))
+}
+
+/// The earlier reviews of this range that lead from its base to `tree`. `review` reads what it is
+/// told to, so it builds on no other kind.
+fn range_up_to(
+    review: &Review,
+    settings: &str,
+    log: &Log,
+    tree: &TreeId,
+) -> Option<Vec<Arc<Record>>> {
+    let mut chain: Vec<Arc<Record>> = Vec::new();
+    let mut end = tree.clone();
+    while end != review.change.base {
+        let record = log.reviews_of(&end).into_iter().rfind(|it| {
+            it.subject == Subject::Range
+                && it.is_whole()
+                && it.settings == settings
+                && it.change.onto == review.change.onto
+                && chain.first().is_none_or(|later| it.time < later.time)
+        })?;
+        end = record.change.base.clone();
+        chain.insert(0, record);
+    }
+    Some(chain).filter(|chain| !chain.is_empty())
+}
+
+impl Review<'_> {
+    /// For a range that has grown: the tree up to which earlier reviews have read it. `None` if
+    /// there is none, or if a session still holds the last round and is sent only what changed.
+    pub(crate) fn reviewed_up_to(&self) -> Result<Option<TreeId>> {
+        let (log, settings) = (self.store.log()?, settings_digest::of(self));
+        let cycle = cycle::continued(
+            &self.store.state()?.cycles,
+            cycle::first_round(self, &settings, &[]),
+        );
+        let pi = PiReviewer::new(self)?;
+        if self.reviewer() != Reviewer::Ai || cycle.sessions().any(|session| pi.can_resume(session))
+        {
+            return Ok(None);
+        }
+        let mut trees = self.change.commits.iter().map(|commit| &commit.tree);
+        let reached = trees.rfind(|tree| range_up_to(self, &settings, &log, tree).is_some());
+        Ok(reached.filter(|tree| **tree != self.change.tree).cloned())
+    }
+
+    /// The findings that this change's earlier rounds have left open.
+    pub(crate) fn left_open(&self) -> Result<Vec<Finding>> {
+        let knowledge = Knowledge::of(self, self.store.log()?);
+        let earlier = shown::gather(self, &knowledge, &rounds(self, knowledge.findings())?)?;
+        Ok(earlier.open().map(|it| it.thread.finding.clone()).collect())
+    }
 }

@@ -10,11 +10,11 @@ use super::{Review, locate};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::ids::FindingId;
 use crate::base::text;
-use crate::ledger::matching;
 use crate::masked::Masked;
 use crate::pi::Run;
 use crate::pi::session::Checkpoint;
 use crate::plan::view::View;
+use crate::standing::matching;
 use crate::store::state::Part;
 use crate::verdict::{Usage, Verdict};
 
@@ -54,6 +54,7 @@ pub(crate) struct Executed {
     pub answer: Option<MergedAnswer>,
 }
 
+#[derive(Clone)]
 pub(crate) struct MergedAnswer {
     pub verdict: Verdict,
     pub model: Masked,
@@ -83,7 +84,7 @@ struct Executor<'a> {
 }
 
 /// Runs the plan, and plans again whenever a prompt turns out not to fit the real window.
-pub(crate) fn execute(
+pub(super) fn execute(
     review: &Review,
     prepared: &Prepared,
     mut plan: RoundPlan,
@@ -293,23 +294,12 @@ fn merge(parts: Vec<Part>) -> Option<MergedAnswer> {
     let mut verdicts: Vec<Verdict> = Vec::new();
     for part in parts {
         asked_about.extend(part.asked_about);
-        let mut verdict = part.verdict;
-        for finding in std::mem::take(&mut verdict.findings) {
-            let mut earlier = verdicts
-                .iter_mut()
-                .flat_map(|earlier| &mut earlier.findings);
-            match earlier.find(|twin| matching::is_same_fault(twin, &finding)) {
-                Some(twin) => {
-                    twin.severity = twin.severity.min(finding.severity);
-                    twin.rejects |= finding.rejects;
-                }
-                None => verdict.findings.push(finding),
-            }
-        }
-        verdicts.push(verdict);
+        verdicts.push(part.verdict);
     }
+    let mut verdict = Verdict::merge(verdicts)?;
+    verdict.findings = matching::without_repeats(verdict.findings);
     Some(MergedAnswer {
-        verdict: Verdict::merge(verdicts)?,
+        verdict,
         model,
         asked_about,
     })

@@ -1,90 +1,191 @@
-//! Ends a review: applies its result, and stores the ledger, the record and the cycle.
+//! Ends a review: adds it to the log, and keeps its sessions for the next round.
+
+use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::apply::{ChangeFacts, apply};
-use super::conclusion::{Conclusion, build_record, reviewed_change};
-use super::identity::Identity;
-use super::prepare::{Prepared, window_name};
-use super::{Outcome, Review, cycle, facts};
+use super::prepare::{Knowledge, Prepared, window_name};
+use super::settle::{Answer, Setting, settle};
+use super::{Outcome, Review, Source, cycle, earlier, weakened};
+use crate::account::{Account, ReviewStatus};
 use crate::base::error::Result;
+use crate::config::Reviewer;
+use crate::diff::Unreviewed;
+use crate::git::trees::TreeFile;
 use crate::masked;
-use crate::record::{Effort, Gaps, Judgement, Provenance, Record, ReviewStatus, Scope};
-use crate::store::branches::BranchState;
+use crate::masked::Masked;
+use crate::record::{Dispute, Effort, Extent, Gaps, Record, ReviewedChange, Statement, Subject};
+use crate::store::log::Fact;
 use crate::store::state::Cycle;
 
+/// A reviewer's answer, and all else that is to be kept with it.
+pub(super) struct Conclusion {
+    pub answer: Answer,
+    pub extent: Extent,
+    pub cycle: Cycle,
+    pub effort: Effort,
+    /// Why pi failed, on all of the change or on a part.
+    pub failure: Option<Masked>,
+    /// The model's window, if this run learned it.
+    pub window: Option<usize>,
+    /// The model's review, if this is the person's that follows it.
+    pub follows: Option<Timestamp>,
+}
+
+impl Conclusion {
+    pub(super) fn new(answer: Answer, extent: Extent, cycle: Cycle) -> Self {
+        Self {
+            answer,
+            extent,
+            cycle,
+            effort: Effort::default(),
+            failure: None,
+            window: None,
+            follows: None,
+        }
+    }
+}
+
 /// The outcome of a review that leaves nothing behind.
-pub(crate) fn unstored(review: &Review, identity: &Identity, status: ReviewStatus) -> Outcome {
-    let record = Record {
-        time: Timestamp::now(),
-        change: reviewed_change(review, identity),
-        provenance: Provenance::default(),
-        judgement: Judgement::without_verdict(status),
-        gaps: Gaps::default(),
-        effort: Effort::default(),
-    };
+pub(super) fn unlogged(review: &Review, status: ReviewStatus) -> Outcome {
     Outcome {
-        record,
-        remembered: false,
+        subject: review.subject.clone(),
+        change: review.described_change(),
+        extent: Extent::Partial,
+        time: Timestamp::now(),
+        account: Account {
+            status,
+            ..Account::default()
+        },
+        source: Source::Own,
         notices: review.rules.notices.clone(),
     }
 }
 
 /// Returns the outcome, and the cycle as it was stored.
-pub(crate) fn store(
+pub(super) fn log(
     review: &Review,
     prepared: &Prepared,
     conclusion: Conclusion,
 ) -> Result<(Outcome, Cycle)> {
-    let store = review.store;
-    let mut facts = facts::of(review, prepared);
-    if let Some(earlier) = &conclusion.earlier {
-        facts
-            .unread
-            .extend(earlier.gaps.unreviewed.iter().map(|file| file.file.clone()));
-    }
-    // The ledger is read again under its lock, so a dismissal made during the review is not lost.
-    let (record, name) = store.update_branch(&prepared.identity.ledger, |branch| {
-        enter(review, prepared, &conclusion, &facts, branch)
-    })??;
+    let (mut cycle, window) = (conclusion.cycle.clone(), conclusion.window);
+    let mut record = unsettled_record(review, prepared, &conclusion)?;
 
-    let mut cycle = conclusion.cycle;
-    let is_new = name.is_some() && name != prepared.records.first().map(|saved| saved.name());
-    cycle.record = name;
-    let passed = record.status().passes() && !conclusion.awaits_person;
-    if passed {
-        cycle.expenses.clear();
-    }
-    if record.status() == ReviewStatus::Rejected && review.policy.is_single_edit {
-        cycle.rejections += u32::from(!conclusion.awaits_person);
-    }
-    store_cycle(review, &cycle, conclusion.window, passed)?;
-    if passed && prepared.identity.branch.is_none() {
-        store.delete_branch_state(&prepared.identity.ledger);
-    }
-    if is_new {
-        store.prune()?;
-    }
+    // The log is read again under its lock, so a dismissal made during the review counts.
+    let mut writer = review.store.log_writer()?;
+    let setting = Setting {
+        tree: &review.change.tree,
+        plan: &prepared.plan,
+        earlier: &prepared.earlier,
+        question: review.question.as_ref(),
+        used: writer.log.finding_ids(),
+    };
+    let settlement = settle(conclusion.answer, &setting);
+    record.time = writer.next_time();
+    record.verdict = settlement.verdict;
+    record.shown = settlement.shown;
+    record.rulings = settlement.rulings;
+    record
+        .gaps
+        .weakened
+        .extend(weakened::overturned_rejection(&record, &writer.log));
+    let record = with_archives(review, record, &cycle)?;
 
-    let mut notices = prepared.notices.clone();
-    if let (ReviewStatus::Rejected, Some(cause)) = (record.status(), &record.gaps.failure) {
-        notices.push(masked!(
+    let mut facts = vec![Fact::Review(Box::new(record.clone()))];
+    for (finding, act, by, text) in settlement.remarks {
+        let time = writer.next_time();
+        facts.push(Fact::Dispute(Box::new(Dispute::new(
+            finding,
+            Statement {
+                act,
+                by,
+                text,
+                time,
+            },
+        ))));
+    }
+    writer.append(facts)?;
+    let knowledge = Knowledge::of(review, writer.finish()?);
+
+    let record = Arc::new(record);
+    let account = earlier::account_of(review, knowledge.findings(), &[Arc::clone(&record)])?;
+    let mut outcome = Outcome::of(&record, account);
+    outcome.notices.clone_from(&prepared.notices);
+    if review.subject == Subject::Recheck {
+        add_asked_findings(review, prepared, &knowledge, &record, &mut outcome.account)?;
+    }
+    if let (ReviewStatus::Rejected, Some(cause)) = (outcome.account.status, &record.gaps.failure) {
+        outcome.notices.push(masked!(
             "Another part of the change is not reviewed yet: {}",
             cause
         ));
     }
-    Ok((
-        Outcome {
-            record,
-            remembered: conclusion.earlier.is_some(),
-            notices,
-        },
-        cycle,
-    ))
+    keep_cycle(review, &mut cycle, window, &outcome)?;
+    review.store.sweep()?;
+    Ok((outcome, cycle))
+}
+
+/// The findings that a review was asked about are its whole subject, however old their code is.
+fn add_asked_findings(
+    review: &Review,
+    prepared: &Prepared,
+    knowledge: &Knowledge,
+    record: &Record,
+    account: &mut Account,
+) -> Result<()> {
+    for earlier in prepared
+        .earlier
+        .open()
+        .filter(|it| record.shown.contains(&it.as_raised.id))
+    {
+        let id = &earlier.as_raised.id;
+        if account
+            .thread(id)
+            .is_some_and(|thread| thread.closed.is_some())
+        {
+            continue;
+        }
+        let repeated = record.findings().iter().find(|finding| finding.id == *id);
+        let mut thread = knowledge
+            .findings()
+            .thread_of(repeated.unwrap_or(&earlier.thread.finding))?;
+        thread.is_grave = thread.finding.blocks_under(review.rules.settings.fail_on);
+        account.threads.retain(|other| other.finding.id != *id);
+        account.threads.push(thread);
+    }
+    account.judge();
+    Ok(())
+}
+
+/// A known verdict adds no fact, unless it was left for a person whom the settings no longer ask.
+pub(super) fn repeat(
+    review: &Review,
+    prepared: &Prepared,
+    mut outcome: Outcome,
+) -> Result<(Outcome, Cycle)> {
+    if outcome.extent == Extent::AwaitsPerson && review.rules.settings.reviewer == Reviewer::Ai {
+        let mut writer = review.store.log_writer()?;
+        if let Some(earlier) = writer.log.review(outcome.time) {
+            let record = Record {
+                time: writer.next_time(),
+                extent: Extent::Whole,
+                ..Record::clone(&earlier)
+            };
+            writer.append(vec![Fact::Review(Box::new(record))])?;
+            outcome.extent = Extent::Whole;
+        }
+    }
+    outcome.notices.clone_from(&prepared.notices);
+    let mut cycle = prepared.cycle.clone();
+    if outcome.source == Source::Remembered {
+        cycle.round = cycle.round.max(outcome.account.effort.round);
+    }
+    keep_cycle(review, &mut cycle, None, &outcome)?;
+    Ok((outcome, cycle))
 }
 
 /// A round that failed leaves no trace, except for the parts that it did finish.
-pub(crate) fn keep_progress(
+pub(super) fn keep_progress(
     review: &Review,
     prepared: &Prepared,
     conclusion: &Conclusion,
@@ -92,85 +193,146 @@ pub(crate) fn keep_progress(
     if conclusion.cycle.parts == prepared.cycle.parts {
         return Ok(());
     }
-    store_cycle(review, &conclusion.cycle, conclusion.window, false)
+    store_cycle(
+        review,
+        &conclusion.cycle,
+        conclusion.window,
+        cycle::Fate::GoesOn,
+    )
 }
 
-/// Applies the result to the branch's ledger, and saves the record. Returns it and its name.
-fn enter(
+/// The review's record without its time and what it found.
+fn unsettled_record(
     review: &Review,
     prepared: &Prepared,
     conclusion: &Conclusion,
-    facts: &ChangeFacts,
-    branch: &mut BranchState,
-) -> Result<(Record, Option<String>)> {
-    let mut ledger = branch.ledger.clone();
-    if prepared.identity.branch.is_none() {
-        ledger.adopt(prepared.ledger.dismissed().cloned());
-    }
-    let (ledger, judgement) = apply(ledger, conclusion.result.clone(), facts, &review.policy);
-    let record = build_record(review, prepared, conclusion, judgement, facts.time)?;
-
-    // A person's approval of an edit is a permission for that one edit, and not a verdict to keep.
-    let is_permission = review.policy.is_single_edit && record.judgement.by_person;
-    let name = if is_permission {
-        None
-    } else {
-        Some(save(review, prepared, &record)?)
+) -> Result<Record> {
+    let plan = &prepared.plan;
+    let mut gaps = Gaps {
+        unreviewed: plan.not_read(),
+        summarised: Vec::new(),
+        weakened: weakened::reasons(review)?,
+        failure: conclusion.failure.clone(),
     };
-    branch.ledger = ledger;
-    if record.status() == ReviewStatus::Rejected {
-        branch.arguments = review.arguments.clone();
-    }
-    if let Some(name) = &name
-        && record.is_step()
-    {
-        branch.keep_record(name);
-    }
-    Ok((record, name))
-}
-
-/// Saves a record as the newest, in place of those that it supersedes, and returns its name.
-fn save(review: &Review, prepared: &Prepared, record: &Record) -> Result<String> {
-    if let Some(newest) = prepared.records.first()
-        && newest.record == *record
-    {
-        return Ok(newest.name());
-    }
-    let name = review.store.save(record)?;
-    for saved in &prepared.records {
-        if supersedes(record, &saved.record) {
-            saved.delete();
+    if conclusion.effort.model.is_some() {
+        gaps.summarised = plan.summarised.clone();
+    } else if conclusion.failure.is_some() {
+        for file in &plan.files {
+            gaps.unreviewed.push(Unreviewed {
+                file: file.path.clone(),
+                reason: "pi failed".into(),
+            });
         }
     }
-    Ok(name)
+    let is_by_person = matches!(conclusion.answer, Answer::Person(_));
+    Ok(Record {
+        extent: conclusion.extent,
+        reviewer: if is_by_person {
+            review.reviewer()
+        } else {
+            Reviewer::Ai
+        },
+        settings: prepared.settings.clone(),
+        arguments: review.arguments.clone(),
+        earlier_round: conclusion
+            .follows
+            .or(prepared.rounds.last().map(|round| round.time)),
+        gaps,
+        effort: Effort {
+            expenses: conclusion.cycle.expenses.clone(),
+            ..conclusion.effort.clone()
+        },
+        ..Record::partial(
+            Timestamp::default(),
+            review.subject.clone(),
+            reviewed_change(review)?,
+        )
+    })
 }
 
-/// A look under another threshold, or at another target, must not erase what the hook decided.
-fn supersedes(new: &Record, old: &Record) -> bool {
-    let is_same_verdict = old.provenance.key.is_some() && old.provenance.key == new.provenance.key;
-    let is_ours_to_replace = old.change.scope == new.change.scope
-        || (matches!(old.change.scope, Scope::Target(_))
-            && old.provenance.of_range == new.provenance.of_range);
-    let is_same_threshold = old.judgement.fail_on == new.judgement.fail_on;
-    is_same_verdict && is_ours_to_replace && (new.provenance.at_commit || is_same_threshold)
+fn reviewed_change(review: &Review) -> Result<ReviewedChange> {
+    let (change, mut reviewed) = (review.change, review.described_change());
+    if let Some(repo) = change.repo.filter(|_| !change.is_overlay()) {
+        for parent in &change.merged {
+            reviewed.merged.push(repo.require_commit(parent)?.tree);
+        }
+        let mut differences = Vec::new();
+        for entry in &change.entries {
+            differences.push((
+                entry.old.as_ref().map(TreeFile::from),
+                entry.new.as_ref().map(TreeFile::from),
+            ));
+        }
+        reviewed.growth = repo.growths(&[differences])?[0];
+    }
+    Ok(reviewed)
 }
 
-fn store_cycle(review: &Review, cycle: &Cycle, window: Option<usize>, passed: bool) -> Result<()> {
-    let store = review.store;
-    // Only a commit can be amended, so any other change is done with once it passes.
-    let is_over = passed && matches!(cycle.scope, Scope::Target(_));
-    store.update_state(|state| {
+/// Archives the sessions of a review that nothing blocks. The paths start at the worktree's root
+/// where they are under it.
+fn with_archives(review: &Review, mut record: Record, cycle: &Cycle) -> Result<Record> {
+    let settings = &review.rules.settings;
+    let mut own = record
+        .findings()
+        .iter()
+        .filter(|it| !it.inherited && !it.repeated);
+    if !settings.archive_sessions || own.any(|finding| finding.blocks_under(settings.fail_on)) {
+        return Ok(record);
+    }
+    let (store, repo) = (review.store, review.change.repo);
+    let root = repo.map_or(&store.dir, |repo| &repo.root);
+    for session in cycle.sessions() {
+        let Some(path) = session.archive(&store.dir.join("archive"), root)? else {
+            continue;
+        };
+        let shown = match path.strip_prefix(root) {
+            Ok(inside) if repo.is_some() => format!("./{}", inside.display()),
+            _ => path.display().to_string(),
+        };
+        record.effort.archives.push(Masked::line(&shown));
+    }
+    Ok(record)
+}
+
+fn keep_cycle(
+    review: &Review,
+    cycle: &mut Cycle,
+    window: Option<usize>,
+    outcome: &Outcome,
+) -> Result<()> {
+    let awaits_person =
+        review.rules.settings.reviewer != Reviewer::Ai && !outcome.account.by_person;
+    let has_passed = outcome.passes() && !(awaits_person && outcome.account.decision.is_some());
+    if has_passed {
+        cycle.expenses.clear();
+    }
+    let fate = match review.subject {
+        Subject::Commit if has_passed && review.change.amends().is_none() => cycle::Fate::Committed,
+        // A commit can be amended in its own session.
+        _ if review.subject.is_staged() => cycle::Fate::GoesOn,
+        Subject::Recheck => cycle::Fate::Over,
+        Subject::Background | Subject::Push if outcome.extent == Extent::Whole => cycle::Fate::Over,
+        _ if has_passed => cycle::Fate::Over,
+        _ => cycle::Fate::GoesOn,
+    };
+    store_cycle(review, cycle, window, fate)
+}
+
+fn store_cycle(
+    review: &Review,
+    cycle: &Cycle,
+    window: Option<usize>,
+    fate: cycle::Fate,
+) -> Result<()> {
+    review.store.update_state(|state| {
         if let Some(window) = window {
             state.windows.insert(window_name(review), window);
         }
-        cycle::put(&mut state.cycles, cycle, &review.policy, passed);
-        if is_over {
-            state.cycles.retain(|other| other.scope != cycle.scope);
-        }
+        cycle::put(&mut state.cycles, cycle, fate);
     })?;
-    if is_over {
+    if fate == cycle::Fate::Over {
         for session in cycle.sessions() {
-            session.delete(&store.dir);
+            session.delete(&review.store.dir);
         }
     }
     Ok(())

@@ -6,11 +6,9 @@ use std::ops::Range;
 use crate::diff::{FileDiff, FileStatus, Hunk, Line};
 use crate::masked::{Masked, MaskedStr};
 use crate::plan::view::View;
-use crate::verdict::{Finding, Verdict};
+use crate::verdict::{Finding, MAX_QUOTE_BYTES, Verdict};
 
 const MAX_PROSE_BYTES: usize = 4000;
-const MAX_QUOTE_BYTES: usize = 300;
-
 pub(crate) fn bound_and_locate(mut verdict: Verdict, files: &[FileDiff], view: &View) -> Verdict {
     verdict.summary = bounded(&verdict.summary);
     for suggestion in &mut verdict.suggestions {
@@ -73,10 +71,6 @@ fn locate(finding: &mut Finding, files: &[FileDiff], view: &View) {
         && !source.trim().is_empty()
     {
         finding.quote = Some(source.to_masked().shortened(MAX_QUOTE_BYTES));
-        finding.copies = lines
-            .iter()
-            .filter(|line| line.trim() == source.trim())
-            .count() as u32;
     }
     finding.file_was_shown = changed.is_some();
     finding.outside_change =

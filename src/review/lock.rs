@@ -5,17 +5,17 @@ use std::path::PathBuf;
 use std::thread::sleep;
 use std::time::Duration;
 
-use super::identity::Identity;
-use super::{Review, Watcher};
+use super::{Review, Watcher, cycle, settings_digest};
 use crate::base::error::{Error, Result};
 use crate::base::files::{self, Lock};
 use crate::base::{ids, interrupt};
-use crate::record::Scope;
+use crate::record::Subject;
 use crate::store::Store;
+use crate::store::state::Scope;
 
 const POLL: Duration = Duration::from_millis(10);
 /// The lock of a worktree's staged change, whatever the branch.
-pub(crate) const STAGED: &str = "staged";
+const STAGED: &str = "staged";
 
 pub(crate) struct ScopeLock<'a> {
     _lock: Lock,
@@ -26,25 +26,24 @@ pub(crate) struct ScopeLock<'a> {
 }
 
 impl<'a> ScopeLock<'a> {
-    pub(crate) fn take(review: &Review<'a>, identity: &Identity) -> Result<Self> {
-        let name = match &identity.scope {
-            Scope::Branch(_) => STAGED.to_string(),
+    pub(crate) fn take(review: &Review<'a>) -> Result<Self> {
+        let name = match cycle::scope_of(review) {
+            Scope::Staged(_) => STAGED.to_string(),
             // Targets share a bounded set of locks, since a lock file can never safely be deleted.
-            Scope::Target(target) => format!("target-{}", ids::short(&ids::digest([target]), 2)),
+            Scope::Other(target) => format!("target-{}", ids::short(&ids::digest([target]), 2)),
         };
-        let gives_way = review.policy.gives_way;
-        Self::wait(
-            review.store,
-            &name,
-            &identity.key,
-            gives_way,
-            review.watcher,
-        )
+        let gives_way = review.subject == Subject::Ahead;
+        let key = ids::digest([
+            &*review.change.base,
+            &*review.change.tree,
+            &settings_digest::of(review),
+        ]);
+        Self::wait(review.store, &name, &key, gives_way, review.watcher)
     }
 
     /// Waits for the lock. Unless this run itself `gives_way`, it asks a review ahead of any other
     /// content than `key` to stop.
-    pub(crate) fn wait(
+    fn wait(
         store: &Store,
         name: &str,
         key: &str,
@@ -77,6 +76,14 @@ impl<'a> ScopeLock<'a> {
             .and_then(|file| fs::read_to_string(file).ok());
         is_interrupted(self.watcher) || wanted.is_some_and(|wanted| wanted != self.key)
     }
+}
+
+/// Ends any review ahead, and keeps the staged change from being reviewed while the lock is held.
+pub(crate) fn wait_for_staged_review<'a>(
+    store: &Store,
+    watcher: &'a dyn Watcher,
+) -> Result<ScopeLock<'a>> {
+    ScopeLock::wait(store, STAGED, "", false, watcher)
 }
 
 /// One step of a wait for another process. It fails if the wait should end.

@@ -1,51 +1,51 @@
 //! The engine, which takes a change to an outcome in three stages.
 //!
-//! 1. [`prepare`] reads the store and the change, and decides what is next. It writes nothing.
+//! 1. [`prepare`] asks the standing about the change, and decides what is next. It writes nothing.
 //! 2. [`execute`] runs the round that was planned, if any, through a [`ModelReviewer`].
-//! 3. [`apply`] is pure. It turns the ledger and the result into a new ledger and a judgement.
+//! 3. [`settle`] is pure. It turns the reviewer's answer into findings and rulings.
 //!
-//! `finish` then builds the record and stores it. [`Review::run`] strings these together.
-//! Whatever differs between a commit, a push and an agent's edit is in the [`Policy`].
+//! `finish` then adds the review to the log. [`Review::run`] strings these together.
 
 pub(crate) mod ahead;
-pub(crate) mod apply;
-mod conclusion;
-pub(crate) mod cycle;
+mod cycle;
 mod delta;
-pub(crate) mod disputes;
 pub(crate) mod dry_run;
 mod earlier;
 pub(crate) mod execute;
-mod facts;
 mod finish;
-mod identity;
 mod locate;
 mod lock;
-pub(crate) mod parts;
+mod parts;
 pub(crate) mod person;
 mod pi_reviewer;
-mod policy;
-pub(crate) mod prepare;
-pub(crate) mod relevance;
+mod prepare;
 pub(crate) mod remember;
 mod round_plan;
 pub(crate) mod run;
+mod settings_digest;
+mod settle;
+mod shown;
 #[cfg(test)]
 mod tests;
-pub(crate) mod threads;
 mod weakened;
 
-pub(crate) use execute::ModelReviewer;
-pub(crate) use lock::pause_for_running_review;
-pub(crate) use policy::{AcceptedSteps, Policy, Trigger};
+use std::collections::HashSet;
 
-use crate::change::Change;
-use crate::config::Layer;
-use crate::ledger::Statement;
+use jiff::Timestamp;
+
+pub(crate) use execute::ModelReviewer;
+pub(crate) use lock::{pause_for_running_review, wait_for_staged_review};
+pub(crate) use prepare::undismissed;
+
+use crate::account::Account;
+use crate::base::ids::FindingId;
+use crate::change::{Change, Entry};
+use crate::config::{Layer, Reviewer};
 use crate::masked::Masked;
 use crate::plan::rules::Rules;
-use crate::record::Record;
+use crate::record::{Actor, Extent, Record, ReviewedChange, Subject};
 use crate::store::Store;
+use person::Person;
 
 /// Whoever waits for a review.
 pub(crate) trait Watcher: Sync {
@@ -67,20 +67,50 @@ pub(crate) struct Unwatched;
 impl Watcher for Unwatched {}
 
 /// A request to review one change.
+#[derive(Clone)]
 pub(crate) struct Review<'a> {
     pub store: &'a Store,
     pub change: &'a Change<'a>,
     pub rules: &'a Rules,
-    pub policy: Policy,
+    pub subject: Subject,
     pub watcher: &'a dyn Watcher,
+    /// With none, a review that the settings give to a person is left for them to finish later.
+    pub person: Option<&'a dyn Person>,
     /// The flags and variables of this run, which `reply` and `dismiss` will go on with.
     pub arguments: Layer,
-    /// The author's answer to the open findings, which makes the model decide again.
-    pub reply: Option<Statement>,
+    /// With one, the reviewer rules on no other open finding than these.
+    pub question: Option<Question>,
     /// Dismissals that the commits' notes tell of. The model weighs them, and they waive nothing.
     pub claimed_dismissals: Vec<Masked>,
-    /// Files that the change does not touch, but whose findings the model is shown all the same.
-    pub further_paths: Vec<Masked>,
+}
+
+/// Some open findings, for the reviewer to decide on again.
+#[derive(Clone)]
+pub(crate) struct Question {
+    pub findings: Vec<FindingId>,
+    /// The author's answer to them. There is none where only the code has changed.
+    pub reply: Option<(Actor, Masked)>,
+}
+
+pub(crate) struct Outcome {
+    pub subject: Subject,
+    pub change: ReviewedChange,
+    pub extent: Extent,
+    /// The time of the review, or of the last one that it is put together from.
+    pub time: Timestamp,
+    pub account: Account,
+    pub source: Source,
+    pub notices: Vec<Masked>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Source {
+    /// The review has just been made, or is only being shown.
+    Own,
+    /// An earlier verdict on this same content, so this run cost nothing.
+    Remembered,
+    /// This many earlier reviews cover the change.
+    Covered(usize),
 }
 
 impl<'a> Review<'a> {
@@ -88,26 +118,75 @@ impl<'a> Review<'a> {
         store: &'a Store,
         change: &'a Change<'a>,
         rules: &'a Rules,
-        policy: Policy,
+        subject: Subject,
         watcher: &'a dyn Watcher,
     ) -> Self {
         Self {
             store,
             change,
             rules,
-            policy,
+            subject,
             watcher,
+            person: None,
             arguments: Layer::default(),
-            reply: None,
+            question: None,
             claimed_dismissals: Vec::new(),
-            further_paths: Vec::new(),
         }
+    }
+
+    /// Who reviews in this run.
+    fn reviewer(&self) -> Reviewer {
+        match self.person {
+            Some(_) => self.rules.settings.reviewer,
+            None => Reviewer::Ai,
+        }
+    }
+
+    fn reply(&self) -> Option<&(Actor, Masked)> {
+        self.question.as_ref()?.reply.as_ref()
+    }
+
+    /// The names of the changed files, both before and after a rename.
+    fn paths(&self) -> HashSet<Masked> {
+        let sides = self.change.entries.iter().flat_map(Entry::sides);
+        sides.map(|side| Masked::line(&side.path)).collect()
+    }
+
+    /// The change as far as it can be described without asking git.
+    fn described_change(&self) -> ReviewedChange {
+        let change = self.change;
+        let mut described = ReviewedChange {
+            title: Masked::line(&change.title),
+            base: change.base.clone(),
+            onto: change.onto.clone(),
+            tree: change.tree.clone(),
+            amends: change.amends().cloned(),
+            ..ReviewedChange::default()
+        };
+        described.set_paths(self.paths().into_iter());
+        described
     }
 }
 
-pub(crate) struct Outcome {
-    pub record: Record,
-    /// The verdict is an earlier one, so this run cost nothing.
-    pub remembered: bool,
-    pub notices: Vec<Masked>,
+impl Outcome {
+    /// A review from the log, as it stands by now.
+    pub(crate) fn of(record: &Record, account: Account) -> Self {
+        Self {
+            subject: record.subject.clone(),
+            change: record.change.clone(),
+            extent: record.extent,
+            time: record.time,
+            account,
+            source: Source::Own,
+            notices: Vec::new(),
+        }
+    }
+
+    pub(crate) fn passes(&self) -> bool {
+        self.account.status.passes()
+    }
+
+    pub(crate) fn was_free(&self) -> bool {
+        self.source != Source::Own
+    }
 }

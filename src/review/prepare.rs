@@ -1,27 +1,30 @@
 //! The first stage: reads what is known, and decides what the review does next. It writes nothing,
 //! so a dry run can print its result.
 
-use super::identity::Identity;
-use super::relevance::Relevant;
+use std::sync::Arc;
+
 use super::round_plan::{RoundPlan, RoundPlanner};
-use super::{ModelReviewer, Review, cycle, earlier};
+use super::shown::{self, Earlier};
+use super::{ModelReviewer, Outcome, Review, cycle, earlier, settings_digest};
+use crate::account::FindingState;
 use crate::base::error::Result;
-use crate::config::{Reviewer, Settings};
-use crate::ledger::Ledger;
+use crate::config::Reviewer;
 use crate::masked::Masked;
 use crate::pi;
 use crate::plan::Plan;
-use crate::record::Record;
-use crate::store::records::SavedRecord;
+use crate::record::{Record, Subject};
+use crate::standing::Standing;
+use crate::standing::findings::Findings;
+use crate::store::log::Log;
 use crate::store::state::Cycle;
 use crate::verdict::Finding;
 
 /// A change that adds more credentials than this is told of the rest once these are dealt with.
 const MAX_CREDENTIALS: usize = 100;
 
-pub(crate) enum Next {
-    /// An earlier verdict on this content, or the earlier steps that cover it put together.
-    Known(Box<Record>),
+pub(super) enum Next {
+    /// An earlier verdict on this content, or the earlier reviews that cover it put together.
+    Known(Box<Outcome>),
     /// The change adds these credentials, so no model may see it.
     Credentials(Vec<Finding>),
     /// Every changed file is left out.
@@ -31,14 +34,14 @@ pub(crate) enum Next {
     Person,
 }
 
-pub(crate) struct Prepared {
-    pub identity: Identity,
+pub(super) struct Prepared {
+    /// See [`settings_digest`].
+    pub settings: String,
     pub cycle: Cycle,
-    pub ledger: Ledger,
-    pub relevant: Relevant,
-    /// The stored reviews of this tree, newest first.
-    pub records: Vec<SavedRecord>,
-    /// It is empty when a known verdict made it needless.
+    /// The reviews of this change's earlier versions, oldest first.
+    pub rounds: Vec<Arc<Record>>,
+    /// These two are empty when a known verdict made them needless.
+    pub earlier: Earlier,
     pub plan: Plan,
     /// The model's context window in tokens, as it was last learned.
     pub window: Option<usize>,
@@ -46,69 +49,82 @@ pub(crate) struct Prepared {
 }
 
 /// What comes next, and whether a person decides after that.
-pub(crate) struct Course {
+pub(super) struct Course {
     pub next: Next,
     pub then_person: bool,
 }
 
-impl Course {
-    fn only(next: Next) -> Self {
-        Self {
-            next,
-            then_person: false,
+/// The log as one review sees it. A patch or an edit has no place in any history.
+pub(super) enum Knowledge<'r> {
+    OfTrees(Box<Standing<'r>>),
+    OfOverlay(Box<Findings<'r>>),
+}
+
+impl<'r> Knowledge<'r> {
+    pub(super) fn of(review: &Review<'r>, mut log: Log) -> Self {
+        // Anybody can write a note, and this is how a pull request is judged.
+        if review.subject == Subject::Range {
+            log.ignore_notes();
+        }
+        match review.change.repo {
+            Some(repo) if !review.change.is_overlay() => {
+                Self::OfTrees(Box::new(Standing::new(repo, log)))
+            }
+            _ => Self::OfOverlay(Box::new(Findings::new(None, log))),
+        }
+    }
+
+    pub(super) fn findings(&self) -> &Findings<'r> {
+        match self {
+            Self::OfTrees(standing) => &standing.findings,
+            Self::OfOverlay(findings) => findings,
+        }
+    }
+
+    pub(super) fn standing(&self) -> Option<&Standing<'r>> {
+        match self {
+            Self::OfTrees(standing) => Some(standing),
+            Self::OfOverlay(_) => None,
         }
     }
 }
 
-pub(crate) fn prepare(
-    review: &Review,
-    identity: Identity,
-    model: &dyn ModelReviewer,
-) -> Result<(Prepared, Course)> {
-    let mut prepared = read_store(review, identity)?;
-    if let Some(record) = earlier::final_verdict(review, &prepared)? {
+pub(super) fn prepare(review: &Review, model: &dyn ModelReviewer) -> Result<(Prepared, Course)> {
+    let knowledge = Knowledge::of(review, review.store.log()?);
+    let state = review.store.state()?;
+    let settings = settings_digest::of(review);
+    let rounds = earlier::rounds(review, knowledge.findings())?;
+    let mut prepared = Prepared {
+        cycle: cycle::continued(
+            &state.cycles,
+            cycle::first_round(review, &settings, &rounds),
+        ),
+        window: state.windows.get(&window_name(review)).copied(),
+        settings,
+        rounds,
+        earlier: Earlier::default(),
+        plan: Plan::default(),
+        notices: review.rules.notices.clone(),
+    };
+    if let Some(outcome) = earlier::final_verdict(review, &prepared, knowledge.findings())? {
         tracing::debug!(
             "reusing the verdict of {} on this same content",
-            record.time
+            outcome.time
         );
-        return Ok((prepared, Course::only(Next::Known(Box::new(record)))));
+        let next = Next::Known(Box::new(outcome));
+        return Ok((
+            prepared,
+            Course {
+                next,
+                then_person: false,
+            },
+        ));
     }
-    prepared.relevant = Relevant::to(review, &prepared.identity, &prepared.ledger)?;
-    prepared.plan = plan(review, &prepared.relevant)?;
+    prepared.earlier = shown::gather(review, &knowledge, &prepared.rounds)?;
+    prepared.plan = plan(review, &prepared.earlier)?;
     prepared.notices.extend_from_slice(&prepared.plan.notices);
-    let course = choose_course(review, &prepared, model)?;
+    let course = choose_course(review, &prepared, &knowledge, model)?;
     Ok((prepared, course))
-}
-
-fn read_store(review: &Review, identity: Identity) -> Result<Prepared> {
-    let store = review.store;
-    let state = store.state()?;
-    let found = store.records_of(&review.change.tree)?;
-    let mut notices = review.rules.notices.clone();
-    if state.unreadable {
-        notices.push(
-            "state.json is torn or is the Python hook's. It was set aside, and a new cycle starts."
-                .into(),
-        );
-    }
-    notices.extend(found.notices);
-
-    let mut ledger = store.branch_state(&identity.ledger)?.ledger;
-    if identity.branch.is_none() {
-        // A target of its own is still spared what the user has dismissed on their branch.
-        let branch = store.ledger_name(review.change.repo, &store.branch)?;
-        ledger.adopt(store.branch_state(&branch)?.ledger.dismissed().cloned());
-    }
-    Ok(Prepared {
-        cycle: cycle::continued(&state.cycles, cycle::first_round(review, &identity)),
-        window: state.windows.get(&window_name(review)).copied(),
-        identity,
-        ledger,
-        relevant: Relevant::default(),
-        records: found.saved,
-        plan: Plan::default(),
-        notices,
-    })
 }
 
 /// The name under which the model's window is remembered.
@@ -116,66 +132,70 @@ pub(super) fn window_name(review: &Review) -> String {
     pi::model::identity(&review.rules.settings)
 }
 
-pub(super) fn plan(review: &Review, relevant: &Relevant) -> Result<Plan> {
-    let settings = Settings {
-        max_bytes: review.policy.max_bytes,
-        ..review.rules.settings.clone()
-    };
-    Plan::new(review.change, &settings, &relevant.disputed_files())
+pub(super) fn plan(review: &Review, earlier: &Earlier) -> Result<Plan> {
+    Plan::new(
+        review.change,
+        &review.rules.settings,
+        &earlier.disputed_files(),
+    )
 }
 
 fn choose_course(
     review: &Review,
     prepared: &Prepared,
+    knowledge: &Knowledge,
     model: &dyn ModelReviewer,
 ) -> Result<Course> {
-    let policy = &review.policy;
-    let has_person = policy.reviewer != Reviewer::Ai;
-    let credentials = undismissed(&prepared.plan.credentials, &prepared.ledger);
-    if policy.checks_credentials && !credentials.is_empty() {
+    let course = |next, then_person| Ok(Course { next, then_person });
+    let has_person = review.reviewer() != Reviewer::Ai;
+    let findings = knowledge.findings();
+
+    // On its way to a push, each commit is checked for credentials by itself, under its own rules.
+    let is_checked = matches!(
+        review.subject,
+        Subject::Background | Subject::Push | Subject::Recheck
+    );
+    let credentials = undismissed(&prepared.plan.credentials, findings)?;
+    if !is_checked && !credentials.is_empty() {
         // An agent may have good cause to write a key to a file, and a person can tell.
-        let then_person = has_person && policy.is_single_edit;
-        return Ok(Course {
-            next: Next::Credentials(credentials),
-            then_person,
-        });
+        return course(
+            Next::Credentials(credentials),
+            has_person && review.subject.is_edit(),
+        );
     }
     // What is too dear for a model to read is still shown to a person.
     let has_nothing_for_model = prepared.plan.files.is_empty();
     let has_work_for_person = has_person && !prepared.plan.left_out.is_empty();
     if has_nothing_for_model && !has_work_for_person {
-        return Ok(Course::only(Next::Nothing));
+        return course(Next::Nothing, false);
     }
-    if let Some(record) = earlier::covering_steps(review, prepared)? {
-        tracing::debug!(
-            "{} earlier steps cover this change",
-            record.provenance.combined_from
-        );
-        return Ok(Course::only(Next::Known(Box::new(record))));
+    if let Some(standing) = knowledge.standing()
+        && let Some(outcome) = earlier::covering_reviews(review, prepared, standing)?
+    {
+        tracing::debug!("earlier reviews cover this change");
+        return course(Next::Known(Box::new(outcome)), false);
     }
-    if policy.reviewer == Reviewer::Human || has_nothing_for_model {
-        return Ok(Course {
-            next: Next::Person,
-            then_person: true,
-        });
+    if review.reviewer() == Reviewer::Human || has_nothing_for_model {
+        return course(Next::Person, true);
     }
-    let next = match earlier::models_verdict(review, prepared)? {
-        Some(record) => Next::Known(Box::new(record)),
-        None => {
-            tracing::debug!("calling the model: no earlier verdict or step holds for this content");
-            Next::Round(RoundPlanner::new(review, prepared, model)?.first_plan()?)
-        }
-    };
-    Ok(Course {
-        next,
-        then_person: has_person,
-    })
+    if let Some(outcome) = earlier::models_verdict(review, prepared, findings)? {
+        return course(Next::Known(Box::new(outcome)), has_person);
+    }
+    tracing::debug!("calling the model: no earlier review holds for this content");
+    let plan = RoundPlanner::new(review, prepared, model)?.first_plan()?;
+    course(Next::Round(plan), has_person)
 }
 
 /// The first of these credentials that nobody has dismissed.
-pub(crate) fn undismissed(credentials: &[Finding], ledger: &Ledger) -> Vec<Finding> {
-    let standing = credentials
-        .iter()
-        .filter(|finding| !ledger.is_dismissed(&finding.id));
-    standing.take(MAX_CREDENTIALS).cloned().collect()
+pub(crate) fn undismissed(credentials: &[Finding], findings: &Findings) -> Result<Vec<Finding>> {
+    let mut standing = Vec::new();
+    for credential in credentials {
+        if findings.thread_of(credential)?.state() != FindingState::Dismissed {
+            standing.push(credential.clone());
+        }
+        if standing.len() == MAX_CREDENTIALS {
+            break;
+        }
+    }
+    Ok(standing)
 }

@@ -5,13 +5,13 @@ use std::collections::HashSet;
 use super::parts::{self, PartAssignment};
 use super::prepare::Prepared;
 use super::{ModelReviewer, Review, delta};
+use crate::account::Thread;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{self, FindingId};
 use crate::base::text;
 use crate::change::Entry;
 use crate::config::Reviewer;
 use crate::diff::FileDiff;
-use crate::ledger::LedgerEntry;
 use crate::masked::Masked;
 use crate::pi::session::Checkpoint;
 use crate::pi::{self, BYTES_PER_TOKEN};
@@ -26,13 +26,13 @@ use crate::verdict::Author;
 const MAX_PART_BYTES: usize = 160_000;
 const MIN_PART_BYTES: usize = 3000;
 
-pub(crate) struct RoundPlan {
+pub(super) struct RoundPlan {
     /// The window that the parts were cut for.
     pub window: Option<usize>,
     pub parts: Vec<PlannedPart>,
 }
 
-pub(crate) struct PlannedPart {
+pub(super) struct PlannedPart {
     /// The last round's part that this one carries on.
     pub earlier: Option<Part>,
     pub shown: Vec<ShownPiece>,
@@ -43,7 +43,7 @@ pub(crate) struct PlannedPart {
     pub prompts: Option<Prompts>,
 }
 
-pub(crate) struct Prompts {
+pub(super) struct Prompts {
     /// Goes on in the earlier part's session, where that provably holds the last round.
     pub resumed: Option<(Checkpoint, Masked)>,
     /// The part's whole diff, for a new session.
@@ -51,23 +51,23 @@ pub(crate) struct Prompts {
 }
 
 /// A change cut into pieces that each fit in a part.
-pub(crate) struct CutChange {
+pub(super) struct CutChange {
     pub pieces: Vec<Piece>,
     /// What each of `pieces` is remembered as.
     pub shown: Vec<ShownPiece>,
 }
 
-pub(crate) struct RoundPlanner<'a> {
+pub(super) struct RoundPlanner<'a> {
     review: &'a Review<'a>,
     prepared: &'a Prepared,
     model: &'a dyn ModelReviewer,
     briefing: Briefing,
     /// The open findings that the model is asked about.
-    open: Vec<&'a LedgerEntry>,
+    open: Vec<&'a Thread>,
 }
 
 impl<'a> RoundPlanner<'a> {
-    pub(crate) fn new(
+    pub(super) fn new(
         review: &'a Review<'a>,
         prepared: &'a Prepared,
         model: &'a dyn ModelReviewer,
@@ -77,13 +77,22 @@ impl<'a> RoundPlanner<'a> {
         let agent_notes = view.agent_notes(plan.entries.iter().map(Entry::path))?;
         let briefing = Briefing {
             round: prepared.cycle.round + 1,
-            unfinished: review.policy.is_single_edit,
+            unfinished: review.subject.is_edit(),
             overview: Overview::new(review.change, plan, &agent_notes),
         };
-        let mut open: Vec<&LedgerEntry> = prepared.relevant.open_from(Author::Model).collect();
+        let mut open: Vec<&Thread> = prepared
+            .earlier
+            .open_from(Author::Model)
+            .map(|it| &it.thread)
+            .collect();
         // Where a person reviews too, their comments are for them to settle.
-        if review.policy.reviewer == Reviewer::Ai && !review.policy.person_reviews_later {
-            open.extend(prepared.relevant.open_from(Author::Person));
+        if review.rules.settings.reviewer == Reviewer::Ai {
+            open.extend(
+                prepared
+                    .earlier
+                    .open_from(Author::Person)
+                    .map(|it| &it.thread),
+            );
         }
         Ok(Self {
             review,
@@ -95,7 +104,7 @@ impl<'a> RoundPlanner<'a> {
     }
 
     /// The plan for the window that was last learned.
-    pub(crate) fn first_plan(&self) -> Result<RoundPlan> {
+    pub(super) fn first_plan(&self) -> Result<RoundPlan> {
         let earlier = &self.prepared.cycle.parts;
         match self.prepared.window {
             // The user may have chosen a larger window since, which only pi can tell.
@@ -104,7 +113,7 @@ impl<'a> RoundPlanner<'a> {
         }
     }
 
-    pub(crate) fn plan(&self, earlier: &[Part], window: Option<usize>) -> Result<RoundPlan> {
+    pub(super) fn plan(&self, earlier: &[Part], window: Option<usize>) -> Result<RoundPlan> {
         let budget = self.budget(window)?;
         let cut = self.cut(budget);
         let sizes: Vec<usize> = cut.pieces.iter().map(|piece| piece.text.len()).collect();
@@ -128,7 +137,10 @@ impl<'a> RoundPlanner<'a> {
                     .map(|&piece| cut.shown[piece].clone())
                     .collect(),
                 guidelines: ids::digest([self.guidelines(&cut, assignment)]),
-                asked_about: open.iter().map(|entry| entry.finding.id.clone()).collect(),
+                asked_about: open
+                    .iter()
+                    .map(|thread| thread.finding.id.clone())
+                    .collect(),
                 prompts,
             });
         }
@@ -183,11 +195,11 @@ impl<'a> RoundPlanner<'a> {
         &self,
         cut: &CutChange,
         assignments: &[PartAssignment],
-    ) -> Vec<Vec<&'a LedgerEntry>> {
+    ) -> Vec<Vec<&'a Thread>> {
         let mut open_by_part = vec![Vec::new(); assignments.len()];
-        for &entry in &self.open {
-            for part in parts::concerned_by(&entry.finding, cut, assignments) {
-                open_by_part[part].push(entry);
+        for &thread in &self.open {
+            for part in parts::concerned_by(&thread.finding, cut, assignments) {
+                open_by_part[part].push(thread);
             }
         }
         open_by_part
@@ -196,7 +208,7 @@ impl<'a> RoundPlanner<'a> {
     fn earlier_verdict_stands(
         &self,
         assignment: &PartAssignment,
-        open: &[&LedgerEntry],
+        open: &[&Thread],
         part_count: usize,
     ) -> bool {
         let Some(earlier) = &assignment.earlier else {
@@ -205,15 +217,15 @@ impl<'a> RoundPlanner<'a> {
         if !assignment.untouched {
             return false;
         }
-        if self.review.reply.is_some() {
+        if self.review.reply().is_some() {
             // A reply goes to the parts whose findings it answers, or else to all of them.
             return open.is_empty() && part_count > 1 && !self.open.is_empty();
         }
         // The fix for a finding can be in another part's files, so a part with an open finding is
         // asked again unless it has spoken of that finding on this very tree.
-        let has_spoken = open.iter().all(|entry| {
-            earlier.asked_about.contains(&entry.finding.id)
-                || parts::reported(earlier, &entry.finding)
+        let has_spoken = open.iter().all(|thread| {
+            earlier.asked_about.contains(&thread.finding.id)
+                || parts::reported(earlier, &thread.finding)
         });
         open.is_empty() || (earlier.tree == self.review.change.tree && has_spoken)
     }
@@ -222,7 +234,7 @@ impl<'a> RoundPlanner<'a> {
         &self,
         cut: &CutChange,
         assignment: &PartAssignment,
-        open: &[&LedgerEntry],
+        open: &[&Thread],
         position: (usize, usize),
         window: Option<usize>,
     ) -> Result<Prompts> {
@@ -308,30 +320,31 @@ impl<'a> RoundPlanner<'a> {
         cut: &CutChange,
         assignment: &PartAssignment,
         part_count: usize,
-    ) -> Vec<&'a LedgerEntry> {
+    ) -> Vec<&'a Thread> {
         let paths: HashSet<_> = assignment
             .pieces
             .iter()
             .map(|&piece| cut.shown[piece].path.clone())
             .collect();
-        let dismissed = self.prepared.relevant.dismissed.iter();
+        let dismissed = self.prepared.earlier.overruled().map(|it| &it.thread);
         dismissed
-            .filter(|entry| part_count == 1 || entry.concerns(&paths))
+            .filter(|thread| {
+                part_count == 1
+                    || thread
+                        .finding
+                        .file
+                        .as_ref()
+                        .is_none_or(|file| paths.contains(file))
+            })
             .collect()
     }
 
-    fn history(
-        &self,
-        open: &[&LedgerEntry],
-        dismissed: &[&LedgerEntry],
-        window: Option<usize>,
-    ) -> Masked {
+    fn history(&self, open: &[&Thread], dismissed: &[&Thread], window: Option<usize>) -> Masked {
         let history = EarlierFindings {
-            base: &self.prepared.identity.base,
             open,
             dismissed,
             claimed_dismissals: &self.review.claimed_dismissals,
-            reply: self.review.reply.as_ref().map(|reply| &reply.text),
+            reply: self.review.reply().map(|(_, text)| text),
         };
         history.wording(window.map(|window| window / 10 * BYTES_PER_TOKEN))
     }
@@ -345,7 +358,7 @@ impl<'a> RoundPlanner<'a> {
     }
 }
 
-pub(crate) fn window_too_small(window: Option<usize>, prompt_bytes: usize) -> Error {
+pub(super) fn window_too_small(window: Option<usize>, prompt_bytes: usize) -> Error {
     let (window, prompt) = (window.unwrap_or_default(), text::size(prompt_bytes as u64));
     let cause = format!(
         "the model's window of {window} tokens leaves no room beside {prompt} of instructions"

@@ -2,23 +2,21 @@
 
 use std::sync::OnceLock;
 
-use super::apply::{ModelAnswer, RoundResult, apply};
-use super::conclusion::Conclusion;
 use super::execute::{Executed, execute};
-use super::identity::Identity;
+use super::finish::{self, Conclusion};
 use super::lock::ScopeLock;
 use super::pi_reviewer::PiReviewer;
-use super::prepare::{Next, Prepared, prepare};
+use super::prepare::{Knowledge, Next, Prepared, prepare};
+use super::settle::{Answer, Setting, settle};
 use super::{ModelReviewer, Outcome, Review, earlier, person};
-use super::{facts, finish};
+use crate::account::ReviewStatus;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::ids;
 use crate::config::{OnError, Reviewer};
-use crate::masked;
 use crate::masked::Masked;
-use crate::prompt;
-use crate::record::{Effort, Expense, ReviewStatus};
+use crate::record::{Effort, Expense, Extent, Subject};
 use crate::store::state::Cycle;
+use crate::{masked, prompt};
 
 /// Makes a reviewer that has this system prompt.
 type MakeReviewer = fn(String) -> Box<dyn ModelReviewer>;
@@ -38,39 +36,41 @@ impl Review<'_> {
         }
     }
 
-    pub(crate) fn run_with(&self, model: &dyn ModelReviewer) -> Result<Outcome> {
-        let identity = Identity::of(self)?;
+    pub(super) fn run_with(&self, model: &dyn ModelReviewer) -> Result<Outcome> {
         // A merge that is just as git made it still needs a record, for its note.
         if self.change.entries.is_empty() && !self.change.is_resolution() {
-            return Ok(finish::unstored(
-                self,
-                &identity,
-                ReviewStatus::NothingToReview,
-            ));
+            return Ok(finish::unlogged(self, ReviewStatus::NothingToReview));
         }
         self.store.create()?;
-        let lock = ScopeLock::take(self, &identity)?;
-        let (prepared, course) = prepare(self, identity, model)?;
+        let lock = ScopeLock::take(self)?;
+        let (prepared, course) = prepare(self, model)?;
 
         let cycle = prepared.cycle.clone();
-        let conclusion = match course.next {
-            Next::Known(record) => Conclusion::known(*record, cycle),
-            Next::Credentials(found) => Conclusion::new(RoundResult::Credentials(found), cycle),
-            Next::Nothing => Conclusion {
-                key: Some(prepared.identity.key.clone()),
-                ..Conclusion::new(RoundResult::NoVerdict(ReviewStatus::NothingToReview), cycle)
-            },
+        let (outcome, cycle) = match course.next {
+            Next::Known(outcome) => finish::repeat(self, &prepared, *outcome)?,
+            Next::Credentials(found) => {
+                let conclusion =
+                    Conclusion::new(Answer::Credentials(found), Extent::Partial, cycle);
+                finish::log(self, &prepared, conclusion)?
+            }
+            Next::Nothing => {
+                let extent = if self.subject == Subject::Recheck {
+                    Extent::Partial
+                } else {
+                    Extent::Whole
+                };
+                finish::log(
+                    self,
+                    &prepared,
+                    Conclusion::new(Answer::None, extent, cycle),
+                )?
+            }
             Next::Round(plan) => {
                 let executed = execute(self, &prepared, plan, model, &|| lock.is_cancelled());
-                self.conclude_round(&prepared, executed)?
+                finish::log(self, &prepared, self.conclude_round(&prepared, executed)?)?
             }
             Next::Person => return self.ask_person(&prepared, None, cycle),
         };
-        let conclusion = Conclusion {
-            awaits_person: course.then_person,
-            ..conclusion
-        };
-        let (outcome, cycle) = finish::store(self, &prepared, conclusion)?;
         if course.then_person {
             return self.ask_person(&prepared, Some(outcome), cycle);
         }
@@ -78,57 +78,53 @@ impl Review<'_> {
     }
 
     /// A round in which a part failed is an error, unless another part blocks the change anyway or
-    /// the policy lets the failure pass.
+    /// the settings let the failure pass.
     fn conclude_round(&self, prepared: &Prepared, executed: Executed) -> Result<Conclusion> {
-        let mut cycle = Cycle {
+        let cycle = Cycle {
             parts: executed.parts,
             ..prepared.cycle.clone()
         };
-        let mut effort = Effort {
-            usage: executed.usage,
-            seconds: executed.seconds,
-            ..Effort::default()
-        };
-        let mut result = RoundResult::NoVerdict(ReviewStatus::NotReviewed);
-        if let Some(answer) = executed.answer {
-            cycle.expenses.push(Expense {
+        let mut conclusion = Conclusion::new(Answer::None, Extent::Partial, cycle);
+        conclusion.window = executed.window;
+        let mut would_block = false;
+        if let Some(mut answer) = executed.answer {
+            conclusion.cycle.expenses.push(Expense {
                 id: ids::short(&ids::random(), 12).to_string(),
                 model: answer.model.clone(),
                 cost: executed.usage.cost,
                 seconds: executed.seconds,
             });
-            effort.model = Some(answer.model);
-            effort.round = cycle.round + 1;
-            effort.parts = cycle.parts.len();
-            // A part that failed may have had something to say, so then nothing is settled.
-            let is_complete = executed.failure.is_none();
-            result = RoundResult::Model(ModelAnswer {
-                verdict: answer.verdict,
-                asked_about: if is_complete {
-                    answer.asked_about
-                } else {
-                    Vec::new()
-                },
-                reply: self.reply.clone(),
-            });
+            conclusion.effort = Effort {
+                model: Some(answer.model.clone()),
+                round: conclusion.cycle.round + 1,
+                parts: conclusion.cycle.parts.len(),
+                usage: executed.usage,
+                seconds: executed.seconds,
+                ..Effort::default()
+            };
+            if executed.failure.is_some() {
+                // A part that failed may have had something to say, so then nothing is closed.
+                answer.asked_about.clear();
+                would_block = self.would_block(prepared, Answer::Model(answer.clone()));
+            }
+            conclusion.answer = Answer::Model(answer);
         }
-        let mut conclusion = Conclusion {
-            effort,
-            window: executed.window,
-            ..Conclusion::new(result, cycle)
-        };
         let Some(error) = executed.failure else {
             conclusion.cycle.round += 1;
-            conclusion.key = Some(prepared.identity.key.clone());
+            conclusion.extent = match self.rules.settings.reviewer {
+                _ if self.subject == Subject::Recheck => Extent::Partial,
+                Reviewer::Ai => Extent::Whole,
+                Reviewer::Human | Reviewer::Both => Extent::AwaitsPerson,
+            };
             return Ok(conclusion);
         };
 
         conclusion.failure = Some(Masked::prose(&error.cause()));
-        if error.kind == ErrorKind::Reviewer && self.would_block(prepared, &conclusion.result) {
+        if error.kind == ErrorKind::Reviewer && would_block && self.question.is_none() {
             return Ok(conclusion);
         }
         if self.lets_pass(&error) {
-            conclusion.result = RoundResult::NoVerdict(ReviewStatus::NotReviewed);
+            conclusion.answer = Answer::None;
             conclusion.effort = Effort::default();
             return Ok(conclusion);
         }
@@ -136,21 +132,44 @@ impl Review<'_> {
         Err(error)
     }
 
-    fn would_block(&self, prepared: &Prepared, result: &RoundResult) -> bool {
-        let facts = facts::of(self, prepared);
-        let (_, judgement) = apply(
-            prepared.ledger.clone(),
-            result.clone(),
-            &facts,
-            &self.policy,
-        );
-        judgement.status == ReviewStatus::Rejected
+    fn would_block(&self, prepared: &Prepared, answer: Answer) -> bool {
+        let setting = Setting {
+            tree: &self.change.tree,
+            plan: &prepared.plan,
+            earlier: &prepared.earlier,
+            question: None,
+            used: prepared
+                .earlier
+                .0
+                .iter()
+                .map(|it| &it.as_raised.id)
+                .collect(),
+        };
+        let verdict = settle(answer, &setting).verdict;
+        verdict
+            .iter()
+            .flat_map(|verdict| &verdict.findings)
+            .any(|finding| {
+                let is_overruled = prepared
+                    .earlier
+                    .overruled()
+                    .any(|it| it.as_raised.id == finding.id);
+                !is_overruled
+                    && !finding.inherited
+                    && finding.blocks_under(self.rules.settings.fail_on)
+            })
     }
 
+    /// Only where somebody waits for the result can a failure be let through.
     fn lets_pass(&self, error: &Error) -> bool {
+        let is_awaited = !matches!(self.subject, Subject::Background | Subject::Ahead);
         match error.kind {
-            ErrorKind::Reviewer => self.policy.on_error == OnError::Allow && self.reply.is_none(),
-            ErrorKind::PiMissing => self.policy.reviewer == Reviewer::Both,
+            ErrorKind::Reviewer => {
+                self.rules.settings.on_error == OnError::Allow
+                    && is_awaited
+                    && self.question.is_none()
+            }
+            ErrorKind::PiMissing => self.reviewer() == Reviewer::Both,
             _ => false,
         }
     }
@@ -163,52 +182,48 @@ impl Review<'_> {
         mut cycle: Cycle,
     ) -> Result<Outcome> {
         let mut notices = prepared.notices.clone();
-        let mut effort = Effort::default();
-        let first = first.map(|outcome| outcome.record);
-        if let Some(first) = &first {
-            if let Some(cause) = &first.gaps.failure {
-                notices.push(masked!("The AI did not review this: {}", cause));
-            }
-            effort = first.effort.clone();
+        let account = first.as_ref().map(|first| &first.account);
+        if let Some(cause) = account.and_then(|account| account.gaps.failure.as_ref()) {
+            notices.push(masked!("The AI did not review this: {}", cause));
         }
-        let Some(answer) = person::ask(self, prepared, first.as_ref(), &notices)? else {
-            return Ok(self.outcome_of_closed_page(prepared));
+        let Some(answer) = person::ask(self, prepared, account, &notices)? else {
+            return self.outcome_of_closed_page();
         };
+        let mut effort = account
+            .map(|account| account.effort.clone())
+            .unwrap_or_default();
         if effort.model.is_none() {
             cycle.round += 1;
         }
         effort.round = cycle.round;
         let conclusion = Conclusion {
-            key: prepared.identity.persons_key.clone(),
             effort,
-            ..Conclusion::new(RoundResult::Person(answer), cycle)
+            follows: first.map(|first| first.time),
+            ..Conclusion::new(Answer::Person(answer), Extent::Whole, cycle)
         };
-        let (outcome, _) = finish::store(self, prepared, conclusion)?;
+        let (outcome, _) = finish::log(self, prepared, conclusion)?;
         Ok(Outcome { notices, ..outcome })
     }
 
     /// Makes sure that the user is not advised a commit which would open no page.
-    fn outcome_of_closed_page(&self, prepared: &Prepared) -> Outcome {
+    fn outcome_of_closed_page(&self) -> Result<Outcome> {
         // After a reply the page opens even though a person has rejected this content. That
         // rejection is what the next commit will meet.
-        if let Some(rejection) = earlier::persons_rejection(self, prepared) {
+        let knowledge = Knowledge::of(self, self.store.log()?);
+        if let Some(mut rejection) = earlier::persons_rejection(self, knowledge.findings())? {
             let notice = "The page was closed, so the earlier request for changes stands.";
-            return Outcome {
-                record: rejection.clone(),
-                remembered: true,
-                notices: vec![notice.into()],
-            };
+            rejection.notices.push(notice.into());
+            return Ok(rejection);
         }
-        let mut outcome = finish::unstored(self, &prepared.identity, ReviewStatus::Closed);
+        let mut outcome = finish::unlogged(self, ReviewStatus::Closed);
         if let Some(reviewer) = self.arguments.reviewer
-            && self.change.staging().is_some()
-            && !self.policy.is_commit
+            && matches!(self.subject, Subject::Hook | Subject::Index)
         {
             outcome.notices.push(Masked::line(&format!(
                 "A commit opens the page if its hook passes --reviewer {reviewer}, or with \
                  PI_REVIEW_REVIEWER={reviewer}."
             )));
         }
-        outcome
+        Ok(outcome)
     }
 }

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use super::Review;
-use super::prepare::Prepared;
 use crate::base::error::Result;
 use crate::change::Entry;
 use crate::config::globs::{Globs, is_of_repository};
@@ -11,16 +10,14 @@ use crate::config::{FailOn, Layer, Source};
 use crate::masked;
 use crate::masked::Masked;
 use crate::plan::rules::{GUIDELINES_FILE, folders_of};
-use crate::record::{Judgement, Record, ReviewStatus};
+use crate::record::{Extent, Record};
+use crate::store::log::Log;
+use crate::verdict::Finding;
 
 const MAX_NAMED_FILES: usize = 5;
 
 /// Each way in which this run's flags, variables or user's file weakened the review.
-pub(crate) fn reasons(
-    review: &Review,
-    prepared: &Prepared,
-    judgement: &Judgement,
-) -> Result<Vec<Masked>> {
+pub(crate) fn reasons(review: &Review) -> Result<Vec<Masked>> {
     let sources = &review.rules.settings.sources;
     let mut reasons = Vec::new();
     if let Some(source) = users_source(sources, sets_prompt) {
@@ -36,10 +33,7 @@ pub(crate) fn reasons(
         ));
     }
     reasons.extend(excluded_by_user(review)?);
-    reasons.extend(loosened_threshold(sources, review.policy.fail_on));
-    if judgement.status == ReviewStatus::Approved && !judgement.by_person {
-        reasons.extend(overturned_rejection(review, prepared, judgement));
-    }
+    reasons.extend(loosened_threshold(sources, review.rules.settings.fail_on));
     Ok(reasons)
 }
 
@@ -152,28 +146,31 @@ fn strictness(threshold: FailOn) -> u8 {
     }
 }
 
-/// Whether this same change was rejected before, for a finding that nobody fixed or dismissed.
-fn overturned_rejection(
-    review: &Review,
-    prepared: &Prepared,
-    judgement: &Judgement,
-) -> Option<Masked> {
-    for saved in &prepared.records {
-        let rejection = &saved.record;
-        if rejection.change.base != review.change.base || !is_reviewers_rejection(rejection) {
+/// Whether a review passes a change that was rejected before, for a finding that it never heard of
+/// or dropped by itself.
+pub(super) fn overturned_rejection(record: &Record, log: &Log) -> Option<Masked> {
+    let is_ground = |finding: &&Finding| finding.rejects && !finding.inherited;
+    if record.verdict.is_none()
+        || record.is_by_person()
+        || record.findings().iter().any(|it| is_ground(&it))
+    {
+        return None;
+    }
+    for earlier in log.reviews_ever_of(&record.change.tree).iter().rev() {
+        let is_disputed =
+            |finding: &Finding| log.disputes().iter().any(|it| it.finding.id == finding.id);
+        let is_answered = earlier.findings().iter().filter(is_ground).all(is_disputed);
+        if is_answered
+            || earlier.extent == Extent::Partial
+            || earlier.change.base != record.change.base
+        {
             continue;
         }
-        let was_answered = rejection.judgement.blocking().all(|finding| {
-            judgement.entry(&finding.id).is_some() || prepared.ledger.is_dismissed(&finding.id)
-        });
-        if was_answered {
-            continue;
-        }
-        if rejection.provenance.key.is_none() {
+        if log.is_forgotten(earlier.time) {
             return Some("this tree was rejected, and then passed after `reset`".into());
         }
-        if rejection.provenance.settings != prepared.identity.settings {
-            let model = rejection
+        if earlier.settings != record.settings {
+            let model = earlier
                 .effort
                 .model
                 .clone()
@@ -185,13 +182,4 @@ fn overturned_rejection(
         }
     }
     None
-}
-
-/// A block for a credential, a round with a part missing and a summary of steps have no key either,
-/// but not because `reset` took it.
-fn is_reviewers_rejection(record: &Record) -> bool {
-    record.status() == ReviewStatus::Rejected
-        && (record.effort.model.is_some() || record.judgement.by_person)
-        && record.gaps.failure.is_none()
-        && record.provenance.combined_from == 0
 }

@@ -14,55 +14,42 @@ use crate::base::ids;
 use crate::config::Layer;
 use crate::git::Repo;
 use crate::store::Store;
+use crate::store::hook_flags::SeenFlags;
 
-/// Notes the flags of a running commit hook. The digest costs a git call, so it is made only
-/// `with_digest`.
-pub(crate) fn note(repo: &Repo, store: &Store, flags: &Layer, with_digest: bool) -> Result<()> {
+/// Notes the flags of a running commit hook. The digest costs a git call, so a hook that has never
+/// had a flag makes it only if `is_needed`.
+pub(crate) fn note(repo: &Repo, store: &Store, flags: &Layer, is_needed: bool) -> Result<()> {
     let flags = Layer {
         format: None,
         json: false,
         ..flags.clone()
     };
-    let setup = if with_digest {
-        Some(setup_digest(repo)?)
-    } else {
-        None
-    };
-    if store.dir != store.shared && flags != Layer::default() {
-        // A worktree that has made no commit yet has only the shared folder to ask.
-        let shared = store.of_main_worktree();
-        if shared.state()?.hook_flags == Layer::default() {
-            save(&shared, flags.clone(), None)?;
-        }
-    }
-    save(store, flags, setup)
-}
-
-/// The flags that the hook had at the last commit here or, failing that, in the clone.
-pub(crate) fn last(store: &Store) -> Result<Layer> {
-    let own = store.state()?.hook_flags;
-    if own != Layer::default() {
-        return Ok(own);
-    }
-    Ok(store.of_main_worktree().state()?.hook_flags)
-}
-
-fn save(store: &Store, flags: Layer, setup: Option<String>) -> Result<()> {
-    let state = store.state()?;
-    if state.hook_flags == flags && state.hook_setup == setup {
+    if !is_needed && flags == Layer::default() && store.hook_flags()?.is_empty() {
         return Ok(());
     }
-    store.update_state(|state| {
-        state.hook_flags = flags;
-        state.hook_setup = setup;
-    })
+    let setup = setup_digest(repo)?;
+    store.note_hook_flags(SeenFlags { setup, flags })
+}
+
+/// The flags that the hook has. Where it has been edited since it last ran, these are only the old
+/// flags that keep content from a model, or choose the model. Any other could let a fault through.
+pub(crate) fn last(repo: &Repo, store: &Store) -> Result<Layer> {
+    let Some(latest) = store.hook_flags()?.into_iter().next() else {
+        return Ok(Layer::default());
+    };
+    Ok(noted_for_this_setup(repo, store)?.unwrap_or_else(|| Layer {
+        exclude: latest.flags.exclude,
+        model: latest.flags.model,
+        pi_binary: latest.flags.pi_binary,
+        reviewer: latest.flags.reviewer,
+        ..Layer::default()
+    }))
 }
 
 /// The flags that the hook will have at the next commit, if that is certain.
 pub(crate) fn current(repo: &Repo, store: &Store) -> Result<Option<Layer>> {
-    let state = store.state()?;
-    if state.hook_setup == Some(setup_digest(repo)?) {
-        return Ok(Some(state.hook_flags));
+    if let Some(flags) = noted_for_this_setup(repo, store)? {
+        return Ok(Some(flags));
     }
     // The script that `install` writes passes no flag.
     let script = HookFolder::of(repo)?.file(Hook::PreCommit);
@@ -70,6 +57,15 @@ pub(crate) fn current(repo: &Repo, store: &Store) -> Result<Option<Layer>> {
         return Ok(Some(Layer::default()));
     }
     Ok(None)
+}
+
+fn noted_for_this_setup(repo: &Repo, store: &Store) -> Result<Option<Layer>> {
+    let setup = setup_digest(repo)?;
+    let seen = store
+        .hook_flags()?
+        .into_iter()
+        .find(|seen| seen.setup == setup);
+    Ok(seen.map(|seen| seen.flags))
 }
 
 fn setup_digest(repo: &Repo) -> Result<String> {

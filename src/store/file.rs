@@ -1,4 +1,4 @@
-//! Reads and writes one JSON file of the store.
+//! The store's small JSON files, which sit beside the log.
 
 use std::fs;
 use std::io::ErrorKind;
@@ -7,68 +7,60 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::format::FORMAT_VERSION;
 use crate::base::error::{Context, Error, Result};
-use crate::base::files;
+use crate::base::files::{self, Lock};
 
-/// A stored file, as far as this version can tell what it is.
-pub(crate) enum StoredFile<T> {
-    Readable(T),
-    Missing,
-    /// It has this format version, which is newer than ours.
-    Newer(u32),
-    /// It is torn, or the Python hook left it.
-    Unreadable,
-}
+/// Of every file in the store.
+pub(super) const FORMAT_VERSION: u32 = 2;
 
-#[derive(Deserialize)]
-struct Versioned {
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
     version: u32,
+    #[serde(flatten)]
+    content: T,
 }
 
-pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<StoredFile<T>> {
+/// A file that is missing or torn reads as empty.
+pub(super) fn read<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
     let bytes = match fs::read(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(StoredFile::Missing),
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(T::default()),
         bytes => bytes.context(format_args!("cannot read {}", path.display()))?,
     };
-    if let Ok(Versioned { version }) = serde_json::from_slice(&bytes)
-        && version > FORMAT_VERSION
-    {
-        return Ok(StoredFile::Newer(version));
+    if let Ok(Versioned::<()> { version, .. }) = serde_json::from_slice(&bytes) {
+        refuse_newer(path, version)?;
     }
-    match serde_json::from_slice(&bytes) {
-        Ok(value) => Ok(StoredFile::Readable(value)),
-        Err(_) => Ok(StoredFile::Unreadable),
+    Ok(serde_json::from_slice(&bytes).unwrap_or_default())
+}
+
+/// Changes a file under a lock, and writes it only if that made a difference.
+pub(super) fn update<T, R>(path: &Path, lock: &Path, change: impl FnOnce(&mut T) -> R) -> Result<R>
+where
+    T: Serialize + DeserializeOwned + Default + Clone + PartialEq,
+{
+    let _lock = Lock::wait(lock)?;
+    let before: T = read(path)?;
+    let mut content = before.clone();
+    let result = change(&mut content);
+    if content != before {
+        let version = FORMAT_VERSION;
+        let json = serde_json::to_vec_pretty(&Versioned { version, content });
+        files::write_atomic(path, json.context("cannot encode what is to be stored")?)?;
     }
+    Ok(result)
 }
 
-/// Like [`read`], for a file that we are going to write again, which a newer version's must not be.
-pub(crate) fn read_own<T: DeserializeOwned>(path: &Path) -> Result<StoredFile<T>> {
-    match read(path)? {
-        StoredFile::Newer(version) => Err(Error::new(from_newer_version(path, version))
-            .with_hint("Upgrade pi-review, or move that file away.")),
-        other => Ok(other),
+pub(super) fn refuse_newer(path: &Path, version: u32) -> Result<()> {
+    if version <= FORMAT_VERSION {
+        return Ok(());
     }
-}
-
-pub(crate) fn write(path: &Path, value: &impl Serialize) -> Result<()> {
-    let json = serde_json::to_vec_pretty(value).context("cannot encode what is to be stored")?;
-    files::write_atomic(path, json)
-}
-
-/// Keeps an unreadable file under another name, so that nothing in it is lost.
-pub(crate) fn set_aside(path: &Path) -> Result<()> {
-    fs::rename(path, path.with_extension("json.unreadable"))
-        .context(format_args!("cannot set {} aside", path.display()))
-}
-
-pub(crate) fn from_newer_version(path: &Path, version: u32) -> String {
     let path = path.display();
-    format!("{path} is from a newer pi-review (format {version}), and was left as it is")
+    let cause =
+        format!("{path} is from a newer pi-review (format {version}), and was left as it is");
+    Err(Error::new(cause).with_hint("Upgrade pi-review, or move that file away."))
 }
 
 /// The names in a folder. A missing folder is empty.
-pub(crate) fn names_in(folder: &Path) -> Vec<String> {
+pub(super) fn names_in(folder: &Path) -> Vec<String> {
     let mut names = Vec::new();
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         names.extend(entry.file_name().into_string());

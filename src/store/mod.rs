@@ -1,19 +1,16 @@
 //! The folder `pi-reviewer/`, and everything that is kept in it.
 //!
-//! Cycles and pi's sessions belong to one worktree. Records, ledgers and queues are shared by all
-//! the worktrees of a clone, so that they outlast the removal of any of them. In the main worktree
-//! the two folders are one.
+//! pi's sessions belong to one worktree. The log and the queue are shared by all the worktrees of
+//! a clone, so that they outlast the removal of any of them. In the main worktree the two folders
+//! are one.
 
-pub(crate) mod branches;
 mod file;
-mod format;
+pub(crate) mod hook_flags;
+pub(crate) mod log;
+mod migration;
 pub(crate) mod queue;
-pub(crate) mod records;
-mod rewrites;
 pub(crate) mod state;
 mod sweep;
-#[cfg(test)]
-mod tests;
 
 use std::path::PathBuf;
 
@@ -36,14 +33,16 @@ pub(crate) struct Store {
 impl Store {
     /// The worktree's store, or the user's own for reviews outside any repository.
     pub(crate) fn of(repo: Option<&Repo>) -> Result<Self> {
-        let Some(repo) = repo else {
-            return Ok(Self::at(dirs::state()?.join(FOLDER)));
+        let store = match repo {
+            None => Self::at(dirs::state()?.join(FOLDER)),
+            Some(repo) => Self {
+                dir: own_folder(repo)?,
+                shared: repo.common_dir.join(FOLDER),
+                branch: repo.working_branch()?,
+            },
         };
-        Ok(Self {
-            dir: own_folder(repo)?,
-            shared: repo.common_dir.join(FOLDER),
-            branch: repo.working_branch()?,
-        })
+        migration::migrate(&store, repo)?;
+        Ok(store)
     }
 
     /// A store in any folder, which belongs to no repository.
@@ -52,15 +51,6 @@ impl Store {
             shared: dir.clone(),
             dir,
             branch: String::new(),
-        }
-    }
-
-    /// The store of the clone's main worktree, whose own folder is the shared one.
-    pub(crate) fn of_main_worktree(&self) -> Self {
-        Self {
-            dir: self.shared.clone(),
-            shared: self.shared.clone(),
-            branch: self.branch.clone(),
         }
     }
 
@@ -126,11 +116,6 @@ fn own_folder(repo: &Repo) -> Result<PathBuf> {
     if repo.git_dir.to_str().is_some() {
         return Ok(repo.git_dir.join(FOLDER));
     }
-    let name = file_stem(&paths::with_slashes(&repo.git_dir));
-    Ok(dirs::state()?.join("worktrees").join(name))
-}
-
-/// A branch's name can hold anything, so its files are named by a digest of it.
-fn file_stem(name: &str) -> String {
-    ids::short(&ids::digest([name]), 20).to_string()
+    let name = ids::digest([paths::with_slashes(&repo.git_dir)]);
+    Ok(dirs::state()?.join("worktrees").join(ids::short(&name, 20)))
 }

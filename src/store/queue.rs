@@ -1,76 +1,77 @@
-//! `waiting/`: for each branch, the commits whose background review is still to come.
+//! `queue.json`: the commits whose background review is still to come, and what those reviews have
+//! found that the user has not been told.
 //!
-//! A queue only says what to review early. The push gate asks about coverage, so a queue that is
-//! lost or torn lets nothing through.
+//! It only says what to review early. The push gate asks about coverage, so a queue that is lost
+//! or torn lets no new commit through.
 
 use std::path::PathBuf;
 
-use super::file::{self, StoredFile};
-use super::format::StoredQueue;
-use super::{Store, file_stem};
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::{Store, file};
 use crate::base::error::Result;
-use crate::base::files::Lock;
-use crate::base::ids::{CommitId, TreeId};
+use crate::base::ids::{self, FindingId, TreeId};
 use crate::config::Layer;
 use crate::masked::Masked;
 
-#[derive(Debug, Clone, Default, PartialEq)]
+/// What is older than this is about a commit that nobody has come back for.
+const KEPT_FOR: SignedDuration = SignedDuration::from_hours(30 * 24);
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Queue {
-    /// Oldest first. A change stays here until its review has finished.
-    pub waiting: Vec<WaitingChange>,
-    /// Why the last background review gave no verdict.
+    pub waiting: Vec<Waiting>,
+    pub news: Vec<News>,
+}
+
+/// A commit is known by its tree, since it has no id yet when the commit hook runs.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Waiting {
+    pub tree: TreeId,
+    pub time: Timestamp,
+    /// The flags and variables that the commit hook had.
+    pub arguments: Layer,
+    /// The branch on which to tell the user of its findings.
+    pub branch: String,
+    /// Why its review gave no verdict.
     pub failure: Option<Masked>,
 }
 
-/// One commit's change, by its trees, so that no amend, rebase or switch of branch can lose it.
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct WaitingChange {
-    pub base: TreeId,
-    /// The committed tree whose rules apply.
-    pub onto: TreeId,
-    pub tree: TreeId,
-    /// The commits that are merged, if the change is the resolution of a merge.
-    pub merged: Vec<CommitId>,
-    pub intent: Vec<Masked>,
-    /// The flags and variables that the commit hook had.
-    pub arguments: Layer,
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct News {
+    pub finding: FindingId,
+    pub time: Timestamp,
+    pub branch: String,
+}
+
+impl Queue {
+    pub(crate) fn get(&self, tree: &TreeId) -> Option<&Waiting> {
+        self.waiting.iter().find(|waiting| waiting.tree == *tree)
+    }
 }
 
 impl Store {
-    pub(crate) fn queue(&self, name: &str) -> Result<Queue> {
-        match file::read_own::<StoredQueue>(&self.queue_path(name))? {
-            StoredFile::Readable(stored) => Ok(stored.into()),
-            _ => Ok(Queue::default()),
-        }
+    pub(crate) fn queue(&self) -> Result<Queue> {
+        file::read(&self.shared.join("queue.json"))
     }
 
-    pub(crate) fn update_queue(&self, name: &str, change: impl FnOnce(&mut Queue)) -> Result<()> {
-        let _lock = Lock::wait(&self.shared_lock_file("waiting"))?;
-        let before = self.queue(name)?;
-        let mut after = before.clone();
-        change(&mut after);
-        if after == before {
-            return Ok(());
-        }
-        file::write(&self.queue_path(name), &StoredQueue::from(after))
+    pub(crate) fn update_queue(&self, change: impl FnOnce(&mut Queue)) -> Result<()> {
+        let (path, lock) = (
+            self.shared.join("queue.json"),
+            self.shared_lock_file("queue"),
+        );
+        file::update(&path, &lock, |queue: &mut Queue| {
+            let is_recent = |time| Timestamp::now().duration_since(time) < KEPT_FOR;
+            queue.waiting.retain(|waiting| is_recent(waiting.time));
+            queue.news.retain(|news| is_recent(news.time));
+            change(queue);
+        })
     }
 
-    /// Held by whoever reviews a branch's queue.
-    pub(crate) fn queue_lock_file(&self, name: &str) -> PathBuf {
-        self.shared_lock_file(&format!("running-{}", file_stem(name)))
-    }
-
-    /// Held by the one process that will review a branch's queue next.
-    pub(crate) fn next_in_line_lock_file(&self, name: &str) -> PathBuf {
-        self.shared_lock_file(&format!("next-{}", file_stem(name)))
-    }
-
-    pub(super) fn queue_folder(&self) -> PathBuf {
-        self.shared.join("waiting")
-    }
-
-    pub(super) fn queue_path(&self, name: &str) -> PathBuf {
-        self.queue_folder()
-            .join(format!("{}.json", file_stem(name)))
+    /// Held by whoever reviews a waiting commit. Trees share a bounded set of locks, since a lock
+    /// file can never safely be deleted.
+    pub(crate) fn claim_file(&self, tree: &TreeId) -> PathBuf {
+        self.shared_lock_file(&format!("waiting-{}", ids::short(tree, 2)))
     }
 }

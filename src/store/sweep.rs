@@ -4,42 +4,31 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use super::state::WorktreeState;
 use super::{Store, file};
+use crate::base::error::Result;
 use crate::git::index::COPY_PREFIX;
 use crate::pi::session;
 
 /// Long enough that no running review still needs a working file.
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
-const TARGET_LEDGER_DAYS: u32 = 30;
-const BRANCH_DAYS: u32 = 365;
-
 impl Store {
-    pub(super) fn sweep(&self, state: &WorktreeState) {
-        remove_untouched(&self.dir.join("tmp"), DAY, |_| true);
-        remove_untouched(&self.dir.join("sessions"), DAY, |name| {
+    pub(crate) fn sweep(&self) -> Result<()> {
+        let state = self.state()?;
+        remove_untouched(&self.dir.join("tmp"), |_| true);
+        remove_untouched(&self.dir.join("sessions"), |name| {
             session::is_ours(name) && !state.sessions().any(|session| name.contains(&session.id))
         });
         if let Some(git_dir) = self.dir.parent() {
-            remove_untouched(git_dir, DAY, |name| name.starts_with(COPY_PREFIX));
+            remove_untouched(git_dir, |name| name.starts_with(COPY_PREFIX));
         }
-        let ledgers = self.ledger_folder();
-        remove_untouched(&ledgers, DAY * TARGET_LEDGER_DAYS, |name| {
-            name.starts_with("target-")
-        });
-        remove_untouched(&ledgers, DAY * BRANCH_DAYS, |name| {
-            name.starts_with("branch-")
-        });
-        remove_untouched(&self.queue_folder(), DAY * BRANCH_DAYS, |name| {
-            name.ends_with(".json")
-        });
+        Ok(())
     }
 }
 
-fn remove_untouched(folder: &Path, longest: Duration, is_ours: impl Fn(&str) -> bool) {
+fn remove_untouched(folder: &Path, is_ours: impl Fn(&str) -> bool) {
     for name in file::names_in(folder) {
         let path = folder.join(&name);
-        if is_ours(&name) && untouched_for(&path).is_some_and(|time| time > longest) {
+        if is_ours(&name) && untouched_for(&path).is_some_and(|time| time > DAY) {
             let _ = fs::remove_file(path);
         }
     }

@@ -4,8 +4,8 @@
 use super::PageContent;
 use super::draft::{Draft, DraftComment, DraftFile};
 use super::file_lines::FileLines;
+use crate::account::Thread;
 use crate::diff::DiffSide;
-use crate::ledger::LedgerEntry;
 
 /// `files` are the review's files. The draft's positions still refer to those of its owner.
 pub(crate) fn carry_over(
@@ -60,27 +60,26 @@ fn find_again(comment: &DraftComment, file: usize, lines: &FileLines) -> Option<
 
 /// A finding from another version of the change is moved to where its code is now. If that is
 /// gone, the finding loses its line numbers, and the page shows it with its quotation.
-pub(crate) fn relocated(
-    mut entry: LedgerEntry,
-    page: &PageContent,
-    lines: &FileLines,
-) -> LedgerEntry {
-    let (change, finding) = (page.change, &mut entry.finding);
+pub(crate) fn relocated(mut thread: Thread, page: &PageContent, lines: &FileLines) -> Thread {
+    let (change, finding) = (page.change, &mut thread.finding);
     let (side, is_same_version) = if finding.old_side {
-        (DiffSide::Old, entry.seen.base == change.base)
+        (
+            DiffSide::Old,
+            finding.tree == change.tree || page.series.is_some(),
+        )
     } else {
-        (DiffSide::New, entry.seen.tree == change.tree)
+        (DiffSide::New, finding.tree == change.tree)
     };
     let file = finding
         .file
         .as_ref()
         .and_then(|path| position_of(path, page));
     let (Some(file), Some(line)) = (file, finding.line) else {
-        return entry;
+        return thread;
     };
     finding.file = Some(page.files[file].diff.path.clone());
     if is_same_version {
-        return entry;
+        return thread;
     }
     let length = finding.end_line.map(|end| end.saturating_sub(line));
     let quote = finding.quote.as_deref();
@@ -90,7 +89,7 @@ pub(crate) fn relocated(
         .line
         .zip(length)
         .map(|(first, length)| first + length);
-    entry
+    thread
 }
 
 /// Takes a comment off lines that are gone. What it was about, and any suggested code, become part

@@ -2,16 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::account::Account;
+use crate::account::Thread;
 use crate::base::error::Result;
 use crate::base::ids::FindingId;
 use crate::base::text::count;
 use crate::change::Change;
-use crate::ledger::LedgerEntry;
 use crate::masked;
 use crate::masked::Masked;
 use crate::plan::for_person::ShownFile;
-use crate::record::Record;
-use crate::verdict::{Author, Decision, Finding};
+use crate::review::person::{EarlierComment, PersonDecision};
+use crate::verdict::{Author, Decision};
 
 pub(crate) struct PageContent<'a> {
     pub mode: Mode<'a>,
@@ -28,7 +29,7 @@ pub(crate) struct PageContent<'a> {
     pub files: &'a [ShownFile],
     pub verdict: Option<VerdictSummary>,
     /// The findings about the change, in whatever state.
-    pub findings: Vec<LedgerEntry>,
+    pub findings: Vec<Thread>,
     pub earlier_comments: Vec<EarlierComment>,
     /// Banners, such as "this edit could not be reproduced".
     pub notices: Vec<Masked>,
@@ -54,7 +55,7 @@ impl<'a> PageContent<'a> {
 }
 
 /// Applies a response to a finding, and gives the finding as it then is.
-pub(crate) type Responder<'a> = dyn Fn(&FindingId, Response) -> Result<LedgerEntry> + Sync + 'a;
+pub(crate) type Responder<'a> = dyn Fn(&FindingId, Response) -> Result<Thread> + Sync + 'a;
 
 /// What the person is at the page for.
 #[derive(Clone, Copy)]
@@ -85,11 +86,10 @@ pub(crate) struct VerdictSummary {
 
 impl VerdictSummary {
     /// `None` for a review that came to no verdict.
-    pub(crate) fn of(record: &Record) -> Option<Self> {
-        let (judgement, effort) = (&record.judgement, &record.effort);
-        let verdict = judgement.verdict.as_ref()?;
-        let mut findings = verdict.findings.iter();
-        let author = if judgement.by_person {
+    pub(crate) fn of(account: &Account) -> Option<Self> {
+        let (decision, effort) = (account.decision?, &account.effort);
+        let mut findings = account.standing().map(|thread| &thread.finding);
+        let author = if account.by_person {
             Author::Person
         } else if findings.any(|finding| finding.author == Author::Scanner) {
             Author::Scanner
@@ -99,7 +99,7 @@ impl VerdictSummary {
 
         let mut details = Vec::new();
         match &effort.model {
-            Some(model) if judgement.by_person => details.push(masked!("after {}", model)),
+            Some(model) if account.by_person => details.push(masked!("after {}", model)),
             Some(model) => details.push(model.clone()),
             None => {}
         }
@@ -108,19 +108,12 @@ impl VerdictSummary {
         }
         Some(Self {
             author,
-            decision: verdict.decision,
-            summary: verdict.summary.clone(),
-            suggestions: verdict.suggestions.clone(),
+            decision,
+            summary: account.summary.clone(),
+            suggestions: account.suggestions.clone(),
             details,
         })
     }
-}
-
-/// A comment that the person made in an earlier round.
-pub(crate) struct EarlierComment {
-    pub entry: LedgerEntry,
-    /// The code that it is about has changed since.
-    pub is_answered: bool,
 }
 
 #[derive(Deserialize)]
@@ -137,16 +130,4 @@ pub(crate) enum Answer {
     /// The person answered a finding, and the reviewer is to decide again.
     Replied(FindingId, Masked),
     Closed,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct PersonDecision {
-    /// A go is an approval, and its comments are notes.
-    pub decision: Decision,
-    /// The person's own comments, which have no id yet.
-    pub comments: Vec<Finding>,
-    /// The open findings that the person overruled, each with the reason.
-    pub dismissed: Vec<(FindingId, Masked)>,
-    /// The findings whose dismissal the person undid.
-    pub reopened: Vec<FindingId>,
 }

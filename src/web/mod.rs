@@ -11,6 +11,7 @@ mod draft;
 mod file_lines;
 mod guard;
 mod http;
+mod person;
 mod preferences;
 mod queue;
 mod routes;
@@ -24,9 +25,8 @@ mod waiting;
 
 use std::path::PathBuf;
 
-pub(crate) use self::content::{
-    Answer, EarlierComment, Mode, PageContent, PersonDecision, Response, VerdictSummary,
-};
+pub(crate) use self::content::{Answer, Mode, PageContent, Response, VerdictSummary};
+pub(crate) use self::person::PersonAtPage;
 pub(crate) use self::queue::wait_for_file;
 pub(crate) use self::waiting::{address, ask};
 use crate::base::dirs;

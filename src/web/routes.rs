@@ -19,10 +19,10 @@ use super::submission::Submission;
 use super::tabs::Tabs;
 use super::view::{FindingView, PageView};
 use super::{Answer, Mode, PageContent, Response, assets, preferences, socket_owner};
+use crate::account::Thread;
 use crate::base::error::Result;
 use crate::base::ids::FindingId;
 use crate::diff::DiffSide;
-use crate::ledger::LedgerEntry;
 use crate::masked::Masked;
 
 type Served = Result<(), Refusal>;
@@ -38,7 +38,7 @@ pub(crate) struct Routes<'a> {
     keys: Keys,
     lines: FileLines<'a>,
     /// The page's findings as they are now, so that a reload shows the responses to them.
-    findings: Mutex<Vec<LedgerEntry>>,
+    findings: Mutex<Vec<Thread>>,
 }
 
 impl<'a> Routes<'a> {
@@ -50,10 +50,10 @@ impl<'a> Routes<'a> {
         draft::delete_expired()?;
         let lines = FileLines::new(page);
         let mut findings = Vec::new();
-        for entry in &page.findings {
-            findings.push(relocated(entry.clone(), page, &lines));
+        for thread in &page.findings {
+            findings.push(relocated(thread.clone(), page, &lines));
         }
-        findings.sort_by_key(|entry| (entry.finding.severity, entry.finding.place()));
+        findings.sort_by_key(|thread| (thread.finding.severity, thread.finding.place()));
         Ok(Self {
             page,
             tabs,
@@ -198,15 +198,15 @@ impl<'a> Routes<'a> {
             return Err(no_such_page());
         };
         let mut findings = self.findings();
-        let Some(entry) = findings.iter_mut().find(|it| it.finding.id.as_str() == id) else {
+        let Some(thread) = findings.iter_mut().find(|it| it.finding.id.as_str() == id) else {
             return Err(Refusal::new(404, "There is no such finding on this page."));
         };
-        let updated = apply(&entry.finding.id, response)?;
-        *entry = relocated(updated, self.page, &self.lines);
-        send_json(connection, &FindingView::new(entry))
+        let updated = apply(&thread.finding.id, response)?;
+        *thread = relocated(updated, self.page, &self.lines);
+        send_json(connection, &FindingView::new(thread))
     }
 
-    fn findings(&self) -> MutexGuard<'_, Vec<LedgerEntry>> {
+    fn findings(&self) -> MutexGuard<'_, Vec<Thread>> {
         self.findings.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

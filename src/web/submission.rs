@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::PageContent;
 use super::file_lines::FileLines;
 use super::http::Refusal;
-use super::{PageContent, PersonDecision};
 use crate::base::ids::FindingId;
 use crate::diff::DiffSide;
 use crate::masked::Masked;
+use crate::review::person::PersonDecision;
 use crate::verdict::{Author, Decision, Finding, Severity};
 
 #[derive(Deserialize)]
@@ -60,7 +61,7 @@ impl Submission {
         // A draft from an earlier version may name findings that are not on this page.
         for entry in &page.findings {
             let id = &entry.finding.id;
-            if entry.is_dismissed() && self.reopened.contains(id) {
+            if entry.dismissal().is_some() && self.reopened.contains(id) {
                 decided.reopened.push(id.clone());
             }
             if entry.is_open()

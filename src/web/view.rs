@@ -8,12 +8,13 @@ use serde_json::Value;
 use super::address::Address;
 use super::changed_words::{self, Marks};
 use super::{Mode, PageContent, VerdictSummary};
+use crate::account::{FindingState, Thread};
 use crate::base::text::capitalized;
 use crate::diff::{DiffSide, FileStatus, Hunk, Mechanical, MechanicalRun};
-use crate::ledger::{FindingState, LedgerEntry, Statement};
 use crate::masked;
 use crate::masked::Masked;
 use crate::plan::for_person::ShownFile;
+use crate::record::Statement;
 use crate::verdict::Finding;
 
 #[derive(Serialize)]
@@ -89,14 +90,14 @@ impl<'a> PageView<'a> {
     /// `findings` are the page's findings as they are now, after any responses.
     pub(crate) fn new(
         page: &'a PageContent,
-        findings: &'a [LedgerEntry],
+        findings: &'a [Thread],
         address: &'a Address,
         preferences: Value,
     ) -> Self {
         let mut earlier_comments = Vec::new();
         for comment in &page.earlier_comments {
             earlier_comments.push(EarlierCommentView {
-                finding: FindingView::new(&comment.entry),
+                finding: FindingView::new(&comment.thread),
                 is_answered: comment.is_answered,
             });
         }
@@ -123,17 +124,17 @@ impl<'a> PageView<'a> {
 }
 
 impl<'a> FindingView<'a> {
-    pub(crate) fn new(entry: &'a LedgerEntry) -> Self {
+    pub(crate) fn new(thread: &'a Thread) -> Self {
         Self {
-            finding: &entry.finding,
-            state: match entry.state {
-                FindingState::Open => "open",
+            finding: &thread.finding,
+            state: match thread.state() {
+                FindingState::Open | FindingState::Overruled => "open",
                 FindingState::Fixed => "fixed",
                 FindingState::Withdrawn => "withdrawn",
-                FindingState::Dismissed(_) => "dismissed",
+                FindingState::Dismissed => "dismissed",
             },
-            dismissal: entry.dismissal().map(StatementView::new),
-            replies: entry.replies.iter().map(StatementView::new).collect(),
+            dismissal: thread.dismissal().map(StatementView::new),
+            replies: thread.replies().map(StatementView::new).collect(),
         }
     }
 }

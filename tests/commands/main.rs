@@ -5,6 +5,7 @@
 #[path = "../harness/mod.rs"]
 mod harness;
 
+mod branch;
 mod coverage;
 mod disputes;
 mod forges;
@@ -15,6 +16,7 @@ mod repositories;
 mod rules;
 mod stored;
 mod targets;
+mod trail;
 
 use harness::{Reviewer, samples};
 

@@ -7,7 +7,6 @@
 mod harness;
 
 mod ahead;
-mod branch;
 mod credentials;
 mod desktops;
 mod doctor;
@@ -28,7 +27,6 @@ mod rounds;
 mod scripted_model;
 mod sessions;
 mod targets;
-mod trail;
 
 use harness::{Reviewer, samples};
 

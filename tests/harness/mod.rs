@@ -2,8 +2,10 @@
 #![allow(dead_code, unused_imports)]
 
 mod branches;
+pub mod http;
 mod in_process;
 pub mod model;
+pub mod person;
 mod run;
 pub mod samples;
 mod sandbox;

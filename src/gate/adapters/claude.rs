@@ -181,7 +181,7 @@ fn may_allow_edits(folder: &Path) -> bool {
             return true;
         }
     }
-    let mut arguments = ancestors().take(STEPS_TO_AGENT).flatten();
+    let mut arguments = ancestors().take(STEPS_TO_AGENT).flat_map(|(_, argv)| argv);
     arguments.any(|argument| RULE_FLAGS.iter().any(|flag| argument.starts_with(flag)))
 }
 

@@ -5,28 +5,28 @@ use std::collections::BTreeSet;
 use super::EditRequest;
 use super::proposed::{ProposedEdit, ShownAs, Versions};
 use super::threads::EditThread;
+use crate::account::ReviewStatus;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::ids::TreeId;
 use crate::base::paths;
 use crate::change::{Change, proposed};
 use crate::config::{Layer, Reviewer, Settings, Source};
-use crate::gate::Gate;
 use crate::gate::conversation::Conversation;
 use crate::gate::event::{AgentSession, GateReply, Ruling};
 use crate::gate::snapshot::{AgentWrites, Snapshot, SnapshotKind};
 use crate::gate::stamp::Millis;
 use crate::gate::target::TargetFile;
+use crate::gate::{Gate, person_for};
 use crate::git::Repo;
 use crate::git::trees::REGULAR;
 use crate::git::worktree::{TreeBlob, TreeEdits};
 use crate::masked;
 use crate::masked::Masked;
 use crate::plan::rules::Rules;
-use crate::record::{Record, ReviewStatus};
-use crate::review::Policy;
-use crate::review::threads::ThreadSoFar;
+use crate::record::Subject;
+use crate::review::Outcome;
 use crate::store::Store;
-use crate::verdict::Author;
+use crate::verdict::{Author, Finding};
 
 /// Two models can argue for ever, so after this many denials in a row a person decides.
 const MAX_DENIALS: u32 = 3;
@@ -66,48 +66,52 @@ impl EditReview<'_> {
         let conversation = Conversation::read(self.session)?;
         let thread = conversation.threads.thread_for(self.request, self.versions);
         let project = repo.map_or(&self.session.folder, |repo| &repo.root);
-        let mut policy = self.gate.policy(&rules, self.session, project);
-        policy.thread = Some(thread.key.clone());
-        if are_rules_broken || self.needs_a_person(&policy, &mut rules.notices) {
-            policy.reviewer = Reviewer::Human;
-        }
+        let (person, subject) = (
+            person_for(self.session, project),
+            Subject::Edit(thread.key.clone()),
+        );
         let store = Store::of(repo)?;
-        let so_far = self
-            .gate
-            .review(&store, &change, &rules, &policy)
-            .thread_so_far()?;
-        let is_deadlocked = policy.reviewer == Reviewer::Ai && so_far.rejections >= MAX_DENIALS;
-        if is_deadlocked {
-            explain_deadlock(&so_far, &mut rules.notices);
-            policy.reviewer = Reviewer::Human;
+        let mut reviewer = self.gate.reviewer();
+        if are_rules_broken || self.needs_a_person(&mut rules.notices) {
+            reviewer = Reviewer::Human;
         }
-        if policy.reviewer != Reviewer::Human
+        if reviewer == Reviewer::Ai && thread.denials >= MAX_DENIALS {
+            let open = self
+                .gate
+                .review(&store, &change, &rules, subject.clone(), &person)
+                .left_open()?;
+            explain_deadlock(thread.denials, &open, &mut rules.notices);
+            reviewer = Reviewer::Human;
+        }
+        if reviewer != Reviewer::Human
             && let Some(repo) = repo
         {
             change.base = self.surroundings(repo, &conversation)?;
         }
 
-        let mut result = self.gate.review(&store, &change, &rules, &policy).run();
+        Gate::assign(&mut rules, reviewer);
+        let mut result = self
+            .gate
+            .review(&store, &change, &rules, subject.clone(), &person)
+            .run();
         if result
             .as_ref()
             .is_err_and(|error| error.kind == ErrorKind::TooLarge)
         {
             rules.notices.push(not_sent("has too large a change"));
-            policy.reviewer = Reviewer::Human;
-            result = self.gate.review(&store, &change, &rules, &policy).run();
+            Gate::assign(&mut rules, Reviewer::Human);
+            result = self
+                .gate
+                .review(&store, &change, &rules, subject, &person)
+                .run();
         }
         match result {
             Ok(outcome) => {
-                // A person has been asked, so the AI gets its tries again.
-                if is_deadlocked && outcome.record.status() == ReviewStatus::Closed {
-                    let review = self.gate.review(&store, &change, &rules, &policy);
-                    review.forget_thread()?;
-                }
-                self.remember(thread, &outcome.record)?;
-                Ok(self.reply(&outcome.record))
+                self.remember(thread, &outcome)?;
+                Ok(self.reply(&outcome))
             }
             Err(error) if error.kind == ErrorKind::Interrupted => Err(error),
-            Err(error) if policy.reviewer == Reviewer::Ai => Err(error),
+            Err(error) if rules.settings.reviewer == Reviewer::Ai => Err(error),
             // A page that could not be shown approves no more than one that was closed.
             Err(error) => Ok(GateReply {
                 ruling: self
@@ -162,8 +166,8 @@ impl EditReview<'_> {
     }
 
     /// Whether the AI may not or should not judge the edit. The reason is added to `notices`.
-    fn needs_a_person(&self, policy: &Policy, notices: &mut Vec<Masked>) -> bool {
-        if policy.reviewer == Reviewer::Human {
+    fn needs_a_person(&self, notices: &mut Vec<Masked>) -> bool {
+        if self.gate.reviewer() == Reviewer::Human {
             return true;
         }
         if let Some(cause) = self.target.privacy() {
@@ -195,8 +199,16 @@ impl EditReview<'_> {
         snapshot.tree(repo, unwritten)
     }
 
-    fn remember(&self, thread: EditThread, record: &Record) -> Result<()> {
-        let status = record.status();
+    fn remember(&self, mut thread: EditThread, outcome: &Outcome) -> Result<()> {
+        let status = outcome.account.status;
+        // Once a person has been asked, the AI gets its tries again.
+        let was_person_asked = outcome.account.by_person || status == ReviewStatus::Closed;
+        let is_revision = thread.denials > 0;
+        thread.denials = if was_person_asked {
+            0
+        } else {
+            thread.denials + 1
+        };
         let is_visible = status.passes()
             && self.gate.reviewer() != Reviewer::Human
             && self.target.privacy().is_none();
@@ -206,18 +218,21 @@ impl EditReview<'_> {
             }
             match status {
                 ReviewStatus::Rejected => conversation.threads.keep(thread, self.request),
+                ReviewStatus::Closed if is_revision => {
+                    conversation.threads.keep(thread, self.request)
+                }
                 ReviewStatus::Closed => {}
                 _ => conversation.threads.close(&thread),
             }
         })
     }
 
-    fn reply(&self, record: &Record) -> GateReply {
-        let feedback = (self.gate.feedback)(record);
-        match record.status() {
-            ReviewStatus::Approved if record.judgement.by_person => {
+    fn reply(&self, outcome: &Outcome) -> GateReply {
+        let feedback = (self.gate.feedback)(outcome);
+        match outcome.account.status {
+            ReviewStatus::Approved if outcome.account.by_person => {
                 let mut reply = GateReply::from(Ruling::Allow);
-                if record.judgement.standing().next().is_some() {
+                if outcome.account.standing().next().is_some() {
                     reply.notes = Some(feedback);
                 }
                 reply
@@ -233,7 +248,7 @@ impl EditReview<'_> {
                 self.request.undecided(reason).into()
             }
             ReviewStatus::NotReviewed => {
-                let failure = record.gaps.failure.clone().unwrap_or_default();
+                let failure = outcome.account.gaps.failure.clone().unwrap_or_default();
                 GateReply::unreviewed(&Error::new(failure.as_str()))
             }
         }
@@ -259,13 +274,12 @@ fn showing_every_file(mut sources: Vec<Source>) -> Result<Settings> {
     Settings::resolve(sources)
 }
 
-fn explain_deadlock(so_far: &ThreadSoFar, notices: &mut Vec<Masked>) {
-    let count = so_far.rejections;
+fn explain_deadlock(count: u32, open: &[Finding], notices: &mut Vec<Masked>) {
     notices.push(masked!(
         "This edit was denied {} times, so you decide.",
         count
     ));
-    for finding in &so_far.open {
+    for finding in open {
         if finding.author == Author::Model {
             notices.push(masked!("The AI objected: {}", finding.description));
         }

@@ -24,6 +24,9 @@ pub(crate) struct EditThreads(Vec<EditThread>);
 pub(crate) struct EditThread {
     /// The name under which the engine keeps the thread's findings.
     pub key: String,
+    /// How many times in a row the AI has denied it.
+    #[serde(default)]
+    pub denials: u32,
     file: PathBuf,
     subagent: Option<String>,
     /// The model's message that held the last edit.
@@ -36,12 +39,13 @@ impl EditThreads {
     /// The thread that this edit continues, or else a new one.
     pub(crate) fn thread_for(&self, request: &EditRequest, versions: &Versions) -> EditThread {
         let anchors = anchors(versions);
-        let key = match self.revised_by(request, &anchors) {
-            Some(revised) => revised.key.clone(),
-            None => ids::random(),
+        let (key, denials) = match self.revised_by(request, &anchors) {
+            Some(revised) => (revised.key.clone(), revised.denials),
+            None => (ids::random(), 0),
         };
         EditThread {
             key,
+            denials,
             file: request.file.clone(),
             subagent: request.subagent.clone(),
             message: None,

@@ -5,23 +5,22 @@ use std::collections::BTreeSet;
 use super::running::TurnPhase;
 use super::work::TurnStep;
 use super::{open_all, update_work};
+use crate::account::{ReviewStatus, Thread};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::ids::FindingId;
 use crate::base::text;
-use crate::branch::Branch;
-use crate::change::staged::head_tree;
+use crate::branch::Project;
 use crate::change::{Change, ChangeSource};
 use crate::config::{BlockAt, Per};
 use crate::gate::conversation::Conversation;
 use crate::gate::event::{AgentSession, GateReply, Ruling};
 use crate::gate::state_file::CallLock;
-use crate::gate::{Gate, release};
+use crate::gate::{Gate, person_for, release};
 use crate::git::Repo;
-use crate::ledger::LedgerEntry;
 use crate::masked::Masked;
 use crate::plan::rules::{Rules, committed_settings};
-use crate::record::{Record, ReviewStatus};
-use crate::review::AcceptedSteps;
+use crate::record::Subject;
+use crate::review::Outcome;
 use crate::store::Store;
 use crate::verdict::Finding;
 
@@ -97,24 +96,28 @@ impl TurnEnding<'_> {
         self.report_unreviewed("untracked files that were not sent", hidden);
 
         let store = Store::of(Some(repo))?;
-        let branch = Branch::current(repo, &store)?;
+        let project = Project {
+            repo,
+            store: &store,
+            user: &self.gate.user,
+        };
         // The agent's commits may be under review in the background, which then covers its turn.
-        if has_moved_head {
-            match branch.finish_waiting(self.gate.watcher) {
-                Ok(_) => {}
+        if has_moved_head && let Some(head) = repo.commit("HEAD")? {
+            match project.finish_waiting(&head.id, &store.branch, self.gate.watcher) {
+                Ok(()) => {}
                 Err(error) if error.kind == ErrorKind::Interrupted => return Err(error),
                 Err(error) => self.report_failure(&error),
             }
         }
         if let Some(step) = step {
-            self.review_step(&branch, &step)?;
+            self.review_step(&project, &step)?;
         }
-        self.add_background_findings(&branch)
+        self.add_background_findings(&project)
     }
 
-    fn review_step(&mut self, branch: &Branch, step: &TurnStep) -> Result<()> {
-        let is_done_with = match self.run_review(branch, step) {
-            Ok(record) => self.weigh(&record),
+    fn review_step(&mut self, project: &Project, step: &TurnStep) -> Result<()> {
+        let is_done_with = match self.run_review(project, step) {
+            Ok(outcome) => self.weigh(&outcome),
             Err(error) if error.kind == ErrorKind::Interrupted => return Err(error),
             Err(error) => {
                 self.report_failure(&error);
@@ -123,7 +126,7 @@ impl TurnEnding<'_> {
             }
         };
         self.carries_over |= !is_done_with;
-        update_work(branch.repo, |work| {
+        update_work(project.repo, |work| {
             if is_done_with {
                 work.accept(step, self.session);
             } else {
@@ -133,8 +136,8 @@ impl TurnEnding<'_> {
         })
     }
 
-    fn run_review(&self, branch: &Branch, step: &TurnStep) -> Result<Record> {
-        let repo = branch.repo;
+    fn run_review(&self, project: &Project, step: &TurnStep) -> Result<Outcome> {
+        let repo = project.repo;
         let title = "the changes of a coding agent's turn".to_owned();
         let (base, tree) = (step.base.clone(), step.tree.clone());
         let mut change = Change::between(repo, ChangeSource::Worktree, title, base, tree)?;
@@ -145,35 +148,29 @@ impl TurnEnding<'_> {
             .iter()
             .map(ToString::to_string)
             .collect();
-        let rules = Rules::load(&change, &self.gate.user)?;
-        let mut policy = self.gate.policy(&rules, self.session, &repo.root);
-        // Committed work has had its review in the background. If that rejected it, its findings
-        // stand, and a second opinion would only cost another call.
-        if rules.settings.block_at == BlockAt::Push && step.tree == step.onto {
-            policy.accepted_steps = AcceptedSteps::Any;
-        }
-        let outcome = self
-            .gate
-            .review(branch.store, &change, &rules, &policy)
-            .run()?;
-        Ok(outcome.record)
+        let mut rules = Rules::load(&change, &self.gate.user)?;
+        Gate::assign(&mut rules, self.gate.reviewer());
+        let person = person_for(self.session, &repo.root);
+        self.gate
+            .review(project.store, &change, &rules, Subject::Turn, &person)
+            .run()
     }
 
     /// Decides who must hear of a review. Gives whether it approved the work.
-    fn weigh(&mut self, record: &Record) -> bool {
-        let judgement = &record.judgement;
-        let feedback = (self.gate.feedback)(record);
+    fn weigh(&mut self, outcome: &Outcome) -> bool {
+        let account = &outcome.account;
+        let feedback = (self.gate.feedback)(outcome);
         self.reported
-            .extend(judgement.standing().map(|finding| finding.id.clone()));
-        match record.status() {
-            ReviewStatus::Approved | ReviewStatus::Rejected if judgement.by_person => {
-                if judgement.standing().next().is_some() {
+            .extend(account.standing().map(|thread| thread.finding.id.clone()));
+        match outcome.account.status {
+            ReviewStatus::Approved | ReviewStatus::Rejected if account.by_person => {
+                if account.standing().next().is_some() {
                     self.for_agent
                         .push(format!("{ACT_ON_COMMENTS}\n\n{feedback}"));
                 }
             }
             ReviewStatus::Rejected => {
-                let findings: Vec<&Finding> = judgement.blocking().collect();
+                let findings: Vec<&Finding> = account.blocking().collect();
                 self.object(format!("{FIX_FINDINGS}\n\n{feedback}"), &findings);
             }
             ReviewStatus::Approved | ReviewStatus::NothingToReview => {}
@@ -183,31 +180,41 @@ impl TurnEnding<'_> {
             }
             ReviewStatus::NotReviewed => {}
         }
-        if let Some(failure) = &record.gaps.failure
-            && !judgement.by_person
+        if let Some(failure) = &outcome.account.gaps.failure
+            && !account.by_person
         {
             self.report_failure(&Error::new(failure.as_str()));
         }
         matches!(
-            record.status(),
+            outcome.account.status,
             ReviewStatus::Approved | ReviewStatus::NothingToReview
         )
     }
 
     /// With `block-at = "push"`, hands the agent whatever would block the push and is new to it.
-    fn add_background_findings(&mut self, branch: &Branch) -> Result<()> {
+    fn add_background_findings(&mut self, project: &Project) -> Result<()> {
         // Most turns have nothing to hand over, and this spares them any further git command.
-        if !branch.ledger()?.open().any(|entry| self.is_news(entry))
-            || committed_settings(branch.repo, &self.gate.user)?.block_at != BlockAt::Push
+        if !project.store.log()?.has_findings()
+            || committed_settings(project.repo, project.user)?.block_at != BlockAt::Push
         {
             return Ok(());
         }
-        let mut entries = branch.open_in(&[&head_tree(branch.repo)?])?;
-        entries.retain(|entry| self.is_news(entry));
-        if entries.is_empty() {
+        let Some((_, open)) = project.open_anywhere(&[])? else {
+            return Ok(());
+        };
+        let mut threads: Vec<Thread> = open.into_iter().map(|followed| followed.thread).collect();
+        project.note_shown(
+            &threads
+                .iter()
+                .filter(|it| it.blocks())
+                .map(|it| &it.finding.id)
+                .collect(),
+        )?;
+        threads.retain(|thread| self.is_news(thread));
+        if threads.is_empty() {
             return Ok(());
         }
-        let findings: Vec<&Finding> = entries.iter().map(|entry| &entry.finding).collect();
+        let findings: Vec<&Finding> = threads.iter().map(|thread| &thread.finding).collect();
         self.reported
             .extend(findings.iter().map(|finding| finding.id.clone()));
         let points = (self.gate.points)(&findings);
@@ -215,9 +222,9 @@ impl TurnEnding<'_> {
         Ok(())
     }
 
-    fn is_news(&self, entry: &LedgerEntry) -> bool {
-        let id = &entry.finding.id;
-        entry.blocks && !self.reported.contains(id) && !self.conversation.delivered.contains(id)
+    fn is_news(&self, thread: &Thread) -> bool {
+        let id = &thread.finding.id;
+        thread.blocks() && !self.reported.contains(id) && !self.conversation.delivered.contains(id)
     }
 
     /// Sends the agent back with `feedback` or, once it has had its tries, tells the user.

@@ -7,23 +7,21 @@ use std::collections::{HashMap, HashSet};
 use super::{History, NotedCommit};
 use crate::base::error::Result;
 use crate::git::Repo;
-use crate::notes::items::ListItem;
-use crate::notes::note::{Note, Standing};
-use crate::notes::wording::ISSUES;
+use crate::notes::note::{Note, NoteStatus};
 
-/// The standing of one commit that stands for all of these notes, which come oldest first.
-pub(crate) fn standing_of(notes: &[Note]) -> Standing {
+/// The status of one commit that stands for all of these notes, which come oldest first.
+pub(crate) fn status_of(notes: &[Note]) -> NoteStatus {
     let mut worst = None;
     for (position, note) in notes.iter().enumerate() {
-        let mut standing = note.standing();
-        if standing == Standing::Rejected
+        let mut status = note.status();
+        if status == NoteStatus::Rejected
             && unfixed(note, &notes[position + 1..]) == Some(Vec::new())
         {
-            standing = Standing::Go;
+            status = NoteStatus::Go;
         }
-        worst = worst.max(Some(standing));
+        worst = worst.max(Some(status));
     }
-    worst.unwrap_or(Standing::Unreviewed)
+    worst.unwrap_or(NoteStatus::Unreviewed)
 }
 
 pub(crate) fn mark_fixed_later(repo: &Repo, history: &mut History) -> Result<()> {
@@ -46,7 +44,7 @@ pub(crate) fn mark_fixed_later(repo: &Repo, history: &mut History) -> Result<()>
 }
 
 fn is_rejected(commit: &NotedCommit) -> bool {
-    commit.standing == Standing::Rejected
+    commit.status == NoteStatus::Rejected
 }
 
 /// For each finding, the positions of the commits that fixed it.
@@ -63,7 +61,7 @@ fn fixes_by_finding(commits: &[NotedCommit]) -> HashMap<String, Vec<usize>> {
 fn mark(history: &mut History, fixes: &HashMap<String, Vec<usize>>) {
     for position in 0..history.commits.len() {
         if is_rejected(&history.commits[position]) && is_fixed(history, position, fixes) {
-            history.commits[position].standing = Standing::FixedLater;
+            history.commits[position].status = NoteStatus::FixedLater;
         }
     }
 }
@@ -71,7 +69,7 @@ fn mark(history: &mut History, fixes: &HashMap<String, Vec<usize>>) {
 fn is_fixed(history: &History, position: usize, fixes: &HashMap<String, Vec<usize>>) -> bool {
     let notes = &history.commits[position].notes;
     for (at, note) in notes.iter().enumerate() {
-        if note.standing() != Standing::Rejected {
+        if note.status() != NoteStatus::Rejected {
             continue;
         }
         let Some(open) = unfixed(note, &notes[at + 1..]) else {
@@ -90,20 +88,30 @@ fn is_fixed(history: &History, position: usize, fixes: &HashMap<String, Vec<usiz
 /// The blocking findings of a rejection that none of the `later` notes has as fixed. `None` if the
 /// note does not say which findings block.
 fn unfixed<'n>(rejection: &'n Note, later: &[Note]) -> Option<Vec<&'n str>> {
-    let mut issues = rejection.section(ISSUES);
-    issues.retain(ListItem::is_blocking);
-    if issues.is_empty() {
+    let blocking = rejection
+        .now
+        .account
+        .blocking()
+        .map(|finding| finding.id.as_str());
+    let mut ids: Vec<&str> = blocking.collect();
+    if ids.is_empty() {
         return None;
     }
     let fixed: HashSet<&str> = later.iter().flat_map(fixed_ids).collect();
-    let ids = issues.iter().filter_map(ListItem::finding_id);
-    Some(ids.filter(|id| !fixed.contains(id)).collect())
+    ids.retain(|id| !fixed.contains(id));
+    Some(ids)
 }
 
+/// What a commit's earlier version fixed may be back, but an old note does not tell the two apart.
 fn fixed_ids(note: &Note) -> Vec<&str> {
-    note.catches()
+    let mut threads = Vec::from_iter(&note.now.account.threads);
+    if note.old_words.is_some() {
+        threads.extend(&note.now.account.earlier_catches);
+    }
+    threads.retain(|thread| thread.closed.is_some());
+    threads
         .iter()
-        .filter_map(ListItem::finding_id)
+        .map(|thread| thread.finding.id.as_str())
         .collect()
 }
 

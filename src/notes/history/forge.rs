@@ -7,8 +7,10 @@ use super::{History, fixes};
 use crate::base::error::Result;
 use crate::base::ids::{self, CommitId, TreeId};
 use crate::git::Repo;
-use crate::notes::fingerprint::{Fingerprint, FingerprintedFiles, SHORT_ID};
-use crate::notes::note::{Note, Standing};
+use crate::git::trees::Renames;
+use crate::notes::fingerprint::{Fingerprint, SHORT_ID};
+use crate::notes::note::{Note, NoteStatus};
+use crate::notes::old_notes::OldChange;
 
 /// A change that the note of a commit outside the history describes.
 struct KnownChange {
@@ -31,13 +33,16 @@ pub(crate) fn find_branches(repo: &Repo, history: &mut History) -> Result<()> {
     let outside = OutsideNotes::load(repo, history)?;
     let mut by_ends: HashMap<(&str, &str), Vec<&KnownChange>> = HashMap::new();
     let mut by_paths: HashMap<&str, Vec<&KnownChange>> = HashMap::new();
+    let mut by_growth: HashMap<u64, Vec<&KnownChange>> = HashMap::new();
     for change in &outside.changes {
-        let Fingerprint {
-            base, tree, paths, ..
-        } = &change.fingerprint;
-        by_ends.entry((base, tree)).or_default().push(change);
-        if change.fingerprint.has_hunks() {
-            by_paths.entry(paths).or_default().push(change);
+        let known = &change.fingerprint;
+        by_ends
+            .entry((&known.base, &known.tree))
+            .or_default()
+            .push(change);
+        match &known.old_digests {
+            Some((paths, _)) => by_paths.entry(paths).or_default().push(change),
+            None => by_growth.entry(known.growth).or_default().push(change),
         }
     }
 
@@ -62,13 +67,24 @@ pub(crate) fn find_branches(repo: &Repo, history: &mut History) -> Result<()> {
             }
         }
     }
-    for (position, differences) in to_compare.into_iter().zip(repo.compare_each(&trees)?) {
-        let files = FingerprintedFiles::new(differences);
-        if let Some(mut same) = by_paths.get(files.paths().as_str()).cloned() {
-            let hunks = files.hunks(repo)?;
-            same.retain(|change| change.fingerprint.hunks == hunks);
-            outside.adopt(history, position, &same);
+    let changes = repo.compare_each(&trees, Renames::Ignore)?;
+    for (at, growth) in repo.growths(&changes)?.into_iter().enumerate() {
+        let mut same = Vec::new();
+        for &known in by_growth.get(&growth).into_iter().flatten() {
+            if known.fingerprint.fits(repo, &trees[at].0, &changes[at])? {
+                same.push(known);
+            }
         }
+        let old_change = OldChange::new(&changes[at]);
+        if let Some(candidates) = by_paths.get(old_change.paths().as_str()) {
+            let digests = Some((old_change.paths(), old_change.hunks(repo)?));
+            same.extend(
+                candidates
+                    .iter()
+                    .filter(|known| known.fingerprint.old_digests == digests),
+            );
+        }
+        outside.adopt(history, to_compare[at], &same);
     }
     Ok(())
 }
@@ -94,11 +110,7 @@ impl OutsideNotes {
             let Some(note) = Note::parse(&text, commit) else {
                 continue;
             };
-            for fingerprint in note
-                .fingerprints
-                .iter()
-                .filter_map(|line| Fingerprint::parse(line))
-            {
+            for fingerprint in note.fingerprints.iter().cloned() {
                 outside.changes.push(KnownChange {
                     last: commit.clone(),
                     fingerprint,
@@ -120,10 +132,7 @@ impl OutsideNotes {
             .is_some_and(|oldest| !oldest.parents.is_empty());
         let mut reach = 0;
         for change in &self.changes {
-            match history
-                .positions
-                .get(&CommitId::new(&change.fingerprint.base))
-            {
+            match history.positions.get(&change.fingerprint.base) {
                 Some(&position) => reach = reach.max(position),
                 None if starts_midway => return history.commits.len(),
                 None => {}
@@ -137,7 +146,7 @@ impl OutsideNotes {
         let commit = &mut history.commits[position];
         for change in changes {
             if let Some(notes) = self.notes_of(change)
-                && fixes::standing_of(&notes) < commit.standing
+                && fixes::status_of(&notes) < commit.status
             {
                 commit.set_notes(notes);
                 commit.made_from = Some(change.last.clone());
@@ -149,7 +158,7 @@ impl OutsideNotes {
     fn notes_of(&self, change: &KnownChange) -> Option<Vec<Note>> {
         let mut notes = Vec::new();
         for id in &change.fingerprint.earlier {
-            notes.push(self.by_short_id.get(id)?.clone());
+            notes.push(self.by_short_id.get(id.as_str())?.clone());
         }
         notes.push(
             self.by_short_id
@@ -164,23 +173,24 @@ impl OutsideNotes {
 /// keeps the history from before pi-review quick to audit.
 pub(crate) fn find_clean_merges(repo: &Repo, history: &mut History) -> Result<()> {
     let mut positions = Vec::new();
-    let mut parents = Vec::new();
+    let mut merges = Vec::new();
     for (position, commit) in history.commits.iter().enumerate() {
         if commit.is_unreviewed()
-            && let [ours, theirs] = &commit.parents[..]
+            && let [_, theirs, ..] = &commit.parents[..]
             && history
                 .get(theirs)
                 .is_none_or(|tip| !tip.is_unreviewed() || tip.parents.len() > 1)
         {
             positions.push(position);
-            parents.push([ours, theirs]);
+            merges.push(repo.require_commit(&commit.id)?);
         }
     }
-    let trees = repo.merge_each(&parents)?;
-    for (position, tree) in positions.into_iter().zip(trees) {
-        let commit = &mut history.commits[position];
-        if tree.as_ref() == Some(&commit.tree) {
-            commit.standing = Standing::CleanMerge;
+    for (position, is_clean) in positions
+        .into_iter()
+        .zip(repo.are_clean_merges(&Vec::from_iter(&merges))?)
+    {
+        if is_clean {
+            history.commits[position].status = NoteStatus::CleanMerge;
         }
     }
     Ok(())

@@ -6,21 +6,22 @@
 mod fixes;
 mod forge;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use super::branches::RECENT_COMMITS;
-use super::note::{Note, Standing};
-use super::update::new_notes;
+use super::note::{Note, NoteStatus};
+use super::update::Sources;
 use crate::base::error::Result;
 use crate::base::ids::{CommitId, TreeId};
+use crate::config::UserLayers;
 use crate::git::Repo;
 use crate::git::notes::Logged;
+use crate::standing::history::{Cover, Depth};
 use crate::store::Store;
 
 pub(crate) struct NotedCommit {
     pub id: CommitId,
     pub subject: String,
-    pub standing: Standing,
+    pub status: NoteStatus,
     /// The notes that speak for it: its own, or those of the commits that a forge made it from,
     /// oldest first.
     pub(super) notes: Vec<Note>,
@@ -37,11 +38,17 @@ struct History {
 }
 
 /// The commits that `git log` lists for `selection`, newest first.
-pub(crate) fn read(repo: &Repo, store: &Store, selection: &[&str]) -> Result<Vec<NotedCommit>> {
+pub(crate) fn read(
+    repo: &Repo,
+    store: &Store,
+    user: &UserLayers,
+    selection: &[&str],
+) -> Result<Vec<NotedCommit>> {
     let mut history = History::new(repo.log(selection)?);
     history.mark_empty_commits();
+    history.doubt_broken_runs(repo)?;
+    history.add_standing(repo, store, user)?;
     forge::find_branches(repo, &mut history)?;
-    history.add_local_coverage(repo, store)?;
     fixes::mark_fixed_later(repo, &mut history)?;
     forge::find_clean_merges(repo, &mut history)?;
     Ok(history.commits)
@@ -53,7 +60,7 @@ impl NotedCommit {
         let mut commit = Self {
             id: logged.id,
             subject: logged.subject,
-            standing: Standing::Unreviewed,
+            status: NoteStatus::Unreviewed,
             notes: Vec::new(),
             made_from: None,
             tree: logged.tree,
@@ -64,12 +71,12 @@ impl NotedCommit {
     }
 
     fn set_notes(&mut self, notes: Vec<Note>) {
-        self.standing = fixes::standing_of(&notes);
+        self.status = fixes::status_of(&notes);
         self.notes = notes;
     }
 
     fn is_unreviewed(&self) -> bool {
-        self.standing == Standing::Unreviewed
+        self.status == NoteStatus::Unreviewed
     }
 }
 
@@ -98,30 +105,58 @@ impl History {
                     .get(parent)
                     .is_some_and(|parent| parent.tree == commit.tree)
             {
-                self.commits[position].standing = Standing::NothingToReview;
+                self.commits[position].status = NoteStatus::NothingToReview;
             }
         }
     }
 
-    /// Lets this clone's reviews speak for recent commits that they have come to cover.
-    fn add_local_coverage(&mut self, repo: &Repo, store: &Store) -> Result<()> {
-        let recent = &self.commits[..self.commits.len().min(RECENT_COMMITS)];
-        if recent.iter().all(|commit| commit.standing.is_fine()) || !store.has_records() {
-            return Ok(());
-        }
-        let mut commits = Vec::new();
-        for commit in recent.iter().rev() {
-            // Merges are left to `forge`, which checks them all with one git process.
-            if commit.parents.len() < 2 {
-                commits.push(repo.require_commit(&commit.id)?);
+    /// Commits that were reviewed together count only while the last of them is there.
+    fn doubt_broken_runs(&mut self, repo: &Repo) -> Result<()> {
+        let mut is_there = HashMap::new();
+        for commit in &mut self.commits {
+            let Some(run) = commit.notes.first().and_then(|note| note.now.run.as_ref()) else {
+                continue;
+            };
+            if !is_there.contains_key(&run.last) {
+                let is_listed = self.positions.contains_key(&run.last);
+                is_there.insert(
+                    run.last.clone(),
+                    is_listed || repo.is_ancestor(&run.last, "HEAD")?,
+                );
+            }
+            if !is_there[&run.last] {
+                commit.status = NoteStatus::Unreviewed;
             }
         }
-        for new in new_notes(repo, store, &commits)? {
-            let commit = &mut self.commits[self.positions[&new.commit]];
+        Ok(())
+    }
+
+    /// Lets this clone's log speak for the newest commits, whose notes may be behind it.
+    fn add_standing(&mut self, repo: &Repo, store: &Store, user: &UserLayers) -> Result<()> {
+        let sources = Sources::load(repo, store, user)?;
+        let (Some(newest), true) = (self.commits.first(), sources.standing.log().size() > 0) else {
+            return Ok(());
+        };
+        let history =
+            sources
+                .standing
+                .history(std::slice::from_ref(&newest.id), Depth::Full, &[])?;
+        let mut changed: HashMap<_, _> = sources
+            .changed_notes(&history, &HashSet::new())?
+            .into_iter()
+            .collect();
+        for placed in &history {
+            let (Some(&position), Some(note)) = (
+                self.positions.get(&placed.commit.id),
+                changed.remove(&placed.commit.id),
+            ) else {
+                continue;
+            };
+            let commit = &mut self.commits[position];
             // If the hook could not attach a commit's own review, the user must get to see that.
-            let failed_to_attach = new.is_own && commit.notes.is_empty();
-            if !commit.standing.is_fine() && !failed_to_attach {
-                commit.set_notes(Vec::from_iter(Note::parse(&new.text, &new.commit)));
+            let is_own = matches!(&placed.cover, Cover::Reviews(reviews, None) if reviews[0].change.tree == placed.commit.tree);
+            if !(is_own && commit.notes.is_empty()) {
+                commit.set_notes(vec![note]);
             }
         }
         Ok(())

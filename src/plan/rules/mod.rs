@@ -7,6 +7,7 @@ mod reader;
 use std::collections::BTreeSet;
 
 use crate::base::error::Result;
+use crate::base::ids::TreeId;
 use crate::change::{Change, Entry, staged};
 use crate::config::{Layer, REPO_FILE, Settings, Source, UserLayers};
 use crate::git::Repo;
@@ -43,7 +44,12 @@ pub(crate) fn folders_of(path: &str) -> impl Iterator<Item = &str> {
 
 /// The settings as HEAD has them, for a command that has no change to review.
 pub(crate) fn committed_settings(repo: &Repo, user: &UserLayers) -> Result<Settings> {
-    let configuration = reader::configuration_in(repo, &staged::head_tree(repo)?)?;
+    settings_in(repo, &staged::head_tree(repo)?, user)
+}
+
+/// The same for any tree.
+pub(crate) fn settings_in(repo: &Repo, tree: &TreeId, user: &UserLayers) -> Result<Settings> {
+    let configuration = reader::configuration_in(repo, tree)?;
     let committed = configuration.unwrap_or_default().committed;
     Settings::resolve(user.stack_in_clone(&repo.common_dir, committed)?)
 }

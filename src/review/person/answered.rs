@@ -4,18 +4,12 @@ use crate::base::error::Result;
 use crate::base::text;
 use crate::change::{Change, FILE_LIMIT};
 use crate::git::Repo;
-use crate::ledger::LedgerEntry;
 use crate::masked::Masked;
 use crate::plan::for_person::ShownFile;
-use crate::review::relevance::is_same_file;
+use crate::verdict::Finding;
 
-pub(crate) fn is_answered(
-    entry: &LedgerEntry,
-    change: &Change,
-    files: &[ShownFile],
-) -> Result<bool> {
-    let finding = &entry.finding;
-    if entry.seen.tree == change.tree {
+pub(crate) fn is_answered(finding: &Finding, change: &Change, files: &[ShownFile]) -> Result<bool> {
+    if finding.tree == change.tree {
         return Ok(false);
     }
     // Any change may be the answer to a comment on the whole.
@@ -23,7 +17,7 @@ pub(crate) fn is_answered(
         return Ok(true);
     };
     if let Some(repo) = repo_with_both_trees(change)
-        && is_same_file(repo, path, &entry.seen.tree, &change.tree)?
+        && repo.entry(&finding.tree, path)? == repo.entry(&change.tree, path)?
     {
         return Ok(false);
     }
@@ -32,7 +26,7 @@ pub(crate) fn is_answered(
     };
 
     // The same lines can stand in several places, so it is their number that tells.
-    let then = text_then(entry, path, change);
+    let then = text_then(finding, path, change);
     let count_now = occurrences(quote, &now);
     if finding.old_side {
         return Ok(count_now > then.map_or(0, |then| occurrences(quote, &then)));
@@ -65,9 +59,9 @@ fn text_now(path: &Masked, change: &Change, files: &[ShownFile]) -> Option<Maske
 }
 
 /// The file as it was when the comment was written, if git has it.
-fn text_then(entry: &LedgerEntry, path: &Masked, change: &Change) -> Option<Masked> {
+fn text_then(finding: &Finding, path: &Masked, change: &Change) -> Option<Masked> {
     let repo = repo_with_both_trees(change)?;
-    let bytes = repo.file(&entry.seen.tree, path, FILE_LIMIT).ok()??;
+    let bytes = repo.file(&finding.tree, path, FILE_LIMIT).ok()??;
     Some(Masked::file(path, &text::decode(&bytes).text).with_visible_lines(false))
 }
 

@@ -1,151 +1,152 @@
-//! A person as the reviewer: what the page shows them, and what their answer means to the engine.
+//! A person as the reviewer: what they are shown, and what their answer means to the engine.
 
 mod answered;
 
-use super::apply::PersonsAnswer;
+use super::Review;
 use super::prepare::Prepared;
-use super::{Review, disputes};
+use super::shown::Relation;
+use crate::account::{Account, Thread};
 use crate::base::error::Result;
-use crate::base::ids;
-use crate::change::ChangeSource;
-use crate::ledger::{Actor, FindingState, LedgerEntry, Statement};
+use crate::base::ids::{self, FindingId};
+use crate::change::Change;
 use crate::masked::Masked;
 use crate::plan::for_person::{self, ShownFile};
-use crate::record::Record;
+use crate::record::{Act, Actor};
 use crate::verdict::{Author, Decision, Finding, Verdict};
-use crate::web::{self, Answer, EarlierComment, Mode, PageContent, PersonDecision, VerdictSummary};
 
-/// `first` is what the model or the check for credentials said. `None` if the page was closed.
+/// Whatever puts a change before a person.
+pub(crate) trait Person: Sync {
+    /// `None` if they left without deciding.
+    fn decide(&self, review: &Review, request: &Request) -> Result<Option<PersonDecision>>;
+}
+
+pub(crate) struct Request<'a> {
+    pub files: &'a [ShownFile],
+    /// An id that all versions of this change share, if there can be several.
+    pub series: Option<String>,
+    /// What the model or the check for credentials said.
+    pub first: Option<&'a Account>,
+    /// The findings about the change, in whatever state.
+    pub findings: Vec<Thread>,
+    pub earlier_comments: Vec<EarlierComment>,
+    pub notices: &'a [Masked],
+}
+
+/// A comment that the person made in an earlier round.
+#[derive(Clone)]
+pub(crate) struct EarlierComment {
+    pub thread: Thread,
+    /// The code that it is about has changed since.
+    pub is_answered: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct PersonDecision {
+    /// A go is an approval, and its comments are notes.
+    pub decision: Decision,
+    /// The person's own comments, which have no id yet.
+    pub comments: Vec<Finding>,
+    /// The open findings that the person overruled, each with the reason.
+    pub dismissed: Vec<(FindingId, Masked)>,
+    /// The findings whose dismissal the person undid.
+    pub reopened: Vec<FindingId>,
+}
+
+pub(super) struct PersonsAnswer {
+    pub by: Actor,
+    /// Its findings are those that stood on the page, and then the person's own comments.
+    pub verdict: Verdict,
+    /// The findings that they dismissed or reopened, each with the reason.
+    pub choices: Vec<(Finding, Act, Masked)>,
+    /// Their earlier comments, which this change answers.
+    pub answered: Vec<FindingId>,
+}
+
 pub(super) fn ask(
     review: &Review,
     prepared: &Prepared,
-    first: Option<&Record>,
+    first: Option<&Account>,
     notices: &[Masked],
 ) -> Result<Option<PersonsAnswer>> {
+    let Some(person) = review.person else {
+        return Ok(None);
+    };
     let files = for_person::shown_files(review.change, &prepared.plan)?;
     let findings = findings_to_show(prepared, first);
     let mut earlier_comments = Vec::new();
-    for entry in prepared.relevant.open_from(Author::Person) {
-        if !has_finding(&findings, &entry.finding) {
-            earlier_comments.push(EarlierComment {
-                is_answered: answered::is_answered(entry, review.change, &files)?,
-                entry: entry.clone(),
-            });
-        }
+    for earlier in prepared.earlier.open_from(Author::Person) {
+        earlier_comments.push(EarlierComment {
+            is_answered: answered::is_answered(&earlier.as_raised, review.change, &files)?,
+            thread: earlier.thread.clone(),
+        });
     }
-    let page = PageContent {
-        mode: Mode::Decide,
-        title: Masked::line(&review.change.title),
-        context: review.policy.context.clone().unwrap_or_default(),
-        subject: subject_of(&files),
-        series: series_of(review, prepared),
-        change: review.change,
+    let request = Request {
         files: &files,
-        verdict: first.and_then(VerdictSummary::of),
+        series: series_of(review, review.change),
+        first,
         findings,
         earlier_comments,
-        notices: notices.to_vec(),
+        notices,
     };
-    let port = review.rules.settings.port;
-    match web::ask(&page, port, &|address| review.watcher.page(address))? {
-        Answer::Decided(decision) => {
-            let user = disputes::user(review.change.repo)?;
-            Ok(Some(interpret(decision, &page, &user)))
-        }
-        Answer::Replied(..) | Answer::Closed => Ok(None),
-    }
+    let Some(decided) = person.decide(review, &request)? else {
+        return Ok(None);
+    };
+    Ok(Some(interpret(
+        &decided,
+        &request,
+        Actor::user(review.change.repo)?,
+    )))
 }
 
-/// The findings of this round, and what became of those of earlier rounds. The person's own open
-/// comments are shown apart.
-fn findings_to_show(prepared: &Prepared, first: Option<&Record>) -> Vec<LedgerEntry> {
-    let mut candidates = Vec::new();
-    if let Some(first) = first {
-        candidates.extend(&first.judgement.history);
-    }
-    candidates.extend(&prepared.relevant.dismissed);
-    let identity = &prepared.identity;
-    for entry in prepared.ledger.entries() {
-        if !entry.is_open() && entry.seen.base == identity.base && entry.concerns(&identity.paths) {
-            candidates.push(entry);
-        }
-    }
-    // With no model to judge them again, its earlier findings are for the person to weigh.
-    if first.is_none() {
-        candidates.extend(prepared.relevant.open_from(Author::Model));
-    }
-
-    let comments: Vec<LedgerEntry> = prepared
-        .relevant
-        .open_from(Author::Person)
-        .cloned()
-        .collect();
-    let mut findings = Vec::new();
-    for entry in candidates {
-        // A model may take a comment for fixed, but the person who wrote it will want to check.
-        let is_for_person_to_check =
-            entry.state == FindingState::Fixed && has_finding(&comments, &entry.finding);
-        if !is_for_person_to_check && !has_finding(&findings, &entry.finding) {
-            findings.push(entry.clone());
+/// The findings of this round, those that are open behind it, and what became of those of earlier
+/// rounds. The person's own open comments are shown apart.
+fn findings_to_show(prepared: &Prepared, first: Option<&Account>) -> Vec<Thread> {
+    let mut findings = first.map(|first| first.threads.clone()).unwrap_or_default();
+    for earlier in &prepared.earlier.0 {
+        let thread = &earlier.thread;
+        let is_for_page = if thread.is_open() {
+            earlier.is_shown && thread.finding.author == Author::Model
+        } else {
+            earlier.relation == Relation::Own || (earlier.is_shown && thread.dismissal().is_some())
+        };
+        if is_for_page && findings.iter().all(|it| it.finding.id != thread.finding.id) {
+            findings.push(thread.clone());
         }
     }
     findings
 }
 
-fn has_finding(entries: &[LedgerEntry], finding: &Finding) -> bool {
-    entries.iter().any(|entry| entry.finding.id == finding.id)
-}
-
-/// Left-out files count only when there are no others, so a lockfile can change under a draft.
-fn subject_of(files: &[ShownFile]) -> String {
-    let has_reviewed_file = files.iter().any(|file| file.left_out.is_none());
-    let mut digests = Vec::new();
-    for file in files {
-        if file.left_out.is_none() || !has_reviewed_file {
-            digests.push(file.entry.digest());
-        }
-    }
-    ids::digest(digests)
-}
-
 /// Changes that start from one tree on one branch are versions of each other. Two patches, or two
 /// edits by an agent, need have nothing to do with each other.
-fn series_of(review: &Review, prepared: &Prepared) -> Option<String> {
-    let change = review.change;
-    if matches!(change.source, ChangeSource::Patch | ChangeSource::Proposal) {
+fn series_of(review: &Review, change: &Change) -> Option<String> {
+    if change.is_overlay() {
         return None;
     }
     let clone = review.store.shared.to_string_lossy();
-    Some(ids::digest([
-        &*clone,
-        &prepared.identity.ledger,
-        &*change.base,
-    ]))
+    Some(ids::digest([&*clone, &review.store.branch, &*change.base]))
 }
 
-fn interpret(decided: PersonDecision, page: &PageContent, user: &Actor) -> PersonsAnswer {
-    let mut answered = Vec::new();
-    for comment in &page.earlier_comments {
-        if comment.is_answered {
-            answered.push(comment.entry.finding.id.clone());
+fn interpret(decided: &PersonDecision, request: &Request, by: Actor) -> PersonsAnswer {
+    let mut choices = Vec::new();
+    for finding in request.findings.iter().map(|thread| &thread.finding) {
+        if decided.reopened.contains(&finding.id) {
+            choices.push((finding.clone(), Act::Reopened, Masked::default()));
+        }
+        if let Some((_, reason)) = decided.dismissed.iter().find(|(id, _)| *id == finding.id) {
+            choices.push((finding.clone(), Act::Dismissed, reason.clone()));
         }
     }
-    let verdict = verdict_of(&decided, page);
-    let mut dismissals = Vec::new();
-    for (id, text) in decided.dismissed {
-        let by = user.clone();
-        dismissals.push((id, Statement { by, text }));
-    }
+    let answered = request.earlier_comments.iter().filter(|it| it.is_answered);
     PersonsAnswer {
-        verdict,
-        dismissals,
-        undone_dismissals: decided.reopened,
-        answered,
+        by,
+        verdict: verdict_of(decided, request),
+        choices,
+        answered: answered.map(|it| it.thread.finding.id.clone()).collect(),
     }
 }
 
 /// Its findings are those that were open on the page, and then the person's comments.
-fn verdict_of(decided: &PersonDecision, page: &PageContent) -> Verdict {
+fn verdict_of(decided: &PersonDecision, request: &Request) -> Verdict {
     let rejects = decided.decision == Decision::NoGo;
     let summary: Masked = if rejects {
         "A person asked for changes.".into()
@@ -153,34 +154,37 @@ fn verdict_of(decided: &PersonDecision, page: &PageContent) -> Verdict {
         "A person approved the change.".into()
     };
     let mut findings = Vec::new();
-    for entry in &page.findings {
-        if entry.is_open() || decided.reopened.contains(&entry.finding.id) {
-            findings.push(entry.finding.clone());
+    for thread in &request.findings {
+        if thread.is_open() || decided.reopened.contains(&thread.finding.id) {
+            findings.push(thread.finding.clone());
         }
     }
     findings.extend_from_slice(&decided.comments);
 
-    // A request for changes needs a ground that is not dismissed, or it would read as a pass.
-    if rejects && findings.len() == decided.dismissed.len() {
-        findings.extend(grounds_of_bare_rejection(page, &summary));
+    // A request for changes needs a ground in this change, or it would read as a pass.
+    let is_dismissed =
+        |finding: &Finding| decided.dismissed.iter().any(|(id, _)| *id == finding.id);
+    if rejects && findings.iter().all(|it| it.inherited || is_dismissed(it)) {
+        findings.extend(grounds_of_bare_rejection(request, &summary));
     }
     for finding in &mut findings {
         finding.rejects = rejects;
     }
     let mut verdict = Verdict::new(decided.decision, summary, findings);
-    if let Some(first) = &page.verdict {
+    if let Some(first) = request.first {
         verdict.suggestions.clone_from(&first.suggestions);
     }
     verdict
 }
 
 /// Whoever asks for changes and adds nothing means the comments that still wait for an answer.
-fn grounds_of_bare_rejection(page: &PageContent, summary: &Masked) -> Vec<Finding> {
+fn grounds_of_bare_rejection(request: &Request, summary: &Masked) -> Vec<Finding> {
     let mut grounds = Vec::new();
-    for comment in &page.earlier_comments {
-        if !comment.is_answered {
-            grounds.push(comment.entry.finding.clone());
-        }
+    for comment in request.earlier_comments.iter().filter(|it| !it.is_answered) {
+        grounds.push(Finding {
+            inherited: false,
+            ..comment.thread.finding.clone()
+        });
     }
     if grounds.is_empty() {
         grounds.push(Finding {

@@ -1,48 +1,32 @@
 //! Which cycles a review carries on and ends.
 
 use crate::base::ids::TreeId;
-use crate::config::Settings;
-use crate::record::Scope;
-use crate::review::cycle::{MAX_CYCLES, continued, put};
-use crate::review::{Policy, Trigger};
-use crate::store::state::Cycle;
+use crate::review::cycle::{Fate, MAX_CYCLES, continued, put};
+use crate::store::state::{Cycle, Scope};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
 fn first_round() -> impl Strategy<Value = Cycle> {
     let scope = prop_oneof![
-        (0..3u8).prop_map(|n| Scope::Branch(n.to_string())),
-        (0..40u8).prop_map(|n| Scope::Target(n.to_string()))
+        (0..3u8).prop_map(|n| Scope::Staged(n.to_string())),
+        (0..40u8).prop_map(|n| Scope::Other(n.to_string()))
     ];
     (scope, 0..3u8, 0..2u8).prop_map(|(scope, onto, settings)| Cycle {
         scope,
         onto: TreeId::new(onto.to_string()),
         settings: settings.to_string(),
-        tree: TreeId::default(),
-        amends: None,
         paths: vec!["a.rs".into()],
-        arguments: Default::default(),
         round: 0,
-        rejections: 0,
         parts: Vec::new(),
-        record: None,
         expenses: Vec::new(),
     })
-}
-
-fn trigger() -> impl Strategy<Value = Trigger> {
-    prop_oneof![
-        Just(Trigger::Commit),
-        Just(Trigger::Manual),
-        Just(Trigger::Ahead)
-    ]
 }
 
 fn is_same_change(a: &Cycle, b: &Cycle) -> bool {
     a.scope == b.scope && a.onto == b.onto
 }
 
-fn check_one_review(cycles: &mut Vec<Cycle>, new: Cycle, trigger: Trigger, passed: bool) {
+fn check_one_review(cycles: &mut Vec<Cycle>, new: Cycle, is_new_commit: bool) {
     let before = cycles.clone();
     let earlier = before
         .iter()
@@ -50,8 +34,12 @@ fn check_one_review(cycles: &mut Vec<Cycle>, new: Cycle, trigger: Trigger, passe
     let mut current = continued(cycles, new);
     assert_eq!(current.round, earlier.map_or(0, |earlier| earlier.round));
     current.round += 1;
-    let policy = Policy::new(trigger, &Settings::resolve(Vec::new()).unwrap());
-    put(cycles, &current, &policy, passed);
+    let fate = if is_new_commit {
+        Fate::Committed
+    } else {
+        Fate::GoesOn
+    };
+    put(cycles, &current, fate);
 
     let same: Vec<&Cycle> = cycles
         .iter()
@@ -59,9 +47,8 @@ fn check_one_review(cycles: &mut Vec<Cycle>, new: Cycle, trigger: Trigger, passe
         .collect();
     assert_eq!(same, [&current]);
     assert!(cycles.len() <= 2 * MAX_CYCLES);
-    let is_new_commit = trigger == Trigger::Commit && passed;
     for old in &before {
-        if matches!(old.scope, Scope::Branch(_)) && *old != current {
+        if matches!(old.scope, Scope::Staged(_)) && *old != current {
             let ended = old.scope == current.scope && (old.onto == current.onto || is_new_commit);
             assert_eq!(cycles.contains(old), !ended);
         }
@@ -73,11 +60,11 @@ proptest! {
 
     #[test]
     fn a_review_touches_no_other_branchs_cycle(
-        reviews in vec((first_round(), trigger(), any::<bool>()), 1..80),
+        reviews in vec((first_round(), any::<bool>()), 1..80),
     ) {
         let mut cycles = Vec::new();
-        for (new, trigger, passed) in reviews {
-            check_one_review(&mut cycles, new, trigger, passed);
+        for (new, is_new_commit) in reviews {
+            check_one_review(&mut cycles, new, is_new_commit);
         }
     }
 }

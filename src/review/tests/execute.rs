@@ -1,7 +1,8 @@
 use super::*;
+use crate::account::{FindingState, ReviewStatus};
 use crate::config::OnError;
 use crate::masked::Masked;
-use crate::record::ReviewStatus;
+use crate::record::Extent;
 
 /// Enough for a dozen parts in the fake's window.
 fn long_file() -> String {
@@ -31,8 +32,8 @@ fn nine_findings(prompt: &str) -> Vec<Finding> {
 fn a_prompt_that_does_not_fit_is_split_for_the_real_window() {
     let (fixture, model) = (Fixture::new(), FakeReviewer::approving());
     let outcome = fixture.run(&long_file(), &model).unwrap();
-    assert_eq!(outcome.record.status(), ReviewStatus::Approved);
-    assert_eq!(outcome.record.effort.parts, model.prompts().len());
+    assert_eq!(outcome.account.status, ReviewStatus::Approved);
+    assert_eq!(outcome.account.effort.parts, model.prompts().len());
     assert_eq!(model.prompts().concat().matches(" +value_").count(), 12_000);
 }
 
@@ -42,9 +43,9 @@ fn a_part_is_charged_only_for_its_own_open_findings() {
     let strict =
         FakeReviewer::answering(|prompt| Ok(verdict(Decision::NoGo, nine_findings(prompt))));
     let first = fixture.run(&long_file(), &strict).unwrap();
-    let parts = first.record.effort.parts;
+    let parts = first.account.effort.parts;
     assert!(parts >= 10);
-    assert_eq!(first.record.judgement.blocking().count(), 9 * parts);
+    assert_eq!(first.account.blocking().count(), 9 * parts);
 
     let content = FakeReviewer::approving();
     let second = fixture
@@ -55,7 +56,10 @@ fn a_part_is_charged_only_for_its_own_open_findings() {
         content.prompts().concat().matches(" is wrong.").count(),
         9 * parts
     );
-    assert_eq!(second.record.judgement.fixed().count(), 9 * parts);
+    assert_eq!(
+        second.account.in_state(FindingState::Fixed).count(),
+        9 * parts
+    );
 }
 
 #[test]
@@ -73,7 +77,7 @@ fn a_retry_sends_only_the_parts_that_failed() {
     );
     let model = FakeReviewer::approving();
     assert_eq!(
-        fixture.run(&long_file(), &model).unwrap().record.status(),
+        fixture.run(&long_file(), &model).unwrap().account.status,
         ReviewStatus::Approved
     );
     let mut sent = [flaky.prompts(), model.prompts()].concat();
@@ -83,19 +87,21 @@ fn a_retry_sends_only_the_parts_that_failed() {
 }
 
 #[test]
-fn a_failure_that_is_allowed_passes_as_not_reviewed_and_is_no_step() {
+fn a_failure_that_is_allowed_passes_as_not_reviewed_and_covers_nothing() {
     let mut fixture = Fixture::new();
     fixture.rules.settings.on_error = OnError::Allow;
-    let record = fixture
+    let outcome = fixture
         .run(
             "x = 1\n",
             &FakeReviewer::answering(|_| Err(provider_failure())),
         )
-        .unwrap()
-        .record;
-    assert_eq!(record.status(), ReviewStatus::NotReviewed);
-    assert_eq!(record.gaps.unreviewed[0].to_string(), "a.py (pi failed)");
-    assert!(!record.is_step());
+        .unwrap();
+    assert_eq!(outcome.account.status, ReviewStatus::NotReviewed);
+    assert_eq!(
+        outcome.account.gaps.unreviewed[0].to_string(),
+        "a.py (pi failed)"
+    );
+    assert_eq!(outcome.extent, Extent::Partial);
 }
 
 #[test]
@@ -116,5 +122,5 @@ fn a_fault_that_several_parts_saw_is_reported_once() {
         ))
     });
     let outcome = Fixture::new().run(&long_file(), &model).unwrap();
-    assert_eq!(outcome.record.judgement.findings().len(), 1);
+    assert_eq!(outcome.account.threads.len(), 1);
 }

@@ -1,24 +1,24 @@
 //! The three stages, with a fake in place of pi.
 
-mod apply;
 mod cycles;
 mod execute;
-mod ledgers;
 mod parts;
 mod prepare;
+mod settle;
 
 use std::sync::Mutex;
 
 use tempfile::TempDir;
 
 use super::execute::PartRequest;
-use super::{ModelReviewer, Outcome, Policy, Review, Trigger, Unwatched};
+use super::{ModelReviewer, Outcome, Review, Unwatched};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::change::{Change, proposed};
 use crate::config::Settings;
 use crate::pi::session::Checkpoint;
 use crate::pi::{BYTES_PER_TOKEN, Decided, Run};
 use crate::plan::rules::Rules;
+use crate::record::Subject;
 use crate::store::Store;
 use crate::verdict::{Decision, Finding, Severity, Verdict};
 
@@ -100,8 +100,13 @@ impl Fixture {
     }
 
     fn review<'a>(&'a self, change: &'a Change<'a>) -> Review<'a> {
-        let policy = Policy::new(Trigger::Manual, &self.rules.settings);
-        Review::new(&self.store, change, &self.rules, policy, &Unwatched)
+        Review::new(
+            &self.store,
+            change,
+            &self.rules,
+            Subject::Proposal,
+            &Unwatched,
+        )
     }
 
     fn run(&self, content: &str, model: &FakeReviewer) -> Result<Outcome> {

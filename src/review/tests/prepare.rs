@@ -1,11 +1,11 @@
 use super::*;
 use crate::config::Reviewer;
-use crate::review::identity::Identity;
+use crate::review::person::{Person, PersonDecision, Request};
 use crate::review::prepare::{Course, Next, prepare};
 
 fn course(review: &Review) -> Course {
     let model = FakeReviewer::approving();
-    let (_, course) = prepare(review, Identity::of(review).unwrap(), &model).unwrap();
+    let (_, course) = prepare(review, &model).unwrap();
     assert!(model.prompts().is_empty());
     course
 }
@@ -61,25 +61,29 @@ fn a_credential_or_a_lockfile_needs_no_model() {
     ));
 }
 
+struct AbsentPerson;
+
+impl Person for AbsentPerson {
+    fn decide(&self, _: &Review, _: &Request) -> Result<Option<PersonDecision>> {
+        Ok(None)
+    }
+}
+
 #[test]
-fn the_policy_says_whether_a_person_decides_in_the_end() {
-    let (fixture, change) = (Fixture::new(), new_file("x = 1\n"));
-    let mut review = fixture.review(&change);
-    assert!(!course(&review).then_person);
-    review.policy.reviewer = Reviewer::Both;
-    assert!(matches!(
-        course(&review),
-        Course {
-            next: Next::Round(_),
-            then_person: true
-        }
-    ));
-    review.policy.reviewer = Reviewer::Human;
-    assert!(matches!(
-        course(&review),
-        Course {
-            next: Next::Person,
-            then_person: true
-        }
-    ));
+fn the_settings_say_whether_a_person_decides_in_the_end() {
+    let (mut fixture, change) = (Fixture::new(), new_file("x = 1\n"));
+    for (reviewer, has_round, then_person) in [
+        (Reviewer::Ai, true, false),
+        (Reviewer::Both, true, true),
+        (Reviewer::Human, false, true),
+    ] {
+        fixture.rules.settings.reviewer = reviewer;
+        let mut review = fixture.review(&change);
+        review.person = Some(&AbsentPerson);
+        let course = course(&review);
+        assert_eq!(
+            (matches!(course.next, Next::Round(_)), course.then_person),
+            (has_round, then_person)
+        );
+    }
 }

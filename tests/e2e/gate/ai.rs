@@ -2,9 +2,9 @@
 
 use std::os::unix::fs::symlink;
 
-use super::person::Person;
 use super::*;
 use crate::harness::Reply;
+use crate::harness::person::Person;
 
 fn objection(description: &str) -> Reply {
     Reply::no_go(

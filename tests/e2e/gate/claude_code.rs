@@ -1,9 +1,9 @@
 //! The whole loop in real Claude Code.
 
 use super::messages::Messages;
-use super::person::Person;
 use super::*;
 use crate::harness::Reply;
+use crate::harness::person::Person;
 
 fn claude(sandbox: &Sandbox) -> Sandbox {
     // Its plugin commands look for the network, and wait 17 s where there is none. The scripted

@@ -1,8 +1,8 @@
 //! Nothing gets around the person: no repository setting, earlier dismissal or other reviewer.
 
-use super::person::Person;
 use super::*;
 use crate::harness::Reply;
+use crate::harness::person::Person;
 use crate::samples::has;
 
 #[test]

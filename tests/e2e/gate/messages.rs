@@ -7,7 +7,7 @@ use std::thread;
 
 use serde_json::{Value, json};
 
-use super::http::Message;
+use crate::harness::http::Message;
 
 pub type ToolCall = (&'static str, Value);
 

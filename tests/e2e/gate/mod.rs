@@ -3,11 +3,9 @@
 mod ai;
 mod claude_code;
 mod final_say;
-mod http;
 mod install;
 mod messages;
 mod payloads;
-pub mod person;
 mod pi;
 mod queue;
 mod switch;

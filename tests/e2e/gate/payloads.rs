@@ -2,8 +2,8 @@
 
 use std::os::unix::fs::symlink;
 
-use super::person::Person;
 use super::*;
+use crate::harness::person::Person;
 
 #[test]
 fn each_recorded_payload_is_shown_as_its_diff() {

@@ -3,8 +3,8 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{ChildStdin, ChildStdout};
 
-use super::person::Person;
 use super::*;
+use crate::harness::person::Person;
 use crate::harness::{Reply, wait_until};
 
 fn gated_pi(flags: &[&str]) -> (Sandbox, Person) {

@@ -1,7 +1,7 @@
 //! Edits that wait for one another, and reviews that nobody needs any longer.
 
-use super::person::Person;
 use super::*;
+use crate::harness::person::Person;
 
 const THREE_LINES: &str = "one\ntwo\nthree\n";
 

@@ -1,5 +1,5 @@
-use super::person::{Page, Person};
 use super::*;
+use crate::harness::person::{Page, Person};
 
 #[test]
 fn the_gate_is_off_until_it_is_switched_on() {

@@ -1,8 +1,8 @@
 //! What a turn's review holds. These tests call the hooks as Claude Code does, and play the agent
 //! and the user themselves.
 
-use super::person::Person;
 use super::*;
+use crate::harness::person::Person;
 use crate::harness::{Reply, Request};
 
 /// One conversation of a pretended agent.
