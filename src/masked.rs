@@ -9,6 +9,7 @@ use std::fmt::{self, Write};
 use std::ops::Deref;
 use std::slice::SliceIndex;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::base::ids::{CommitId, FindingId, TreeId};
@@ -77,9 +78,9 @@ impl Masked {
         self.0.split_terminator('\n').map(MaskedStr)
     }
 
-    /// JSON whose texts have all been masked. Masking it again could break its syntax.
-    pub(crate) fn of_json(value: &serde_json::Value) -> Self {
-        Self(value.to_string())
+    /// Bytes that were made from masked text, in base64. Masking them again could damage them.
+    pub(crate) fn base64(bytes: &[u8]) -> Self {
+        Self(BASE64_STANDARD.encode(bytes))
     }
 
     pub(crate) fn as_str(&self) -> &str {
@@ -193,7 +194,8 @@ impl From<&'static str> for Masked {
 impl<'de> Deserialize<'de> for Masked {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let raw = String::deserialize(deserializer)?;
-        Ok(Self::file("", &raw))
+        // A note is read like this too, and anyone can put a terminal's escapes in one.
+        Ok(Self::code(&raw))
     }
 }
 

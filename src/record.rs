@@ -77,6 +77,9 @@ pub(crate) enum Subject {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct ReviewedChange {
     pub title: Masked,
+    /// The branch that was checked out. It only keeps two branches' stagings apart.
+    #[serde(default)]
+    pub branch: Masked,
     pub base: TreeId,
     /// The committed tree whose rules applied.
     pub onto: TreeId,
@@ -265,6 +268,14 @@ impl Subject {
     /// Whether the change is in the index or the working tree, on its way to becoming a commit.
     pub(crate) fn is_uncommitted(&self) -> bool {
         self.is_staged() || matches!(self, Self::Worktree | Self::Turn)
+    }
+
+    /// Whether somebody ran it by hand, with whatever model and prompt they liked.
+    pub(crate) fn is_look(&self) -> bool {
+        matches!(
+            self,
+            Self::Hook | Self::Index | Self::Worktree | Self::Range
+        )
     }
 
     /// Whether the change is held in memory, so that git has no tree for it.

@@ -16,11 +16,12 @@ use crate::git::objects::Commit;
 use crate::masked::Masked;
 use crate::notes;
 use crate::plan::rules::Rules;
-use crate::record::{Extent, Subject};
+use crate::record::{Extent, Subject, Version};
 use crate::review::person::Person;
 use crate::review::{Outcome, Review, Watcher, pause_for_running_review};
 use crate::standing::Standing;
 use crate::standing::history::{Cover, Placed, straight_lines};
+use crate::standing::reapply::is_same_change;
 use crate::store::queue::Waiting;
 
 const MAX_MESSAGES: usize = 50;
@@ -235,24 +236,42 @@ impl<'a> Project<'a> {
     /// What some commits change together. If reviews lead up to an earlier version of the last one,
     /// as after an amend, it is only what was added since.
     fn unread_part_of(&self, placed: &[Placed], title: String) -> Result<Change<'a>> {
-        let (onto, last) = (&placed[0].base, &placed[placed.len() - 1]);
-        let standing = Standing::load(self.repo, self.store)?;
-        let mut base = onto;
+        let (first, last) = (&placed[0], &placed[placed.len() - 1]);
+        let now = Version::of(self.repo, &last.commit)?;
+        // Each of these ends in what the commits add up to. An amend may have been rebased since.
+        let mut spans = vec![(&first.base, &now)];
         for version in last
             .former
             .iter()
-            .filter(|version| version.base == last.base)
+            .filter(|it| placed.len() == 1 && it.base != now.base)
         {
-            if version.tree != last.commit.tree
-                && self.repo.has_object(&version.tree)?
-                && standing.reviews_for(onto, &version.tree)?.is_some()
-            {
-                base = &version.tree;
-                break;
+            if is_same_change(self.repo, version, &now)? {
+                spans.push((&version.base, version));
             }
         }
-        let (base, tree) = (base.clone(), last.commit.tree.clone());
-        let mut change = Change::between(self.repo, ChangeSource::Commits, title, base, tree)?;
+        let standing = Standing::load(self.repo, self.store)?;
+        let (mut onto, mut base, mut tree) = (&first.base, &first.base, &now.tree);
+        'search: for (start, end) in spans {
+            for earlier in last
+                .former
+                .iter()
+                .filter(|it| it.base == end.base && it.tree != end.tree)
+            {
+                if self.repo.has_object(&earlier.tree)?
+                    && standing.reviews_for(start, &earlier.tree)?.is_some()
+                {
+                    (onto, base, tree) = (start, &earlier.tree, &end.tree);
+                    break 'search;
+                }
+            }
+        }
+        let mut change = Change::between(
+            self.repo,
+            ChangeSource::Commits,
+            title,
+            base.clone(),
+            tree.clone(),
+        )?;
         change.onto = onto.clone();
         Ok(change)
     }

@@ -24,13 +24,15 @@ impl Survey<'_> {
         let mut unchecked = Vec::new();
         for followed in open.iter().filter(|it| it.thread.blocks()) {
             let finding = &followed.thread.finding;
+            let files = match &finding.file {
+                Some(file) => std::slice::from_ref(file),
+                None => &followed.raised_by.review.change.paths,
+            };
             let mut is_unchecked = false;
             for placed in built_on(&self.history, followed.raised_at) {
                 for review in placed.covering_reviews() {
-                    let changes_file = finding
-                        .file
-                        .as_ref()
-                        .is_some_and(|it| review.change.paths.contains(it));
+                    let mut paths = review.change.paths.iter();
+                    let changes_file = paths.any(|path| files.contains(path));
                     is_unchecked =
                         !has_heard_of(review, &finding.id) && (is_unchecked || changes_file);
                 }

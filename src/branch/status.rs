@@ -126,11 +126,10 @@ impl Project<'_> {
 
         let mut pending = Vec::new();
         for record in records {
-            let is_current = record
-                .change
-                .paths
-                .iter()
-                .any(|path| changed.contains(path));
+            // Nothing shows that a change was given up if its files are not known.
+            let paths = &record.change.paths;
+            let is_current = paths.iter().any(|path| changed.contains(path))
+                || (paths.is_empty() && pending.is_empty() && record.verdict.is_some());
             let is_first_staged = is_staged(&record) && pending.is_empty();
             if !is_first_staged && !(is_current && record.subject.is_uncommitted()) {
                 continue;

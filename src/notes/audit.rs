@@ -25,6 +25,9 @@ pub(crate) struct Audited {
     /// The files that were left out.
     pub unreviewed: Vec<Masked>,
     pub withdrawn: Vec<Masked>,
+    /// Those of `withdrawn` that the author had replied to.
+    #[serde(skip)]
+    pub replied_to: Vec<Masked>,
     pub weakened: Vec<Masked>,
     pub objections: Vec<Objection>,
 }
@@ -67,6 +70,7 @@ fn audited(commit: NotedCommit) -> Audited {
         dismissed: Vec::new(),
         unreviewed: Vec::new(),
         withdrawn: Vec::new(),
+        replied_to: Vec::new(),
         weakened: Vec::new(),
         objections: objections(notes),
         commit: commit.id,
@@ -76,6 +80,11 @@ fn audited(commit: NotedCommit) -> Audited {
         let files = Vec::from_iter(account.gaps.unreviewed.iter().map(text::file_with_reason));
         add_new(&mut audited.dismissed, &headlines(FindingState::Dismissed));
         add_new(&mut audited.withdrawn, &headlines(FindingState::Withdrawn));
+        let replied_to = account
+            .threads
+            .iter()
+            .filter(|it| it.replies().next().is_some());
+        audited.replied_to.extend(replied_to.map(text::headline));
         add_new(&mut audited.unreviewed, &files);
         add_new(&mut audited.weakened, &account.gaps.weakened);
     }

@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::error::Result;
 use crate::base::ids::{self, CommitId, TreeId};
-use crate::git::Repo;
 use crate::git::trees::Difference;
 use crate::standing::reapply::Reapplied;
 
@@ -18,7 +17,7 @@ pub(super) const SHORT_ID: usize = 12;
 pub(super) struct Fingerprint {
     pub base: CommitId,
     pub tree: TreeId,
-    /// See [`Repo::growths`].
+    /// See [`Repo::growths`](crate::git::Repo::growths).
     pub growth: u64,
     /// See [`files_digest`].
     pub files: String,
@@ -30,18 +29,21 @@ pub(super) struct Fingerprint {
 
 impl Fingerprint {
     /// Whether a change that was made on `onto` is this one. The branch's files may be gone, so the
-    /// three-way merge goes the other way: it takes that change back to where the branch began.
+    /// three-way merge goes the other way: it takes that change back to `branch`, which holds the
+    /// branch as it was at this fingerprint's base.
     pub(super) fn fits(
         &self,
-        repo: &Repo,
+        branch: &mut Reapplied,
         onto: &TreeId,
         differences: &[Difference],
     ) -> Result<bool> {
-        let Some(base) = repo.commit(&self.base)? else {
+        let before = branch.differences()?;
+        if !branch.apply(onto, differences)? {
             return Ok(false);
-        };
-        let mut result = Reapplied::onto(repo, &base.tree);
-        Ok(result.apply(onto, differences)? && files_digest(&result.differences()?) == self.files)
+        }
+        let mut changed = branch.differences()?;
+        changed.retain(|difference| !before.contains(difference));
+        Ok(files_digest(&changed) == self.files)
     }
 }
 

@@ -5,6 +5,7 @@
 //! write a note, so none covers a commit.
 
 pub(crate) mod audit;
+mod data;
 mod fingerprint;
 mod forks;
 pub(crate) mod history;

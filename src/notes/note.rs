@@ -1,10 +1,9 @@
 //! What a note holds. Its words are for people, and programs read its one line of data.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::fingerprint::Fingerprint;
-use super::{old_notes, text};
+use super::{data, old_notes, text};
 use crate::account::{Account, FindingState, ReviewStatus, Thread, add_new};
 use crate::base::error::Result;
 use crate::base::ids::{CommitId, TreeId};
@@ -66,6 +65,8 @@ pub(crate) struct Previous {
     pub commit: CommitId,
     /// `None` if only the message changed.
     pub told: Option<Told>,
+    /// How an old note put that.
+    pub old_words: Option<Masked>,
 }
 
 /// What an audit says of a commit. The later ones give more cause for concern.
@@ -158,7 +159,7 @@ impl Note {
         let Some(data) = last.strip_prefix(DATA) else {
             return Some(old_notes::read(&lines));
         };
-        let mut note: Self = serde_json::from_str(data).ok()?;
+        let mut note: Self = data::decode(data)?;
         if note.has_old_words {
             note.old_words = Some(old_notes::masked_words(words));
         }
@@ -166,13 +167,11 @@ impl Note {
     }
 
     pub(super) fn render(&self, commit: &CommitId) -> Masked {
-        let mut data = serde_json::to_value(self).expect("a note is plain data");
-        drop_defaults(&mut data);
         masked!(
             "{}{}{}\n{}{}\n",
             self.words(),
             DATA,
-            Masked::of_json(&data),
+            data::encode(self),
             BINDING,
             *commit
         )
@@ -259,25 +258,5 @@ impl Note {
             }
             (None, FindingState::Open | FindingState::Overruled) => {}
         }
-    }
-}
-
-/// Keeps the line of data short. What is left out here is read back as its default.
-fn drop_defaults(value: &mut Value) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(drop_defaults),
-        Value::Object(fields) => fields.retain(|name, field| {
-            drop_defaults(field);
-            match field {
-                Value::Null => false,
-                Value::Bool(is_set) => *is_set,
-                Value::Number(number) => number.as_f64() != Some(0.0),
-                // An empty replacement asks for the lines to be removed.
-                Value::String(text) => !text.is_empty() || name == "replacement",
-                Value::Array(items) => !items.is_empty(),
-                Value::Object(fields) => !fields.is_empty(),
-            }
-        }),
-        _ => {}
     }
 }

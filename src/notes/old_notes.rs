@@ -33,7 +33,11 @@ type Item<'t> = (&'t str, Vec<&'t str>);
 /// A note's lines before the one that names its commit. git can join another commit's note to this
 /// one's, and the Python hook's notes name no commit.
 pub(super) fn own_lines<'t>(text: &'t str, commit: &str) -> Option<Vec<&'t str>> {
-    let mut lines: Vec<&str> = text.trim().lines().collect();
+    let mut lines: Vec<&str> = text
+        .trim_end()
+        .lines()
+        .skip_while(|line| line.trim().is_empty())
+        .collect();
     let own_end = lines
         .iter()
         .position(|line| line.strip_prefix(BINDING) == Some(commit));
@@ -88,6 +92,13 @@ pub(super) fn masked_words(lines: &[&str]) -> Masked {
     )
 }
 
+/// Of an old note's words, those about its latest review.
+pub(super) fn latest_review(words: &str) -> Masked {
+    let mut lines: Vec<&str> = words.lines().collect();
+    lines.retain(|line| fingerprint(line).is_none());
+    masked_words(split_amend(&lines).0)
+}
+
 /// The lines about the commit as it is, and what is said of the one that it amends. The Python hook
 /// nested each amend's note in the next one.
 fn split_amend<'l, 't>(lines: &'l [&'t str]) -> (&'l [&'t str], Option<Previous>) {
@@ -100,6 +111,7 @@ fn split_amend<'l, 't>(lines: &'l [&'t str]) -> (&'l [&'t str], Option<Previous>
             let previous = Previous {
                 commit: commit_at_start(amended).unwrap_or_default(),
                 told: Some(told(before)),
+                old_words: None,
             };
             return (
                 &rest[mark + usize::from(rest[mark] == AMENDED)..],
@@ -149,10 +161,16 @@ fn told(lines: &[&str]) -> Told {
     if let Some((_, threshold)) = first.split_once("waived by --fail-on ") {
         let threshold = serde_json::from_value(threshold.trim_end_matches(')').into());
         account.fail_on = Some(threshold.unwrap_or(FailOn::Never));
-        account
-            .threads
-            .iter_mut()
-            .for_each(|thread| thread.finding.rejects = true);
+        if account.standing().next().is_none() {
+            let finding = finding(&account.summary, "");
+            account.threads.push(Thread {
+                finding,
+                ..Thread::default()
+            });
+        }
+        for thread in &mut account.threads {
+            thread.finding.rejects = true;
+        }
     }
     let run = value(lines, "Reviewed: as one of a run of ").and_then(|rest| {
         let (length, last) = rest.split_once(" commits, up to ")?;
@@ -199,7 +217,7 @@ fn account(lines: &[&str]) -> Account {
     account.effort.model = value(lines, "Model: ").map(Masked::line);
     account.effort.round = value(lines, "Rounds: ")
         .and_then(|it| it.parse().ok())
-        .unwrap_or(1);
+        .unwrap_or(0);
     account
         .effort
         .archives

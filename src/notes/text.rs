@@ -17,7 +17,10 @@ pub(super) fn note(note: &Note) -> Masked {
     let mut text = match &note.previous {
         None => told(now, UNREVIEWED),
         Some(previous) => {
-            let before = told(previous.told.as_ref().unwrap_or(now), UNREVIEWED);
+            let before = previous
+                .old_words
+                .clone()
+                .unwrap_or_else(|| told(previous.told.as_ref().unwrap_or(now), UNREVIEWED));
             let after = match (&previous.told, &now.basis) {
                 (None, _) => masked!("{}: the content did not change.\n", NOT_AMENDED),
                 (_, Basis::Reviewed | Basis::Empty | Basis::CleanMerge) => {
@@ -118,7 +121,7 @@ fn review(account: &Account) -> Masked {
     } else if account.by_person {
         text.push("Decided by: a person\n");
     }
-    if account.decision.is_some() {
+    if account.decision.is_some() && account.effort.round > 0 {
         text.push(masked!("Rounds: {}\n", account.effort.round));
         if account.is_resolution {
             text.push("Reviewed: the author's resolution of the merge\n");

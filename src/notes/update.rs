@@ -3,18 +3,18 @@
 use std::collections::{HashMap, HashSet};
 
 use super::note::{BINDING, Basis, Note, NoteStatus, Previous, Told};
+use super::old_notes;
 use crate::account::{Account, ReviewStatus};
 use crate::base::error::Result;
 use crate::base::ids::{CommitId, FindingId};
 use crate::config::UserLayers;
 use crate::git::Repo;
 use crate::git::objects::Commit;
-use crate::git::trees::Renames;
-use crate::record::{Ending, Rewrite, Version};
+use crate::record::{Ending, Rewrite};
 use crate::standing::Standing;
 use crate::standing::findings::Followed;
 use crate::standing::history::{Cover, Depth, Placed};
-use crate::standing::reapply::Reapplied;
+use crate::standing::reapply::is_same_change;
 use crate::store::Store;
 use crate::store::queue::Queue;
 
@@ -110,6 +110,7 @@ impl<'a> Sources<'a> {
                 (false, None) => continue,
             };
             if let Some(existing) = existing.clone() {
+                keep_waiver(&mut note.now, &existing.now);
                 // A commit that has passed keeps the review that passed it, in its own words.
                 let keeps_words =
                     existing.old_words.is_some() && existing.status() == note.status();
@@ -228,11 +229,15 @@ impl<'a> Sources<'a> {
     ) -> Result<()> {
         let version = &rewrite.old[0];
         let was_reviewed = old.status() != NoteStatus::Unreviewed;
+        // Neither a run's note nor a merge's speaks for all the lines of this one commit.
+        let is_whole = old.now.run.is_none()
+            && (rewrite.is_amend
+                || (!old.now.account.is_resolution && old.now.basis != Basis::CleanMerge));
         // A teammate's review is in no log of ours, but their note can go with the change.
         if was_reviewed
             && !placed.is_covered()
-            && old.now.run.is_none()
-            && self.is_same_change(version, &rewrite.new)?
+            && is_whole
+            && is_same_change(self.standing.repo, version, &rewrite.new)?
         {
             note.now = old.now.clone();
         }
@@ -249,6 +254,11 @@ impl<'a> Sources<'a> {
                 (Vec::new(), Vec::new());
             note.previous = Some(Previous {
                 commit: version.commit.clone(),
+                old_words: old
+                    .old_words
+                    .as_deref()
+                    .filter(|_| was_reviewed)
+                    .map(old_notes::latest_review),
                 told: if is_same && (is_reviewed || before.is_none()) {
                     None
                 } else {
@@ -262,24 +272,10 @@ impl<'a> Sources<'a> {
             {
                 note.carried_from = Some(version.commit.clone());
             }
-        } else if was_reviewed && note.now.basis == Basis::Skipped {
+        } else if was_reviewed && is_whole && note.now.basis == Basis::Skipped {
             note.now.basis = Basis::DiffersFrom(version.commit.clone());
         }
         Ok(())
-    }
-
-    fn is_same_change(&self, old: &Version, new: &Version) -> Result<bool> {
-        let repo = self.standing.repo;
-        if !repo.has_object(&old.base)? || !repo.has_object(&old.tree)? {
-            return Ok(false);
-        }
-        let mut result = Reapplied::onto(repo, &new.base);
-        Ok(result.apply(
-            &old.base,
-            &repo.compare(&old.base, &old.tree, Renames::Find)?,
-        )? && result.differences()?.len()
-            == repo.compare(&new.base, &new.tree, Renames::Ignore)?.len()
-            && result.equals(&new.tree, &[])?)
     }
 
     /// What was said here of a finding belongs in its note, also where a teammate wrote that.
@@ -307,5 +303,22 @@ impl<'a> Sources<'a> {
         }
         note.take_trail_of(&said);
         Ok(())
+    }
+}
+
+/// A commit that its hook let through under a threshold was not made in spite of a rejection,
+/// whatever threshold applies by now.
+fn keep_waiver(now: &mut Told, before: &Told) {
+    if now.basis != Basis::Bypassed || before.status() != NoteStatus::Waived {
+        return;
+    }
+    let account = &mut now.account;
+    account.fail_on = before.account.fail_on;
+    for thread in &mut account.threads {
+        thread.is_grave &= thread.finding.blocks_under(account.fail_on);
+    }
+    account.judge();
+    if account.status.passes() {
+        now.basis = Basis::Reviewed;
     }
 }

@@ -39,7 +39,12 @@ pub(crate) fn text(commits: &[Audited], strict: bool) -> String {
             text += &detail(FAINT, finding);
         }
         for finding in &commit.withdrawn {
-            text += &detail(FAINT, &format!("Withdrawn after a reply: {finding}"));
+            let cause = if commit.replied_to.contains(finding) {
+                " after a reply"
+            } else {
+                ""
+            };
+            text += &detail(FAINT, &format!("Withdrawn{cause}: {finding}"));
         }
         for reason in &commit.weakened {
             text += &detail(NOTICE, &format!("Weakened: {reason}"));

@@ -34,8 +34,10 @@ pub(crate) fn status_text(status: &BranchStatus, audience: &Audience) -> String 
             ("Commit a fix, then", "git push"),
             is_agent,
         ));
-    } else if round.is_none() && status.unreviewed == 0 && status.noted.is_empty() {
-        blocks.push(format!("No review is open on {branch}, and no finding."));
+    } else if round.is_none() {
+        let is_clear = status.unreviewed == 0 && status.noted.is_empty();
+        let ending = if is_clear { ", and no finding" } else { "" };
+        blocks.push(format!("No review is open on {branch}{ending}."));
     }
     if !status.noted.is_empty() {
         let open = count(status.noted.len(), "open finding");
@@ -73,7 +75,7 @@ fn work_left(status: &BranchStatus) -> String {
         let commits = count(status.unreviewed - status.waiting, "commit");
         let now = paint(COMMAND, format!("{} push", own_command()));
         block += &format!(
-            "{commits} on {} not reviewed yet. The push will do that, or {now} now.\n",
+            "{commits} on {} not reviewed yet. {now} reviews now.\n",
             inert(&status.branch)
         );
     }
@@ -167,6 +169,7 @@ pub(crate) fn status_json(status: &BranchStatus) -> Value {
     object["findings"] = json!(findings);
     object["branch"] = json!(status.branch);
     object["unreviewed_commits"] = json!(status.unreviewed);
+    object["to_recheck"] = json!(status.unchecked);
     let listed = |threads: &[Thread]| {
         threads
             .iter()

@@ -33,6 +33,9 @@ pub(super) fn rounds(review: &Review, findings: &Findings) -> Result<Vec<Arc<Rec
         {
             continue;
         }
+        if is_staged_elsewhere(review, &last)? {
+            continue;
+        }
         if last.extent == Extent::Whole
             && account_of(review, findings, &[Arc::clone(&last)])?
                 .status
@@ -58,6 +61,17 @@ fn can_follow(review: &Review, earlier: &Record) -> bool {
         }
         Subject::Range | Subject::Proposal | Subject::Edit(_) => earlier.subject == review.subject,
         _ => earlier.subject.is_uncommitted(),
+    }
+}
+
+/// Whether the earlier review is of another branch's staging. A branch that is gone was renamed.
+fn is_staged_elsewhere(review: &Review, earlier: &Record) -> Result<bool> {
+    let branch = &earlier.change.branch;
+    match review.change.repo {
+        Some(repo) if review.subject.is_staged() && branch.as_str() != review.store.branch => {
+            Ok(repo.resolve(&format!("refs/heads/{branch}"))?.is_some())
+        }
+        _ => Ok(false),
     }
 }
 

@@ -157,6 +157,7 @@ impl<'a> Review<'a> {
         let change = self.change;
         let mut described = ReviewedChange {
             title: Masked::line(&change.title),
+            branch: Masked::line(&self.store.branch),
             base: change.base.clone(),
             onto: change.onto.clone(),
             tree: change.tree.clone(),

@@ -6,11 +6,12 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::Review;
 use super::prepare::Knowledge;
+use super::{Review, settings_digest};
 use crate::account::{FindingState, Thread};
 use crate::base::error::Result;
 use crate::base::ids::CommitId;
+use crate::config::Reviewer;
 use crate::masked::Masked;
 use crate::record::{Act, Record, Subject, Version};
 use crate::standing::Standing;
@@ -227,18 +228,38 @@ impl Gathering<'_> {
 
     fn add(&mut self, mut followed: Followed, relation: Relation, is_behind: bool) -> Result<()> {
         followed.weigh(self.review.rules.settings.fail_on);
-        let thread = followed.thread;
+        let (thread, raiser) = (followed.thread, &followed.raised_by.review);
         let is_in_files = thread
             .finding
             .file
             .as_ref()
             .is_some_and(|file| self.paths.contains(file));
         let matters = thread.is_open() || is_in_files || relation == Relation::Own;
-        if matters && !self.has(&thread.finding) {
-            let earlier = self.carried(thread, relation, is_behind)?;
-            self.earlier.push(earlier);
+        if !matters || self.has(&thread.finding) {
+            return Ok(());
         }
+        let mut earlier = self.carried(thread, relation, is_behind)?;
+        if relation == Relation::Own && earlier.thread.is_open() && self.is_second_opinion(raiser) {
+            (earlier.relation, earlier.is_shown) = (Relation::Inside, false);
+        }
+        let (review, positions) = (self.review, &self.findings.positions);
+        let has_lost_all = |tree| positions.has_lost_all(&earlier.as_raised, &raiser.change, tree);
+        if earlier.is_shown && has_lost_all(&review.change.tree)? {
+            let is_sent = relation != Relation::Older || review.subject == Subject::Recheck;
+            earlier.is_touched |= is_sent || !has_lost_all(&review.change.base)?;
+        }
+        self.earlier.push(earlier);
         Ok(())
+    }
+
+    /// A look at the same content with another model or prompt is no later round.
+    fn is_second_opinion(&self, earlier: &Record) -> bool {
+        let review = self.review;
+        review.subject.is_look()
+            && review.reviewer() == Reviewer::Ai
+            && review.question.is_none()
+            && earlier.change.tree == review.change.tree
+            && earlier.settings != settings_digest::of(review)
     }
 
     fn has(&self, finding: &Finding) -> bool {
@@ -256,9 +277,10 @@ impl Gathering<'_> {
         let (review, positions) = (self.review, &self.findings.positions);
         let as_raised = thread.finding;
         let (finding, lines) = positions.carry(&as_raised, &review.change.tree)?;
-        let mut is_touched = lines.have_changed();
+        let (mut is_touched, mut was_gone) = (lines.have_changed(), false);
         if relation == Relation::Older && review.subject != Subject::Recheck {
-            let (in_base, _) = positions.carry(&as_raised, &review.change.base)?;
+            let (in_base, lines_in_base) = positions.carry(&as_raised, &review.change.base)?;
+            was_gone = lines_in_base.have_changed();
             is_touched = in_base.tree == review.change.base
                 && positions
                     .carry(&in_base, &review.change.tree)?
@@ -278,7 +300,7 @@ impl Gathering<'_> {
             {
                 false
             }
-            _ if !thread.is_open() => lines != Lines::Removed,
+            _ if !thread.is_open() => lines != Lines::Removed && !was_gone,
             Some(question) if as_raised.author == Author::Model => {
                 question.findings.contains(&as_raised.id)
             }

@@ -179,12 +179,36 @@ impl Search<'_> {
                 };
                 for start in starts {
                     if let Some(run) = run_from(commits, &positions, start.as_ref(), last) {
-                        cover_run(commits, &run, &reviews);
+                        let unseen = self.unseen_merges(commits, &run, start.as_ref())?;
+                        cover_run(commits, &run, &unseen, &reviews);
                     }
                 }
             }
         }
         Ok(())
+    }
+
+    /// What a merge dropped of the other side shows only in a diff that starts after that side. These
+    /// are the run's merges for which its start is too early.
+    fn unseen_merges(
+        &self,
+        commits: &[Placed],
+        run: &[usize],
+        start: Option<&CommitId>,
+    ) -> Result<Vec<usize>> {
+        let mut unseen = Vec::new();
+        for &position in run
+            .iter()
+            .filter(|&&position| !commits[position].is_covered())
+        {
+            for parent in commits[position].commit.parents.iter().skip(1) {
+                match start {
+                    Some(start) if start == parent || self.repo.is_ancestor(parent, start)? => {}
+                    _ => unseen.push(position),
+                }
+            }
+        }
+        Ok(unseen)
     }
 
     /// Covers single commits by a merge, and then the commits that were rebased together.
@@ -217,7 +241,7 @@ impl Search<'_> {
             tries_left = tries_left.saturating_sub(chains.len());
             let parts: Vec<Ends> = run.iter().map(Placed::ends).collect();
             if let Some(reviews) = self.first_that_fits(&parts, chains)? {
-                cover_run(commits, &Vec::from_iter(span), &reviews);
+                cover_run(commits, &Vec::from_iter(span), &[], &reviews);
             }
         }
         Ok(())
@@ -417,8 +441,9 @@ fn run_from(
     if has_met_start { Some(run) } else { None }
 }
 
-/// Covers the commits at these positions together, as far as they are not covered yet.
-fn cover_run(commits: &mut [Placed], run: &[usize], reviews: &Reviews) {
+/// Covers the commits at these positions together, as far as they are not covered yet
+/// and not among the `unseen`.
+fn cover_run(commits: &mut [Placed], run: &[usize], unseen: &[usize], reviews: &Reviews) {
     let last = &commits[run[run.len() - 1]].commit;
     // A revert leads back to a tree that was read, but it was not among what was read.
     let trees = run
@@ -435,16 +460,9 @@ fn cover_run(commits: &mut [Placed], run: &[usize], reviews: &Reviews) {
         length: run.len(),
         last: last.id.clone(),
     });
-    let members: HashSet<CommitId> = run
-        .iter()
-        .map(|&at| commits[at].commit.id.clone())
-        .collect();
-    for &position in run {
-        let placed = &mut commits[position];
-        // What a merge dropped of the other side shows only in a diff that starts after that side.
-        let mut merged_in = placed.commit.parents.iter().skip(1);
-        if !placed.is_covered() && !merged_in.any(|parent| members.contains(parent)) {
-            placed.cover = Cover::Reviews(reviews.clone(), together.clone());
+    for position in run.iter().filter(|position| !unseen.contains(position)) {
+        if !commits[*position].is_covered() {
+            commits[*position].cover = Cover::Reviews(reviews.clone(), together.clone());
         }
     }
 }

@@ -271,6 +271,7 @@ impl Trace {
         let raiser = &known.raised_by;
         let is_later_round = raiser.role == Role::Former
             || (raiser.review.change.base == review.change.base
+                && (!review.subject.is_look() || raiser.review.settings == review.settings)
                 && (review.subject != Subject::Range || raiser.review.subject == Subject::Range));
         let earlier = &mut known.thread.finding;
         if is_later_round {

@@ -126,7 +126,8 @@ impl Standing<'_> {
         if depth == Depth::Full || (depth == Depth::Findings && self.log().has_findings()) {
             let parents = branch.iter().flat_map(|commit| &commit.parents);
             let mut forks: Vec<&str> = parents.map(CommitId::as_str).chain(tips).collect();
-            forks.retain(|id| !on_branch.contains(id));
+            // A shallow clone lacks the parents of its oldest commits.
+            forks.retain(|id| !on_branch.contains(id) && self.repo.has_object(id).unwrap_or(false));
             if !forks.is_empty() {
                 let limit = format!("--max-count={TRUNK_COMMITS}");
                 commits = self

@@ -14,6 +14,7 @@ use crate::diff::{self, LineEdit};
 use crate::git::Repo;
 use crate::git::trees::{Difference, Renames, TreeFile};
 use crate::masked::Masked;
+use crate::record::ReviewedChange;
 use crate::verdict::{Finding, MAX_QUOTE_BYTES};
 
 /// A line that has left its file is looked for in what this many other files have gained.
@@ -130,6 +131,46 @@ impl<'r> Positions<'r> {
             carried.quote = Some(source.to_masked().shortened(MAX_QUOTE_BYTES));
         }
         Ok((at_line(carried, place), lines))
+    }
+
+    /// A finding with no line is about all that its change added to its file or, if it names none,
+    /// to any file. This tells whether `tree` has none of those lines left.
+    pub(crate) fn has_lost_all(
+        &self,
+        finding: &Finding,
+        change: &ReviewedChange,
+        tree: &TreeId,
+    ) -> Result<bool> {
+        let (Some(repo), None) = (self.repo, finding.line) else {
+            return Ok(false);
+        };
+        let mut has_any = false;
+        for path in change
+            .paths
+            .iter()
+            .filter(|path| finding.file.as_ref().is_none_or(|file| file == *path))
+        {
+            let (old, new) = (
+                repo.entry(&change.base, path)?,
+                repo.entry(&change.tree, path)?,
+            );
+            let Some(made) = self.file_change(repo, old.as_ref(), new.as_ref())? else {
+                return Ok(false);
+            };
+            for line in made.edits.iter().flat_map(|edit| edit.new.clone()) {
+                let added = Finding {
+                    file: Some(path.clone()),
+                    line: Some(line + 1),
+                    tree: change.tree.clone(),
+                    ..Finding::default()
+                };
+                if !self.carry(&added, tree)?.1.have_changed() {
+                    return Ok(false);
+                }
+                has_any = true;
+            }
+        }
+        Ok(has_any)
     }
 
     fn differences(&self, repo: &Repo, old: &TreeId, new: &TreeId) -> Result<Rc<Vec<Difference>>> {

@@ -10,6 +10,7 @@ use crate::base::ids::TreeId;
 use crate::change::FILE_LIMIT;
 use crate::git::Repo;
 use crate::git::trees::{Difference, EXECUTABLE, REGULAR, Renames, TreeFile};
+use crate::record::Version;
 
 #[derive(Clone, PartialEq)]
 enum Content {
@@ -25,9 +26,10 @@ struct File {
 }
 
 /// A tree with some changes applied to it.
+#[derive(Clone)]
 pub(crate) struct Reapplied<'a> {
     repo: &'a Repo,
-    start: &'a TreeId,
+    start: TreeId,
     /// The paths that the changes have touched, each with the file that is there now.
     touched: BTreeMap<String, Option<File>>,
 }
@@ -42,10 +44,10 @@ impl From<&TreeFile> for File {
 }
 
 impl<'a> Reapplied<'a> {
-    pub(crate) fn onto(repo: &'a Repo, start: &'a TreeId) -> Self {
+    pub(crate) fn onto(repo: &'a Repo, start: &TreeId) -> Self {
         Self {
             repo,
-            start,
+            start: start.clone(),
             touched: BTreeMap::new(),
         }
     }
@@ -120,7 +122,7 @@ impl<'a> Reapplied<'a> {
                 let (path, mode) = (path.clone(), *mode);
                 new = Some(TreeFile { path, mode, id });
             }
-            let old = self.repo.entry(self.start, path)?;
+            let old = self.repo.entry(&self.start, path)?;
             if old != new {
                 differences.push((old, new));
             }
@@ -131,14 +133,14 @@ impl<'a> Reapplied<'a> {
     fn file_at(&self, path: &str) -> Result<Option<File>> {
         match self.touched.get(path) {
             Some(file) => Ok(file.clone()),
-            None => Ok(self.repo.entry(self.start, path)?.as_ref().map(File::from)),
+            None => Ok(self.repo.entry(&self.start, path)?.as_ref().map(File::from)),
         }
     }
 
     /// The new name of each file that was renamed between a change's base and our start.
     fn renames_since(&self, base: &TreeId) -> Result<BTreeMap<String, String>> {
         let mut names = BTreeMap::new();
-        for difference in self.repo.compare(base, self.start, Renames::Find)? {
+        for difference in self.repo.compare(base, &self.start, Renames::Find)? {
             if let (Some(old), Some(new)) = difference {
                 names.insert(old.path, new.path);
             }
@@ -183,6 +185,21 @@ impl<'a> Reapplied<'a> {
             Content::Blob(id) => self.repo.text_blob(id, FILE_LIMIT),
         }
     }
+}
+
+/// Whether the old version's change, merged onto the new one's base, gives exactly the new one.
+pub(crate) fn is_same_change(repo: &Repo, old: &Version, new: &Version) -> Result<bool> {
+    if !repo.has_object(&old.base)? || !repo.has_object(&old.tree)? {
+        return Ok(false);
+    }
+    let changed = repo.compare(&new.base, &new.tree, Renames::Ignore)?;
+    let files = changed.iter().flat_map(|(old, new)| old.iter().chain(new));
+    let paths: Vec<&str> = files.map(|file| file.path.as_str()).collect();
+    let mut result = Reapplied::onto(repo, &new.base);
+    Ok(result.apply(
+        &old.base,
+        &repo.compare(&old.base, &old.tree, Renames::Find)?,
+    )? && result.equals(&new.tree, &paths)?)
 }
 
 /// The merged value, unless both sides have changed it in different ways.

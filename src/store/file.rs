@@ -50,13 +50,17 @@ where
 }
 
 pub(super) fn refuse_newer(path: &Path, version: u32) -> Result<()> {
-    if version <= FORMAT_VERSION {
-        return Ok(());
+    if version > FORMAT_VERSION {
+        return Err(from_newer_version(path, version));
     }
+    Ok(())
+}
+
+pub(super) fn from_newer_version(path: &Path, version: u32) -> Error {
     let path = path.display();
     let cause =
         format!("{path} is from a newer pi-review (format {version}), and was left as it is");
-    Err(Error::new(cause).with_hint("Upgrade pi-review, or move that file away."))
+    Error::new(cause).with_hint("Upgrade pi-review, or move that file away.")
 }
 
 /// The names in a folder. A missing folder is empty.

@@ -33,7 +33,7 @@ const RECORD_TIME: &str = "%Y%m%dT%H%M%S%.6fZ";
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum OldScope {
-    Branch(serde::de::IgnoredAny),
+    Branch(String),
     Target(String),
 }
 
@@ -186,6 +186,10 @@ struct OldStore {
 }
 
 pub(super) fn migrate(store: &Store, repo: Option<&Repo>) -> Result<()> {
+    let state = store.dir.join("state.json");
+    if let Some(version) = version_of(&state).filter(|version| *version > 1) {
+        return Err(file::from_newer_version(&state, version));
+    }
     if !has_old_files(store) {
         return Ok(());
     }
@@ -232,13 +236,17 @@ struct Versioned {
     version: u32,
 }
 
+fn version_of(path: &Path) -> Option<u32> {
+    let Versioned { version } = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
+    Some(version)
+}
+
 /// `None` for a file that is torn, or that the Python hook wrote.
 fn read_old<T: DeserializeOwned>(path: &Path) -> Option<T> {
-    let bytes = fs::read(path).ok()?;
-    if serde_json::from_slice::<Versioned>(&bytes).ok()?.version != 1 {
+    if version_of(path)? != 1 {
         return None;
     }
-    serde_json::from_slice(&bytes).ok()
+    serde_json::from_slice(&fs::read(path).ok()?).ok()
 }
 
 impl OldStore {
@@ -307,10 +315,15 @@ impl OldStore {
         let mut forgotten = Vec::new();
         for (time, name, old) in &self.records {
             // A record that was put together from others says nothing of its own.
-            if old.step.combined_from > 0 || log.review(*time).is_some() {
+            if old.step.combined_from > 0 {
                 continue;
             }
             let mut record = old.converted(*time, self.arguments_of(name, old));
+            if record.subject.is_overlay() {
+                record
+                    .change
+                    .set_paths(old.entries.all().filter_map(|it| it.finding.file.clone()));
+            }
             link_to_earlier(&mut record, old, &records);
             let was_reviewed = old.effort.model.is_some() || old.by_person;
             if old.key.is_none() && was_reviewed && old.gaps.failure.is_none() {
@@ -319,7 +332,9 @@ impl OldStore {
             }
             records.push(record);
         }
-        records.extend(self.reviews_for_orphans(log, &records));
+        records.extend(self.reviews_for_orphans(&records));
+        records.retain(|record| log.review(record.time).is_none());
+        forgotten.retain(|time| !log.is_forgotten(*time));
         if let Some(repo) = repo {
             add_what_git_knows(repo, &mut records)?;
         }
@@ -341,8 +356,8 @@ impl OldStore {
     }
 
     /// A partial review for each open finding whose own record is gone.
-    fn reviews_for_orphans(&self, log: &Log, records: &[Record]) -> Vec<Record> {
-        let mut known: HashSet<&FindingId> = log.finding_ids();
+    fn reviews_for_orphans(&self, records: &[Record]) -> Vec<Record> {
+        let mut known: HashSet<&FindingId> = HashSet::new();
         known.extend(records.iter().flat_map(Record::findings).map(|it| &it.id));
         let mut orphans = Vec::new();
         for entry in self.ledgers.iter().flat_map(|ledger| &ledger.entries.open) {
@@ -495,6 +510,10 @@ impl OldRecord {
             subject: self.subject(),
             change: ReviewedChange {
                 title: self.title.clone(),
+                branch: match &self.scope {
+                    OldScope::Branch(name) => Masked::line(name),
+                    OldScope::Target(_) => Masked::default(),
+                },
                 base: self.base.clone(),
                 onto: self.onto.clone(),
                 tree: self.tree.clone(),
@@ -504,11 +523,7 @@ impl OldRecord {
                 } else {
                     Vec::new()
                 },
-                paths: self
-                    .entries
-                    .all()
-                    .filter_map(|it| it.finding.file.clone())
-                    .collect(),
+                paths: Vec::new(),
                 growth: 0,
             },
             extent: match self.key {

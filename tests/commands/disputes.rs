@@ -142,7 +142,7 @@ fn findings_are_located_by_their_quote_and_keep_their_ids() {
         .exits(1)
         .says(format!("stats.py:4 [{id}, still open]"))
         .says(", new]")
-        .says("Resolved");
+        .says("Withdrawn");
 }
 
 #[test]

@@ -25,7 +25,7 @@ fn a_linked_worktree() {
     story(&sandbox.at("../linked tree é"));
     assert!(sandbox.names(".git/worktrees").iter().any(|name| {
         sandbox
-            .path(format!(".git/worktrees/{name}/pi-reviewer/state.json"))
+            .path(format!(".git/worktrees/{name}/pi-reviewer/sessions.json"))
             .exists()
     }));
 }

@@ -6,23 +6,26 @@ use std::thread;
 
 use serde_json::json;
 
-use crate::harness::{Run, Sandbox, tools};
+use crate::harness::Run;
 use crate::samples::*;
 
 const STATE: &str = ".git/pi-reviewer/state.json";
+const LOG: &str = ".git/pi-reviewer/log.jsonl";
+const SESSIONS: &str = ".git/pi-reviewer/sessions.json";
 const REVIEWS: &str = ".git/pi-reviewer/reviews";
 
 #[test]
-fn a_torn_state_is_set_aside_and_the_verdict_stands() {
+fn a_torn_cache_and_a_torn_last_line_lose_no_verdict() {
     let sandbox = hooked(&[]);
     rejected(&sandbox);
-    let torn = sandbox.read(STATE)[..100].to_string();
-    sandbox.write(STATE, &torn);
-    sandbox.commit(&[]).exits(1).says(FAULT).says("set aside");
-    assert_eq!(sandbox.read(format!("{STATE}.unreadable")), torn);
+    sandbox.write(SESSIONS, &sandbox.read(SESSIONS)[..100]);
+    sandbox.write(LOG, sandbox.read(LOG) + "{\"review\":{\"ti");
+    sandbox.commit(&[]).exits(1).says(FAULT);
+    assert_eq!(sandbox.calls(), 1);
     sandbox.stage("stats.py", FIXED);
     sandbox.commit(&[]).exits(0);
     has(sandbox.last_request().prompt(), FAULT);
+    assert_eq!(statuses(&sandbox, "HEAD~.."), ["go"]);
 }
 
 #[test]
@@ -76,60 +79,31 @@ fn what_the_python_hook_left_in_mid_cycle_breaks_nothing_and_is_kept() {
 fn files_from_a_newer_version_are_reported_and_left_intact() {
     let sandbox = hooked(&[]);
     sandbox.stage("stats.py", FIXED);
-    let (newer, record) = (
-        r#"{"version": 2, "shape": "unknown"}"#,
-        format!(
-            "{REVIEWS}/20260101T000000.000000Z-{}.json",
-            sandbox.git(&["write-tree"])
-        ),
-    );
-    sandbox.write(STATE, newer);
-    sandbox.write(&record, newer);
-    sandbox
-        .commit(&[])
-        .exits(1)
-        .says("state.json is from a newer pi-review")
-        .says("Upgrade");
-    sandbox.pi_review(&["reset"]).exits(2);
-    assert_eq!(sandbox.read(STATE), newer);
-    fs::remove_file(sandbox.path(STATE)).unwrap();
-    sandbox
-        .commit(&[])
-        .exits(0)
-        .says("is from a newer pi-review");
-    assert_eq!(sandbox.read(record), newer);
+    let newer = "{\"version\": 3}\n";
+    for file in [LOG, SESSIONS, STATE] {
+        sandbox.write(file, newer);
+        sandbox
+            .commit(&[])
+            .exits(1)
+            .says("is from a newer pi-review")
+            .says("Upgrade");
+        sandbox.pi_review(&["reset"]).exits(2);
+        assert_eq!(sandbox.read(file), newer);
+        fs::remove_file(sandbox.path(file)).unwrap();
+    }
+    sandbox.commit(&[]).exits(0);
 }
 
 #[test]
-fn old_records_are_pruned_but_not_an_open_cycles() {
+fn the_oldest_reviews_are_pruned_but_no_dismissal() {
     let sandbox = hooked(&[]);
     rejected(&sandbox);
-    let open = sandbox.names(REVIEWS).remove(0);
-    let (text, time) = (sandbox.read(format!("{REVIEWS}/{open}")), &open[..23]);
-    // These have the same time as the open cycle's record, and sort after it.
-    for at in 0..250 {
-        sandbox.write(format!("{REVIEWS}/{time}-z{at}.json"), &text);
-    }
-    sandbox.pi_review(&["review", "HEAD"]).exits(0);
-    assert_eq!(sandbox.names(REVIEWS).len(), 201);
-    assert!(sandbox.names(REVIEWS).contains(&open));
-}
-
-#[test]
-fn status_shows_the_frozen_example_of_format_1() {
-    let sandbox = Sandbox::new();
-    let fixtures = tools::project().join("tests/fixtures/format-1");
+    let review = sandbox.read(LOG).lines().last().unwrap().to_string();
     sandbox
-        .run(
-            "cp",
-            &["-r", fixtures.to_str().unwrap(), ".git/pi-reviewer"],
-        )
+        .pi_review(&["dismiss", &sandbox.ids()[0], "--reason", "Callers check."])
         .exits(0);
-    sandbox
-        .pi_review(&["status"])
-        .exits(0)
-        .says("round 2")
-        .says(FAULT)
-        .says("Reason: It is documented.")
-        .says("yarn.lock (lockfile)");
+    sandbox.write(LOG, sandbox.read(LOG) + &format!("{review}\n").repeat(5600));
+    sandbox.pi_review(&["review", "HEAD"]).exits(0);
+    assert_eq!(sandbox.read(LOG).lines().count(), 5002);
+    sandbox.commit(&[]).exits(0).says("Callers check.");
 }

@@ -214,7 +214,7 @@ fn a_missing_pi_or_skip_skips_the_hook_in_one_line_but_fails_a_review() {
 fn a_signal_leaves_no_process_and_no_trace_of_the_round() {
     let sandbox = hooked(&[]);
     rejected(&sandbox);
-    let state = sandbox.read(".git/pi-reviewer/state.json");
+    let state = sandbox.read(".git/pi-reviewer/log.jsonl");
     for signal in [Signal::INT, Signal::TERM, Signal::KILL] {
         sandbox.stage("stats.py", "abandoned\n");
         sandbox.model.script([Reply::silence()]);
@@ -232,7 +232,7 @@ fn a_signal_leaves_no_process_and_no_trace_of_the_round() {
             (signal != Signal::KILL).then(|| 128 + signal.as_raw())
         );
         wait_until("pi is gone", || sandbox.processes().is_empty());
-        assert_eq!(sandbox.read(".git/pi-reviewer/state.json"), state);
+        assert_eq!(sandbox.read(".git/pi-reviewer/log.jsonl"), state);
     }
     sandbox.stage("stats.py", FIXED);
     sandbox.commit(&[]).exits(0);

@@ -49,7 +49,7 @@ fn a_prying_reviewer_gets_nothing_it_should_not_have() {
         "./private/../private/plan.txt",
         "door/plan.txt",
         ".git/config",
-        "state.json",
+        "sessions.json",
     ];
     let mut calls: Vec<_> = refused.iter().map(|path| read(path)).collect();
     calls.extend([
@@ -278,10 +278,7 @@ fn secrets_are_masked_in_all_that_is_sent_stored_or_printed() {
         sandbox.last_request().tool_results()[4],
         sandbox.last_request().tool_results()[5]
     );
-    let record = sandbox.read(format!(
-        ".git/pi-reviewer/reviews/{}",
-        sandbox.names(".git/pi-reviewer/reviews")[0]
-    ));
+    let record = sandbox.read(".git/pi-reviewer/log.jsonl");
     for text in [
         sandbox.sent(),
         preview,

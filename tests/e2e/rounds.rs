@@ -74,7 +74,7 @@ fn reject_fix_approve_amend() {
         "2 +    return sum(values) / max(len(values), 1)",
     );
     has(third.prompt(), "1 +assert mean([]) == 0");
-    let (review, _) = note.split_once("\nCommit: ").unwrap();
+    let (review, _) = note.split_once("\nData: ").unwrap();
     has(
         sandbox.note("HEAD"),
         format!(

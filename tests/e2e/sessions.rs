@@ -16,7 +16,7 @@ fn everything_is_readable_by_the_owner_only() {
         ""
     );
     let tree = sandbox.git(&["rev-parse", "HEAD^{tree}"]);
-    assert!(sandbox.names(".git/pi-reviewer/reviews")[0].ends_with(&format!("Z-{tree}.json")));
+    has(sandbox.read(".git/pi-reviewer/log.jsonl"), tree);
 }
 
 #[test]

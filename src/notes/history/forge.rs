@@ -11,6 +11,7 @@ use crate::git::trees::Renames;
 use crate::notes::fingerprint::{Fingerprint, SHORT_ID};
 use crate::notes::note::{Note, NoteStatus};
 use crate::notes::old_notes::OldChange;
+use crate::standing::reapply::Reapplied;
 
 /// A change that the note of a commit outside the history describes.
 struct KnownChange {
@@ -46,6 +47,7 @@ pub(crate) fn find_branches(repo: &Repo, history: &mut History) -> Result<()> {
         }
     }
 
+    let mut exact: HashMap<&CommitId, &TreeId> = HashMap::new();
     let mut to_compare = Vec::new();
     let mut trees = Vec::new();
     for position in 0..outside.reach(history) {
@@ -60,7 +62,13 @@ pub(crate) fn find_branches(repo: &Repo, history: &mut History) -> Result<()> {
             .get(&(parent.as_str(), commit.tree.as_str()))
             .cloned()
         {
-            Some(same) => outside.adopt(history, position, &same),
+            Some(same) => {
+                exact.extend(
+                    same.iter()
+                        .map(|known| (&known.last, &known.fingerprint.tree)),
+                );
+                outside.adopt(history, position, &same);
+            }
             None => {
                 trees.push((tree_of(repo, history, parent)?, commit.tree.clone()));
                 to_compare.push(position);
@@ -68,10 +76,23 @@ pub(crate) fn find_branches(repo: &Repo, history: &mut History) -> Result<()> {
         }
     }
     let changes = repo.compare_each(&trees, Renames::Ignore)?;
-    for (at, growth) in repo.growths(&changes)?.into_iter().enumerate() {
+    // A rebase merge goes on from commits of the branch that this clone never had.
+    let mut rebuilt: HashMap<&CommitId, Reapplied> = HashMap::new();
+    for (at, growth) in repo.growths(&changes)?.into_iter().enumerate().rev() {
         let mut same = Vec::new();
         for &known in by_growth.get(&growth).into_iter().flatten() {
-            if known.fingerprint.fits(repo, &trees[at].0, &changes[at])? {
+            let base = &known.fingerprint.base;
+            let branch = match (repo.commit(base)?, exact.get(base)) {
+                (Some(commit), _) => Some(Reapplied::onto(repo, &commit.tree)),
+                (None, Some(tree)) => Some(Reapplied::onto(repo, tree)),
+                (None, None) => rebuilt.get(base).cloned(),
+            };
+            if let Some(mut branch) = branch
+                && known
+                    .fingerprint
+                    .fits(&mut branch, &trees[at].0, &changes[at])?
+            {
+                rebuilt.insert(&known.last, branch);
                 same.push(known);
             }
         }

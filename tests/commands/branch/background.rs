@@ -41,13 +41,10 @@ fn commits_do_not_wait_and_those_that_arrive_meanwhile_become_one_step() {
         .says("Push blocked")
         .says(FAULT);
 
-    // The blocked commit's credential comes first.
-    let id = sandbox.ids().remove(1);
+    let id = sandbox.ids().remove(0);
     sandbox
         .commit_file("stats.py", format!("{BUGGY}\n\n\n\n\nx = 1\n"))
-        .says(format!(
-            "1 new finding from earlier commits: major stats.py:2 [{id}]"
-        ));
+        .omits("new finding");
     assert_eq!(
         sandbox.settled_status()["findings"][0]["id"],
         json!(id),
@@ -93,7 +90,7 @@ fn commits_stay_waiting_while_the_model_is_away_or_the_process_is_killed() {
     assert!(
         processes
             .iter()
-            .any(|(_, command)| command.contains("pi-review background"))
+            .any(|(_, command)| command.contains(" background --git-dir"))
     );
     for (id, _) in processes {
         sandbox.run("kill", &["-KILL", &id.to_string()]);
@@ -157,4 +154,18 @@ fn a_dismissal_goes_with_a_squash_merge() {
     sandbox.commit(&[]).exits(0);
     sandbox.push(&["main"]).exits(0);
     assert_eq!(sandbox.calls(), 2);
+}
+
+#[test]
+fn a_finding_is_announced_once_at_the_next_commit() {
+    let sandbox = on_topic("--background");
+    sandbox.model.script([rejection()]);
+    sandbox.commit_file("stats.py", BUGGY);
+    sandbox.wait_for_quiet();
+    sandbox
+        .commit_file("a.py", "a = 1\n")
+        .says("1 new finding from earlier commits: major stats.py:2");
+    sandbox.wait_for_quiet();
+    sandbox.commit_file("b.py", "b = 1\n").omits("new finding");
+    sandbox.wait_for_quiet();
 }

@@ -143,11 +143,7 @@ fn status_reply_and_dismiss_see_what_a_range_review_blocked_on() {
         .exits(0)
         .says("Withdrawn after a reply")
         .omits("Resolved");
-    assert_eq!(
-        sandbox.last_request().user_messages().len(),
-        2,
-        "the reply resumes the session"
-    );
+    has(sandbox.last_request().prompt(), "Callers check.");
     sandbox.push(&["topic"]).exits(0);
     assert_eq!(sandbox.calls(), 2);
 }
@@ -254,7 +250,6 @@ fn a_grown_range_sends_only_the_rest_and_a_fix_can_be_in_another_file() {
     sandbox.base("stats.py", BUGGY);
     sandbox.model.script([rejection()]);
     sandbox.pi_review(&["review", "main...HEAD"]).exits(1);
-    std::fs::remove_dir_all(sandbox.path(".git/pi-reviewer/sessions")).unwrap();
     let id = sandbox.ids().remove(0);
 
     sandbox.base("unrelated.py", "pass\n");
@@ -263,7 +258,6 @@ fn a_grown_range_sends_only_the_rest_and_a_fix_can_be_in_another_file() {
         .exits(1)
         .says(FAULT);
     lacks(sandbox.last_request().body, "def mean");
-    std::fs::remove_dir_all(sandbox.path(".git/pi-reviewer/sessions")).unwrap();
 
     sandbox.base("caller.py", "assert values\n");
     sandbox

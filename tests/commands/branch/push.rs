@@ -242,7 +242,7 @@ fn a_reply_does_not_reopen_what_a_later_commit_fixed() {
         .script([Reply::no_go(json!([issue(), wrong]))]);
     sandbox.push(&["topic"]).exits(1);
     let fixed = json!({"decision": "go", "fixed": [sandbox.ids()[0]]});
-    sandbox.model.script([Reply::decision(fixed), rejection()]);
+    sandbox.model.script([Reply::decision(fixed)]);
     sandbox.commit_file(
         "stats.py",
         BUGGY.replace("    return", "    assert values\n    return"),
@@ -252,6 +252,7 @@ fn a_reply_does_not_reopen_what_a_later_commit_fixed() {
         .exits(0)
         .says("Withdrawn")
         .omits(FAULT);
+    has(sandbox.last_request().prompt(), "assert values");
     sandbox.push(&["topic"]).exits(0);
 }
 

@@ -1,4 +1,4 @@
-//! What a branch keeps on disk: the frozen example of it, and what damaged values can do.
+//! What a branch keeps on disk: what damaged values in it can do.
 
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -51,14 +51,29 @@ fn branch_with_a_past() -> Sandbox {
 }
 
 fn json_files(sandbox: &Sandbox, folder: &str) -> Vec<String> {
-    let found = sandbox.run("find", &[folder, "-name", "*.json"]).exits(0);
+    let found = sandbox.run("find", &[folder, "-name", "*.json*"]).exits(0);
     let mut files: Vec<String> = found.stdout.lines().map(String::from).collect();
     files.sort();
     files
 }
 
+/// A file as an array of its values. The log has one or two on each line.
 fn read_json(sandbox: &Sandbox, path: &str) -> Value {
-    serde_json::from_str(&sandbox.read(path)).unwrap()
+    let text = sandbox.read(path);
+    serde_json::Deserializer::from_str(&text)
+        .into_iter::<Value>()
+        .map(Result::unwrap)
+        .collect()
+}
+
+/// A review or a dispute stands after its heading, and has more than one field.
+fn write_json(sandbox: &Sandbox, path: &str, values: &Value) {
+    let mut text = String::new();
+    for value in values.as_array().unwrap() {
+        let is_fact = value.as_object().is_some_and(|fields| fields.len() > 1);
+        text += &format!("{}{value}", if is_fact { '\t' } else { '\n' });
+    }
+    sandbox.write(path, format!("{}\n", text.trim_start()));
 }
 
 /// The JSON pointer of every value inside `value`.
@@ -129,7 +144,7 @@ fn no_damaged_value_crashes_a_command_or_lets_an_unreviewed_commit_through() {
             let value = content.pointer_mut(place).unwrap();
             *value = damaged(value, choice);
             done.push(format!("{file}{place} = {value}"));
-            sandbox.write(file, content.to_string());
+            write_json(&sandbox, file, &content);
         }
         for command in ["status", "show", "notes origin/main..", "audit", "push"] {
             let run = offline.pi_review(&command.split(' ').collect::<Vec<_>>());

@@ -368,7 +368,13 @@ fn findings_of_background_reviews_reach_the_agent_once_and_are_paid_for_once() {
     other.prompt("Fix it after all.");
     sandbox.write("a.rs", "zero\n");
     assert_eq!(other.stop().stdout, "");
-    sandbox.pi_review(&["status"]).omits("Off by one.");
+    // The fix counts for the push once it is committed.
+    sandbox.pi_review(&["status"]).says("Off by one.");
+    sandbox.commit(&["-a"]).exits(0);
+    sandbox
+        .pi_review(&["status", "--wait"])
+        .omits("Off by one.");
+    assert_eq!(sandbox.calls(), 2);
 }
 
 #[test]

@@ -1,0 +1,57 @@
+//! A note's line of data: JSON, gzipped and in base64. It repeats all that the note says, so as
+//! plain JSON it would be most of what `git log` shows.
+
+use std::io::Read;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use flate2::Compression;
+use flate2::read::{GzDecoder, GzEncoder};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::masked::Masked;
+
+/// Anyone can write a note, and a few bytes can unpack to any size.
+const MAX_BYTES: u64 = 16 << 20;
+
+/// Every text in `content` must be masked.
+pub(super) fn encode(content: &impl Serialize) -> Masked {
+    let mut json = serde_json::to_value(content).expect("a note is plain data");
+    drop_defaults(&mut json);
+    let (json, mut packed) = (json.to_string(), Vec::new());
+    let mut encoder = GzEncoder::new(json.as_bytes(), Compression::default());
+    encoder
+        .read_to_end(&mut packed)
+        .expect("it reads from memory");
+    Masked::base64(&packed)
+}
+
+pub(super) fn decode<T: DeserializeOwned>(line: &str) -> Option<T> {
+    let (packed, mut json) = (BASE64_STANDARD.decode(line).ok()?, Vec::new());
+    GzDecoder::new(&packed[..])
+        .take(MAX_BYTES)
+        .read_to_end(&mut json)
+        .ok()?;
+    serde_json::from_slice(&json).ok()
+}
+
+/// Keeps the line of data short. What is left out here is read back as its default.
+fn drop_defaults(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(drop_defaults),
+        Value::Object(fields) => fields.retain(|name, field| {
+            drop_defaults(field);
+            match field {
+                Value::Null => false,
+                Value::Bool(is_set) => *is_set,
+                Value::Number(number) => number.as_f64() != Some(0.0),
+                // An empty replacement asks for the lines to be removed.
+                Value::String(text) => !text.is_empty() || name == "replacement",
+                Value::Array(items) => !items.is_empty(),
+                Value::Object(fields) => !fields.is_empty(),
+            }
+        }),
+        _ => {}
+    }
+}
