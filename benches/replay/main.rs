@@ -2,6 +2,7 @@
 //! method.
 
 mod branch;
+mod growth;
 #[path = "../../tests/harness/mod.rs"]
 mod harness;
 mod history;
@@ -42,6 +43,9 @@ struct Options {
     /// The peer's post-commit hook
     #[arg(long, value_name = "COMMAND", requires = "peer")]
     peer_notes: Option<String>,
+    /// Times only how the commands grow with the commits and the branches
+    #[arg(long, conflicts_with = "repository")]
+    growth: bool,
     /// cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
@@ -49,6 +53,9 @@ struct Options {
 
 fn main() {
     let options = Options::parse();
+    if options.growth {
+        return growth::run();
+    }
     let Some(repository) = &options.repository else {
         return scale::run(options.repeat);
     };

@@ -11,6 +11,7 @@ use crate::harness::{Reply, Run, Sandbox, wait_until};
 use crate::measure::{heading, median, peak_memory, reading_time, row, timed};
 
 const TOKENS_PER_SECOND: u32 = 10_000;
+const LOG: &str = ".git/pi-reviewer/log.jsonl";
 const HOOK: [&str; 1] = ["pi-review"];
 
 pub fn run(repeat: usize) {
@@ -119,10 +120,8 @@ fn ahead() {
 
     slow(&sandbox);
     stage(&sandbox, 100_000);
-    let reviews = sandbox.path(".git/pi-reviewer/reviews");
-    wait_until("the review ahead ends", || {
-        fs::read_dir(&reviews).is_ok_and(|mut records| records.next().is_some())
-    });
+    let log = sandbox.path(LOG);
+    wait_until("the review ahead ends", || log.exists());
     thread::sleep(Duration::from_millis(200));
     let model_time = reading_time(&sandbox.model.requests().pop().unwrap(), TOKENS_PER_SECOND);
     let commit = time(&sandbox, &["git", "commit", "-m", "Reviewed ahead"], 1);
@@ -138,13 +137,15 @@ fn stored_reviews() {
     stage(&sandbox, 10_000);
     time(&sandbox, &HOOK, 1);
     let few = time(&sandbox, &HOOK, 51);
-    let folder = sandbox.path(".git/pi-reviewer/reviews");
-    let first = fs::read_dir(&folder).unwrap().next().unwrap().unwrap();
-    let record = fs::read(first.path()).unwrap();
-    for at in 0..10_000 {
-        let name = format!("20200101T000000.{at:06}Z-{at}.json");
-        fs::write(folder.join(name), &record).unwrap();
-    }
+    let log = sandbox.read(LOG);
+    let (review, tree) = (log.lines().last().unwrap(), sandbox.git(&["write-tree"]));
+    let others = (0..10_000).map(|at| {
+        review
+            .replace(&tree, &format!("{at:040}"))
+            .replace("\"time\":\"20", &format!("\"time\":\"{:02}", 10 + at % 10))
+    });
+    let others: Vec<String> = others.collect();
+    sandbox.write(LOG, format!("{}\n{log}", others.join("\n")));
     time(&sandbox, &["pi-review", "review", "HEAD"], 1);
     compare(
         "A known verdict after 10,000 reviews, against after one",

@@ -148,7 +148,7 @@ pub(crate) fn reset(
         if let Some(review) = findings.log.review(heading.time)
             && (review.subject == Subject::Range || review.subject.is_overlay())
             && findings
-                .account_of(&[review.clone()], &heading.tree, None)?
+                .account_of(std::slice::from_ref(&review), &heading.tree, None)?
                 .status
                 == ReviewStatus::Rejected
         {

@@ -116,8 +116,11 @@ impl Project<'_> {
         }
         let index = self.repo.staged_tree().ok();
         let is_staged = |record: &Record| Some(&record.change.tree) == index.as_ref();
-        records.sort_by_key(|record| !is_staged(record));
         let worktree = self.repo.status_without_ignored()?;
+        // With edits that are not staged, a later round may be that of a `git commit -a`.
+        if worktree.tracked.iter().all(|it| !it.has_unstaged_edits) {
+            records.sort_by_key(|record| !is_staged(record));
+        }
         let tracked = worktree.tracked.iter().map(|change| &change.path);
         let mut changed: HashSet<Masked> = tracked
             .chain(&worktree.untracked)
@@ -131,7 +134,8 @@ impl Project<'_> {
             let is_current = paths.iter().any(|path| changed.contains(path))
                 || (paths.is_empty() && pending.is_empty() && record.verdict.is_some());
             let is_first_staged = is_staged(&record) && pending.is_empty();
-            if !is_first_staged && !(is_current && record.subject.is_uncommitted()) {
+            let is_pending = is_first_staged || (is_current && record.subject.is_uncommitted());
+            if !is_pending {
                 continue;
             }
             // Any older review of these files is an earlier round of this one.

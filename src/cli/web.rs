@@ -21,7 +21,7 @@ use crate::report::progress::Progress;
 use crate::review::{Outcome, Watcher};
 use crate::standing::Standing;
 use crate::standing::findings::Findings;
-use crate::standing::history::Depth;
+use crate::standing::history::{Depth, Placed};
 use crate::store::Store;
 use crate::web::{self, Answer, Mode, PageContent, Response, VerdictSummary};
 
@@ -58,21 +58,7 @@ pub(crate) fn show_range(repo: &Repo, store: &Store, range: &str) -> Result<()> 
     let standing = Standing::load(repo, store)?;
     let tip = Vec::from_iter(change.commits.last().map(|tip| tip.id.clone()));
     let history = standing.history(&tip, Depth::Full, &[])?;
-    let mut findings = Vec::new();
-    for mut followed in standing.follow(&history, &own_settings(repo, store)?)? {
-        if change
-            .commits
-            .iter()
-            .any(|commit| commit.id == history[followed.raised_at].commit.id)
-        {
-            followed.thread.finding = standing
-                .findings
-                .positions
-                .carry(&followed.thread.finding, &change.tree)?
-                .0;
-            findings.push(followed.thread);
-        }
-    }
+    let findings = findings_in(&change, &standing, &history, &own_settings(repo, store)?)?;
     let mut verdict = None;
     if let Some(reviews) = standing.reviews_for(&change.base, &change.tree)? {
         verdict =
@@ -85,6 +71,32 @@ pub(crate) fn show_range(repo: &Repo, store: &Store, range: &str) -> Result<()> 
         ..PageContent::to_read(&change, &files)
     })?;
     Ok(())
+}
+
+/// The findings of a range's commits as they stand at its end, and those settled before each commit.
+fn findings_in(
+    range: &Change,
+    standing: &Standing,
+    history: &[Placed],
+    user: &UserLayers,
+) -> Result<Vec<Thread>> {
+    let is_in_range = |placed: &Placed| range.commits.iter().any(|it| it.id == placed.commit.id);
+    let mut threads = Vec::new();
+    for followed in standing.follow(history, user)? {
+        if is_in_range(&history[followed.raised_at]) {
+            threads.push(followed.thread);
+        }
+    }
+    for placed in history.iter().filter(|placed| is_in_range(placed)) {
+        threads.extend(standing.account(placed, &range.tree, user)?.threads);
+    }
+    let mut seen = HashSet::new();
+    threads.retain(|thread| seen.insert(thread.finding.id.clone()));
+    for thread in &mut threads {
+        let positions = &standing.findings.positions;
+        thread.finding = positions.carry(&thread.finding, &range.tree)?.0;
+    }
+    Ok(threads)
 }
 
 /// Lets the user dismiss the branch's open findings, or reply to them. A reply has the reviewer

@@ -200,7 +200,9 @@ struct SnapshotBuilder<'a> {
 
 impl SnapshotBuilder<'_> {
     fn add_tracked(&mut self, change: TrackedChange) {
-        let TrackedChange { path, mode, is_new } = change;
+        let TrackedChange {
+            path, mode, is_new, ..
+        } = change;
         // A file that was only taken out of the index is still on disk, but has no mode.
         let metadata = match self.metadata(&path) {
             Some(metadata) if [REGULAR, EXECUTABLE, SYMLINK].contains(&mode) => metadata,

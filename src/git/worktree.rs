@@ -65,6 +65,7 @@ pub(crate) struct TrackedChange {
     pub mode: u32,
     /// The file is in the index but not in HEAD.
     pub is_new: bool,
+    pub has_unstaged_edits: bool,
 }
 
 /// Where HEAD was at some moment.
@@ -267,13 +268,14 @@ impl Repo {
 
 fn ordinary_change(entry: &str) -> Option<TrackedChange> {
     let fields: Vec<&str> = entry.splitn(8, ' ').collect();
-    let [_, _, head_mode, _, mode, _, _, path] = fields[..] else {
+    let [states, _, head_mode, _, mode, _, _, path] = fields[..] else {
         return None;
     };
     Some(TrackedChange {
         path: path.to_owned(),
         mode: u32::from_str_radix(mode, 8).ok()?,
         is_new: head_mode == "000000",
+        has_unstaged_edits: !states.ends_with('.'),
     })
 }
 
@@ -286,6 +288,7 @@ fn conflicted_change(entry: &str) -> Option<TrackedChange> {
         path: path.to_owned(),
         mode: u32::from_str_radix(mode, 8).ok()?,
         is_new: false,
+        has_unstaged_edits: true,
     })
 }
 

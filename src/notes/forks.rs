@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::fingerprint::{Fingerprint, SHORT_ID, files_digest};
+use super::fingerprint::{ChangedFiles, Fingerprint, SHORT_ID, files_digest};
 use super::note::Note;
 use crate::base::error::Result;
 use crate::base::ids::{self, CommitId};
@@ -151,19 +151,18 @@ fn fingerprints(repo: &Repo, stretches: &[Stretch]) -> Result<Vec<Fingerprint>> 
         trees.push((stretch.base.tree.clone(), stretch.last.tree.clone()));
     }
     let mut fingerprints = Vec::new();
-    let differences = repo.compare_each(&trees, Renames::Ignore)?;
-    for ((stretch, files), growth) in stretches
+    for (stretch, differences) in stretches
         .iter()
-        .zip(&differences)
-        .zip(repo.growths(&differences)?)
+        .zip(repo.compare_each(&trees, Renames::Ignore)?)
     {
+        let files = ChangedFiles::new(&differences);
         fingerprints.push(Fingerprint {
             base: stretch.base.id.clone(),
             tree: stretch.last.tree.clone(),
-            growth,
-            files: files_digest(files),
+            paths: files.paths(),
+            hunks: files.hunks(repo)?,
+            files: Some(files_digest(&differences)),
             earlier: stretch.earlier.clone(),
-            old_digests: None,
         });
     }
     Ok(fingerprints)

@@ -1,5 +1,6 @@
 //! What a note holds. Its words are for people, and programs read its one line of data.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::fingerprint::Fingerprint;
@@ -39,6 +40,8 @@ pub(crate) struct Told {
     pub basis: Basis,
     pub account: Account,
     pub run: Option<Run>,
+    /// Of the last review that covers the commit.
+    pub time: Option<Timestamp>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -201,13 +204,23 @@ impl Note {
             .chain(&account.earlier_expenses)
     }
 
-    /// Two notes on one commit as one. Where they say as much, or tell of the same review, `self`
-    /// has the word. Nothing that either has settled or paid for is lost.
+    /// Two notes on one commit as one. If they tell of the same review, `self` has the word, and
+    /// otherwise the one that says more or is newer. Nothing that either has settled or paid for
+    /// is lost.
     pub(super) fn merged_with(self, other: Self) -> Self {
-        let mut own_rounds = self.now.account.effort.expenses.iter();
-        let is_same_review = own_rounds.any(|own| other.expenses().any(|it| it.id == own.id))
-            && self.status() != NoteStatus::Unreviewed;
-        let says_less = self.now.weight() < other.now.weight() && !is_same_review;
+        let (ours, theirs) = (&self.now, &other.now);
+        let mut own_rounds = ours.account.effort.expenses.iter();
+        let is_same_review = own_rounds.any(|own| {
+            theirs
+                .account
+                .effort
+                .expenses
+                .iter()
+                .any(|it| it.id == own.id)
+        }) && self.status() != NoteStatus::Unreviewed;
+        let is_older = ours.time.is_some() && ours.time < theirs.time;
+        let says_less = !is_same_review
+            && (ours.weight() < theirs.weight() || (ours.weight() == theirs.weight() && is_older));
         let (mut kept, other) = if says_less {
             (other, self)
         } else {

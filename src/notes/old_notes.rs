@@ -1,20 +1,14 @@
 //! Reads the notes that have no line of data: those of versions 0.1 and 0.2, and of the Python
 //! hook. Nothing else parses a note's words.
 
-use std::collections::BTreeMap;
-
 use jiff::Timestamp;
 
 use super::fingerprint::Fingerprint;
 use super::note::{BINDING, Basis, Note, Previous, Told};
 use crate::account::{Account, ReviewStatus, Thread};
-use crate::base::error::Result;
 use crate::base::ids::{self, CommitId, FindingId, TreeId};
-use crate::change::FILE_LIMIT;
 use crate::config::FailOn;
-use crate::diff::{self, Unreviewed};
-use crate::git::Repo;
-use crate::git::trees::{Difference, TreeFile};
+use crate::diff::Unreviewed;
 use crate::masked;
 use crate::masked::Masked;
 use crate::record::{Act, Actor, Ending, Expense, Statement};
@@ -25,7 +19,6 @@ const PREVIOUS: &str = "Previous review (amended from ";
 const AMENDED: &str = "Amended review:";
 const NOT_AMENDED: &str = "Amended without re-review";
 const SAME_CONTENT: &str = "Amended without re-review: the content did not change.";
-const CONTEXT_LINES: usize = 3;
 
 /// An item of a list, and its indented lines.
 type Item<'t> = (&'t str, Vec<&'t str>);
@@ -183,6 +176,7 @@ fn told(lines: &[&str]) -> Told {
         basis,
         account,
         run,
+        time: None,
     }
 }
 
@@ -378,67 +372,8 @@ fn fingerprint(line: &str) -> Option<Fingerprint> {
             .split_whitespace()
             .filter_map(commit_at_start)
             .collect(),
-        old_digests: Some((paths.to_string(), hunks.to_string())),
-        ..Fingerprint::default()
+        paths: paths.to_string(),
+        hunks: hunks.to_string(),
+        files: None,
     })
-}
-
-/// The files of a change, by a digest of each one's path. Version 0.2 knew a change by two digests
-/// of these.
-pub(super) struct OldChange<'d>(BTreeMap<String, &'d Difference>);
-
-impl<'d> OldChange<'d> {
-    pub(super) fn new(differences: &'d [Difference]) -> Self {
-        let mut files = BTreeMap::new();
-        for difference @ (old, new) in differences {
-            for file in old.iter().chain(new) {
-                files.insert(
-                    ids::short(&ids::digest([&file.path]), 32).to_string(),
-                    difference,
-                );
-            }
-        }
-        Self(files)
-    }
-
-    pub(super) fn paths(&self) -> String {
-        ids::short(&ids::digest(self.0.keys()), 12).to_string()
-    }
-
-    pub(super) fn hunks(&self, repo: &Repo) -> Result<String> {
-        let mut digests = Vec::new();
-        for (path, (old, new)) in &self.0 {
-            let modes = [old, new].map(|side| side.as_ref().map(|file| file.mode));
-            let mut fields = vec![format!("{path} {modes:?}").into_bytes()];
-            let text = |file: &TreeFile| repo.text_blob(&file.id, FILE_LIMIT);
-            if let (Some(old), Some(new)) = (old, new)
-                && let (Some(old), Some(new)) = (text(old)?, text(new)?)
-            {
-                fields.extend(hunks(&old, &new));
-            } else {
-                fields.extend(
-                    old.iter()
-                        .chain(new)
-                        .map(|file| file.id.clone().into_bytes()),
-                );
-            }
-            digests.push(ids::digest(fields));
-        }
-        Ok(ids::short(&ids::digest(digests), 32).to_string())
-    }
-}
-
-/// For each edit: the lines before it, those removed, those added, and the lines after it.
-fn hunks(old: &[u8], new: &[u8]) -> Vec<Vec<u8>> {
-    let old: Vec<&[u8]> = old.split_inclusive(|&byte| byte == b'\n').collect();
-    let new: Vec<&[u8]> = new.split_inclusive(|&byte| byte == b'\n').collect();
-    let mut fields = Vec::new();
-    for edit in diff::edits(&old, &new) {
-        let (start, end) = (edit.new.start as usize, edit.new.end as usize);
-        fields.push(new[start.saturating_sub(CONTEXT_LINES)..start].concat());
-        fields.push(old[edit.old.start as usize..edit.old.end as usize].concat());
-        fields.push(new[start..end].concat());
-        fields.push(new[end..new.len().min(end + CONTEXT_LINES)].concat());
-    }
-    fields
 }

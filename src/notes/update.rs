@@ -166,16 +166,20 @@ impl<'a> Sources<'a> {
         if placed.is_covered() {
             account.judge();
         }
-        let mut note = Note::default();
-        note.now = Told {
+        let mut now = Told {
             basis: self.basis(placed, &account),
+            time: placed.covering_reviews().last().map(|review| review.time),
             run: match &placed.cover {
                 Cover::Reviews(_, run) => run.clone(),
                 _ => None,
             },
             account,
         };
-        note.now.trim();
+        now.trim();
+        let mut note = Note {
+            now,
+            ..Note::default()
+        };
         if let Some(rewrite) = self.standing.log().rewrites_to(&placed.commit.id).last() {
             self.add_origin(&mut note, placed, rewrite)?;
         }

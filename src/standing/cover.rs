@@ -372,12 +372,13 @@ impl Search<'_> {
         let mut changes = self.known.changes.borrow_mut();
         let mut readable = Vec::new();
         for ends in wanted {
-            if !changes.contains_key(&ends) {
-                if self.repo.has_object(&ends.0)? && self.repo.has_object(&ends.1)? {
-                    readable.push(ends.clone());
-                }
-                changes.insert(ends, None);
+            if changes.contains_key(&ends) {
+                continue;
             }
+            if self.repo.has_object(&ends.0)? && self.repo.has_object(&ends.1)? {
+                readable.push(ends.clone());
+            }
+            changes.insert(ends, None);
         }
         // To find renames, git would fetch every file that a partial clone lacks.
         let renames = if self.repo.is_partial_clone() {

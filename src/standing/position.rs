@@ -53,9 +53,12 @@ struct FileChange {
 pub(crate) struct Positions<'r> {
     repo: Option<&'r Repo>,
     /// By the ids of the two blobs.
-    files: RefCell<HashMap<(String, String), Option<Rc<FileChange>>>>,
-    trees: RefCell<HashMap<(TreeId, TreeId), Rc<Vec<Difference>>>>,
+    files: ByPair<String, Option<Rc<FileChange>>>,
+    trees: ByPair<TreeId, Rc<Vec<Difference>>>,
 }
+
+/// What has been worked out for an old and a new version.
+type ByPair<Id, T> = RefCell<HashMap<(Id, Id), T>>;
 
 impl<'r> Positions<'r> {
     pub(crate) fn new(repo: Option<&'r Repo>) -> Self {

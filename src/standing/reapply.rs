@@ -26,7 +26,6 @@ struct File {
 }
 
 /// A tree with some changes applied to it.
-#[derive(Clone)]
 pub(crate) struct Reapplied<'a> {
     repo: &'a Repo,
     start: TreeId,
@@ -70,7 +69,8 @@ impl<'a> Reapplied<'a> {
                     ours = self.file_at(&path)?;
                 }
             }
-            let Some(merged) = self.merge(old.as_ref(), ours, new.as_ref())? else {
+            let theirs = new.as_ref().map(File::from);
+            let Some(merged) = self.merge(old.as_ref(), ours, theirs)? else {
                 return Ok(false);
             };
             removed.push(path.clone());
@@ -88,6 +88,20 @@ impl<'a> Reapplied<'a> {
             .extend(removed.into_iter().map(|path| (path, None)));
         self.touched.extend(written);
         Ok(true)
+    }
+
+    /// The way from the start to the result, applied to another tree. `None` if it conflicts.
+    pub(crate) fn moved_onto(&self, start: &TreeId) -> Result<Option<Self>> {
+        let mut moved = Self::onto(self.repo, start);
+        for (path, file) in &self.touched {
+            let base = self.repo.entry(&self.start, path)?;
+            let Some(merged) = self.merge(base.as_ref(), moved.file_at(path)?, file.clone())?
+            else {
+                return Ok(None);
+            };
+            moved.touched.insert(path.clone(), merged);
+        }
+        Ok(Some(moved))
     }
 
     /// Whether the result is exactly `tree`, which differs from the start in `paths` at most.
@@ -153,9 +167,9 @@ impl<'a> Reapplied<'a> {
         &self,
         base: Option<&TreeFile>,
         ours: Option<File>,
-        theirs: Option<&TreeFile>,
+        theirs: Option<File>,
     ) -> Result<Option<Option<File>>> {
-        let (base, theirs) = (base.map(File::from), theirs.map(File::from));
+        let base = base.map(File::from);
         if let Some(file) = changed_on_one_side(&base, &ours, &theirs) {
             return Ok(Some(file));
         }
@@ -193,13 +207,18 @@ pub(crate) fn is_same_change(repo: &Repo, old: &Version, new: &Version) -> Resul
         return Ok(false);
     }
     let changed = repo.compare(&new.base, &new.tree, Renames::Ignore)?;
-    let files = changed.iter().flat_map(|(old, new)| old.iter().chain(new));
-    let paths: Vec<&str> = files.map(|file| file.path.as_str()).collect();
     let mut result = Reapplied::onto(repo, &new.base);
     Ok(result.apply(
         &old.base,
         &repo.compare(&old.base, &old.tree, Renames::Find)?,
-    )? && result.equals(&new.tree, &paths)?)
+    )? && result.equals(&new.tree, &paths_in(&changed))?)
+}
+
+pub(crate) fn paths_in(differences: &[Difference]) -> Vec<&str> {
+    let files = differences
+        .iter()
+        .flat_map(|(old, new)| old.iter().chain(new));
+    files.map(|file| file.path.as_str()).collect()
 }
 
 /// The merged value, unless both sides have changed it in different ways.

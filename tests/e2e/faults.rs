@@ -182,13 +182,12 @@ impl Trial {
         child
     }
 
-    /// It is picked by kind first, so that the many records do not crowd out the one state.
+    /// It is picked by kind first, so that the many working files do not crowd out the one log.
     fn stored_file(&mut self) -> Option<std::path::PathBuf> {
         let kinds = [
-            "state.json",
-            "/reviews/",
-            "/ledgers/",
-            "/waiting/",
+            "log.jsonl",
+            "queue.json",
+            "sessions.json",
             "/sessions/",
             "/tmp/",
             "/locks/",

@@ -284,7 +284,7 @@ fn secrets_are_masked_in_all_that_is_sent_stored_or_printed() {
         preview,
         printed,
         record,
-        sandbox.read(".git/pi-reviewer/state.json"),
+        sandbox.read(".git/pi-reviewer/sessions.json"),
         sandbox.note("HEAD"),
     ] {
         for secret in body.iter().map(String::as_str).chain([

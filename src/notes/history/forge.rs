@@ -8,10 +8,8 @@ use crate::base::error::Result;
 use crate::base::ids::{self, CommitId, TreeId};
 use crate::git::Repo;
 use crate::git::trees::Renames;
-use crate::notes::fingerprint::{Fingerprint, SHORT_ID};
+use crate::notes::fingerprint::{ChangedFiles, Fingerprint, SHORT_ID};
 use crate::notes::note::{Note, NoteStatus};
-use crate::notes::old_notes::OldChange;
-use crate::standing::reapply::Reapplied;
 
 /// A change that the note of a commit outside the history describes.
 struct KnownChange {
@@ -34,20 +32,15 @@ pub(crate) fn find_branches(repo: &Repo, history: &mut History) -> Result<()> {
     let outside = OutsideNotes::load(repo, history)?;
     let mut by_ends: HashMap<(&str, &str), Vec<&KnownChange>> = HashMap::new();
     let mut by_paths: HashMap<&str, Vec<&KnownChange>> = HashMap::new();
-    let mut by_growth: HashMap<u64, Vec<&KnownChange>> = HashMap::new();
     for change in &outside.changes {
         let known = &change.fingerprint;
         by_ends
             .entry((&known.base, &known.tree))
             .or_default()
             .push(change);
-        match &known.old_digests {
-            Some((paths, _)) => by_paths.entry(paths).or_default().push(change),
-            None => by_growth.entry(known.growth).or_default().push(change),
-        }
+        by_paths.entry(&known.paths).or_default().push(change);
     }
 
-    let mut exact: HashMap<&CommitId, &TreeId> = HashMap::new();
     let mut to_compare = Vec::new();
     let mut trees = Vec::new();
     for position in 0..outside.reach(history) {
@@ -62,13 +55,7 @@ pub(crate) fn find_branches(repo: &Repo, history: &mut History) -> Result<()> {
             .get(&(parent.as_str(), commit.tree.as_str()))
             .cloned()
         {
-            Some(same) => {
-                exact.extend(
-                    same.iter()
-                        .map(|known| (&known.last, &known.fingerprint.tree)),
-                );
-                outside.adopt(history, position, &same);
-            }
+            Some(same) => outside.adopt(history, position, &same),
             None => {
                 trees.push((tree_of(repo, history, parent)?, commit.tree.clone()));
                 to_compare.push(position);
@@ -76,34 +63,16 @@ pub(crate) fn find_branches(repo: &Repo, history: &mut History) -> Result<()> {
         }
     }
     let changes = repo.compare_each(&trees, Renames::Ignore)?;
-    // A rebase merge goes on from commits of the branch that this clone never had.
-    let mut rebuilt: HashMap<&CommitId, Reapplied> = HashMap::new();
-    for (at, growth) in repo.growths(&changes)?.into_iter().enumerate().rev() {
+    for (at, differences) in changes.iter().enumerate() {
         let mut same = Vec::new();
-        for &known in by_growth.get(&growth).into_iter().flatten() {
-            let base = &known.fingerprint.base;
-            let branch = match (repo.commit(base)?, exact.get(base)) {
-                (Some(commit), _) => Some(Reapplied::onto(repo, &commit.tree)),
-                (None, Some(tree)) => Some(Reapplied::onto(repo, tree)),
-                (None, None) => rebuilt.get(base).cloned(),
-            };
-            if let Some(mut branch) = branch
-                && known
-                    .fingerprint
-                    .fits(&mut branch, &trees[at].0, &changes[at])?
-            {
-                rebuilt.insert(&known.last, branch);
+        for &known in by_paths
+            .get(ChangedFiles::new(differences).paths().as_str())
+            .into_iter()
+            .flatten()
+        {
+            if known.fingerprint.fits(repo, &trees[at], differences)? {
                 same.push(known);
             }
-        }
-        let old_change = OldChange::new(&changes[at]);
-        if let Some(candidates) = by_paths.get(old_change.paths().as_str()) {
-            let digests = Some((old_change.paths(), old_change.hunks(repo)?));
-            same.extend(
-                candidates
-                    .iter()
-                    .filter(|known| known.fingerprint.old_digests == digests),
-            );
         }
         outside.adopt(history, to_compare[at], &same);
     }

@@ -75,9 +75,13 @@ pub(super) fn ask(
     let findings = findings_to_show(prepared, first);
     let mut earlier_comments = Vec::new();
     for earlier in prepared.earlier.open_from(Author::Person) {
+        let is_answered = answered::is_answered(&earlier.as_raised, review.change, &files)?;
+        let mut thread = earlier.thread.clone();
+        // The person is reminded of the code that they commented on.
+        thread.finding.quote.clone_from(&earlier.as_raised.quote);
         earlier_comments.push(EarlierComment {
-            is_answered: answered::is_answered(&earlier.as_raised, review.change, &files)?,
-            thread: earlier.thread.clone(),
+            thread,
+            is_answered,
         });
     }
     let request = Request {

@@ -3,11 +3,13 @@
 //! Their facts are appended in one piece, leaving out those that the log has. Only then do the
 //! files move to `format-1/`. So a run that is killed at any point can simply be repeated.
 
+mod format_1;
+
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -17,158 +19,19 @@ use super::queue::{News, Waiting};
 use super::{FOLDER, Store, file};
 use crate::base::error::{Context, Result};
 use crate::base::files;
-use crate::base::ids::{self, CommitId, FindingId, TreeId};
-use crate::config::{Layer, Reviewer};
+use crate::base::ids::{self, FindingId, TreeId};
+use crate::config::Layer;
 use crate::git::Repo;
 use crate::git::trees::Renames;
 use crate::masked::Masked;
-use crate::record::{
-    Act, Actor, Dispute, Effort, Ending, Extent, Gaps, Record, ReviewedChange, Rewrite, Ruling,
-    Statement, Subject,
+use crate::record::{Dispute, Ending, Extent, Record, ReviewedChange, Rewrite, Subject};
+use crate::verdict::{Decision, Finding, Verdict};
+use format_1::{
+    OldCycle, OldEntries, OldLedger, OldQueue, OldRecord, OldRewrites, OldState, nanos_after,
+    old_ruling,
 };
-use crate::verdict::{Author, Decision, Finding, Verdict};
 
 const RECORD_TIME: &str = "%Y%m%dT%H%M%S%.6fZ";
-
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum OldScope {
-    Branch(String),
-    Target(String),
-}
-
-#[derive(Deserialize)]
-struct OldRecord {
-    title: Masked,
-    scope: OldScope,
-    /// `reset` took this away, and a review with a part missing never had one.
-    key: Option<String>,
-    base: TreeId,
-    onto: TreeId,
-    tree: TreeId,
-    amends: Option<CommitId>,
-    resolution: bool,
-    status: String,
-    verdict: Option<Verdict>,
-    by_person: bool,
-    #[serde(flatten)]
-    entries: OldEntries,
-    #[serde(flatten)]
-    gaps: Gaps,
-    #[serde(flatten)]
-    effort: Effort,
-    /// Version 0.1 wrote none.
-    #[serde(default)]
-    step: OldStep,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct OldStep {
-    branch: Option<String>,
-    settings: String,
-    of_range: bool,
-    provisional: bool,
-    combined_from: usize,
-    #[serde(flatten)]
-    gaps: Gaps,
-    #[serde(flatten)]
-    effort: Effort,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct OldEntries {
-    open: Vec<OldEntry>,
-    dismissed: Vec<OldEntry>,
-    resolved: Vec<OldEntry>,
-}
-
-#[derive(Deserialize)]
-struct OldEntry {
-    #[serde(flatten)]
-    finding: Finding,
-    dismissed: Option<Masked>,
-    /// Version 0.1 wrote none.
-    #[serde(default)]
-    life: OldLife,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct OldLife {
-    withdrawn: bool,
-    inherited: bool,
-    dismissed_by: Option<OldActor>,
-    replies: Vec<OldReply>,
-    base: TreeId,
-    tree: TreeId,
-    /// In microseconds since 1970.
-    time: i64,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct OldActor {
-    name: Masked,
-    agent: bool,
-}
-
-#[derive(Deserialize)]
-struct OldReply {
-    by: OldActor,
-    text: Masked,
-}
-
-#[derive(Deserialize)]
-struct OldLedger {
-    name: String,
-    #[serde(flatten)]
-    entries: OldEntries,
-    arguments: Layer,
-    unannounced: Vec<FindingId>,
-}
-
-#[derive(Deserialize)]
-struct OldState {
-    cycles: Vec<OldCycle>,
-    hook_flags: Layer,
-    hook_setup: Option<String>,
-    windows: std::collections::BTreeMap<String, usize>,
-}
-
-#[derive(Deserialize)]
-struct OldCycle {
-    tree: TreeId,
-    arguments: Layer,
-    record: Option<String>,
-    /// Version 0.1 kept its findings here.
-    #[serde(flatten)]
-    entries: OldEntries,
-}
-
-#[derive(Deserialize)]
-struct OldQueue {
-    waiting: Vec<OldWaiting>,
-    failure: Option<Masked>,
-}
-
-#[derive(Deserialize)]
-struct OldWaiting {
-    tree: TreeId,
-    arguments: Layer,
-}
-
-#[derive(Deserialize)]
-struct OldRewrites {
-    rewrites: Vec<OldRewrite>,
-}
-
-#[derive(Deserialize)]
-struct OldRewrite {
-    old: CommitId,
-    new: CommitId,
-}
 
 /// All the old files of a clone.
 #[derive(Default)]
@@ -485,118 +348,6 @@ impl OldStore {
     }
 }
 
-impl OldRecord {
-    fn converted(&self, time: Timestamp, arguments: Layer) -> Record {
-        let mut verdict = self.verdict.clone();
-        if let Some(verdict) = &mut verdict {
-            for finding in &mut verdict.findings {
-                finding.tree = self.tree.clone();
-                let mut entries = self.entries.all();
-                finding.inherited =
-                    entries.any(|it| it.finding.id == finding.id && it.life.inherited);
-            }
-            for entry in &self.entries.dismissed {
-                if verdict.findings.iter().all(|it| it.id != entry.finding.id) {
-                    verdict.findings.push(entry.placed(&self.tree));
-                }
-            }
-        }
-        let rulings = self.rulings();
-        let mut shown: Vec<FindingId> = rulings.iter().map(|it| it.finding.id.clone()).collect();
-        shown.extend(self.entries.open.iter().map(|it| it.finding.id.clone()));
-        let (step_gaps, step_effort) = (self.step.gaps.clone(), self.step.effort.clone());
-        Record {
-            time,
-            subject: self.subject(),
-            change: ReviewedChange {
-                title: self.title.clone(),
-                branch: match &self.scope {
-                    OldScope::Branch(name) => Masked::line(name),
-                    OldScope::Target(_) => Masked::default(),
-                },
-                base: self.base.clone(),
-                onto: self.onto.clone(),
-                tree: self.tree.clone(),
-                amends: self.amends.clone(),
-                merged: if self.resolution {
-                    vec![self.onto.clone()]
-                } else {
-                    Vec::new()
-                },
-                paths: Vec::new(),
-                growth: 0,
-            },
-            extent: match self.key {
-                None => Extent::Partial,
-                Some(_) if self.step.provisional => Extent::AwaitsPerson,
-                Some(_) => Extent::Whole,
-            },
-            reviewer: match (self.by_person, &self.effort.model) {
-                (false, _) => Reviewer::Ai,
-                (true, None) => Reviewer::Human,
-                (true, Some(_)) => Reviewer::Both,
-            },
-            settings: self.step.settings.clone(),
-            arguments,
-            verdict,
-            shown,
-            rulings,
-            earlier_round: None,
-            gaps: Gaps {
-                summarised: step_gaps.summarised,
-                weakened: step_gaps.weakened,
-                ..self.gaps.clone()
-            },
-            effort: Effort {
-                expenses: step_effort.expenses,
-                ..self.effort.clone()
-            },
-        }
-    }
-
-    fn subject(&self) -> Subject {
-        let OldScope::Target(target) = &self.scope else {
-            return Subject::Commit;
-        };
-        match target.split_once(' ').unwrap_or((target, "")) {
-            ("worktree", _) => Subject::Worktree,
-            ("turn", _) => Subject::Turn,
-            ("patch", _) => Subject::Patch,
-            ("file", _) => Subject::Proposal,
-            ("thread", name) => Subject::Edit(name.to_string()),
-            _ if self.step.of_range || self.step.branch.is_none() => Subject::Range,
-            _ => Subject::Push,
-        }
-    }
-
-    fn rulings(&self) -> Vec<Ruling> {
-        let mut rulings = Vec::new();
-        for entry in &self.entries.resolved {
-            let ending = if entry.life.withdrawn {
-                Ending::Withdrawn
-            } else {
-                Ending::Fixed
-            };
-            rulings.push(old_ruling(entry.finding.clone(), ending));
-        }
-        if self.by_person && self.status == "approved" {
-            for finding in self.verdict.iter().flat_map(|verdict| &verdict.findings) {
-                rulings.push(old_ruling(finding.clone(), Ending::Overruled));
-            }
-        }
-        rulings
-    }
-}
-
-fn old_ruling(finding: Finding, ending: Ending) -> Ruling {
-    Ruling {
-        finding,
-        ending,
-        lines_changed: false,
-        was_behind: true,
-    }
-}
-
 /// Makes a review the later round of the one before it on the same base. One that passed the same
 /// content had the last word on that round's findings.
 fn link_to_earlier(record: &mut Record, old: &OldRecord, earlier: &[Record]) {
@@ -641,69 +392,4 @@ fn add_what_git_knows(repo: &Repo, records: &mut [Record]) -> Result<()> {
         change.growth = growth;
     }
     Ok(())
-}
-
-impl OldEntries {
-    fn all(&self) -> impl Iterator<Item = &OldEntry> {
-        self.open
-            .iter()
-            .chain(&self.dismissed)
-            .chain(&self.resolved)
-    }
-}
-
-impl OldEntry {
-    /// The finding, in the tree in which it was last seen or else in `tree`.
-    fn placed(&self, tree: &TreeId) -> Finding {
-        let tree = if self.life.tree.is_empty() {
-            tree
-        } else {
-            &self.life.tree
-        };
-        Finding {
-            tree: tree.clone(),
-            ..self.finding.clone()
-        }
-    }
-
-    fn statements(&self) -> Vec<Statement> {
-        let nobody = OldActor::default();
-        let mut said = Vec::new();
-        for reply in &self.life.replies {
-            said.push((Act::Replied, &reply.by, reply.text.clone()));
-        }
-        if let Some(reason) = &self.dismissed {
-            let by = self.life.dismissed_by.as_ref().unwrap_or(&nobody);
-            said.push((Act::Dismissed, by, reason.clone()));
-        } else if self.life.withdrawn && self.finding.author == Author::Model {
-            said.push((Act::Withdrew, &nobody, Masked::default()));
-        }
-        let mut statements = Vec::new();
-        for (act, by, text) in said {
-            let by = Actor {
-                name: by.name.clone(),
-                is_agent: by.agent,
-            };
-            let time = nanos_after(self.life.time(), statements.len());
-            statements.push(Statement {
-                act,
-                by,
-                text,
-                time,
-            });
-        }
-        statements
-    }
-}
-
-impl OldLife {
-    fn time(&self) -> Timestamp {
-        Timestamp::from_microsecond(self.time).unwrap_or_default()
-    }
-}
-
-/// The old times have microseconds, so these keep an order without meeting any of them.
-fn nanos_after(time: Timestamp, nanos: usize) -> Timestamp {
-    let later = time.checked_add(SignedDuration::from_nanos(nanos as i64));
-    later.unwrap_or(time)
 }
