@@ -4,7 +4,8 @@
 //! is each commit that git made from reviewed ones. A guess is a path in this graph: one between
 //! the change's own trees, or one anywhere that has the same growth.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::iter::successors;
 
 use jiff::Timestamp;
 
@@ -22,7 +23,6 @@ pub(super) type Chain = Vec<Timestamp>;
 
 struct Edge {
     base: TreeId,
-    tree: TreeId,
     reviews: Chain,
     growth: u64,
     /// It is a review, and not a rewritten commit that may or may not still match its reviews.
@@ -34,8 +34,6 @@ struct Step<'g> {
     edge: &'g Edge,
     /// The position of the step that it was reached from.
     later: Option<usize>,
-    /// Of this edge and all later ones.
-    growth: u64,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -76,7 +74,6 @@ impl Graph {
         let growths = reviews.iter().map(|review| self.growths[review]);
         let edge = Edge {
             base: base.clone(),
-            tree: tree.clone(),
             growth: growths.fold(0, u64::wrapping_add),
             reviews,
             is_exact,
@@ -122,31 +119,44 @@ impl Graph {
         Some((&first.edge.base, chain_from(&steps, steps.len() - 1)))
     }
 
-    /// For each of the wanted growths, the chains that have it: the shortest and newest first.
-    pub(super) fn with_growths(&self, wanted: &HashSet<u64>) -> HashMap<u64, Vec<Chain>> {
-        let mut found: HashMap<u64, Vec<Chain>> = HashMap::new();
-        let mut add = |growth: u64, chain: &dyn Fn() -> Chain| {
-            if !wanted.contains(&growth) {
-                return;
-            }
-            let chains = found.entry(growth).or_default();
-            if chains.len() < MAX_WITH_SAME_GROWTH {
-                let chain = chain();
-                if !chain.is_empty() && !chains.contains(&chain) {
-                    chains.push(chain);
-                }
-            }
-        };
-        for edge in self.edges.iter().rev() {
-            add(edge.growth, &|| edge.reviews.clone());
+    /// For each of the wanted growths, the chains that have it: single edges first, and the newest
+    /// first. A chain goes back from each edge, always by the newest edge that ends where it is.
+    pub(super) fn with_growths(&self, wanted: &BTreeSet<u64>) -> HashMap<u64, Vec<Chain>> {
+        let mut before: Vec<Option<usize>> = Vec::new();
+        for edge in &self.edges {
+            let mut ending_here = self.ending_in.get(&edge.base).into_iter().flatten();
+            let newest = ending_here.rfind(|&&at| self.edges[at].base != edge.base);
+            before.push(newest.copied());
         }
-        for edge in self.edges.iter().rev() {
-            let steps = self.walk_back(&edge.tree, Edges::All, |_| false);
-            for (position, step) in steps.iter().enumerate() {
-                add(step.growth, &|| chain_from(&steps, position));
+        let mut found: HashMap<u64, Vec<Chain>> = HashMap::new();
+        for longest in [1, MAX_STEPS] {
+            for last in (0..self.edges.len()).rev() {
+                let way_back = successors(Some(last), |&at| before[at]).take(longest);
+                let mut growth = 0_u64;
+                for (steps, at) in way_back.clone().enumerate() {
+                    growth = growth.wrapping_add(self.edges[at].growth);
+                    if wanted.contains(&growth) {
+                        let chains = found.entry(growth).or_default();
+                        self.add_chain(chains, way_back.clone().take(steps + 1));
+                    }
+                }
             }
         }
         found
+    }
+
+    fn add_chain(&self, chains: &mut Vec<Chain>, way_back: impl Iterator<Item = usize>) {
+        if chains.len() == MAX_WITH_SAME_GROWTH {
+            return;
+        }
+        let mut chain = Chain::new();
+        for at in way_back {
+            chain.extend(self.edges[at].reviews.iter().rev());
+        }
+        chain.reverse();
+        if !chain.is_empty() && !chains.contains(&chain) {
+            chains.push(chain);
+        }
     }
 
     /// Walks back from a tree, breadth first and newest first, up to a step that `is_last` accepts.
@@ -158,19 +168,14 @@ impl Graph {
     ) -> Vec<Step<'_>> {
         let mut steps: Vec<Step> = Vec::new();
         let mut visited = HashSet::from([tree]);
-        let (mut later, mut end, mut growth) = (None, tree, 0_u64);
+        let (mut later, mut end) = (None, tree);
         loop {
             for &position in self.ending_in.get(end).into_iter().flatten().rev() {
                 let edge = &self.edges[position];
                 if (edges == Edges::Exact && !edge.is_exact) || !visited.insert(&edge.base) {
                     continue;
                 }
-                let growth = growth.wrapping_add(edge.growth);
-                steps.push(Step {
-                    edge,
-                    later,
-                    growth,
-                });
+                steps.push(Step { edge, later });
                 if steps.len() == MAX_STEPS || is_last(&steps[steps.len() - 1]) {
                     return steps;
                 }
@@ -179,7 +184,7 @@ impl Graph {
             let Some(step) = steps.get(next) else {
                 return steps;
             };
-            (later, end, growth) = (Some(next), &step.edge.base, step.growth);
+            (later, end) = (Some(next), &step.edge.base);
         }
     }
 }

@@ -107,6 +107,8 @@ export class Sandbox {
       HOME: path.join(this.root, "home"),
       PATH: process.env.PATH,
       GIT_CONFIG_NOSYSTEM: "1",
+      // Shared by all tests, so that pi is compiled once.
+      NODE_COMPILE_CACHE: path.join(this.binary, "../../tmp/node-compile-cache"),
       BROWSER: this.script("browser", `echo "$1" >> '${this.root}/opened'`),
     };
     this.write("home/.gitconfig", "[user]\nname = Test\nemail = test@example.invalid\n");

@@ -17,9 +17,7 @@ fn ahead(flags: &[&str]) -> Sandbox {
 }
 
 fn settle(sandbox: &Sandbox) {
-    wait_until("the background review ends", || {
-        sandbox.processes().is_empty()
-    });
+    wait_until("the background review ends", || !sandbox.has_processes());
 }
 
 #[test]

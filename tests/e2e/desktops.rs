@@ -125,7 +125,7 @@ fn a_login_that_is_being_refreshed_outlives_the_review() {
         // The user has the prompt back while the refresh is still under way.
         assert!(!hook.wait_with_output().unwrap().status.success());
         sandbox.write(sandbox.home.join("finish"), "");
-        wait_until("pi is gone", || sandbox.processes().is_empty());
+        wait_until("pi is gone", || !sandbox.has_processes());
         let folder = sandbox.home.join(".pi/agent");
         has(sandbox.read(folder.join("auth.json")), "rotated");
         assert!(!folder.join("auth.json.lock").exists());

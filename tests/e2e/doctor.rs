@@ -138,39 +138,6 @@ fn the_model_and_its_credentials_are_checked() {
 }
 
 #[test]
-fn any_hook_that_calls_pi_review_counts() {
-    let sandbox = Sandbox::new();
-    sandbox.hooks(&["--fail-on", "major"]);
-    doctor(&sandbox).exits(0).omits("warning");
-    doctor(&sandbox.env("SKIP", "lint, pi-review"))
-        .exits(1)
-        .says("unset SKIP");
-    sandbox
-        .without("pi-review")
-        .run(tools::BINARY, &["doctor"])
-        .exits(1)
-        .says("pi-review, which is not on PATH");
-
-    std::fs::remove_file(sandbox.path(".git/hooks/post-commit")).unwrap();
-    doctor(&sandbox)
-        .exits(0)
-        .says("nothing attaches the review as a note");
-    sandbox
-        .run("chmod", &["-x", ".git/hooks/pre-commit"])
-        .exits(0);
-    doctor(&sandbox)
-        .exits(1)
-        .says("Make .git/hooks/pre-commit executable.");
-    sandbox.executable(
-        ".git/hooks/pre-commit",
-        "# pi-review\necho pi-review is off",
-    );
-    doctor(&sandbox)
-        .exits(1)
-        .says("nothing reviews each commit");
-}
-
-#[test]
 fn each_value_comes_with_its_origin() {
     let sandbox = healthy();
     let user_file = sandbox.home.join(".config/pi-review/config.toml");

@@ -158,3 +158,36 @@ fn a_search_of_a_blobless_clone_says_what_is_missing() {
     let objects = clone.git(&["rev-list", "--objects", "--missing=print", "HEAD"]);
     assert_eq!(objects.matches("\n?").count(), 3, "nothing was fetched");
 }
+
+#[test]
+fn what_is_summarised_can_be_read() {
+    let sandbox = approving();
+    let code = format!("function all() {{\n{}}}\n", "  step();\n".repeat(40));
+    sandbox.stage("a.js", &code);
+    sandbox.stage("large.rs", lines("large", 400));
+    for at in 0..50 {
+        sandbox.stage(format!("old/m/{at}.rs"), lines(&format!("f{at}"), 2));
+    }
+    sandbox.commit_unreviewed("Before");
+    sandbox.stage("a.js", code.replace("  ", "    "));
+    sandbox.git(&["rm", "large.rs"]);
+    sandbox.git(&["mv", "old", "new"]);
+    sandbox.model.script([Reply::calls([
+        ("read", json!({"path": "a.js", "show": "diff", "limit": 5})),
+        (
+            "read",
+            json!({"path": "large.rs", "show": "old", "limit": 1}),
+        ),
+        ("read", json!({"path": "new/m", "show": "diff"})),
+    ])]);
+    sandbox
+        .pi_review(&[])
+        .exits(0)
+        .says("only in whitespace")
+        .says("400 lines deleted")
+        .says("moved unchanged");
+    let results = sandbox.last_request().tool_results();
+    has(&results[0], "-  step();");
+    has(&results[1], "large");
+    has(&results[2], "new/m/6.rs (renamed from old/m/6.rs)");
+}

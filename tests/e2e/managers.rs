@@ -2,8 +2,8 @@
 
 use std::fs;
 
+use crate::harness::story::{EARLIER_PRE_PUSH, both_pre_push_hooks_decide};
 use crate::harness::{Reply, Sandbox, story, tools};
-use crate::install::push::{EARLIER_PRE_PUSH, both_pre_push_hooks_decide};
 use crate::samples::{BUGGY, FAULT, FIXED, has, rejection};
 
 /// Rewrites `messy` as `tidy` in the files that it is given.
@@ -52,7 +52,7 @@ fn install_prints(sandbox: &Sandbox, manager: &str, blocks: &[String]) {
         before
     );
     sandbox
-        .pi_review(&["doctor"])
+        .check_hooks()
         .exits(1)
         .says("nothing reviews each commit");
 }
@@ -60,7 +60,7 @@ fn install_prints(sandbox: &Sandbox, manager: &str, blocks: &[String]) {
 fn check_recipe(sandbox: &Sandbox) {
     sandbox.git(&["add", "."]);
     sandbox.commit_unreviewed("Add hooks");
-    sandbox.pi_review(&["doctor"]).exits(0).omits("warning");
+    sandbox.check_hooks().exits(0).omits("warning");
     sandbox.pi_review(&["install"]).exits(0).omits("Add ");
 
     story::reject_fix_approve_amend(sandbox);
@@ -237,7 +237,7 @@ fn lefthook() {
     );
     sandbox.run("sh", &["-c", &blocks[1]]).exits(0);
     sandbox
-        .pi_review(&["doctor"])
+        .check_hooks()
         .says("after its review")
         .says("stage_fixed");
 
@@ -366,7 +366,7 @@ fn pre_commit_installed_after_us_keeps_the_review_and_the_earlier_hook() {
     sandbox.commit(&[]).exits(0).says("mine");
     assert!(sandbox.note("HEAD").starts_with("Decision: go"));
     sandbox
-        .pi_review(&["doctor"])
+        .check_hooks()
         .exits(0)
         .says("runs the review before the hook manager's hooks");
 

@@ -125,7 +125,7 @@ fn a_silent_server_times_out() {
         sandbox.env("PI_REVIEW_TIMEOUT", "2").pi_review(&[]),
         "timed out after 2 s",
     );
-    wait_until("pi is gone", || sandbox.processes().is_empty());
+    wait_until("pi is gone", || !sandbox.has_processes());
 }
 
 #[test]
@@ -231,7 +231,7 @@ fn a_signal_leaves_no_process_and_no_trace_of_the_round() {
             hook.wait().unwrap().code(),
             (signal != Signal::KILL).then(|| 128 + signal.as_raw())
         );
-        wait_until("pi is gone", || sandbox.processes().is_empty());
+        wait_until("pi is gone", || !sandbox.has_processes());
         assert_eq!(sandbox.read(".git/pi-reviewer/log.jsonl"), state);
     }
     sandbox.stage("stats.py", FIXED);
@@ -257,7 +257,7 @@ fn a_users_extension_cannot_keep_pi_or_its_children_alive() {
         extension,
     );
     sandbox.pi_review(&[]).exits(0);
-    wait_until("pi's children are gone", || sandbox.processes().is_empty());
+    wait_until("pi's children are gone", || !sandbox.has_processes());
     lacks(sandbox.sent(), "\"mine\"");
 }
 

@@ -47,9 +47,7 @@ impl Sandbox {
 
     /// Waits until no background process is left, so that nothing changes behind a test's back.
     pub fn wait_for_quiet(&self) {
-        wait_until("the background processes end", || {
-            self.processes().is_empty()
-        });
+        wait_until("the background processes end", || !self.has_processes());
     }
 
     /// A teammate's commit lands on the remote's `main`, and is fetched.

@@ -73,6 +73,12 @@ pub fn private_key(body: &[String]) -> String {
 
 impl Sandbox {
     /// How many requests the model has had.
+    /// `doctor` without its checks of pi, which take most of its time.
+    pub fn check_hooks(&self) -> Run {
+        self.env("PI_REVIEW_REVIEWER", "human")
+            .pi_review(&["doctor"])
+    }
+
     pub fn calls(&self) -> usize {
         self.model.requests().len()
     }
@@ -118,6 +124,11 @@ impl Sandbox {
             .iter()
             .map(|finding| finding["id"].as_str().unwrap().into())
             .collect()
+    }
+
+    pub fn has_processes(&self) -> bool {
+        let mut folders = working_folders().into_iter();
+        folders.any(|(_, folder)| folder.starts_with(&self.root))
     }
 
     /// The command lines of the live processes that run somewhere in this sandbox.

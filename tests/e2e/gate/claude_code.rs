@@ -5,20 +5,16 @@ use super::*;
 use crate::harness::Reply;
 use crate::harness::person::Person;
 
+/// It gets a key only together with the scripted model's address. With a key alone, even its plugin
+/// commands would look for the real provider.
 fn claude(sandbox: &Sandbox) -> Sandbox {
-    // Its plugin commands look for the network, and wait 17 s where there is none. The scripted
-    // model is no proxy, and hangs up at once.
-    let proxy = format!("http://{}", sandbox.model.address());
-    sandbox
-        .env("HTTPS_PROXY", proxy)
-        .env("NO_PROXY", "127.0.0.1")
-        .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
-        .env("ANTHROPIC_API_KEY", "scripted")
+    sandbox.env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
 }
 
 fn start(sandbox: &Sandbox, model: &Messages, prompt: &str, mode: &str) -> Running {
     let mut command = claude(sandbox)
         .env("ANTHROPIC_BASE_URL", &model.url)
+        .env("ANTHROPIC_API_KEY", "scripted")
         .command("claude");
     Running::start(command.args(["--print", prompt, "--permission-mode", mode]))
 }

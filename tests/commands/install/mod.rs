@@ -1,7 +1,7 @@
 //! `install` and `uninstall` with plain git hooks.
 
 mod folders;
-pub mod push;
+mod push;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -334,4 +334,42 @@ fn completions_work_in_bash_and_exist_for_other_shells() {
             .exits(0)
             .says("uninstall");
     }
+}
+
+#[test]
+fn for_doctor_any_hook_that_calls_pi_review_counts() {
+    let sandbox = Sandbox::new();
+    sandbox.hooks(&["--fail-on", "major"]);
+    sandbox.check_hooks().exits(0).omits("warning");
+    sandbox
+        .env("SKIP", "lint, pi-review")
+        .check_hooks()
+        .exits(1)
+        .says("unset SKIP");
+    sandbox
+        .without("pi-review")
+        .run(tools::BINARY, &["doctor"])
+        .exits(1)
+        .says("pi-review, which is not on PATH");
+
+    std::fs::remove_file(sandbox.path(".git/hooks/post-commit")).unwrap();
+    sandbox
+        .check_hooks()
+        .exits(0)
+        .says("nothing attaches the review as a note");
+    sandbox
+        .run("chmod", &["-x", ".git/hooks/pre-commit"])
+        .exits(0);
+    sandbox
+        .check_hooks()
+        .exits(1)
+        .says("Make .git/hooks/pre-commit executable.");
+    sandbox.executable(
+        ".git/hooks/pre-commit",
+        "# pi-review\necho pi-review is off",
+    );
+    sandbox
+        .check_hooks()
+        .exits(1)
+        .says("nothing reviews each commit");
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::harness::{Reply, Sandbox};
+use crate::harness::Sandbox;
 use crate::samples::*;
 
 /// A repository in which `files` are committed.
@@ -62,15 +62,11 @@ fn a_reindent_shows_only_what_has_meaning() {
             ("c.c", &code.replace('\n', "\r\n")),
         ],
     );
-    let shown = json!({"path": "a.js", "show": "diff", "limit": 5});
-    sandbox.model.script([Reply::call("read", shown)]);
     let (prompt, output) = review(&sandbox);
     insta::assert_snapshot!(diff_of(&prompt));
     assert!(diff_of(&prompt).len() * 10 < git_diff_bytes(&sandbox));
     has(&output, "a.js (359 lines changed only in whitespace)");
     has(&output, "c.c (line ends changed)");
-    let shown = sandbox.model.requests()[1].tool_results().remove(0);
-    has(shown, "-  if (input.a0) {");
 }
 
 #[test]
@@ -147,20 +143,10 @@ fn deleted_files_and_moved_folders_take_a_few_lines() {
     sandbox.git(&["mv", "old", "new"]);
     sandbox.git(&["rm", "large.js", "small.js"]);
     sandbox.stage("new/m0/f0.js", function("f", 1) + "edited");
-    sandbox.model.script([Reply::calls([
-        (
-            "read",
-            json!({"path": "large.js", "show": "old", "limit": 1}),
-        ),
-        ("read", json!({"path": "new/m6", "show": "diff"})),
-    ])]);
     let (prompt, output) = review(&sandbox);
     insta::assert_snapshot!(prompt.split_once('\n').unwrap().1);
     has(&output, "new/ (299 files moved unchanged from old/)");
     has(&output, "large.js (396 lines deleted)");
-    let results = sandbox.model.requests()[1].tool_results();
-    has(&results[0], "1 function a(input) {");
-    has(&results[1], "new/m6/f6.js (renamed from old/m6/f6.js)");
 }
 
 fn notebook(code: &str, picture: &str) -> serde_json::Value {

@@ -53,16 +53,21 @@ fn tracked_and_shared_hooks_are_never_written() {
         sandbox.git(&["add", ".githooks"]);
     }
     fn untouched(sandbox: &Sandbox, reason: &str) {
-        // This notes where pi is, which is the only thing that `install` writes here.
-        sandbox.pi_review(&["doctor"]);
-        let before = snapshot(&sandbox.root);
+        // Where pi is, is the only thing that `install` may note here.
+        let home_state = sandbox.home.join(".local");
+        let all_else = || {
+            let mut files = snapshot(&sandbox.root);
+            files.retain(|path, _| !path.starts_with(&home_state));
+            files
+        };
+        let before = all_else();
         sandbox
             .pi_review(&["install", "--ahead"])
             .exits(1)
             .says(reason)
             .says("pi-review notes --rewritten");
         sandbox.pi_review(&["uninstall"]).exits(0);
-        assert_eq!(snapshot(&sandbox.root), before);
+        assert_eq!(all_else(), before);
     }
 
     let sandbox = Sandbox::new();

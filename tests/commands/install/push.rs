@@ -1,39 +1,10 @@
 //! Installing the push gate and background reviews.
 
-use std::fs;
-
 use super::{commit_reviewed, snapshot};
+use crate::harness::story::{
+    EARLIER_PRE_PUSH, both_pre_push_hooks_decide, with_remote_and_stand_in,
+};
 use crate::harness::{Sandbox, tools};
-
-/// Makes `origin` a new, empty remote, and puts a stand-in that prints its input in our place.
-pub fn with_remote_and_stand_in(sandbox: &Sandbox) {
-    sandbox.git(&["init", "--quiet", "--bare", "../the remote.git"]);
-    sandbox.git(&["remote", "add", "origin", "../the remote.git"]);
-    let stand_in = r#"[ "$1" = push ] || exit 0
-        echo "ours $2: $(cut -d' ' -f3 | xargs)."
-        [ ! -e ../refuse ]"#;
-    sandbox.executable(sandbox.root.join("bin/pi-review"), stand_in);
-}
-
-pub const EARLIER_PRE_PUSH: &str =
-    r#"echo "earlier $1: $(cut -d' ' -f3 | xargs)."; [ ! -e ../stop ]"#;
-
-/// Both our hook and the earlier one must hear of every ref, and either can stop the push.
-#[track_caller]
-pub fn both_pre_push_hooks_decide(sandbox: &Sandbox) {
-    with_remote_and_stand_in(sandbox);
-    let push = ["push", "origin", "main:one", "main:two"];
-    for marker in ["../stop", "../refuse"] {
-        sandbox.write(marker, "");
-        sandbox.run("git", &push).exits(1);
-        fs::remove_file(sandbox.path(marker)).unwrap();
-    }
-    sandbox
-        .run("git", &push)
-        .exits(0)
-        .says("earlier origin: refs/heads/one refs/heads/two.")
-        .says("ours origin: refs/heads/one refs/heads/two.");
-}
 
 #[test]
 fn both_pre_push_hooks_get_gits_input() {
@@ -60,10 +31,7 @@ fn a_tracked_pre_push_hook_gets_lines_that_share_its_input() {
     let printed = sandbox.pi_review(&["install", "--push"]).exits(1).stdout;
     let lines = &printed[printed.find("refs=").unwrap()..];
     sandbox.executable(".githooks/pre-push", format!("{lines}{EARLIER_PRE_PUSH}"));
-    sandbox
-        .pi_review(&["doctor"])
-        .says("✓ pre-push")
-        .omits("! pre-push");
+    sandbox.check_hooks().says("✓ pre-push").omits("! pre-push");
     both_pre_push_hooks_decide(&sandbox);
 }
 
@@ -80,7 +48,7 @@ fn a_script_that_reviews_ranges_is_kept_and_advised_against() {
 
 /// The value of `block-at` and where it came from, as `doctor` lists them.
 fn block_at(sandbox: &Sandbox) -> String {
-    let printed = sandbox.pi_review(&["doctor"]).stdout;
+    let printed = sandbox.check_hooks().stdout;
     let row = printed.split_once("\n  block-at").unwrap().1.lines().next();
     row.unwrap()
         .split_whitespace()
@@ -128,7 +96,7 @@ fn doctor_gives_the_order_in_which_git_lfs_and_we_both_install() {
     sandbox.run("git", &["lfs", "install"]).exits(2);
     sandbox.git(&["lfs", "track", "*.bin"]);
     sandbox
-        .pi_review(&["doctor"])
+        .check_hooks()
         .says("Run `pi-review uninstall`, then `git lfs install`");
 
     sandbox.pi_review(&["uninstall"]).exits(0);
