@@ -7,17 +7,20 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::num::Wrapping;
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use super::candidates::{Chain, Edges, Graph};
 use super::history::{Cover, Placed, Run, straight_lines};
-use super::reapply::Reapplied;
+use super::reapply::{Reapplied, paths_in};
 use crate::base::error::Result;
 use crate::base::ids::{CommitId, TreeId};
+use crate::change::FILE_LIMIT;
 use crate::git::Repo;
-use crate::git::trees::{Difference, Renames};
+use crate::git::trees::{Difference, Renames, TreeFile};
 use crate::record::Record;
 use crate::store::log::Log;
 
@@ -35,6 +38,7 @@ pub(super) struct Coverage {
     /// `None` where git has pruned one of the trees.
     changes: RefCell<HashMap<Ends, Option<Rc<Vec<Difference>>>>>,
     growths: RefCell<HashMap<Ends, u64>>,
+    line_sums: RefCell<HashMap<Ends, Wrapping<u64>>>,
 }
 
 pub(super) struct Search<'a> {
@@ -49,6 +53,7 @@ impl Coverage {
             graph: Graph::of(log),
             changes: RefCell::default(),
             growths: RefCell::default(),
+            line_sums: RefCell::default(),
         }
     }
 }
@@ -318,15 +323,33 @@ impl Search<'_> {
 
     fn first_that_fits(&self, parts: &[Ends], chains: &[Chain]) -> Result<Option<Reviews>> {
         self.read_changes(Vec::new(), chains.iter())?;
-        let paths = self.paths_of(parts.iter().cloned());
         for reviews in chains.iter().filter_map(|chain| self.records(chain)) {
-            // Most wrong guesses are about other files, which is quicker to see than a conflict.
-            let reviewed = self.paths_of(reviews.iter().map(|review| ends_of(review)));
-            if !paths.is_disjoint(&reviewed) && self.gives(parts, &reviews)? {
+            // Among many guesses, this is quicker than a merge for each.
+            let reviewed: Vec<Ends> = reviews.iter().map(|review| ends_of(review)).collect();
+            let is_likely =
+                chains.len() == 1 || self.line_sum(&reviewed)? == self.line_sum(parts)?;
+            if is_likely && self.gives(parts, &reviews)? {
                 return Ok(Some(reviews));
             }
         }
         Ok(None)
+    }
+
+    /// The hashes of the lines that these changes add, less those of the lines that they remove.
+    fn line_sum(&self, changes: &[Ends]) -> Result<u64> {
+        let mut sums = self.known.line_sums.borrow_mut();
+        let mut total = Wrapping(0);
+        for ends in changes {
+            if !sums.contains_key(ends) {
+                let mut sum = Wrapping(0);
+                for (old, new) in self.change(ends).unwrap_or_default().iter() {
+                    sum += sum_of_lines(self.repo, new)? - sum_of_lines(self.repo, old)?;
+                }
+                sums.insert(ends.clone(), sum);
+            }
+            total += sums[ends];
+        }
+        Ok(total.0)
     }
 
     /// Whether the reviews, merged onto the first part's base, give exactly the last part's tree.
@@ -342,22 +365,13 @@ impl Search<'_> {
                 _ => return Ok(false),
             }
         }
-        let paths = self.paths_of(parts.iter().cloned());
-        result.equals(tree, &paths.iter().map(String::as_str).collect::<Vec<_>>())
+        let changes: Vec<_> = parts.iter().filter_map(|ends| self.change(ends)).collect();
+        let paths: HashSet<&str> = changes.iter().flat_map(|it| paths_in(it)).collect();
+        result.equals(tree, &Vec::from_iter(paths))
     }
 
     fn change(&self, ends: &Ends) -> Option<Rc<Vec<Difference>>> {
         self.known.changes.borrow().get(ends)?.clone()
-    }
-
-    fn paths_of(&self, changes: impl Iterator<Item = Ends>) -> HashSet<String> {
-        let mut paths = HashSet::new();
-        for differences in changes.filter_map(|ends| self.change(&ends)) {
-            for (old, new) in differences.iter() {
-                paths.extend(old.iter().chain(new).map(|file| file.path.clone()));
-            }
-        }
-        paths
     }
 
     /// Has git compare, in one call, the trees of these changes and of these chains' reviews.
@@ -406,6 +420,18 @@ impl Search<'_> {
         growths.extend(wanted.into_iter().zip(self.repo.growths(&differences)?));
         Ok(())
     }
+}
+
+/// A file that has no lines to merge counts as one line.
+fn sum_of_lines(repo: &Repo, file: &Option<TreeFile>) -> Result<Wrapping<u64>> {
+    let Some(file) = file else {
+        return Ok(Wrapping(0));
+    };
+    let text = repo.text_blob(&file.id, FILE_LIMIT)?;
+    let text = text.as_deref().unwrap_or(file.id.as_bytes());
+    let hasher = BuildHasherDefault::<DefaultHasher>::default();
+    let lines = text.split_inclusive(|&byte| byte == b'\n');
+    Ok(lines.map(|line| Wrapping(hasher.hash_one(line))).sum())
 }
 
 fn ends_of(review: &Record) -> Ends {
