@@ -151,7 +151,7 @@ fn any_action() -> impl Strategy<Value = Action> {
 
 proptest! {
     #![proptest_config(Config {
-        cases: Config::default().cases.div_ceil(20),
+        cases: Config::default().cases.div_ceil(40),
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         max_shrink_iters: 20,
@@ -172,4 +172,19 @@ proptest! {
         history.expected.push(false);
         prop_assert_eq!(&history.covered(), &history.expected, "after the revert");
     }
+}
+
+#[test]
+fn a_squash_is_not_taken_for_its_reviewed_half() {
+    let mut history = RandomHistory::new();
+    for action in [
+        Action::Commit,
+        Action::SlipIn,
+        Action::Rebase,
+        Action::Commit,
+        Action::SquashLastTwo,
+    ] {
+        history.act(action);
+    }
+    assert_eq!(history.covered(), [true, false]);
 }

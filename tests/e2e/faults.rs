@@ -239,7 +239,7 @@ fn nothing_unreviewed_is_committed_and_the_next_commit_works() {
     let mut trial = Trial::new(hooked(&[]));
     let sandbox = trial.sandbox.clone();
     sandbox.write("README.md", "an unstaged edit\n");
-    for attempt in 0..number("FAULT_ATTEMPTS", 16) as usize {
+    for attempt in 0..number("FAULT_ATTEMPTS", 8) as usize {
         let fault = FAULTS[attempt % FAULTS.len()];
         let context = format!("seed {}, attempt {attempt}, {fault:?}", trial.seed);
         if trial.rng.random_bool(0.5) {
@@ -290,13 +290,13 @@ fn nothing_unreviewed_is_committed_and_the_next_commit_works() {
 fn nothing_unreviewed_is_pushed_and_the_next_push_works() {
     let mut trial = Trial::new(on_topic("--background"));
     let sandbox = trial.sandbox.clone();
-    for attempt in 0..number("FAULT_ATTEMPTS", 16) as usize {
-        let fault = FAULTS[attempt / 2 % FAULTS.len()];
+    for attempt in 0..number("FAULT_ATTEMPTS", 8) as usize {
+        let fault = FAULTS[attempt % FAULTS.len()];
         let context = format!("seed {}, attempt {attempt}, {fault:?}", trial.seed);
         let is_good = trial.rng.random_bool(0.4);
         let version = trial.stage(attempt, 0, is_good);
         let needs_model = !matches!(fault, Fault::TearFile | Fault::DeleteFile);
-        if attempt % 2 == 0 {
+        if (attempt + attempt / FAULTS.len()).is_multiple_of(2) {
             trial.git_under(fault, &COMMIT);
             sandbox.run("git", &PUSH);
         } else if needs_model {

@@ -16,7 +16,6 @@ mod formats;
 mod gate;
 mod large;
 mod lookups;
-mod managers;
 mod packaging;
 mod pi_failures;
 mod privacy;

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use std::{env, fs};
 
 use crate::harness::{Run, Sandbox, story, tools};
-use crate::managers::documented;
+use crate::samples::documented;
 use crate::samples::github_token;
 
 /// The starts of the variables that cargo and pip need in order to reach their registries.

@@ -244,3 +244,21 @@ pub fn patched() -> (Sandbox, String) {
     sandbox.git(&["reset", "-q", "--hard"]);
     (sandbox, patch)
 }
+
+/// The code blocks under a heading of the manual.
+pub fn documented(heading: &str) -> Vec<String> {
+    let manual = std::fs::read_to_string(super::tools::project().join("docs/setup.md")).unwrap();
+    let section = manual
+        .split_once(&format!("\n### {heading}\n"))
+        .unwrap()
+        .1
+        .split("\n##")
+        .next()
+        .unwrap();
+    section
+        .split("```")
+        .skip(1)
+        .step_by(2)
+        .map(|block| block.split_once('\n').unwrap().1.to_owned())
+        .collect()
+}

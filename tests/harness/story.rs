@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Reply, Sandbox};
+use super::{Reply, Reviewer, Sandbox};
 
 /// Rejected, fixed, approved, amended and noted, through real `git commit`.
 pub fn reject_fix_approve_amend(sandbox: &Sandbox) {
@@ -52,38 +52,9 @@ pub fn reject_fix_approve_amend(sandbox: &Sandbox) {
 
     let requests = &sandbox.model.requests()[earlier_requests..];
     assert_eq!(requests.len(), 3);
-    assert!(
+    assert_eq!(
         requests[2].body.contains("total / 0"),
-        "all three rounds are one session"
+        crate::REVIEWER == Reviewer::Pi,
+        "with pi, all three rounds are one session"
     );
-}
-
-pub const EARLIER_PRE_PUSH: &str =
-    r#"echo "earlier $1: $(cut -d' ' -f3 | xargs)."; [ ! -e ../stop ]"#;
-
-/// Both our hook and the earlier one must hear of every ref, and either can stop the push.
-#[track_caller]
-pub fn both_pre_push_hooks_decide(sandbox: &Sandbox) {
-    with_remote_and_stand_in(sandbox);
-    let push = ["push", "origin", "main:one", "main:two"];
-    for marker in ["../stop", "../refuse"] {
-        sandbox.write(marker, "");
-        sandbox.run("git", &push).exits(1);
-        std::fs::remove_file(sandbox.path(marker)).unwrap();
-    }
-    sandbox
-        .run("git", &push)
-        .exits(0)
-        .says("earlier origin: refs/heads/one refs/heads/two.")
-        .says("ours origin: refs/heads/one refs/heads/two.");
-}
-
-/// Makes `origin` a new, empty remote, and puts a stand-in that prints its input in our place.
-pub fn with_remote_and_stand_in(sandbox: &Sandbox) {
-    sandbox.git(&["init", "--quiet", "--bare", "../the remote.git"]);
-    sandbox.git(&["remote", "add", "origin", "../the remote.git"]);
-    let stand_in = r#"[ "$1" = push ] || exit 0
-        echo "ours $2: $(cut -d' ' -f3 | xargs)."
-        [ ! -e ../refuse ]"#;
-    sandbox.executable(sandbox.root.join("bin/pi-review"), stand_in);
 }

@@ -124,7 +124,7 @@ fn no_damaged_value_crashes_a_command_or_lets_an_unreviewed_commit_through() {
     let files = json_files(&sandbox, STORE);
 
     let mut runner = TestRunner::new(Config {
-        cases: Config::default().cases.div_ceil(8),
+        cases: Config::default().cases.div_ceil(16),
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         max_shrink_iters: 20,

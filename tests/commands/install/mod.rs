@@ -1,6 +1,7 @@
 //! `install` and `uninstall` with plain git hooks.
 
 mod folders;
+mod managers;
 mod push;
 
 use std::collections::BTreeMap;

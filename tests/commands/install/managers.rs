@@ -2,31 +2,13 @@
 
 use std::fs;
 
-use crate::harness::story::{EARLIER_PRE_PUSH, both_pre_push_hooks_decide};
+use super::push::{EARLIER_PRE_PUSH, both_pre_push_hooks_decide};
 use crate::harness::{Reply, Sandbox, story, tools};
-use crate::samples::{BUGGY, FAULT, FIXED, has, rejection};
+use crate::samples::{BUGGY, FAULT, FIXED, documented, has, rejection};
 
 /// Rewrites `messy` as `tidy` in the files that it is given.
 const FORMATTER: &str =
     r#"for file; do text=$(sed s/messy/tidy/ "$file"); echo "$text" >"$file"; done"#;
-
-/// The code blocks under a heading of the manual.
-pub fn documented(heading: &str) -> Vec<String> {
-    let manual = fs::read_to_string(tools::project().join("docs/setup.md")).unwrap();
-    let section = manual
-        .split_once(&format!("\n### {heading}\n"))
-        .unwrap()
-        .1
-        .split("\n##")
-        .next()
-        .unwrap();
-    section
-        .split("```")
-        .skip(1)
-        .step_by(2)
-        .map(|block| block.split_once('\n').unwrap().1.to_owned())
-        .collect()
-}
 
 fn with_formatter() -> Sandbox {
     tools::need("managers");
