@@ -1,10 +1,11 @@
-//! Stores of format 1 open whole, through a migration that can be killed at any point.
+//! The frozen stores open whole. Those of format 1 go through a migration that can be killed at
+//! any point.
 
 use std::fs;
 
 use serde_json::Value;
 
-use crate::harness::{Sandbox, tools};
+use crate::harness::{Reply, Sandbox, tools};
 use crate::samples::*;
 
 const STORE: &str = ".git/pi-reviewer";
@@ -110,6 +111,32 @@ fn a_migration_that_was_killed_ends_with_the_same_facts() {
                     "{line}\n{again}"
                 );
             }
+        }
+    }
+}
+
+/// Both stores were left by a blocked commit of this file, with one of two findings dismissed.
+#[test]
+fn a_blocked_change_can_be_fixed_or_answered_after_an_upgrade() {
+    for fixture in ["format-1-blocked", "format-2"] {
+        for (code, heading) in [(FIXED, "Fixed:"), (BUGGY, "Withdrawn:")] {
+            let sandbox = with_store(fixture);
+            sandbox.hooks(&[]);
+            sandbox.model.answer(|_| Reply::go());
+            sandbox.stage("a.py", format!("{BUGGY}x = eval(y)\n"));
+            sandbox.pi_review(&["status"]).says(FAULT);
+            sandbox.stage("a.py", format!("{code}x = eval(y)\n"));
+            if code == BUGGY {
+                sandbox.pi_review(&["reply", "It is never empty."]).exits(0);
+            }
+            sandbox.commit(&[]).exits(0);
+            assert_eq!(sandbox.calls(), 1);
+            has(
+                sandbox.note("HEAD"),
+                format!("{heading}\n- [major] {FAULT}"),
+            );
+            has(sandbox.note("HEAD"), "Reason: The input is our own.");
+            sandbox.pi_review(&["status"]).omits(FAULT);
         }
     }
 }

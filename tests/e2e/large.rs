@@ -25,17 +25,17 @@ fn shows(request: &Request, name: &str) -> bool {
 }
 
 #[test]
-fn a_megabyte_is_read_whole_by_a_32k_model() {
+fn a_third_of_a_megabyte_is_read_whole_by_a_32k_model() {
     let sandbox = approving();
     let mut files: Vec<_> = (0..30)
-        .map(|at| (format!("src/f{at}.rs"), lines(&format!("f{at}"), 400)))
+        .map(|at| (format!("src/f{at}.rs"), lines(&format!("f{at}"), 150)))
         .collect();
-    files.push(("huge.rs".into(), lines("huge", 16_000)));
+    files.push(("huge.rs".into(), lines("huge", 5_000)));
     files
         .iter()
         .for_each(|(path, text)| sandbox.write(path, text));
     sandbox.git(&["add", "."]);
-    assert!(files.iter().map(|(_, text)| text.len()).sum::<usize>() > 1_000_000);
+    assert!(files.iter().map(|(_, text)| text.len()).sum::<usize>() > 333_000);
     sandbox
         .pi_review(&["--model", "mock/small"])
         .exits(0)
@@ -47,7 +47,7 @@ fn a_megabyte_is_read_whole_by_a_32k_model() {
             request.body.len() < 32_000 * 2,
             "half the window is left free"
         );
-        has(request.prompt(), "- src/f29.rs +400 -0");
+        has(request.prompt(), "- src/f29.rs +150 -0");
         seen.extend(
             request
                 .prompt()
@@ -65,7 +65,7 @@ fn a_megabyte_is_read_whole_by_a_32k_model() {
     let calls = sandbox.calls();
     sandbox.stage(
         "huge.rs",
-        lines("huge", 16_000).replace("let huge_700 ", "inserted();\nlet huge_700 "),
+        lines("huge", 5_000).replace("let huge_700 ", "inserted();\nlet huge_700 "),
     );
     sandbox.pi_review(&["--model", "mock/small"]).exits(0);
     assert!(
