@@ -29,11 +29,11 @@ pub(super) fn rounds(review: &Review, findings: &Findings) -> Result<Vec<Arc<Rec
         let Some(last) = findings.log.review(heading.time) else {
             continue;
         };
-        if !can_follow(review, &last) || !last.change.paths.iter().any(|path| paths.contains(path))
-        {
-            continue;
-        }
-        if is_staged_elsewhere(review, &last)? {
+        // Where its files are not known, nothing shows that it was another change.
+        let known = &last.change.paths;
+        let shares_file = known.iter().any(|path| paths.contains(path))
+            || (known.is_empty() && !last.findings().is_empty());
+        if !shares_file || !can_follow(review, &last) || is_staged_elsewhere(review, &last)? {
             continue;
         }
         if last.extent == Extent::Whole
