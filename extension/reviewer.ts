@@ -186,7 +186,7 @@ function describeTurn(reply: AssistantMessage, exchange: Exchange): Fields {
     isTransient: isRetryableAssistantError(reply),
   };
   return {
-    model: reply.model,
+    text: reply.content.map((block) => (block.type === "text" ? block.text : "")).join(""),
     inputTokens: input + cacheRead + cacheWrite,
     outputTokens: output,
     hitOutputLimit: reply.stopReason === "length",
@@ -203,7 +203,7 @@ function registerTools(pi: ExtensionAPI, relay: Relay): void {
       ...tool,
       label: tool.name,
       // pi-review mends the slips in a decision, so any decision has to pass pi's own validation.
-      prepareArguments: decides ? (raw) => ({ decision: "no-go", raw }) : undefined,
+      prepareArguments: decides ? (raw) => ({ mark: "", decision: "no-go", raw }) : undefined,
       async execute(_id, prepared) {
         const args = decides ? (prepared as Fields).raw : prepared;
         const { ok, text } = await relay.ask({ kind: "call", name: tool.name, args });
@@ -266,6 +266,11 @@ function superviseRequests(pi: ExtensionAPI, relay: Relay): void {
   });
 
   pi.on("message_end", async ({ message }, ctx) => {
+    if (message.role === "toolResult" && message.toolName !== DECIDE && message.isError) {
+      const reply = lastReply(ctx);
+      const call = reply && toolCalls(reply).find(({ id }) => id === message.toolCallId);
+      await relay.ask({ kind: "failed", name: message.toolName, args: call?.arguments ?? null });
+    }
     if (message.role === "toolResult" && message.toolName === DECIDE && advice) {
       return { message: { ...message, content: [{ type: "text", text: advice }] } };
     }

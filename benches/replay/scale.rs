@@ -91,10 +91,10 @@ fn jobs() {
     let sandbox = approving();
     slow(&sandbox);
     stage(&sandbox, 500_000);
-    let together = time(&sandbox, &HOOK, 1);
+    let together = time(&sandbox, &["pi-review", "--jobs", "4"], 1);
     forget(&sandbox);
     compare(
-        "500 KB with `--jobs 1`, against the default",
+        "500 KB with `--jobs 1`, against 4",
         time(&sandbox, &["pi-review", "--jobs", "1"], 1),
         together,
     );

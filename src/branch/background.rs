@@ -18,6 +18,7 @@ use crate::base::files::Lock;
 use crate::base::ids::{CommitId, FindingId, TreeId};
 use crate::config::Layer;
 use crate::masked::Masked;
+use crate::plan::rules::exclusions;
 use crate::record::Subject;
 use crate::review::{Outcome, Unwatched, Watcher};
 use crate::standing::Standing;
@@ -46,6 +47,7 @@ impl Project<'_> {
                 tree: tree.clone(),
                 time: Timestamp::now(),
                 arguments,
+                excluded: exclusions::uncommitted(self.repo, &self.repo.root, "HEAD"),
                 branch: self.store.branch.clone(),
                 failure: None,
             });

@@ -16,6 +16,7 @@ use crate::git::objects::Commit;
 use crate::masked::Masked;
 use crate::notes;
 use crate::plan::rules::Rules;
+use crate::plan::rules::exclusions::Series;
 use crate::record::{Extent, Subject, Version};
 use crate::review::person::Person;
 use crate::review::{Outcome, Review, Watcher, pause_for_running_review};
@@ -51,6 +52,19 @@ impl Survey<'_> {
         let former = placed.former.iter().map(|version| &version.tree);
         let trees = std::iter::once(&placed.commit.tree).chain(former);
         trees.filter_map(|tree| self.queue.get(tree))
+    }
+
+    /// Some of the commits, with what has been excluded after them.
+    pub(super) fn series<'c>(&self, commits: &'c [Commit]) -> Series<'c> {
+        let entries = self
+            .history
+            .iter()
+            .flat_map(|placed| self.entries_of(placed));
+        Series {
+            commits,
+            later_trees: Vec::from_iter(self.history.last().map(|tip| tip.commit.tree.clone())),
+            excluded_then: entries.flat_map(|entry| entry.excluded.clone()).collect(),
+        }
     }
 
     /// A commit's entry, if it still waits for its background review.
@@ -161,14 +175,13 @@ impl<'a> Project<'a> {
         outcomes: &mut Vec<(Range<usize>, Outcome)>,
     ) -> Result<()> {
         let Range { start, end } = stretch.positions;
-        let error =
-            match self.review_commits(&survey.history[start..end], &stretch.arguments, occasion) {
-                Ok(outcome) => {
-                    outcomes.push((start..end, outcome));
-                    return Ok(());
-                }
-                Err(error) => error,
-            };
+        let error = match self.review_commits(survey, stretch, occasion) {
+            Ok(outcome) => {
+                outcomes.push((start..end, outcome));
+                return Ok(());
+            }
+            Err(error) => error,
+        };
         // Together they can be too large, or one can change the rules for the next.
         if end - start == 1 || !matches!(error.kind, ErrorKind::TooLarge | ErrorKind::Other) {
             return Err(error);
@@ -191,10 +204,14 @@ impl<'a> Project<'a> {
 
     fn review_commits(
         &self,
-        placed: &[Placed],
-        arguments: &Layer,
+        survey: &Survey,
+        stretch: &Stretch,
         occasion: &Occasion,
     ) -> Result<Outcome> {
+        let (placed, arguments) = (
+            &survey.history[stretch.positions.clone()],
+            &stretch.arguments,
+        );
         let commits: Vec<Commit> = placed.iter().map(|placed| placed.commit.clone()).collect();
         let last = &commits[commits.len() - 1];
         let title = format!(
@@ -218,7 +235,12 @@ impl<'a> Project<'a> {
             _ => self.user.arguments().over(arguments.clone()),
         };
         let user = UserLayers::load(flags)?;
-        let rules = Rules::load_for_series(&change, &user, &change.commits)?;
+        let mut series = survey.series(&change.commits);
+        let branch_tip = self
+            .repo
+            .commit(&format!("refs/heads/{}", occasion.branch))?;
+        series.later_trees.extend(branch_tip.map(|tip| tip.tree));
+        let rules = Rules::load_for_series(&change, &user, &series)?;
         let mut review = Review::new(
             self.store,
             &change,

@@ -86,7 +86,7 @@ impl Project<'_> {
             survey = self.survey(tip, unpushed)?;
         }
         self.tidy_queue(&survey, None)?;
-        let unchecked = survey.unchecked(&survey.open()?);
+        let unchecked = survey.unchecked(&survey.open()?)?;
         if !unchecked.is_empty() && check.skipped.is_none() {
             check
                 .reviews

@@ -20,34 +20,45 @@ use crate::verdict::Author;
 impl Survey<'_> {
     /// Those of the open findings that block, and that a later commit may have fixed without its
     /// review having heard of them. That happens when commits are reviewed out of order.
-    pub(super) fn unchecked(&self, open: &[Followed]) -> Vec<FindingId> {
+    pub(super) fn unchecked(&self, open: &[Followed]) -> Result<Vec<FindingId>> {
         let mut unchecked = Vec::new();
         for followed in open.iter().filter(|it| it.thread.blocks()) {
             let finding = &followed.thread.finding;
-            let files = match &finding.file {
-                Some(file) => std::slice::from_ref(file),
-                None => &followed.raised_by.review.change.paths,
-            };
-            let mut is_unchecked = false;
-            for placed in built_on(&self.history, followed.raised_at) {
-                for review in placed.covering_reviews() {
-                    let mut paths = review.change.paths.iter();
-                    let changes_file = paths.any(|path| files.contains(path));
-                    is_unchecked =
-                        !has_heard_of(review, &finding.id) && (is_unchecked || changes_file);
-                }
-                // A reply or a range has read the code at this commit.
-                let mut others = placed.reviews.iter().filter(|it| it.role != Role::Former);
-                is_unchecked &= !others.any(|it| {
-                    has_heard_of(&it.review, &finding.id)
-                        && !placed.covering_reviews().contains(&it.review)
-                });
-            }
-            if is_unchecked && finding.author == Author::Model {
+            if finding.author == Author::Model && self.is_unchecked(followed)? {
                 unchecked.push(finding.id.clone());
             }
         }
-        unchecked
+        Ok(unchecked)
+    }
+
+    fn is_unchecked(&self, followed: &Followed) -> Result<bool> {
+        let (finding, repo) = (&followed.thread.finding, self.standing.repo);
+        let files = match &finding.file {
+            Some(file) => std::slice::from_ref(file),
+            None => &followed.raised_by.review.change.paths,
+        };
+        for placed in built_on(&self.history, followed.raised_at).iter().rev() {
+            // A reply or a range can have read the code at this commit too.
+            let own = placed.reviews.iter().filter(|it| it.role != Role::Former);
+            let covering = placed.covering_reviews();
+            let mut others = own.map(|it| &it.review).filter(|it| !covering.contains(it));
+            if others.any(|review| has_heard_of(review, &finding.id)) {
+                return Ok(false);
+            }
+            for review in covering.iter().rev() {
+                if has_heard_of(review, &finding.id) {
+                    return Ok(false);
+                }
+                for file in files {
+                    let is_changed =
+                        repo.entry(&placed.base, file)? != repo.entry(&placed.commit.tree, file)?;
+                    if is_changed || review.change.paths.contains(file) {
+                        return Ok(true);
+                    }
+                }
+            }
+        }
+        Ok(false)
     }
 }
 
@@ -68,7 +79,7 @@ impl<'a> Project<'a> {
         open.retain(|followed| question.findings.contains(&followed.thread.finding.id));
         let change = self.change_around(survey, &open)?;
         let user = UserLayers::load(arguments)?;
-        let rules = Rules::load(&change, &user)?;
+        let rules = Rules::load_for_series(&change, &user, &survey.series(&[]))?;
         if rules.settings.reviewer == Reviewer::Human {
             return Err(no_model_to_hear());
         }

@@ -89,7 +89,7 @@ impl Project<'_> {
         }
         let survey = self.survey(&outgoing.tip.id, unpushed)?;
         let followed = survey.open()?;
-        let unchecked = survey.unchecked(&followed).len();
+        let unchecked = survey.unchecked(&followed)?.len();
         open.extend(followed.into_iter().map(|followed| followed.thread));
         let waiting = survey.due(&[]).count();
         Ok(BranchStatus {

@@ -5,8 +5,10 @@ use super::hook::is_skipped;
 use crate::base::text;
 use crate::config::{Layer, Settings};
 use crate::masked::Masked;
+use crate::report::progress::Progress;
 use crate::report::say;
-use crate::report::style::{BAD, FAINT, GOOD, NOTICE, STRONG, paint};
+use crate::report::style::{BAD, COMMAND, FAINT, GOOD, NOTICE, STRONG, paint};
+use crate::review::Watcher;
 use crate::setup::doctor::{self, Check, Health};
 
 /// A prompt is the only value that runs longer.
@@ -14,16 +16,22 @@ const LONGEST_VALUE: usize = 120;
 
 /// Check git, Node, pi, the model, the hooks and the settings
 ///
-/// Gives the fix for each fault, and exits with 1 if there is one. Nothing is sent to the model.
-/// Pass the flags that your hook passes.
+/// Gives the fix for each fault, and exits with 1 if there is one. Without --try, nothing is sent to
+/// the model. Pass the flags that your hook passes.
 #[derive(clap::Args)]
 pub(crate) struct DoctorArgs {
+    /// Have the model review a tiny change with a plain fault, and fail unless it blocks on that
+    #[arg(long = "try")]
+    tries_model: bool,
     #[command(flatten)]
     flags: Layer,
 }
 
 pub(crate) fn run(args: DoctorArgs) -> Exit {
-    let examination = doctor::examine(args.flags, is_skipped("pi-review"));
+    let progress = Progress::default();
+    let trial = args.tries_model.then_some(&progress as &dyn Watcher);
+    let examination = doctor::examine(args.flags, is_skipped("pi-review"), trial);
+    drop(progress);
     let checks = &examination.checks;
     print_checks(checks);
     if let Some(settings) = &examination.settings {
@@ -32,15 +40,24 @@ pub(crate) fn run(args: DoctorArgs) -> Exit {
 
     let faults = count(checks, Health::Fault);
     let warnings = count(checks, Health::Warning);
+    let is_untried = !args.tries_model && checks.iter().any(|check| check.subject == "model");
     let conclusion = if faults > 0 {
         paint(BAD, format!("{} to mend.", text::count(faults, "fault")))
     } else if warnings > 0 {
         let warnings = text::count(warnings, "warning");
         paint(NOTICE, format!("No faults, and {warnings}."))
+    } else if is_untried {
+        paint(GOOD, "No faults.")
     } else {
         paint(GOOD, "All is well.")
     };
     say(&format!("\n{conclusion}"));
+    if is_untried && faults == 0 {
+        let command = paint(COMMAND, "pi-review doctor --try");
+        say(&format!(
+            "The model has not been asked anything. {command} has it review a sample."
+        ));
+    }
     if faults == 0 {
         Exit::Success
     } else {

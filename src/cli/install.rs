@@ -169,9 +169,11 @@ fn print_installed(folder: &HookFolder, hook: Hook, result: &Installed) {
 }
 
 fn print_next_steps(folder: &HookFolder, missing: &[Hook]) -> Result<()> {
+    let doctor = paint(COMMAND, "pi-review doctor --try");
     if missing.is_empty() {
-        let doctor = paint(COMMAND, "pi-review doctor");
-        say(&format!("\nCheck the rest of the set-up with {doctor}."));
+        say(&format!(
+            "\nCheck the rest of the set-up, and the model, with {doctor}."
+        ));
         return Ok(());
     }
     let reason = recipes::reason(folder)?;
@@ -180,6 +182,9 @@ fn print_next_steps(folder: &HookFolder, missing: &[Hook]) -> Result<()> {
         let paragraphs = format!("\n{}\n\n{}", instruction.text, instruction.lines);
         say(&text::visible_lines(&paragraphs));
     }
+    say(&format!(
+        "\nThen check the set-up, and the model, with {doctor}."
+    ));
     Ok(())
 }
 

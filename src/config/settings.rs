@@ -173,7 +173,7 @@ declare_settings! {
     #[arg(value_name = "N")]
     jobs: Option<NonZeroUsize> {
         help: "How many parts of a large change are reviewed at once",
-        default: "4",
+        default: "4, or 1 over plain HTTP",
         variable: environment::number,
         setting: jobs: usize = jobs.map_or(4, usize::from),
     }
@@ -195,6 +195,12 @@ declare_settings! {
 }
 
 impl Settings {
+    pub(crate) fn has_chosen_jobs(&self) -> bool {
+        self.sources
+            .iter()
+            .any(|source| source.layer.jobs.is_some())
+    }
+
     /// Whether a credential in this file is only masked, and does not block.
     pub(crate) fn allows_credentials(&self, path: &str) -> bool {
         self.allow_credentials.matches(path)

@@ -1,6 +1,6 @@
 //! Finds a repository's folders, usually with a single git call.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Output;
 
 use super::{Repo, checked, finish, line, user_command};
@@ -87,6 +87,27 @@ impl Repo {
             objects: Default::default(),
             folders: Default::default(),
         })
+    }
+
+    /// The root and the HEAD of each worktree that is on disk, the main one first.
+    pub(crate) fn worktrees(&self) -> Result<Vec<(PathBuf, String)>> {
+        let mut worktrees: Vec<(PathBuf, String)> = Vec::new();
+        for entry in split_lines(&self.run(&["worktree", "list", "--porcelain"])?) {
+            if let Some(root) = entry.strip_prefix(b"worktree ") {
+                worktrees.push((paths::from_bytes(root), String::new()));
+            } else if let (Some(id), Some((_, head))) =
+                (entry.strip_prefix(b"HEAD "), worktrees.last_mut())
+            {
+                *head = line(id);
+            }
+        }
+        worktrees.retain(|(root, _)| root.join(".git").exists());
+        // In a submodule, git lists the git directory in place of the main worktree.
+        let is_in_main = self.has_worktree && self.git_dir == self.common_dir;
+        if is_in_main && worktrees.iter().all(|(root, _)| *root != self.root) {
+            worktrees.insert(0, (self.root.clone(), "HEAD".into()));
+        }
+        Ok(worktrees)
     }
 
     /// Refuses what needs an index or files on disk, where there are none.

@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 use crate::base::ids::FindingId;
 use crate::base::text;
 use crate::masked::Masked;
+use crate::prompt::mark;
 use crate::verdict::{Decision, Finding, Severity, Verdict};
 
 pub(crate) const TOOL: &str = "submit_review_decision";
@@ -24,6 +25,8 @@ pub(crate) enum BadDecision {
     Missing,
     #[error("the model's decision, {0}, is neither go nor no-go")]
     Unknown(String),
+    #[error("the model's decision does not repeat the mark above the diff")]
+    Unmarked,
     #[error("the `issues` of the model's decision are not a valid JSON array")]
     UnreadableIssues,
     #[error("the model's decision is not valid JSON")]
@@ -53,6 +56,7 @@ pub(crate) fn declaration() -> Value {
     });
     let strings = json!({"type": "string"});
     let properties = json!({
+        "mark": {"type": "string", "description": "From the latest `Mark:` line."},
         "decision": {"type": "string", "enum": ["go", "no-go"]},
         "summary": {"type": "string", "description": "One or two sentences."},
         "issues": {"type": "array", "items": issue},
@@ -62,8 +66,18 @@ pub(crate) fn declaration() -> Value {
     json!({
         "name": TOOL,
         "description": "Submit your decision with all findings. This ends the review.",
-        "parameters": {"type": "object", "properties": properties, "required": ["decision"]},
+        "parameters": {"type": "object", "properties": properties, "required": ["mark", "decision"]},
     })
+}
+
+/// Like [`read`], for a decision that counts only if it repeats this mark.
+pub(crate) fn read_marked(args: &Value, expected: &str) -> Result<Verdict, BadDecision> {
+    let verdict = read(args)?;
+    let given = unwrapped(args)["mark"].take();
+    if !mark::is_repeated(expected, given.as_str().unwrap_or_default()) {
+        return Err(BadDecision::Unmarked);
+    }
+    Ok(verdict)
 }
 
 pub(crate) fn read(args: &Value) -> Result<Verdict, BadDecision> {
@@ -90,6 +104,17 @@ pub(crate) fn read(args: &Value) -> Result<Verdict, BadDecision> {
 pub(crate) fn findings(args: &Value) -> Vec<Finding> {
     let issues = list(field(&unwrapped(args), ISSUES_KEYS));
     issues.iter().map(read_finding).collect()
+}
+
+/// The findings of a decision that a model wrote out in its text, and did not submit.
+pub(crate) fn findings_in_text(text: &str) -> Vec<Finding> {
+    let json = &text[text.find('{').unwrap_or(0)..];
+    let mut values = serde_json::Deserializer::from_str(json).into_iter::<Value>();
+    let written = values.next().and_then(Result::ok).unwrap_or_default();
+    match field(&written, &["arguments", "parameters"]) {
+        Value::Null => findings(&written),
+        args => findings(args),
+    }
 }
 
 /// Drops from a decision that broke off whatever may be only the start of a value: line 1 of what
@@ -287,6 +312,23 @@ mod tests {
             json!(["go"]),
         ] {
             assert!(read(&args).is_err(), "{args}");
+        }
+    }
+
+    #[test]
+    fn a_decision_counts_only_with_its_mark() {
+        let read = |mark| read_marked(&json!({"decision": "go", "mark": mark}), "BCDFGH");
+        for mark in ["BCDFGH", "bcdfgh", "Mark: BCDFGH.", "`BCDFGH`"] {
+            assert!(read(json!(mark)).is_ok(), "{mark}");
+        }
+        for mark in [
+            json!(null),
+            json!(""),
+            json!("BCDFG"),
+            json!("XBCDFGH"),
+            json!(true),
+        ] {
+            assert_eq!(read(mark), Err(BadDecision::Unmarked));
         }
     }
 

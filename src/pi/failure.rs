@@ -16,18 +16,22 @@ use crate::masked::Masked;
 
 const STDERR_LINES: usize = 8;
 const CAUSE_BYTES: usize = 4000;
-const CHECK_SET_UP: &str = "Try again, or check the set-up with `pi-review doctor`.";
-const TRY_ANOTHER: &str = "Try again, or choose another model with --model.";
+const LAST_WORDS_BYTES: usize = 1000;
+// `git commit` passes on no flag, so the advice names settings and variables.
+const CHECK_SET_UP: &str = "Try again, or check the set-up with `pi-review doctor --try`.";
+const TRY_ANOTHER: &str = "Try again, or choose another model with the setting `model` or with \
+    PI_REVIEW_MODEL=provider/id. `pi-review doctor --try` shows whether a model can review.";
+const ALLOW_LONGER: &str =
+    "allow longer with the setting `timeout` or with PI_REVIEW_TIMEOUT=SECONDS";
 pub(crate) const ENLARGE_WINDOW: &str = "Give the model a larger window on its server (for Ollama, \
-    OLLAMA_CONTEXT_LENGTH), and set its `contextWindow` in pi's models.json to the same number. \
-    Or choose another model.";
+    OLLAMA_CONTEXT_LENGTH), and set its `contextWindow` in pi's models.json to the same number.";
 
 pub(crate) fn timeout(limit: Duration, transcript: &Transcript) -> Error {
     let mut cause = format!("the review timed out after {} s", limit.as_secs());
     if let Some(error) = &transcript.provider_error {
         let _ = write!(cause, ". The provider last said: {error}");
     }
-    failed(&cause).with_hint("Try again, or allow longer with --timeout SECONDS.")
+    failed(&cause).with_hint(format!("Try again, or {ALLOW_LONGER}."))
 }
 
 pub(crate) fn explain(ending: &Ending, seen: &Observations) -> Error {
@@ -39,26 +43,24 @@ pub(crate) fn explain(ending: &Ending, seen: &Observations) -> Error {
     );
     match &seen.stop {
         Some(StopReason::ModelRefused(error)) => error.clone(),
-        Some(StopReason::PromptCut(read)) => failed(&format!(
-            "the server cut the prompt: {model} read only {read} tokens of it, \
-             and that is too few to review in"
-        ))
-        .with_hint(ENLARGE_WINDOW),
         Some(StopReason::Overflow(cause)) => failed(&format!(
             "even a short prompt is too long for {model}: {cause}"
         ))
         .with_hint(ENLARGE_WINDOW),
-        Some(StopReason::OutOfTurns(turns)) => {
-            failed(&format!("the model took {turns} turns without deciding")).with_hint(TRY_ANOTHER)
-        }
-        Some(StopReason::Unreachable) => failed(&request_failed)
-            .with_hint("Start the model's server, or check its address and your network."),
+        Some(StopReason::Unreachable) => failed(&request_failed).with_hint(
+            "Start the model's server, or check its address and your network. \
+                        `pi-review doctor --try` then tests it.",
+        ),
         Some(StopReason::MustWait(wait)) => failed(&request_failed).with_hint(format!(
-            "The provider asks for a wait of {} s. Try again after that, or allow longer with \
-             --timeout SECONDS.",
+            "The provider asks for a wait of {} s. Try again after that, or {ALLOW_LONGER}.",
             wait.as_secs()
         )),
-        Some(StopReason::BadDecisions) => no_decision(seen),
+        Some(
+            StopReason::BadDecisions
+            | StopReason::Unmarked
+            | StopReason::OutOfTurns(_)
+            | StopReason::SameFailure(_),
+        ) => no_decision(seen),
         _ if provider_error.is_some() => {
             failed(&request_failed).with_hint(provider_hint(seen.failure.as_ref()))
         }
@@ -76,31 +78,57 @@ fn provider_hint(failure: Option<&RequestFailure>) -> &'static str {
     CHECK_SET_UP
 }
 
+/// Shows whatever the model did say, since it may have found a fault all the same.
 fn no_decision(seen: &Observations) -> Error {
-    let Some(problem) = &seen.last_bad_decision else {
-        let tool = decision::TOOL;
-        return failed(&format!(
-            "the model gave no decision: it never called {tool}"
-        ))
-        .with_hint(TRY_ANOTHER);
+    let mut cause = match (&seen.stop, &seen.last_bad_decision) {
+        (Some(StopReason::OutOfTurns(turns)), _) => {
+            format!("the model took {turns} turns without deciding")
+        }
+        (Some(StopReason::SameFailure(call)), _) => {
+            let call = Masked::line(call).shortened(200);
+            format!("the model made the same failing call three times: {call}")
+        }
+        _ if seen.lacks_mark() => format!(
+            "{}, so the server may have cut the prompt",
+            BadDecision::Unmarked
+        ),
+        (_, Some(problem)) => problem.to_string(),
+        (_, None) => format!(
+            "the model gave no decision: it never called {}",
+            decision::TOOL
+        ),
     };
-    let mut cause = problem.to_string();
-    let findings = decision::findings(&seen.best_attempt);
+    let mut findings = decision::findings(&seen.best_attempt);
+    if findings.is_empty() {
+        findings = decision::findings_in_text(&seen.last_words);
+    }
     if !findings.is_empty() {
-        cause += ". It had reported:";
+        cause += "\nIt had reported:";
     }
     for finding in findings {
         let place = finding.place().unwrap_or_default().on_one_line();
         let description = finding.description.on_one_line();
         let _ = write!(cause, "\n  {} {place}: {description}", finding.severity);
     }
-    let hint = match problem {
-        BadDecision::Cut => {
-            "Raise the model's `maxTokens` in pi's models.json, or lower its thinking level."
-        }
-        _ => TRY_ANOTHER,
-    };
-    failed(&cause).with_hint(hint)
+    if !seen.last_words.is_empty() {
+        let words = Masked::prose(&seen.last_words).shortened(LAST_WORDS_BYTES);
+        let _ = write!(
+            cause,
+            "\nIts last words:\n  {}",
+            words.replace('\n', "\n  ")
+        );
+    }
+
+    let error = failed(&cause);
+    if seen.lacks_mark() || seen.window_use.seems_cut() {
+        return error.with_hint(format!("{ENLARGE_WINDOW}\n{TRY_ANOTHER}"));
+    }
+    if seen.last_bad_decision == Some(BadDecision::Cut) {
+        return error.with_hint(
+            "Raise the model's `maxTokens` in pi's models.json, or lower its thinking level.",
+        );
+    }
+    error.with_hint(TRY_ANOTHER)
 }
 
 pub(crate) fn no_relay(ending: &Ending) -> Error {

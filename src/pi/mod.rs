@@ -40,7 +40,7 @@ use child::{Ending, RunControl};
 use command::Pi;
 use installation::Launcher;
 use model::ModelSelection;
-use protocol::{Question, RelayAnswer, RequestFailure};
+use protocol::{Question, RelayAnswer};
 use session::{Checkpoint, Session};
 use supervisor::{Observations, StopReason, Supervisor};
 
@@ -113,7 +113,7 @@ impl Job<'_> {
 
         let seen = supervisor.seen;
         let mut decided = None;
-        if !self.needs_another_prompt(&session, &seen) {
+        if !self.needs_another_prompt(&session, &ending, &seen) {
             decided = Some(self.conclude(session, &ending, &seen)?);
         }
         let window = self.pi.real_window(seen.window_use.window);
@@ -126,21 +126,30 @@ impl Job<'_> {
     }
 
     /// Whether a shorter prompt or a fresh session could succeed where this one did not.
-    fn needs_another_prompt(&self, session: &Session, seen: &Observations) -> bool {
+    fn needs_another_prompt(
+        &self,
+        session: &Session,
+        ending: &Ending,
+        seen: &Observations,
+    ) -> bool {
         let is_resumed = session.resumed().is_some();
-        let window = match &seen.stop {
-            Some(StopReason::DoesNotFit | StopReason::SessionLost) => return true,
-            Some(StopReason::PromptCut(read)) => seen.window_use.window_after_cut(*read),
-            Some(StopReason::Overflow(_)) => seen.window_use.window_after_refusal(),
-            Some(_) => return false,
+        let used = &seen.window_use;
+        let window = match (&seen.stop, &seen.failure) {
+            (Some(StopReason::DoesNotFit | StopReason::SessionLost), _) => return true,
+            (Some(StopReason::Overflow(_)), _) => used.window_after_refusal(),
             // Some providers refuse a history for good, and would do so in every later round.
-            None => {
-                let failure = seen.failure.as_ref();
-                let is_refused = failure.is_some_and(RequestFailure::may_blame_content);
-                return is_resumed && seen.turns == 0 && is_refused;
+            (None, Some(failure)) => {
+                return is_resumed && seen.turns == 0 && failure.may_blame_content();
             }
+            (None, None) if ending.transcript.verdict(&seen.mark).is_some() => return false,
+            _ if seen.lacks_mark() => used.window_after_cut(),
+            // A model that has lost the start of its prompt may not even know how to decide.
+            (None | Some(StopReason::BadDecisions), _) if used.seems_cut() => {
+                used.window_after_cut()
+            }
+            _ => return false,
         };
-        debug!("the server's window is smaller than pi believes: about {window} tokens");
+        debug!("the server's window may be smaller than pi believes: about {window} tokens");
         let least = self.pi.preamble_bytes() / BYTES_PER_TOKEN + SMALLEST_PROMPT_TOKENS;
         if !fits(least, Some(window)) {
             return is_resumed;
@@ -151,9 +160,9 @@ impl Job<'_> {
 
     fn conclude(&self, session: Session, ending: &Ending, seen: &Observations) -> Result<Decided> {
         let transcript = &ending.transcript;
-        let (verdict, checkpoint) = match transcript.verdict() {
+        let (verdict, checkpoint) = match transcript.verdict(&seen.mark) {
             Some(verdict) if ending.is_clean() && seen.stop.is_none() => {
-                (verdict, session.keep(seen.window_use))
+                (verdict, session.keep(seen.window_use.tokens, &seen.mark))
             }
             _ => match salvage(seen, self.pi.settings.fail_on) {
                 Some(verdict) => (verdict, None),
@@ -179,7 +188,7 @@ fn salvage(seen: &Observations, fail_on: Option<FailOn>) -> Option<Verdict> {
         return None;
     }
     let problem = seen.last_bad_decision.as_ref()?;
-    let mut verdict = decision::read(&seen.best_attempt).ok()?;
+    let mut verdict = decision::read_marked(&seen.best_attempt, &seen.mark).ok()?;
     let gravest = verdict.findings.iter().map(|found| found.severity).min()?;
     let blocks = match fail_on {
         Some(FailOn::Critical) => gravest == Severity::Critical,

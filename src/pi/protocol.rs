@@ -14,6 +14,8 @@ pub(crate) enum Question {
     Admit(Box<Admission>),
     /// May the next request go out now?
     Request,
+    /// A call of a tool has failed, here or in pi's check of its arguments.
+    Failed { name: String, args: Value },
     /// The model called a tool.
     Call {
         name: String,
@@ -45,8 +47,8 @@ pub(crate) struct Admission {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct TurnReport {
-    /// The id of the model that answered. A virtual model hands requests to several.
-    pub model: String,
+    /// What the model wrote beside its calls.
+    pub text: String,
     /// What the server says that it read, cached tokens included.
     pub input_tokens: usize,
     pub output_tokens: usize,

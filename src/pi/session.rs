@@ -11,7 +11,6 @@ use flate2::write::GzEncoder;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::window::{TokenBounds, WindowUse};
 use crate::base::error::{Context, Result};
 use crate::base::{files, ids};
 
@@ -29,8 +28,9 @@ pub struct Checkpoint {
     digest: String,
     /// A high estimate of the conversation.
     pub(crate) tokens: usize,
+    /// The mark of the latest diff in it.
     #[serde(default)]
-    pub(super) bounds: TokenBounds,
+    pub(super) mark: String,
 }
 
 /// A session during a round. Unless it is kept, dropping it undoes the round.
@@ -76,7 +76,7 @@ impl Session {
     }
 
     /// Keeps the round. `None` if pi left no file, as when a sandbox hides the folder from it.
-    pub(super) fn keep(mut self, used: WindowUse) -> Option<Checkpoint> {
+    pub(super) fn keep(mut self, tokens: usize, mark: &str) -> Option<Checkpoint> {
         self.kept = true;
         let file = self.file()?;
         #[cfg(unix)]
@@ -89,8 +89,8 @@ impl Session {
             cwd: self.cwd.clone(),
             length,
             digest,
-            tokens: used.tokens,
-            bounds: used.bounds,
+            tokens,
+            mark: mark.to_string(),
         })
     }
 

@@ -31,6 +31,8 @@ struct EventMessage {
     role: String,
     provider: String,
     model: String,
+    /// A router says which model it gave the request to.
+    response_model: Option<String>,
     usage: Value,
     stop_reason: String,
     error_message: Option<String>,
@@ -116,7 +118,8 @@ impl Transcript {
             cached_tokens,
             cost: usage["cost"]["total"].as_f64().unwrap_or(0.0),
         };
-        self.model = format!("{}/{}", message.provider, message.model);
+        let model = message.response_model.unwrap_or(message.model);
+        self.model = format!("{}/{model}", message.provider);
         self.provider_error = match message.stop_reason.as_str() {
             "error" => Some(message.error_message.unwrap_or_default()),
             _ => None,
@@ -124,10 +127,10 @@ impl Transcript {
     }
 
     /// All accepted decisions as one, in which a no-go wins.
-    pub(crate) fn verdict(&self) -> Option<Verdict> {
+    pub(crate) fn verdict(&self, mark: &str) -> Option<Verdict> {
         let mut verdicts = Vec::new();
         for (_, args) in &self.decisions {
-            verdicts.push(decision::read(args).ok()?);
+            verdicts.push(decision::read_marked(args, mark).ok()?);
         }
         let verdict = Verdict::merge(verdicts)?;
         // A request that failed after a go might have brought a no-go.

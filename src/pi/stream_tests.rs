@@ -18,7 +18,7 @@ fn call(id: usize, decision: &str, summary: &str, rejected: bool) -> String {
     let (tool, id) = ("submit_review_decision", id.to_string());
     let start = json!({
         "type": "tool_execution_start", "toolCallId": id, "toolName": tool,
-        "args": {"decision": decision.to_uppercase(), "summary": summary},
+        "args": {"mark": "BCDFGH", "decision": decision.to_uppercase(), "summary": summary},
     });
     let end = json!({
         "type": "tool_execution_end", "toolCallId": id, "toolName": tool, "isError": rejected,
@@ -57,7 +57,7 @@ proptest! {
                 expected = expected.max(Some(decision));
             }
         }
-        let verdict = read(&stream).verdict();
+        let verdict = read(&stream).verdict("BCDFGH");
         prop_assert_eq!(verdict.as_ref().map(|verdict| verdict.decision), expected);
         if let Some(verdict) = verdict {
             prop_assert_eq!(verdict.findings.is_empty(), verdict.decision == Decision::Go);
@@ -69,7 +69,7 @@ proptest! {
 fn half_a_surrogate_pair_does_not_lose_a_no_go() {
     let stream = call(0, "go", "", false)
         + &call(1, "no-go", "cut HALF \\ud83d", false).replace("HALF", "\\ud83d");
-    let verdict = read(stream.as_bytes()).verdict().unwrap();
+    let verdict = read(stream.as_bytes()).verdict("BCDFGH").unwrap();
     assert_eq!(
         (verdict.decision, &*verdict.summary),
         (Decision::NoGo, "cut  \\ud83d")

@@ -1,5 +1,6 @@
 //! Answers the extension during one run: what may be sent, what the tools show, and when to stop.
 
+use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -16,6 +17,7 @@ use super::window::{self, BYTES_PER_TOKEN, WindowUse};
 use crate::base::error::Error;
 use crate::masked::Masked;
 use crate::plan::view::View;
+use crate::prompt::mark;
 use crate::tools::Toolbox;
 
 const MAX_TURNS: u32 = 50;
@@ -23,6 +25,10 @@ const MAX_TURNS: u32 = 50;
 const TURNS_TO_DECIDE: u32 = 2;
 /// How many decisions may be cut or malformed before we give up.
 const MAX_BAD_DECISIONS: u32 = 3;
+/// A model that has the mark needs one reminder at most, and one that lacks it cannot be helped.
+const MAX_UNMARKED: u32 = 2;
+/// In how many turns the same call may fail.
+const MAX_SAME_FAILURES: usize = 3;
 /// How often in a row we wait as a provider asks before we give up.
 const MAX_WAITS: u32 = 8;
 /// With less room than this, a tool has nothing useful to show.
@@ -32,6 +38,8 @@ const DECIDE_NOW: &str = "Decide now with what you have read: call submit_review
 const REMINDER: &str = "That is not a decision yet. Call submit_review_decision now.";
 const BE_BRIEF: &str = "Your answer was cut off at the output limit. Call submit_review_decision \
     now, with the gravest findings first and one sentence for each.";
+const ADD_MARK: &str = "Not recorded. Call it again, with `mark` copied from the `Mark:` line \
+    that opens the latest diff.";
 const ENDED: &str = "The review has ended.";
 
 type Supervised = Result<RelayAnswer, StopReason>;
@@ -42,8 +50,10 @@ pub(crate) enum StopReason {
     DoesNotFit,
     /// pi did not bring back the session as we left it, and nothing was sent.
     SessionLost,
-    /// The server read only this many tokens of a request.
-    PromptCut(usize),
+    /// The decisions lack the mark, so the diff may not have reached the model.
+    Unmarked,
+    /// The model keeps making this call, which fails.
+    SameFailure(String),
     /// The server refused a request as too long, in these words.
     Overflow(String),
     BadDecisions,
@@ -60,6 +70,8 @@ pub(crate) struct Observations {
     pub stop: Option<StopReason>,
     /// `None` if the extension never asked to send the prompt.
     pub selection: Option<ModelSelection>,
+    /// The mark of the latest diff that was sent.
+    pub mark: String,
     pub window_use: WindowUse,
     /// The requests that the provider answered.
     pub turns: u32,
@@ -68,6 +80,18 @@ pub(crate) struct Observations {
     pub last_bad_decision: Option<BadDecision>,
     /// The arguments of the bad decision that held the most findings.
     pub best_attempt: Value,
+    pub last_words: String,
+}
+
+impl Observations {
+    /// Whether the run ended with a decision that did not have the mark.
+    pub(crate) fn lacks_mark(&self) -> bool {
+        let is_models_doing = matches!(
+            self.stop,
+            None | Some(StopReason::Unmarked | StopReason::BadDecisions)
+        );
+        is_models_doing && self.last_bad_decision == Some(BadDecision::Unmarked)
+    }
 }
 
 pub(crate) struct Supervisor<'a> {
@@ -76,7 +100,6 @@ pub(crate) struct Supervisor<'a> {
     control: &'a RunControl<'a>,
     is_resumed: bool,
     prompt_tokens: usize,
-    is_self_hosted: bool,
     /// This is held while a request is under way.
     permit: Option<Permit<'a>>,
     last_turn: u32,
@@ -85,6 +108,9 @@ pub(crate) struct Supervisor<'a> {
     /// The last reply ended at the output limit.
     was_cut: bool,
     bad_decisions: u32,
+    unmarked_decisions: u32,
+    /// For each call that has failed, the turns in which it did.
+    failed_calls: HashMap<String, HashSet<u32>>,
     waits: u32,
     /// The last request failed in a way that is worth another try, even if pi gives up.
     should_resend: bool,
@@ -103,24 +129,28 @@ impl<'a> Supervisor<'a> {
         match resumed {
             Some(checkpoint) => {
                 seen.window_use.tokens = checkpoint.tokens;
-                seen.window_use.bounds = checkpoint.bounds;
+                seen.mark.clone_from(&checkpoint.mark);
             }
             None => seen.window_use.add(&pi.preamble()),
         }
         seen.window_use.add(prompt);
+        if let Some(mark) = mark::of(prompt) {
+            seen.mark = mark.to_string();
+        }
         Self {
             pi,
             toolbox: Toolbox::new(view, prompt),
             control,
             is_resumed: resumed.is_some(),
             prompt_tokens: prompt.len() / BYTES_PER_TOKEN,
-            is_self_hosted: false,
             permit: None,
             last_turn: MAX_TURNS,
             has_decided: false,
             was_reminded: false,
             was_cut: false,
             bad_decisions: 0,
+            unmarked_decisions: 0,
+            failed_calls: HashMap::new(),
             waits: 0,
             should_resend: false,
             seen,
@@ -136,6 +166,7 @@ impl<'a> Supervisor<'a> {
             Question::Request => self.allow_request(),
             Question::Turn(report) => self.end_turn(report),
             Question::Call { name, args } => Ok(self.call(&name, args)),
+            Question::Failed { name, args } => Ok(self.count_failure(&name, &args)),
             Question::Stopping => Ok(self.prevent_stop()),
         };
         match answer {
@@ -153,7 +184,11 @@ impl<'a> Supervisor<'a> {
     }
 
     fn admit(&mut self, admission: Admission) -> Supervised {
-        self.is_self_hosted = admission.is_self_hosted;
+        // Such a server often has one slot. A request that waited there would time out in pi, and
+        // be sent again.
+        if admission.is_self_hosted && !self.pi.settings.has_chosen_jobs() {
+            self.pi.throttle.one_at_a_time();
+        }
         let selection = self.seen.selection.insert(admission.selection);
         let used = &mut self.seen.window_use;
         used.window = self
@@ -180,8 +215,16 @@ impl<'a> Supervisor<'a> {
     }
 
     fn allow_request(&mut self) -> Supervised {
+        if self.unmarked_decisions >= MAX_UNMARKED {
+            return Err(StopReason::Unmarked);
+        }
         if self.bad_decisions >= MAX_BAD_DECISIONS {
             return Err(StopReason::BadDecisions);
+        }
+        for (call, turns) in &self.failed_calls {
+            if turns.len() >= MAX_SAME_FAILURES {
+                return Err(StopReason::SameFailure(call.clone()));
+            }
         }
         if self.seen.turns >= self.last_turn {
             return Err(StopReason::OutOfTurns(self.seen.turns));
@@ -208,6 +251,9 @@ impl<'a> Supervisor<'a> {
         }
         self.seen.turns += 1;
         self.waits = 0;
+        if !report.text.trim().is_empty() {
+            self.seen.last_words = report.text.trim().to_string();
+        }
         self.check_counts(&report)?;
 
         let tools = command::tool_names();
@@ -229,18 +275,11 @@ impl<'a> Supervisor<'a> {
     /// Fails if the server's counts show that its window was too small for this request.
     fn check_counts(&mut self, report: &TurnReport) -> Result<(), StopReason> {
         let used = &mut self.seen.window_use;
-        if used.was_cut_to(report.input_tokens, self.is_self_hosted) {
-            return Err(StopReason::PromptCut(report.input_tokens));
-        }
         if report.hit_output_limit && used.left_no_room(report.input_tokens, report.output_tokens) {
             let cause = format!("{} tokens left no room for the answer", report.input_tokens);
             return Err(StopReason::Overflow(cause));
         }
-        // The models behind a virtual one each count in their own way.
-        let selected = self.seen.selection.as_ref();
-        if selected.is_some_and(|selected| selected.id == report.model) {
-            used.record(report.input_tokens, report.output_tokens);
-        }
+        used.record(report.input_tokens, report.output_tokens);
         Ok(())
     }
 
@@ -296,6 +335,12 @@ impl<'a> Supervisor<'a> {
         self.seen.last_bad_decision = Some(problem);
     }
 
+    fn count_failure(&mut self, name: &str, args: &Value) -> RelayAnswer {
+        let turns = self.failed_calls.entry(format!("{name} {args}"));
+        turns.or_default().insert(self.seen.turns);
+        RelayAnswer::yes("")
+    }
+
     fn prevent_stop(&mut self) -> RelayAnswer {
         if self.should_resend {
             return RelayAnswer::yes("");
@@ -317,10 +362,15 @@ impl<'a> Supervisor<'a> {
         if name != decision::TOOL {
             return self.look_up(name, &args);
         }
-        match decision::read(&args) {
+        match decision::read_marked(&args, &self.seen.mark) {
             Ok(_) => {
                 self.has_decided = true;
                 RelayAnswer::yes("Recorded.")
+            }
+            Err(BadDecision::Unmarked) => {
+                self.unmarked_decisions += 1;
+                self.count_bad_decision(BadDecision::Unmarked, Some(args));
+                RelayAnswer::no(ADD_MARK)
             }
             Err(problem) => {
                 let advice = format!("Not recorded: {problem}. Call it again, with go or no-go.");

@@ -1,4 +1,4 @@
-//! Holds back the requests of all parts of a review once the provider has asked us to slow down.
+//! Holds back the requests of all parts of a review where the provider cannot take them at once.
 
 use std::sync::{Mutex, MutexGuard};
 use std::thread::sleep;
@@ -48,6 +48,10 @@ impl Throttle {
         }
         traffic.under_way += 1;
         Some(Permit(self))
+    }
+
+    pub(crate) fn one_at_a_time(&self) {
+        self.traffic().limit = Some(1);
     }
 
     /// Lets nothing out for `pause`, and then half as many requests as are now under way.

@@ -1,10 +1,7 @@
-//! Keeps a conversation within the model's context window, and notices when a server cut it.
+//! Keeps a conversation within the model's context window.
 //!
-//! We have no tokenizer, so we keep a high estimate to budget with, and low ones to hold against
-//! the count that the server reports. A server that reports fewer tokens than the text can
-//! possibly have has dropped some of it.
-
-use serde::{Deserialize, Serialize};
+//! We have no tokenizer, so we budget with a high estimate and with the counts that the server
+//! reports. These only choose the size of parts. Whether a diff was read is for its mark to show.
 
 /// This is cautious. pi reckons with 3.5, but dense code and other scripts take more tokens.
 pub(crate) const BYTES_PER_TOKEN: usize = 3;
@@ -17,26 +14,10 @@ const SMALL_WINDOW_ANSWER_TOKENS: usize = 2048;
 
 /// No server has a smaller window, so a count below this is a placeholder.
 const SMALLEST_REAL_COUNT: usize = 500;
-/// How far a count may fall short of our lower bound before we call it a cut.
-const COUNT_TOLERANCE: usize = 200;
-/// Most self-hosted servers have a window that is a multiple of this.
-const WINDOW_STEP: usize = 2048;
 
 /// Whether a round that starts with this many tokens leaves room for tools and the answer.
 pub(crate) fn fits(tokens: usize, window: Option<usize>) -> bool {
     window.is_none_or(|window| tokens <= window / 100 * PROMPT_PERCENT)
-}
-
-/// The length of a conversation, in tokens. A session's checkpoint keeps it for the next round.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct TokenBounds {
-    /// No tokenizer gives fewer.
-    least: usize,
-    /// Most tokenizers give about this many, or more.
-    likely: usize,
-    /// What the server reported for the last request, or zero.
-    reported: usize,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -45,16 +26,14 @@ pub(crate) struct WindowUse {
     pub window: Option<usize>,
     /// The high estimate of the conversation.
     pub tokens: usize,
-    pub bounds: TokenBounds,
+    /// The most that the server has reported reading in one request.
+    longest_read: Option<usize>,
 }
 
 impl WindowUse {
     /// Counts text that the model is sent.
     pub(crate) fn add(&mut self, text: &str) {
-        let words = count_words(text);
         self.tokens += text.len() / BYTES_PER_TOKEN;
-        self.bounds.least += (words * 9 / 10).min(text.len() / 6);
-        self.bounds.likely += words.max(text.len() / 4);
     }
 
     /// How many bytes the tools may still answer with.
@@ -75,18 +54,9 @@ impl WindowUse {
         left.min(2 * SMALL_WINDOW_ANSWER_TOKENS)
     }
 
-    /// Whether a server that reports reading this many tokens has dropped some.
-    pub(crate) fn was_cut_to(&self, reported: usize, is_self_hosted: bool) -> bool {
-        if reported < SMALLEST_REAL_COUNT {
-            return false;
-        }
-        if reported + COUNT_TOLERANCE < self.bounds.least {
-            return true;
-        }
-        // A slighter cut shows as a count that stops at a round number, or that no longer grows.
-        let is_round = is_window_size(reported) || is_window_size(reported + 1);
-        let is_stuck = reported == self.bounds.reported && reported >= WINDOW_STEP;
-        is_self_hosted && reported < self.bounds.likely && (is_round || is_stuck)
+    /// Whether the server reports so few tokens that smaller parts are worth a try.
+    pub(crate) fn seems_cut(&self) -> bool {
+        self.longest_read.is_some_and(|read| read < self.tokens / 2)
     }
 
     /// Whether an answer ended because the request had taken most of the window, as it does when
@@ -97,19 +67,12 @@ impl WindowUse {
         is_full && !fits(input_tokens, self.window)
     }
 
-    /// Takes the server's counts for a request that it read whole.
+    /// Takes the server's counts for a request.
     pub(crate) fn record(&mut self, input_tokens: usize, output_tokens: usize) {
         self.tokens = self.tokens.max(input_tokens).saturating_add(output_tokens);
-        if input_tokens < SMALLEST_REAL_COUNT {
-            return;
+        if input_tokens >= SMALLEST_REAL_COUNT {
+            self.longest_read = self.longest_read.max(Some(input_tokens));
         }
-        // Only a first count is a sure base. Later ones include the model's own reasoning, which
-        // a provider may rightly drop again.
-        if self.bounds.reported == 0 {
-            self.bounds.least = input_tokens;
-            self.bounds.likely = input_tokens;
-        }
-        self.bounds.reported = input_tokens;
     }
 
     /// The window to plan with after the server refused this conversation as too long. It is
@@ -118,90 +81,26 @@ impl WindowUse {
         self.tokens.min(self.window.unwrap_or(usize::MAX)) / 5 * 4
     }
 
-    /// The window to plan with after the server cut this conversation to `reported` tokens.
-    pub(crate) fn window_after_cut(&self, reported: usize) -> usize {
-        let longest_read = reported.max(self.bounds.reported);
-        longest_read.min(self.window_after_refusal())
+    /// The window to plan with after the server may have dropped some of this conversation.
+    pub(crate) fn window_after_cut(&self) -> usize {
+        self.window_after_refusal()
+            .min(self.longest_read.unwrap_or(usize::MAX))
     }
-}
-
-/// Whether somebody could have chosen this number as a server's window.
-fn is_window_size(tokens: usize) -> bool {
-    tokens.is_multiple_of(WINDOW_STEP) || (tokens > WINDOW_STEP && tokens.is_multiple_of(1000))
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum CharClass {
-    Space,
-    Letter,
-    Digit,
-    Symbol,
-}
-
-/// Counts the runs of letters, of digits and of symbols. Tokenizers split text into these before
-/// anything else, so each takes at least one token, but a symbol may join the word after it.
-fn count_words(text: &str) -> usize {
-    let mut count = 0;
-    let mut previous = CharClass::Space;
-    for c in text.chars() {
-        let class = match c {
-            _ if c.is_whitespace() => CharClass::Space,
-            _ if c.is_alphabetic() => CharClass::Letter,
-            _ if c.is_numeric() => CharClass::Digit,
-            _ => CharClass::Symbol,
-        };
-        let joins_symbol = previous == CharClass::Symbol && class == CharClass::Letter;
-        if class != previous && class != CharClass::Space && !joins_symbol {
-            count += 1;
-        }
-        previous = class;
-    }
-    count
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    const LINE: &str = "+    total = total + compute(row[3], 17)\n";
-
-    fn holding(text: &str) -> WindowUse {
-        let mut used = WindowUse {
-            window: Some(128_000),
-            ..WindowUse::default()
-        };
-        used.add(text);
-        used
-    }
-
     #[test]
-    fn a_count_that_is_too_low_or_stops_at_a_round_number_is_a_cut() {
-        let used = holding(&LINE.repeat(1000));
-        assert!(used.was_cut_to(5000, false));
-        assert!(used.was_cut_to(8192, true));
-        assert!(used.was_cut_to(8191, true));
-        assert!(used.was_cut_to(8000, true));
-        assert!(!used.was_cut_to(8192, false));
-        assert!(!used.was_cut_to(8300, true));
-        assert!(!used.was_cut_to(0, true), "some servers report nothing");
-        assert_eq!(used.window_after_cut(8192), 8192);
-    }
-
-    #[test]
-    fn text_that_takes_few_tokens_is_not_taken_for_a_cut() {
-        let padded = format!("+{}name {}\n", " ".repeat(80), "=".repeat(80)).repeat(500);
-        assert!(!holding(&padded).was_cut_to(2500, true));
-    }
-
-    #[test]
-    fn a_later_count_must_have_grown_by_what_was_added() {
-        let mut used = holding(&LINE.repeat(200));
-        used.record(3010, 50);
-        used.add(&LINE.repeat(20));
-        assert!(used.was_cut_to(3010, true));
-        assert!(!used.was_cut_to(3250, true));
-        used.add(&LINE.repeat(200));
-        assert!(used.was_cut_to(3500, false));
+    fn after_a_cut_the_window_is_the_most_that_was_read() {
+        let mut used = WindowUse::default();
+        used.add(&"x".repeat(90_000));
+        used.record(0, 0);
+        assert_eq!((used.seems_cut(), used.window_after_cut()), (false, 24_000));
+        used.record(8192, 0);
+        used.record(5000, 0);
+        assert_eq!((used.seems_cut(), used.window_after_cut()), (true, 8192));
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Puts together the message that one part of a round is sent.
 
-use super::Overview;
+use super::{Overview, mark};
 use crate::masked;
 use crate::masked::Masked;
 
@@ -63,7 +63,11 @@ impl Briefing {
         message.push(history);
         message.push(body.wording());
         message.push(CLOSING);
-        message
+        match body {
+            // The mark of the message that has the diff stays the latest.
+            Body::Delta { diff, .. } if diff.is_empty() => message,
+            _ => mark::above(&message),
+        }
     }
 }
 

@@ -1,13 +1,15 @@
 //! Tells the reviewer of the findings that are open or dismissed, and of the author's reply.
 
 use crate::account::Thread;
+use crate::base::text;
 use crate::masked;
 use crate::masked::Masked;
 use crate::verdict::Author;
 
-const MAX_FINDING_BYTES: usize = 500;
+const MAX_FINDING_BYTES: usize = 4000;
 const MIN_FINDING_BYTES: usize = 80;
 const MAX_CLAIMS: usize = 30;
+const MAX_CLAIM_BYTES: usize = 1000;
 
 pub(crate) struct EarlierFindings<'a> {
     pub open: &'a [&'a Thread],
@@ -18,7 +20,7 @@ pub(crate) struct EarlierFindings<'a> {
 }
 
 impl EarlierFindings<'_> {
-    /// Where there are many findings, each is cut shorter to keep within about `room` bytes.
+    /// Only where the findings would take more than about `room` bytes is each one cut.
     pub(crate) fn wording(&self, room: Option<usize>) -> Masked {
         let count = (self.open.len() + self.dismissed.len()).max(1);
         let limit = room.map_or(MAX_FINDING_BYTES, |room| room / count);
@@ -51,7 +53,10 @@ impl EarlierFindings<'_> {
                  waives nothing: weigh each reason, and report the fault if it is real.\n",
             );
             for claim in self.claimed_dismissals.iter().take(MAX_CLAIMS) {
-                text.push(masked!("- {}\n", brief(claim, 2 * limit)));
+                text.push(masked!(
+                    "- {}\n",
+                    brief(claim, MAX_CLAIM_BYTES.min(2 * limit))
+                ));
             }
         }
         if let Some(reply) = self.reply {
@@ -62,8 +67,15 @@ impl EarlierFindings<'_> {
     }
 }
 
+/// As many whole sentences as fit, or else the start of the first.
 fn brief(text: &Masked, limit: usize) -> Masked {
-    text.on_one_line().shortened(limit)
+    let text = text.on_one_line();
+    match text::prefix(&text, limit).rfind(". ") {
+        Some(end) if text.len() > limit => {
+            masked!("{} […]", text.as_slice().slice(..end + 1).to_masked())
+        }
+        _ => text.shortened(limit),
+    }
 }
 
 fn line(thread: &Thread, limit: usize) -> Masked {

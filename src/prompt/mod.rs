@@ -3,6 +3,7 @@
 mod briefing;
 pub(crate) mod held;
 pub(crate) mod history;
+pub(crate) mod mark;
 mod overview;
 pub(crate) mod pieces;
 mod rows;

@@ -1,6 +1,6 @@
 //! What changed in a part since its last round, for a session that still holds that round.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::parts::PartAssignment;
 use super::round_plan::CutChange;
@@ -44,14 +44,18 @@ pub(crate) fn since(
         .iter()
         .map(|shown| shown.digest.as_str())
         .collect();
-    let mut dropped: BTreeSet<&Masked> = outdated.iter().map(|shown| &shown.path).collect();
+    let mut dropped = BTreeMap::new();
+    for shown in outdated {
+        dropped.insert(&shown.path, &shown.old_path);
+    }
     let mut diff = Masked::default();
     for &index in &assignment.pieces {
         let (shown, piece) = (&cut.shown[index], &cut.pieces[index]);
         if held.contains(shown.digest.as_str()) {
             continue;
         }
-        let was_shown = dropped.remove(&shown.path);
+        // Under another old name, its diff starts from other content.
+        let was_shown = dropped.remove(&shown.path) == Some(&shown.old_path);
         match edits.get(plan.entries[piece.file].path()) {
             Some(edit) if was_shown && shown.whole => {
                 let file = plan::diff(change, edit)?;
@@ -60,7 +64,7 @@ pub(crate) fn since(
             _ => diff.push(&piece.text),
         }
     }
-    let dropped = dropped.into_iter().cloned().collect();
+    let dropped = dropped.into_keys().cloned().collect();
     Ok(Some(Body::Delta { diff, dropped }))
 }
 

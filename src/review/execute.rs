@@ -1,5 +1,6 @@
 //! The second stage: sends a planned round's parts to the model, `--jobs` at a time.
 
+use std::collections::BTreeSet;
 use std::sync::Mutex;
 use std::thread;
 use std::time::Instant;
@@ -289,7 +290,9 @@ fn parts_to_keep(plan: &RoundPlan, attempt: &Attempt) -> Vec<Part> {
 
 /// The parts' verdicts as one, in which a fault that several parts saw stands once.
 fn merge(parts: Vec<Part>) -> Option<MergedAnswer> {
-    let model = parts.first()?.model.clone();
+    // A router can give each part to another model.
+    let models: BTreeSet<&Masked> = parts.iter().map(|part| &part.model).collect();
+    let model = Masked::join(models, " + ");
     let mut asked_about = Vec::new();
     let mut verdicts: Vec<Verdict> = Vec::new();
     for part in parts {

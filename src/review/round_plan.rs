@@ -182,7 +182,8 @@ impl<'a> RoundPlanner<'a> {
                 cut.shown.push(ShownPiece {
                     path: file.path.clone(),
                     digest: piece.digest.clone(),
-                    whole: piece.whole && file.old_path.is_none(),
+                    old_path: file.old_path.clone(),
+                    whole: piece.whole,
                 });
                 cut.pieces.push(piece);
             }
@@ -364,5 +365,7 @@ pub(super) fn window_too_small(window: Option<usize>, prompt_bytes: usize) -> Er
         "the model's window of {window} tokens leaves no room beside {prompt} of instructions"
     );
     let hint = pi::ENLARGE_WINDOW;
-    Error::new(cause).with_hint(format!("{hint} A shorter prompt and guidelines help too."))
+    Error::new(cause).with_hint(format!(
+        "{hint} Another model, or a shorter prompt and guidelines, help too."
+    ))
 }

@@ -43,7 +43,7 @@ impl HookFolder {
 
     /// The folder that serves any one of the repository's worktrees.
     pub(crate) fn of_worktree(repo: &Repo, root: &Path) -> Result<Self> {
-        let answer = git_config::ask_paths(root, &["rev-parse", "--git-path", "hooks"], "")?;
+        let answer = git_config::ask_paths(root, &["rev-parse", "--git-path", "hooks"])?;
         let Some(named) = answer.first() else {
             return Err(Error::new("git did not say where its hooks are"));
         };

@@ -15,14 +15,12 @@ pub(crate) fn ask(folder: &Path, args: &[&str]) -> Result<String> {
     Ok(answer.trim_end_matches(['\r', '\n']).into())
 }
 
-/// The paths that git prints after `label`, one a line. They need not be UTF-8.
-pub(crate) fn ask_paths(folder: &Path, args: &[&str], label: &str) -> Result<Vec<PathBuf>> {
+/// The paths that git prints, one a line. They need not be UTF-8.
+pub(crate) fn ask_paths(folder: &Path, args: &[&str]) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for line in run(folder, args)?.stdout.split(|&byte| byte == b'\n') {
-        if let Some(path) = line.strip_prefix(label.as_bytes())
-            && !path.is_empty()
-        {
-            found.push(paths::from_bytes(path));
+        if !line.is_empty() {
+            found.push(paths::from_bytes(line));
         }
     }
     Ok(found)

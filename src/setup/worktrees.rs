@@ -22,14 +22,11 @@ const INCLUDED_FILE: &str = "pi-review-worktrees.config";
 
 /// The root of each worktree that is on disk, the main one first.
 pub(crate) fn roots(repo: &Repo) -> Result<Vec<PathBuf>> {
-    let list = ["worktree", "list", "--porcelain"];
-    let mut roots = git_config::ask_paths(&repo.root, &list, "worktree ")?;
-    roots.retain(|root| root.join(".git").exists());
-    // In a submodule, git lists the git directory in place of the main worktree.
-    if repo.git_dir == repo.common_dir && !roots.contains(&repo.root) {
-        roots.insert(0, repo.root.clone());
-    }
-    Ok(roots)
+    Ok(repo
+        .worktrees()?
+        .into_iter()
+        .map(|(root, _)| root)
+        .collect())
 }
 
 /// Points linked worktrees at the main worktree's hooks if they need that, and returns that folder.

@@ -32,6 +32,9 @@ pub(crate) struct Waiting {
     pub time: Timestamp,
     /// The flags and variables that the commit hook had.
     pub arguments: Layer,
+    /// The exclusions that its worktree had not committed yet.
+    #[serde(default)]
+    pub excluded: Vec<String>,
     /// The branch on which to tell the user of its findings.
     pub branch: String,
     /// Why its review gave no verdict.

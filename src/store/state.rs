@@ -68,7 +68,10 @@ pub(crate) struct Part {
 pub(crate) struct ShownPiece {
     pub path: Masked,
     pub digest: String,
-    /// It is the whole diff of a file that keeps its name, so a later diff can build on it.
+    /// The name that the file has in the base, if that is another.
+    #[serde(default)]
+    pub old_path: Option<Masked>,
+    /// It is the whole diff of its file, so a later diff can build on it.
     pub whole: bool,
 }
 

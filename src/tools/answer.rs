@@ -14,6 +14,8 @@ const NUMBER_EVERY: usize = 10;
 const SHORT_FILE_LINES: usize = 20;
 /// Less than this is repeated, since referring back would save little and read worse.
 const REFER_BACK_BYTES: usize = 100;
+/// And less than this among other lines, where a gap would cut a function to pieces.
+const GAP_BYTES: usize = 600;
 const NAMED_FILES: usize = 5;
 
 pub(crate) struct ToolAnswer<'a> {
@@ -73,8 +75,8 @@ impl<'a> ToolAnswer<'a> {
         let mut index = range.start;
         let mut needs_number = true;
         while index < range.end {
-            let held = self.held_run(listing, index..range.end);
-            if held > 0 {
+            let (held, bytes) = self.held_run(listing, index..range.end);
+            if bytes >= GAP_BYTES || (held == range.len() && bytes >= REFER_BACK_BYTES) {
                 self.note(&masked!("[{}-{} as above]", index + 1, index + held));
                 index += held;
                 needs_number = true;
@@ -108,8 +110,9 @@ impl<'a> ToolAnswer<'a> {
         fits
     }
 
-    /// How many lines at the start of `range` can be referred back to. A match is always shown.
-    fn held_run(&self, listing: &Listing, range: Range<usize>) -> usize {
+    /// How many lines at the start of `range` can be referred back to, and their size. A match is
+    /// always shown.
+    fn held_run(&self, listing: &Listing, range: Range<usize>) -> (usize, usize) {
         let (mut count, mut bytes) = (0, 0);
         for index in range {
             if listing.is_match(index) || !self.holds(listing, index) {
@@ -118,10 +121,7 @@ impl<'a> ToolAnswer<'a> {
             count += 1;
             bytes += listing.lines[index].len() + 2;
         }
-        if bytes < REFER_BACK_BYTES {
-            return 0;
-        }
-        count
+        (count, bytes)
     }
 
     /// The indexes of the matches that can be referred back to.

@@ -74,17 +74,35 @@ impl<'a> ToolCall<'a> {
     /// The paths below the call's own that match the glob in the argument `name`, if it is given.
     pub(crate) fn scope(&self, name: &str) -> Result<PathScope<'_>> {
         self.require_path()?;
-        let mut glob = None;
-        if let Some(pattern) = self.text(name) {
-            glob = Some((pattern, globs::compile(pattern)?));
+        let mut scope = PathScope {
+            call: self,
+            wanted: Vec::new(),
+            unwanted: Vec::new(),
+        };
+        match self.text(name) {
+            Some(pattern) if !pattern.contains('!') => {
+                scope.wanted.push((pattern, globs::compile(pattern)?))
+            }
+            // As for ripgrep, a glob that starts with `!` leaves files out.
+            patterns => {
+                for pattern in patterns.unwrap_or_default().split_whitespace() {
+                    let pattern = pattern.trim_end_matches(',');
+                    match pattern.strip_prefix('!') {
+                        Some(pattern) => scope.unwanted.push(globs::compile(pattern)?),
+                        None => scope.wanted.push((pattern, globs::compile(pattern)?)),
+                    }
+                }
+            }
         }
-        Ok(PathScope { call: self, glob })
+        Ok(scope)
     }
 }
 
 pub(crate) struct PathScope<'a> {
     call: &'a ToolCall<'a>,
-    glob: Option<(&'a str, PatternSet)>,
+    /// With none, every file is wanted.
+    wanted: Vec<(&'a str, PatternSet)>,
+    unwanted: Vec<PatternSet>,
 }
 
 impl PathScope<'_> {
@@ -92,15 +110,19 @@ impl PathScope<'_> {
         let Some(rest) = self.call.below(path) else {
             return false;
         };
-        let glob = self.glob.as_ref();
-        glob.is_none_or(|(_, glob)| glob.matches(rest) || glob.matches(path))
+        let matches = |glob: &PatternSet| glob.matches(rest) || glob.matches(path);
+        let is_wanted = self.wanted.is_empty() || self.wanted.iter().any(|(_, glob)| matches(glob));
+        is_wanted && !self.unwanted.iter().any(matches)
     }
 
     /// Whether the call asks for this very file, by its path or by its name in the glob.
     pub(crate) fn names(&self, path: &str) -> bool {
         let name = path.rsplit('/').next().unwrap_or(path);
-        let glob = self.glob.as_ref();
-        self.call.path == path || glob.is_some_and(|(pattern, _)| pattern.contains(name))
+        self.call.path == path
+            || self
+                .wanted
+                .iter()
+                .any(|(pattern, _)| pattern.contains(name))
     }
 }
 

@@ -1,6 +1,8 @@
-//! `doctor` finds each fault, gives its fix, and asks the model nothing.
+//! `doctor` finds each fault, gives its fix, and asks the model only under `--try`.
 
-use crate::harness::{Run, Sandbox, tools};
+use serde_json::json;
+
+use crate::harness::{Reply, Run, Sandbox, tools};
 
 fn healthy() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -196,4 +198,29 @@ fn broken_configuration_is_named_beside_the_other_checks() {
         .exits(1)
         .says(".pi-review.toml:2")
         .says("modle");
+}
+
+#[test]
+fn a_trial_passes_only_if_the_model_blocks_on_the_samples_fault() {
+    let sandbox = healthy().env("PI_REVIEW_ON_ERROR", "allow");
+    let blocking_on = |quote: &str| {
+        Reply::no_go(json!([{"description": "It is wrong.", "file": "shop.py", "quote": quote}]))
+    };
+    for (reply, code, words) in [
+        (blocking_on("total = price"), 0, "All is well."),
+        (
+            blocking_on("Welcome to the shop"),
+            1,
+            "It reported: major It is wrong.",
+        ),
+        (Reply::go(), 1, "did not block"),
+        (Reply::error(401, "Bad key."), 1, "Bad key."),
+    ] {
+        sandbox.model.script([reply]);
+        sandbox
+            .pi_review(&["doctor", "--try"])
+            .exits(code)
+            .says(words);
+    }
+    assert!(!sandbox.path(".git/pi-reviewer/log.jsonl").exists());
 }

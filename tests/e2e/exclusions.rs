@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::harness::{Reply, Sandbox};
+use crate::harness::{Reply, Sandbox, on_topic};
 use crate::samples::*;
 
 const EXCLUSION: &str = "exclude = [\"private/\"]\n";
@@ -182,4 +182,51 @@ fn a_push_honours_an_exclusion_that_was_committed_on_its_own() {
     mirror.run("git", &["push", "upstream", "main"]).exits(0);
     has(sandbox.last_request().prompt(), "max(len(values), 1)");
     lacks(sandbox.sent(), "FORBIDDEN");
+}
+
+#[test]
+fn a_later_review_hides_what_its_branch_or_its_worktree_excludes() {
+    let sandbox = on_topic("--background");
+    sandbox.base("private/people.csv", "FORBIDDEN\n");
+    sandbox.git(&["push", "--quiet", "--no-verify", "origin", "topic:main"]);
+    sandbox.git(&["worktree", "add", "--quiet", "-b", "side", "../side"]);
+    let side = sandbox.at(sandbox.root.join("side"));
+    side.write(".pi-review.toml", EXCLUSION);
+
+    // The review in the background fails, and the one after it finds no such file any more.
+    sandbox.model.script([
+        Reply::call("grep", json!({"pattern": "FORBID"})),
+        Reply::error(401, "Offline."),
+    ]);
+    side.commit_file("a.py", "a = 1\n");
+    sandbox.wait_for_quiet();
+    side.git(&["stash", "--include-untracked"]);
+    pry(&sandbox);
+    side.settled_status();
+    side.git(&["stash", "pop"]);
+
+    // These are pushed from the other worktree, with the exclusion on disk and then committed.
+    side.stage("b.py", "b = 1\n");
+    side.commit_unreviewed("Add b");
+    pry(&sandbox);
+    sandbox.push(&["side"]).exits(0);
+    side.stage("c.py", "c = 1\n");
+    side.commit_unreviewed("Add c");
+    side.git(&["add", ".pi-review.toml"]);
+    side.commit_unreviewed("Exclude");
+    pry(&sandbox);
+    sandbox.push(&["side~:refs/heads/side"]);
+    assert_eq!(sandbox.calls(), 8);
+    lacks(sandbox.sent(), "FORBIDDEN");
+}
+
+#[test]
+fn what_another_branch_excludes_waives_nothing() {
+    let sandbox = on_topic("--push");
+    sandbox.stage("private/tool.py", "print(1)\n");
+    sandbox.commit_unreviewed("Add a tool");
+    sandbox.git(&["switch", "--quiet", "--create", "other", "main"]);
+    sandbox.base(".pi-review.toml", EXCLUSION);
+    sandbox.push(&["topic"]).exits(0);
+    has(sandbox.sent(), "print(1)");
 }

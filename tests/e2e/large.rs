@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Barrier};
+use std::sync::{Arc, Barrier, Mutex};
+use std::time::Duration;
 
 use serde_json::json;
 
@@ -219,4 +220,18 @@ fn a_finding_on_another_parts_file_is_not_resolved_by_unstaging_its_reporter() {
         .says("still open")
         .omits("Resolved");
     assert_eq!(sandbox.calls(), calls + 1);
+}
+
+#[test]
+fn a_local_server_gets_one_request_at_a_time() {
+    let sandbox = three_parts(&[]);
+    let slot = Mutex::new(());
+    sandbox.model.answer(move |_| match slot.try_lock() {
+        Ok(_taken) => {
+            std::thread::sleep(Duration::from_millis(500));
+            Reply::go()
+        }
+        Err(_) => Reply::error(400, "The only slot is taken."),
+    });
+    sandbox.commit(&[]).exits(0).says("3 parts");
 }

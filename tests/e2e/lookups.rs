@@ -37,7 +37,9 @@ fn staged_change() -> Sandbox {
     sandbox
 }
 
+/// The mark changes with the date.
 fn undated(prompt: &str) -> String {
+    let prompt = format!("Mark: XXXXXX{}", &prompt[prompt.find('\n').unwrap()..]);
     let start = prompt.find("Today is ").unwrap() + "Today is ".len();
     format!("{}DATE{}", &prompt[..start], &prompt[start + 10..])
 }
@@ -190,4 +192,27 @@ fn what_is_summarised_can_be_read() {
     has(&results[0], "-  step();");
     has(&results[1], "large");
     has(&results[2], "new/m/6.rs (renamed from old/m/6.rs)");
+}
+
+#[test]
+fn a_glob_can_leave_files_out_and_a_short_gap_is_filled() {
+    let sandbox = approving();
+    sandbox.base("a_test.go", "needle\n");
+    sandbox.base("a.txt", "needle\n");
+    let code = lines("a", 60) + "needle\n";
+    sandbox.base("a.go", &code);
+    sandbox.stage("a.go", code.replace("(30,", "(300,"));
+    sandbox.model.script([Reply::calls([
+        ("grep", json!({"pattern": "needle", "glob": "!*_test.go"})),
+        (
+            "grep",
+            json!({"pattern": "needle", "glob": "*.go !*_test.go"}),
+        ),
+        ("read", json!({"path": "a.go", "offset": 20, "limit": 20})),
+    ])]);
+    sandbox.pi_review(&[]).exits(0);
+    let results = sandbox.last_request().tool_results();
+    assert_eq!(results[0], "=== a.go\n61: needle\n=== a.txt\n1: needle\n");
+    assert_eq!(results[1], "=== a.go\n61: needle\n");
+    lacks(&results[2], "as above");
 }

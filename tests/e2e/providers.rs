@@ -47,9 +47,12 @@ fn add_second_provider(sandbox: &Sandbox) {
     });
 }
 
-/// A server that silently keeps only the start of what is too long for its window.
+/// A server that silently drops the start of what is too long for its window.
 fn cut_to(window: usize, request: &Request, reply: Reply) -> Reply {
-    reply.counting(request.tokens().min(window))
+    if request.tokens() <= window {
+        return reply;
+    }
+    reply.counting(window).without_mark()
 }
 
 /// Every line of `text` must have been in a request that `was_read`.
@@ -114,15 +117,69 @@ fn a_prompt_that_the_server_cut_is_split_until_all_of_it_is_read() {
 }
 
 #[test]
-fn a_window_too_small_to_review_in_blocks_and_names_the_setting() {
+fn a_decision_without_its_mark_passes_nothing_whatever_the_server_counts() {
     let sandbox = hooked(&[]);
+    sandbox.stage("stats.py", BUGGY);
+    let wrong = Reply::decision(json!({"mark": "ABC123", "decision": "go"}));
+    for reply in [Reply::go().counting(4096), wrong, rejection()] {
+        let before = sandbox.calls();
+        sandbox.model.answer(move |_| reply.clone().without_mark());
+        let run = sandbox.commit(&[]).exits(1);
+        let run = run.says("may have cut the prompt").says("contextWindow");
+        assert_eq!(sandbox.calls() - before, 2);
+        assert_eq!(run.text().contains(FAULT), sandbox.calls() == 6);
+    }
+    let request = sandbox.last_request();
+    lacks(request.tool_results().concat(), request.mark().unwrap());
+
+    // A model that only forgot it is reminded.
     sandbox
         .model
-        .answer(|request| cut_to(4096, request, Reply::go()));
-    sandbox.stage("big.rs", lines("big", 600));
-    let run = sandbox.commit(&[]).exits(1);
-    run.says("only 4096 tokens").says("contextWindow");
-    assert_eq!(sandbox.calls(), 1);
+        .script([Reply::go().without_mark(), Reply::go()]);
+    sandbox.commit(&[]).exits(0);
+}
+
+#[test]
+fn a_router_may_change_its_model_and_the_note_names_the_one_that_decided() {
+    let sandbox = hooked(&[]);
+    let lookup = Reply::call("read", json!({"path": "README.md"}));
+    sandbox.model.script([
+        lookup.counting(9000).by("a/wordy"),
+        Reply::go().counting(2000).by("b/terse"),
+    ]);
+    sandbox.stage("big.rs", lines("big", 400));
+    sandbox.commit(&[]).exits(0);
+    assert_eq!(sandbox.calls(), 2);
+    has(sandbox.note("HEAD"), "Model: mock/b/terse\n");
+}
+
+#[test]
+fn a_model_that_does_not_decide_is_quoted_and_a_failing_call_stops_at_the_third() {
+    let sandbox = hooked(&[]);
+    sandbox.stage("stats.py", BUGGY);
+    let written =
+        json!({"name": "submit", "arguments": {"decision": "no-go", "issues": [issue()]}});
+    sandbox
+        .model
+        .answer(move |_| Reply::text(format!("My review:\n```json\n{written}\n```")));
+    sandbox
+        .commit(&[])
+        .exits(1)
+        .says(format!("major stats.py:2: {FAULT}"))
+        .says("Its last words:\n  My review:")
+        .says("PI_REVIEW_MODEL=")
+        .says("doctor --try")
+        .omits("--model");
+
+    // pi itself refuses the second of these.
+    for args in [json!({"path": "nowhere.py"}), json!({"offset": 1})] {
+        let (before, call) = (sandbox.calls(), format!("three times: read {args}"));
+        sandbox
+            .model
+            .answer(move |_| Reply::call("read", args.clone()));
+        sandbox.commit(&[]).exits(1).says(call);
+        assert_eq!(sandbox.calls() - before, 3);
+    }
 }
 
 #[test]
@@ -143,7 +200,7 @@ fn a_go_after_a_later_turn_was_cut_does_not_count() {
     let json = sandbox.pi_review(&["--json"]).exits(1).json();
     assert_eq!(json["findings"][0]["description"], FAULT);
     assert_eq!(
-        json["usage"]["requests"], 4,
+        json["usage"]["requests"], 5,
         "the wasted requests were paid for too"
     );
 
@@ -151,24 +208,24 @@ fn a_go_after_a_later_turn_was_cut_does_not_count() {
     sandbox.git(&["switch", "--quiet", "--create", "other"]);
     sandbox.stage("stats.py", BUGGY.replace("values", "items"));
     sandbox.commit(&[]).exits(1).says(FAULT);
-    assert_eq!(sandbox.calls(), 8);
+    assert_eq!(sandbox.calls(), 10);
 }
 
 #[test]
 fn a_resumed_session_that_is_cut_or_refused_starts_afresh() {
     let refusal = Reply::error(400, "invalid_encrypted_content");
-    for first_reply in [Reply::go().counting(4096), refusal] {
+    for first_replies in [vec![Reply::go().without_mark(); 2], vec![refusal]] {
         let sandbox = hooked(&[]);
         sandbox.stage("big.rs", lines("big", 400));
         rejected(&sandbox);
         sandbox.stage("stats.py", BUGGY.replace("values", "items"));
-        sandbox.model.script([first_reply]);
+        sandbox.model.script(first_replies);
         sandbox.model.answer(|_| rejection());
         sandbox.commit(&[]).exits(1).says(FAULT);
 
         let requests = sandbox.model.requests();
         assert_eq!(requests[1].user_messages().len(), 2);
-        assert_eq!(requests[2].user_messages().len(), 1);
+        assert_eq!(sandbox.last_request().user_messages().len(), 1);
     }
 }
 

@@ -299,3 +299,24 @@ fn refs_need_not_be_files() {
     sandbox.hooks(&[]);
     story::reject_fix_approve_amend(&sandbox);
 }
+
+#[test]
+fn a_later_round_gets_only_the_fix_of_a_renamed_file_and_each_finding_whole() {
+    let sandbox = hooked(&[]);
+    sandbox.base("old.rs", lines("old", 400));
+    sandbox.git(&["mv", "old.rs", "new.rs"]);
+    let code = lines("old", 400) + &lines("added", 100);
+    sandbox.stage("new.rs", &code);
+    let description = "This goes on. ".repeat(60) + "And here is the point.";
+    sandbox
+        .model
+        .script([Reply::no_go(json!([{"description": description}]))]);
+    sandbox.commit(&[]).exits(1);
+
+    sandbox.stage("new.rs", code + "mended();\n");
+    sandbox.commit(&[]).exits(0);
+    let prompt = sandbox.last_request().prompt();
+    has(&prompt, "+mended();");
+    has(&prompt, description);
+    lacks(&prompt, "added_50");
+}

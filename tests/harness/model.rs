@@ -40,6 +40,16 @@ impl Request {
         self.user_messages().pop().unwrap_or_default()
     }
 
+    /// The mark of the latest diff.
+    pub fn mark(&self) -> Option<String> {
+        let messages = self.user_messages();
+        let mark = messages
+            .iter()
+            .rev()
+            .find_map(|it| it.strip_prefix("Mark: "))?;
+        Some(mark.lines().next()?.to_owned())
+    }
+
     pub fn user_messages(&self) -> Vec<String> {
         self.messages("user")
     }
@@ -76,6 +86,8 @@ pub struct Reply {
     headers: String,
     input_tokens: Option<usize>,
     cached_tokens: usize,
+    repeats_mark: bool,
+    answered_by: Option<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -159,6 +171,20 @@ impl Reply {
         self
     }
 
+    /// Otherwise each decision gets the mark, first or in place of `<mark>`.
+    #[must_use]
+    pub fn without_mark(mut self) -> Self {
+        self.repeats_mark = false;
+        self
+    }
+
+    /// Names the model that answered, as a router does.
+    #[must_use]
+    pub fn by(mut self, model: &str) -> Self {
+        self.answered_by = Some(model.into());
+        self
+    }
+
     #[must_use]
     pub fn header(mut self, name: &str, value: &str) -> Self {
         self.headers += &format!("{name}: {value}\r\n");
@@ -177,6 +203,8 @@ impl Reply {
             headers: String::new(),
             input_tokens: None,
             cached_tokens: 0,
+            repeats_mark: true,
+            answered_by: None,
         }
     }
 }
@@ -296,7 +324,7 @@ fn serve(mut stream: TcpStream, server: &Server) -> io::Result<()> {
         .unwrap_or_else(|| Reply::error(400, "nothing was scripted for this request"));
     thread::sleep(reply.delay);
 
-    let (text, calls, finish) = match reply.content {
+    let (text, mut calls, finish) = match reply.content {
         Content::Silence => return io::copy(&mut stream, &mut io::sink()).map(drop),
         Content::Error(status, message) => {
             let body = json!({"error": {"message": message}}).to_string();
@@ -312,8 +340,14 @@ fn serve(mut stream: TcpStream, server: &Server) -> io::Result<()> {
         assert_eq!(name, DECIDE, "without pi, there are no tools");
         return respond(stream, 200, "application/json", "", decision);
     }
+    if let (true, Some(mark)) = (reply.repeats_mark, request.mark()) {
+        for (_, decision) in calls.iter_mut().filter(|(name, _)| name == DECIDE) {
+            *decision = with_mark(decision, &mark);
+        }
+    }
     let completion = Completion {
         number,
+        model: reply.answered_by,
         text,
         calls,
         finish,
@@ -322,6 +356,13 @@ fn serve(mut stream: TcpStream, server: &Server) -> io::Result<()> {
     };
     let events = request.protocol.stream(&completion);
     respond(stream, 200, "text/event-stream", &reply.headers, &events)
+}
+
+fn with_mark(decision: &str, mark: &str) -> String {
+    match decision.strip_prefix("{\"") {
+        Some(rest) if !decision.contains("<mark>") => format!(r#"{{"mark":"{mark}","{rest}"#),
+        _ => decision.replace("<mark>", mark),
+    }
 }
 
 fn read_request(stream: &TcpStream) -> io::Result<Request> {

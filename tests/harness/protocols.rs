@@ -25,6 +25,7 @@ pub enum Finish {
 pub struct Completion {
     /// Which request this answers, counted from 1.
     pub number: usize,
+    pub model: Option<String>,
     pub text: Option<String>,
     /// Each call's name and the text of its arguments.
     pub calls: Vec<(String, String)>,
@@ -175,7 +176,7 @@ fn completions_events(reply: &Completion) -> Vec<Value> {
         "prompt_tokens_details": {"cached_tokens": reply.cached_tokens},
     });
     vec![
-        json!({"choices": [{"index": 0, "delta": delta}]}),
+        json!({"model": reply.model, "choices": [{"index": 0, "delta": delta}]}),
         json!({"choices": [{"index": 0, "delta": {}, "finish_reason": reason}], "usage": usage}),
     ]
 }

@@ -5,10 +5,16 @@
 //! different. If the exclusion was committed on its own, the file is left out as usual. If it comes
 //! with the change or is not committed, to leave the file out would let a change waive its own
 //! review, and to send it would be a leak, so the review stops.
+//!
+//! A branch's commits can be reviewed later and from anywhere. So their newer versions are those of
+//! their own branch and the uncommitted ones, and not whatever happens to be checked out.
+
+use std::path::Path;
 
 use super::reader::on_disk;
 use crate::base::error::{Error, Result};
-use crate::base::text;
+use crate::base::ids::TreeId;
+use crate::base::{files, text};
 use crate::change::{Change, ChangeSource, Entry, commits};
 use crate::config::globs::{self, Globs, NEWER_REPO_FILE};
 use crate::config::{self, Layer, REPO_FILE, Source, TEXT_LIMIT};
@@ -22,11 +28,30 @@ const COMMIT_IT_FIRST: &str = "Commit the exclusion on its own first: \
 const REVIEW_IT_FIRST: &str = "Have the exclusion reviewed and merged on its own first. \
     Or decide for this run: --exclude PATTERN leaves those files out, and --include sends them.";
 
+/// The author's own commits that are reviewed as one change, and what has been excluded since.
+pub(crate) struct Series<'a> {
+    pub commits: &'a [Commit],
+    /// The trees of later commits on their branch.
+    pub later_trees: Vec<TreeId>,
+    /// What [`uncommitted`] gave for their worktree when they were made. It may be gone by now.
+    pub excluded_then: Vec<String>,
+}
+
+/// The exclusions that the worktree at `root` has on disk, and not in its commit `head`.
+pub(crate) fn uncommitted(repo: &Repo, root: &Path, head: &str) -> Vec<String> {
+    let Ok(bytes) = files::read(&root.join(REPO_FILE), TEXT_LIMIT) else {
+        return Vec::new();
+    };
+    let (mut on_disk, committed) = (patterns(&bytes).exclude, patterns_in(repo, head).exclude);
+    on_disk.retain(|pattern| !committed.contains(pattern));
+    on_disk
+}
+
 /// The `sources` that are in force, with a layer added for each newer version of the settings file.
 pub(crate) fn add_newer(
     repo: &Repo,
     change: &Change,
-    series: &[Commit],
+    series: Option<&Series>,
     sources: Vec<Source>,
 ) -> Result<Vec<Source>> {
     let mut stack = SourceStack { sources };
@@ -43,11 +68,9 @@ pub(crate) fn add_newer(
             stack.add(patterns_in(repo, parent));
         }
     }
-    for commit in series {
-        refuse_self_exclusion(repo, commit, &stack)?;
-    }
-    if !series.is_empty() {
-        stack.add(patterns_in(repo, &change.tree));
+    if let Some(series) = series {
+        add_for_series(repo, change, series, &mut stack)?;
+        return Ok(stack.sources);
     }
     if let Some((_, tree)) = change.surroundings() {
         stack.add_unless_touched(patterns_in(repo, tree), &change.entries, way_out)?;
@@ -60,6 +83,30 @@ pub(crate) fn add_newer(
         stack.add_unless_touched(patterns(&bytes), &change.entries, COMMIT_IT_FIRST)?;
     }
     Ok(stack.sources)
+}
+
+fn add_for_series(
+    repo: &Repo,
+    change: &Change,
+    series: &Series,
+    stack: &mut SourceStack,
+) -> Result<()> {
+    for commit in series.commits {
+        refuse_self_exclusion(repo, commit, stack)?;
+    }
+    for tree in std::iter::once(&change.tree).chain(&series.later_trees) {
+        stack.add(patterns_in(repo, tree));
+    }
+    // git does not tell in which worktree a commit was made, and these patterns can waive nothing.
+    let mut exclude = series.excluded_then.clone();
+    for (root, head) in repo.worktrees()? {
+        exclude.extend(uncommitted(repo, &root, &head));
+    }
+    let patterns = Layer {
+        exclude,
+        ..Layer::default()
+    };
+    stack.add_unless_touched(patterns, &change.entries, COMMIT_IT_FIRST)
 }
 
 /// Fails if one commit both adds an exclusion and touches a file that it covers.

@@ -1,7 +1,7 @@
 //! The settings and guidelines for one change. They come from the commit that it builds on, so
 //! that a change cannot waive its own rules.
 
-mod exclusions;
+pub(crate) mod exclusions;
 mod reader;
 
 use std::collections::BTreeSet;
@@ -11,8 +11,8 @@ use crate::base::ids::TreeId;
 use crate::change::{Change, Entry, staged};
 use crate::config::{Layer, REPO_FILE, Settings, Source, UserLayers};
 use crate::git::Repo;
-use crate::git::objects::Commit;
 use crate::masked::Masked;
+use exclusions::Series;
 use reader::RuleReader;
 
 pub(crate) const GUIDELINES_FILE: &str = "REVIEW_GUIDELINES.md";
@@ -67,16 +67,20 @@ impl Rules {
 
     /// Fails if the change touches a file whose exclusion is not in force yet.
     pub(crate) fn load(change: &Change, user: &UserLayers) -> Result<Self> {
-        Self::load_for_series(change, user, &[])
+        Self::load_with(change, user, None)
     }
 
-    /// Like [`Self::load`], for the author's own `commits` when they are reviewed as one change.
-    /// An exclusion that one of them adds holds for the others, as it would have one by one.
+    /// Like [`Self::load`], for a branch's commits. An exclusion that one of them adds holds for the
+    /// others, as it would have one by one.
     pub(crate) fn load_for_series(
         change: &Change,
         user: &UserLayers,
-        commits: &[Commit],
+        series: &Series,
     ) -> Result<Self> {
+        Self::load_with(change, user, Some(series))
+    }
+
+    fn load_with(change: &Change, user: &UserLayers, series: Option<&Series>) -> Result<Self> {
         let repo = match change.repo {
             Some(repo) if !change.entries.is_empty() => repo,
             _ => return Ok(Self::plain(user.settings()?)),
@@ -97,7 +101,7 @@ impl Rules {
             ..Layer::default()
         };
         sources.push(Source::new(REPO_FILE, new_inclusions));
-        let settings = Settings::resolve(exclusions::add_newer(repo, change, commits, sources)?)?;
+        let settings = Settings::resolve(exclusions::add_newer(repo, change, series, sources)?)?;
 
         let mut guidelines = Vec::new();
         if settings.guidelines {

@@ -80,6 +80,7 @@ fn shown(piece: &Piece) -> ShownPiece {
     ShownPiece {
         path: Masked::line(&format!("f{}", piece.file)),
         digest: piece.digest.clone(),
+        old_path: None,
         whole: piece.whole,
     }
 }

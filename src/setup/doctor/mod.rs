@@ -1,10 +1,11 @@
-//! Checks everything that a review depends on, without asking the model anything.
+//! Checks everything that a review depends on. Only `trial` asks the model anything.
 
 mod gate;
 mod hooks;
 mod model;
 mod programs;
 mod settings;
+mod trial;
 
 pub(crate) use hooks::warnings as hook_warnings;
 
@@ -13,6 +14,7 @@ use std::path::Path;
 use crate::base::error::{Error, Result};
 use crate::config::{BlockAt, Layer, Settings, Source};
 use crate::git::Repo;
+use crate::review::Watcher;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Health {
@@ -72,8 +74,8 @@ pub(crate) struct Examination {
     pub settings: Option<Settings>,
 }
 
-/// `skipped` tells that `SKIP` lists the review.
-pub(crate) fn examine(flags: Layer, skipped: bool) -> Examination {
+/// `skipped` tells that `SKIP` lists the review. With a watcher for the `trial`, the model is tried.
+pub(crate) fn examine(flags: Layer, skipped: bool, trial: Option<&dyn Watcher>) -> Examination {
     let repo = Repo::discover();
     let found_repo = repo.as_ref().ok().and_then(Option::as_ref);
     let (settings, settings_checks) = settings::load(found_repo, flags.clone());
@@ -88,6 +90,11 @@ pub(crate) fn examine(flags: Layer, skipped: bool) -> Examination {
     if let Ok(settings) = &usable_settings {
         let folder = found_repo.map_or(Path::new("."), |repo| &repo.git_dir);
         checks.extend(programs::check_reviewer(settings, folder));
+        if let Some(watcher) = trial
+            && programs::all_work(&checks)
+        {
+            checks.push(trial::check(settings, watcher));
+        }
         block_at = settings.block_at;
     }
     match check_hooks(repo, block_at) {

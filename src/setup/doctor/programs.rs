@@ -45,7 +45,7 @@ pub(crate) fn check_reviewer(settings: &Settings, folder: &Path) -> Vec<Check> {
     checks
 }
 
-fn all_work(checks: &[Check]) -> bool {
+pub(super) fn all_work(checks: &[Check]) -> bool {
     checks.iter().all(|check| check.health != Health::Fault)
 }
 

@@ -318,6 +318,7 @@ impl OldStore {
                         tree: waiting.tree.clone(),
                         time,
                         arguments: waiting.arguments.clone(),
+                        excluded: Vec::new(),
                         branch: store.branch.clone(),
                         failure: old.failure.clone(),
                     });
