@@ -55,16 +55,21 @@ impl Survey<'_> {
     }
 
     /// Some of the commits, with what has been excluded after them.
-    pub(super) fn series<'c>(&self, commits: &'c [Commit]) -> Series<'c> {
+    pub(super) fn series<'c>(&self, commits: &'c [Commit]) -> Result<Series<'c>> {
+        let mut later_trees = Vec::new();
+        if let Some(Placed { commit: tip, .. }) = self.history.last() {
+            later_trees.push(tip.tree.clone());
+            later_trees.extend(self.standing.repo.trees_of_branches_with(&tip.id)?);
+        }
         let entries = self
             .history
             .iter()
             .flat_map(|placed| self.entries_of(placed));
-        Series {
+        Ok(Series {
             commits,
-            later_trees: Vec::from_iter(self.history.last().map(|tip| tip.commit.tree.clone())),
+            later_trees,
             excluded_then: entries.flat_map(|entry| entry.excluded.clone()).collect(),
-        }
+        })
     }
 
     /// A commit's entry, if it still waits for its background review.
@@ -235,11 +240,7 @@ impl<'a> Project<'a> {
             _ => self.user.arguments().over(arguments.clone()),
         };
         let user = UserLayers::load(flags)?;
-        let mut series = survey.series(&change.commits);
-        let branch_tip = self
-            .repo
-            .commit(&format!("refs/heads/{}", occasion.branch))?;
-        series.later_trees.extend(branch_tip.map(|tip| tip.tree));
+        let series = survey.series(&change.commits)?;
         let rules = Rules::load_for_series(&change, &user, &series)?;
         let mut review = Review::new(
             self.store,

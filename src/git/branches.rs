@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use super::Repo;
 use super::objects::Commit;
+use super::{Repo, line};
 use crate::base::error::Result;
 use crate::base::ids::{CommitId, TreeId};
 use crate::base::{files, text};
@@ -82,6 +82,18 @@ impl Repo {
             ));
         }
         Ok(commits)
+    }
+
+    /// The trees at the tips of the local branches that have this commit.
+    pub(crate) fn trees_of_branches_with(&self, commit: &CommitId) -> Result<Vec<TreeId>> {
+        let args = [
+            "for-each-ref",
+            "--format=%(tree)",
+            "--contains",
+            commit,
+            BRANCH_PREFIX,
+        ];
+        Ok(line(&self.run(&args)?).lines().map(TreeId::new).collect())
     }
 
     /// The message of a commit or a tag as it is stored. This starts no further git process.

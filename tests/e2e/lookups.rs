@@ -99,6 +99,7 @@ fn tools_repeat_nothing_that_the_conversation_holds() {
             json!({"path": "src/main.rs", "show": "diff", "limit": 7}),
         ),
         ("read", json!({"path": "src/step.rs", "show": "diff"})),
+        ("read", json!({"path": "src/main.rs", "limit": 45})),
     ];
     insta::assert_snapshot!(answers(&staged_change(), &calls));
 }

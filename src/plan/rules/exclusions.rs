@@ -31,7 +31,7 @@ const REVIEW_IT_FIRST: &str = "Have the exclusion reviewed and merged on its own
 /// The author's own commits that are reviewed as one change, and what has been excluded since.
 pub(crate) struct Series<'a> {
     pub commits: &'a [Commit],
-    /// The trees of later commits on their branch.
+    /// The trees of later commits on their branches.
     pub later_trees: Vec<TreeId>,
     /// What [`uncommitted`] gave for their worktree when they were made. It may be gone by now.
     pub excluded_then: Vec<String>,
