@@ -221,13 +221,13 @@ impl<'a> Supervisor<'a> {
         if self.bad_decisions >= MAX_BAD_DECISIONS {
             return Err(StopReason::BadDecisions);
         }
+        if self.seen.turns >= self.last_turn {
+            return Err(StopReason::OutOfTurns(self.seen.turns));
+        }
         for (call, turns) in &self.failed_calls {
             if turns.len() >= MAX_SAME_FAILURES {
                 return Err(StopReason::SameFailure(call.clone()));
             }
-        }
-        if self.seen.turns >= self.last_turn {
-            return Err(StopReason::OutOfTurns(self.seen.turns));
         }
         // A permit that is still held would count against the new one.
         self.permit = None;

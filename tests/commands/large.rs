@@ -15,8 +15,8 @@ fn a_change_past_the_limit_is_refused_with_the_ways_out() {
         .says("3.0 MB  data.csv")
         .says("KB  small.rs")
         .omits("z.bin")
-        .says("--exclude")
-        .says("--max-bytes");
+        .says("`exclude`")
+        .says("PI_REVIEW_MAX_BYTES");
     sandbox
         .pi_review(&["--dry-run"])
         .exits(0)
