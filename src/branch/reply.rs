@@ -15,6 +15,7 @@ use crate::record::{Record, Subject};
 use crate::review::{Outcome, Question, Review, Watcher};
 use crate::standing::findings::Followed;
 use crate::standing::history::{Role, built_on};
+use crate::standing::position::Lines;
 use crate::verdict::Author;
 
 impl Survey<'_> {
@@ -37,16 +38,25 @@ impl Survey<'_> {
             Some(file) => std::slice::from_ref(file),
             None => &followed.raised_by.review.change.paths,
         };
+        // A review that was not sent the removal of its line could not have closed it by silence.
+        let tip = &self.history[self.history.len() - 1].commit.tree;
+        let is_removed = self.standing.findings.positions.carry(finding, tip)?.1 == Lines::Removed;
         for placed in built_on(&self.history, followed.raised_at).iter().rev() {
             // A reply or a range can have read the code at this commit too.
-            let own = placed.reviews.iter().filter(|it| it.role != Role::Former);
+            let own = placed.reviews.iter().filter(|it| match it.role {
+                Role::Own => true,
+                Role::Carried => it.review.subject == Subject::Recheck,
+                Role::Former => false,
+            });
             let covering = placed.covering_reviews();
             let mut others = own.map(|it| &it.review).filter(|it| !covering.contains(it));
             if others.any(|review| has_heard_of(review, &finding.id)) {
                 return Ok(false);
             }
             for review in covering.iter().rev() {
-                if has_heard_of(review, &finding.id) {
+                if repeats(review, &finding.id)
+                    || (!is_removed && review.shown.contains(&finding.id))
+                {
                     return Ok(false);
                 }
                 for file in files {
@@ -63,7 +73,11 @@ impl Survey<'_> {
 }
 
 fn has_heard_of(review: &Record, id: &FindingId) -> bool {
-    review.shown.contains(id) || review.findings().iter().any(|finding| finding.id == *id)
+    review.shown.contains(id) || repeats(review, id)
+}
+
+fn repeats(review: &Record, id: &FindingId) -> bool {
+    review.findings().iter().any(|finding| finding.id == *id)
 }
 
 impl<'a> Project<'a> {

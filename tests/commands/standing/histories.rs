@@ -1,6 +1,6 @@
 //! A seeded property over random histories, with a reviewer that sees every planted fault.
 //!
-//! `HISTORIES=100..200` runs those seeds in place of the first few.
+//! `HISTORIES=100..200` runs those seeds in place of the usual few.
 
 use std::collections::HashSet;
 use std::{env, fs};
@@ -11,6 +11,8 @@ use super::{add_backup_remote, colleague, dismiss, with_keen_reviewer};
 use crate::harness::{Run, Sandbox};
 
 const FILES: [&str; 3] = ["a.py", "b.py", "c.py"];
+/// Those above 10 have each found a fault.
+const USUAL_SEEDS: [u64; 5] = [0, 1, 2, 53, 91];
 const STEPS: usize = 14;
 
 struct History {
@@ -26,9 +28,12 @@ struct History {
 
 #[test]
 fn no_fault_is_pushed_and_status_push_and_audit_agree() {
-    let seeds = env::var("HISTORIES").unwrap_or("0..5".into());
-    let (first, end) = seeds.split_once("..").unwrap();
-    for seed in first.parse::<u64>().unwrap()..end.parse().unwrap() {
+    let mut seeds = Vec::from(USUAL_SEEDS);
+    if let Ok(range) = env::var("HISTORIES") {
+        let (first, end) = range.split_once("..").unwrap();
+        seeds = (first.parse().unwrap()..end.parse().unwrap()).collect();
+    }
+    for seed in seeds {
         let mut history = History::new(seed);
         for _ in 0..STEPS {
             history.step();
