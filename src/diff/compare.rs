@@ -61,8 +61,12 @@ fn hunk(edits: &[LineEdit], old: &[MaskedStr], new: &[MaskedStr]) -> Hunk {
 /// Appends those lines of `range` that exist.
 fn push_lines(body: &mut Masked, sign: char, lines: &[MaskedStr], range: Range<u32>) {
     for line in lines.iter().skip(range.start as usize).take(range.len()) {
-        body.push(sign);
-        body.push(*line);
-        body.push('\n');
+        push_line(body, sign, *line);
     }
+}
+
+pub(crate) fn push_line(body: &mut Masked, sign: char, text: MaskedStr) {
+    body.push(sign);
+    body.push(text);
+    body.push('\n');
 }

@@ -29,20 +29,38 @@ pub(crate) struct MechanicalRun {
 pub(crate) enum Mechanical {
     /// Only indentation, trailing space or the line end changed, where that has no meaning.
     Whitespace,
-    /// The same lines start at `line` of `path`, on the other side of the change.
-    Moved { path: Masked, line: u32 },
+    Moved(Move),
     /// A long stretch of a deleted file.
     Deleted,
     /// What running a notebook stored in it.
     Output,
 }
 
+/// One end of the move of a whole definition.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub(crate) struct Move {
+    /// The same lines start at `line` of `path`, on the other side of the change.
+    pub path: Masked,
+    pub line: u32,
+    /// The line that has its name.
+    pub heading: Masked,
+    /// What governs this end and the other, such as a build tag.
+    pub here: Masked,
+    pub there: Masked,
+}
+
 impl MechanicalRun {
-    pub(crate) fn is_summarised_move(&self) -> bool {
-        self.summarised && matches!(self.kind, Mechanical::Moved { .. })
+    pub(crate) fn new(side: DiffSide, first: u32, last: u32, kind: Mechanical) -> Self {
+        Self {
+            side,
+            first,
+            last,
+            kind,
+            summarised: true,
+        }
     }
 
-    pub(crate) fn line_count(&self) -> u32 {
-        self.last - self.first + 1
+    pub(crate) fn is_summarised_move(&self) -> bool {
+        self.summarised && matches!(self.kind, Mechanical::Moved(_))
     }
 }

@@ -10,8 +10,8 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::masked::{Masked, MaskedStr};
-pub(crate) use compare::{CONTEXT_LINES, LineEdit, edits, hunks};
-pub(crate) use mechanical::{DiffSide, Mechanical, MechanicalRun};
+pub(crate) use compare::{CONTEXT_LINES, LineEdit, edits, hunks, push_line};
+pub(crate) use mechanical::{DiffSide, Mechanical, MechanicalRun, Move};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -128,13 +128,26 @@ impl FileDiff {
             .filter(|run| run.side == side && run.first <= number)
     }
 
-    /// The run whose summary a model gets in place of this line, if there is one.
-    pub(crate) fn summary_of(&self, line: &Line) -> Option<&MechanicalRun> {
-        let run = match line.sign {
+    /// The mechanical run that holds a line. An unchanged line counts as one of the new side.
+    pub(crate) fn run_of(&self, line: &Line) -> Option<&MechanicalRun> {
+        match line.sign {
             '-' => self.run_at(DiffSide::Old, line.old_number),
             _ => self.run_at(DiffSide::New, line.new_number),
-        };
-        run.filter(|run| run.summarised)
+        }
+    }
+
+    /// The run whose summary a model gets in place of this line, if there is one.
+    pub(crate) fn summary_of(&self, line: &Line) -> Option<&MechanicalRun> {
+        self.run_of(line).filter(|run| run.summarised)
+    }
+}
+
+impl Line<'_> {
+    pub(crate) fn number(&self, side: DiffSide) -> u32 {
+        match side {
+            DiffSide::Old => self.old_number,
+            DiffSide::New => self.new_number,
+        }
     }
 }
 
@@ -161,12 +174,6 @@ impl Surroundings {
 }
 
 impl Hunk {
-    /// The lines of the old file that it shows.
-    pub(crate) fn old_lines(&self) -> Range<u32> {
-        let count = self.lines().filter(|line| line.sign != '+').count();
-        self.old_start..self.old_start + count as u32
-    }
-
     /// The lines of the new file that it shows.
     pub(crate) fn new_lines(&self) -> Range<u32> {
         let count = self.lines().filter(|line| line.sign != '-').count();

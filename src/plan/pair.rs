@@ -5,17 +5,17 @@ use std::collections::HashSet;
 use super::content::{self, Content, Heads};
 use super::credentials;
 use super::file_text::FileText;
-use super::mechanical::moves::MoveCandidates;
+use super::mechanical::moves::{self, MoveCandidates};
 use super::mechanical::{Lines, lockfile, notebook, whitespace};
 use super::surroundings;
 use crate::base::error::Result;
 use crate::base::text;
 use crate::change::{Change, Entry, FileVersion};
-use crate::diff::{self, DiffSide, FileDiff, FileStatus, Surroundings};
+use crate::diff::{self, DiffSide, FileDiff, FileStatus};
 use crate::git::trees::{EXECUTABLE, SUBMODULE, SYMLINK};
 use crate::masked;
 use crate::masked::{Masked, MaskedStr};
-use crate::plan::code::{self, Layout};
+use crate::plan::code::{self, Layout, Outline};
 use crate::verdict::Finding;
 
 /// Both versions of a file, whole. A missing version is empty.
@@ -120,7 +120,7 @@ impl<'e> Pair<'e> {
 
         let mut file = self.without_lines(&old_text, &new_text);
         file.mechanical = runs;
-        let mut old_surroundings = Surroundings::default();
+        let mut candidates = MoveCandidates::default();
         if !edits.is_empty() {
             let (before, after) = self.masked(&old_text, &new_text);
             let before: Vec<MaskedStr> = before.masked_lines().collect();
@@ -128,11 +128,13 @@ impl<'e> Pair<'e> {
             file.hunks = diff::hunks(&edits, &before, &after);
             if !self.entry.fragment {
                 file.surroundings = surroundings::of_hunks(&file.hunks, &after, &new.layout);
-                old_surroundings = surroundings::of_old_hunks(&file.hunks, &before, &old.layout);
+                if file.status == FileStatus::Deleted {
+                    let outline = Outline::new(&before, &old.layout);
+                    file.surroundings.definitions = outline.definitions(|_, _| true);
+                }
+                candidates.old = moves::candidates(&file, DiffSide::Old, &old, &before);
+                candidates.new = moves::candidates(&file, DiffSide::New, &new, &after);
             }
-        }
-        if file.status == FileStatus::Deleted {
-            file.surroundings = old_surroundings.clone();
         }
         if notebook::is_notebook(path) && !self.entry.fragment {
             file.mechanical = notebook::outputs(DiffSide::Old, &old_text.text);
@@ -140,7 +142,7 @@ impl<'e> Pair<'e> {
             file.mechanical.extend(added);
         }
         Comparison {
-            candidates: MoveCandidates::new(&file, &old, &new, old_surroundings),
+            candidates,
             file,
             has_invalid_bytes: new_text.has_invalid_bytes,
             changes_line_ends: !with_cr && old_text.has_other_ends_than(&new_text),
@@ -182,7 +184,7 @@ impl<'e> Pair<'e> {
             let layout = Layout::default();
             return Lines { raw, layout };
         }
-        let layout = Layout::new(path, &text.text, &raw);
+        let layout = Layout::new(path, &raw);
         Lines { raw, layout }
     }
 

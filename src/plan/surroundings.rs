@@ -1,5 +1,6 @@
 //! Gathers what a prompt may show around a file's hunks, while the whole file is at hand.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::diff::{Hunk, Surroundings};
@@ -13,33 +14,23 @@ const NEARBY_LINE_BYTES: usize = 200;
 
 pub(crate) fn of_hunks(hunks: &[Hunk], lines: &[MaskedStr], layout: &Layout) -> Surroundings {
     let shown: Vec<Range<u32>> = hunks.iter().map(Hunk::new_lines).collect();
-    let mut surroundings = definitions_over(&shown, lines, layout);
+    let definitions = Outline::new(lines, layout).definitions(|first, last| {
+        let next = shown.partition_point(|hunk| hunk.end <= first);
+        shown.get(next).is_some_and(|hunk| hunk.start <= last)
+    });
+    let mut nearby = BTreeMap::new();
     for hunk in &shown {
         let above = hunk.start.saturating_sub(NEARBY_LINES).max(1)..hunk.start;
         for number in above.chain(hunk.end..hunk.end + NEARBY_LINES) {
             if let Some(line) = lines.get(number as usize - 1)
                 && line.len() <= NEARBY_LINE_BYTES
             {
-                surroundings.lines.insert(number, line.to_masked());
+                nearby.insert(number, line.to_masked());
             }
         }
     }
-    surroundings
-}
-
-/// The definitions that the hunks touch in the old version of a file.
-pub(crate) fn of_old_hunks(hunks: &[Hunk], lines: &[MaskedStr], layout: &Layout) -> Surroundings {
-    let shown: Vec<Range<u32>> = hunks.iter().map(Hunk::old_lines).collect();
-    definitions_over(&shown, lines, layout)
-}
-
-fn definitions_over(shown: &[Range<u32>], lines: &[MaskedStr], layout: &Layout) -> Surroundings {
-    let definitions = Outline::new(lines, layout).definitions(|first, last| {
-        let next = shown.partition_point(|hunk| hunk.end <= first);
-        shown.get(next).is_some_and(|hunk| hunk.start <= last)
-    });
     Surroundings {
         definitions,
-        ..Surroundings::default()
+        lines: nearby,
     }
 }

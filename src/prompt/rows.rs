@@ -132,11 +132,8 @@ fn heading(file: &FileDiff, stretch: &[Slot]) -> Masked {
             break;
         }
         let is_change = slot.role == Role::Change && !slot.line.text.trim().is_empty();
-        let starts_move = slot.summary.is_some() && slot.role == Role::Context;
-        if !is_change && !starts_move {
-            continue;
-        }
-        if let Some(definition) = enclosing(file, slot)
+        if is_change
+            && let Some(definition) = enclosing(file, slot)
             && !named.contains(&definition)
         {
             named.push(definition);

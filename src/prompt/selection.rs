@@ -30,10 +30,7 @@ pub(crate) struct Slot<'a> {
 pub(crate) enum Role {
     /// It is shown, with the lines around it.
     Change,
-    /// It was removed next to code that moved away. It is shown alone, since the lines that are
-    /// now around it have nothing to do with it.
-    Leftover,
-    /// It is shown near a change. A line that only moved or was indented counts as unchanged.
+    /// It is shown near a change. A line that was only indented counts as unchanged.
     Context,
     Hidden,
 }
@@ -46,7 +43,6 @@ impl Slot<'_> {
 
 pub(crate) fn select(file: &FileDiff) -> Vec<Slot<'_>> {
     let mut slots = slots(file);
-    mark_leftovers(file, &mut slots);
     show_context(file, &mut slots);
     close_small_gaps(file, &mut slots);
     slots
@@ -117,46 +113,22 @@ fn slot<'a>(
         is_shown: false,
         follows_gap: false,
     };
-    let Some(run) = file.summary_of(&line) else {
-        if line.sign != ' ' {
-            slot.role = Role::Change;
-        }
-        slot.is_shown = line.sign != ' ' || file.is_excerpt;
-        return slot;
-    };
-    if line.sign == '-' || run.kind == Mechanical::Output {
-        slot.role = Role::Hidden;
-    } else {
-        slot.line.sign = ' ';
-    }
-    if line.sign != ' ' && summarised.insert((run.side, run.first)) {
+    if let Some(run) = file.run_of(&line)
+        && line.sign != ' '
+        && summarised.insert((run.side, run.first))
+    {
         slot.summary = summaries::of_run(file, run, line.text);
-        // Its first line tells what moved here.
-        slot.is_shown = slot.role == Role::Context && slot.summary.is_some();
+    }
+    match (file.summary_of(&line).map(|run| &run.kind), line.sign) {
+        (None, ' ') => slot.is_shown = file.is_excerpt,
+        (None, _) => (slot.role, slot.is_shown) = (Role::Change, true),
+        (Some(Mechanical::Whitespace), '+') => slot.line.sign = ' ',
+        (Some(_), _) => slot.role = Role::Hidden,
     }
     slot
 }
 
-fn mark_leftovers(file: &FileDiff, slots: &mut [Slot]) {
-    let mut next_leftover = None;
-    for slot in slots.iter_mut().filter(|slot| slot.line.sign == '-') {
-        if slot.role != Role::Change {
-            continue;
-        }
-        let number = slot.line.old_number;
-        let above = file.run_at(DiffSide::Old, number - 1);
-        if above.is_some_and(|run| run.is_summarised_move()) {
-            slot.summary = Some(summaries::of_leftover(number));
-        } else if next_leftover != Some(number) {
-            continue;
-        }
-        slot.role = Role::Leftover;
-        next_leftover = Some(number + 1);
-    }
-}
-
-/// Shows a few unchanged lines on both sides of each change. Above the summary of indented code,
-/// one line tells where it stands.
+/// Shows a few unchanged lines on both sides of each change.
 fn show_context(file: &FileDiff, slots: &mut [Slot]) {
     let mut reach = Reach::default();
     for slot in slots.iter_mut() {
@@ -166,16 +138,10 @@ fn show_context(file: &FileDiff, slots: &mut [Slot]) {
         reach.visit(file, slot);
     }
     reach = Reach::default();
-    let mut wants_landmark = false;
     for slot in slots.iter_mut().rev() {
         reach.visit(file, slot);
-        if wants_landmark && slot.role == Role::Context {
-            slot.is_shown = true;
-        }
-        let is_indented = slot.line.text.starts_with([' ', '\t']);
-        wants_landmark = slot.summary.is_some() && is_indented && slot.role != Role::Leftover;
         if slot.follows_gap {
-            (reach, wants_landmark) = (Reach::default(), false);
+            reach = Reach::default();
         }
     }
 }

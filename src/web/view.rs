@@ -10,7 +10,7 @@ use super::changed_words::{self, Marks};
 use super::{Mode, PageContent, VerdictSummary};
 use crate::account::{FindingState, Thread};
 use crate::base::text::capitalized;
-use crate::diff::{DiffSide, FileStatus, Hunk, Mechanical, MechanicalRun};
+use crate::diff::{DiffSide, FileStatus, Hunk, Mechanical, MechanicalRun, Move};
 use crate::masked;
 use crate::masked::Masked;
 use crate::plan::for_person::ShownFile;
@@ -181,7 +181,7 @@ impl LineLabel {
     fn new(run: &MechanicalRun, own_path: &Masked) -> Option<Self> {
         let (kind, text) = match &run.kind {
             Mechanical::Whitespace => ("whitespace", masked!("Only whitespace changed")),
-            Mechanical::Moved { path, line } => {
+            Mechanical::Moved(Move { path, line, .. }) => {
                 let direction = match run.side {
                     DiffSide::Old => "to",
                     DiffSide::New => "from",

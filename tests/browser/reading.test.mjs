@@ -195,16 +195,16 @@ scenario("changed code has a contrast of 4.5 to 1 in both themes", async (box) =
 });
 
 scenario("moved code and changed whitespace are shown as such", async (box) => {
-  const block = Array.from({ length: 8 }, (_, at) => `export const setting${at} = read(${at});\n`);
-  const [kept, moved] = ["export const kept = true;\n", block.join("")];
+  const block = Array.from({ length: 8 }, (_, at) => `  read(${at});\n`);
+  const [kept, moved] = ["export const kept = true;\n", `function load() {\n${block.join("")}}\n`];
   box.stage(
     { name: "a.ts", before: kept + moved, after: kept },
-    { name: "b.ts", before: "// b\n", after: `// b\n${moved}` },
+    { name: "b.ts", before: "b();\n", after: `b();\n${moved}` },
     { name: "c.ts", before: "if (a) {\nrun();\n}\n", after: "if (a) {\n  run();\n}\nmore();\n" },
   );
   const tab = await box.open(box.review(["--reviewer", "human"]));
   await shows(tab.locator(".code.whitespace"), ["run();", "  run();"]);
-  assert.equal(await tab.locator(".code.moved").count(), 16);
+  assert.equal(await tab.locator(".code.moved").count(), 20);
   await shows(tab.locator(".code.add:not(.moved, .whitespace)"), ["more();"]);
   const labelled = tab.locator("[data-label]");
   assert.deepEqual(await labelled.evaluateAll((cells) => cells.map((cell) => cell.dataset.label)), [

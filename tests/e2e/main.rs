@@ -8,6 +8,7 @@ mod harness;
 
 mod ahead;
 mod credentials;
+mod definitions;
 mod desktops;
 mod doctor;
 mod exclusions;

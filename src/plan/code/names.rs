@@ -23,6 +23,8 @@ pub(crate) enum Kind {
     BareFunction,
     /// A class, a module or another type.
     Container,
+    /// It adds to a type that is defined elsewhere, as `impl` does.
+    Extension,
     Value,
 }
 
@@ -30,7 +32,8 @@ pub(crate) enum Kind {
 static PATTERNS: LazyLock<Vec<(Regex, Kind)>> = LazyLock::new(|| {
     let modifiers = r#"^(?:(?:\w+(?:\([\w: ]*\))?|"C") +)*?"#;
     let function = r"(?:fn|func|function|def|defp|fun|sub|proc|macro_rules!)[ *]+(?:\([^)]*\) *)?";
-    let container = "class|struct|enum|trait|interface|module|namespace|mod|union|record|object";
+    let container =
+        "class|struct|enum|trait|interface|protocol|module|namespace|mod|union|record|object";
     let binding = r"([\w$]+)(?:\[[^\]]*\])* *(?::[^=]*)?";
     let patterns = [
         (
@@ -55,8 +58,8 @@ static PATTERNS: LazyLock<Vec<(Regex, Kind)>> = LazyLock::new(|| {
         ),
         (format!(r"{modifiers}type +(\w+)"), Kind::Container),
         (
-            r"^(?:unsafe +)?impl(?:<.*?>)? +(?:.* for +)?(\w+)".to_string(),
-            Kind::Container,
+            format!(r"{modifiers}(?:impl(?:<.*?>)? +(?:.* for +)?|extension +)(?:\w+::)*(\w+)"),
+            Kind::Extension,
         ),
         (
             format!(r"^(?:[\w:<>()*&]+ +)*?\**{binding}=(?:[^=>]|$)"),
@@ -67,7 +70,7 @@ static PATTERNS: LazyLock<Vec<(Regex, Kind)>> = LazyLock::new(|| {
 });
 
 /// Without Unicode classes, a pattern compiles many times faster.
-fn ascii_regex(pattern: &str) -> Regex {
+pub(super) fn ascii_regex(pattern: &str) -> Regex {
     let regex = RegexBuilder::new(pattern).unicode(false).build();
     regex.expect("the pattern is valid")
 }
@@ -84,7 +87,9 @@ pub(crate) fn defined_by<'a>(block: &[MaskedStr<'a>]) -> Option<(MaskedStr<'a>, 
         let Some(name) = pattern.captures(start.as_bytes()).and_then(|it| it.get(1)) else {
             continue;
         };
-        if *kind == Kind::BareFunction && !has_body_after_parameters(block) {
+        // The parentheses of `pub(crate)` hold no parameters.
+        let is_modifier = name.as_bytes() == b"pub";
+        if *kind == Kind::BareFunction && (is_modifier || !has_body_after_parameters(block)) {
             continue;
         }
         return Some((header.slice(name.range()), *kind));

@@ -15,6 +15,17 @@ struct Block {
     last: usize,
 }
 
+/// Of the blocks that have one name, the likeliest to be meant comes first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Rank {
+    Type,
+    /// A function, value or macro. A constructor or a method can be named like a type.
+    Other,
+    Extension,
+    /// A prototype or a forward declaration.
+    Declaration,
+}
+
 pub(crate) struct Outline<'a> {
     lines: &'a [MaskedStr<'a>],
     /// In order of their first lines. A single statement is a block too.
@@ -95,25 +106,41 @@ impl<'a> Outline<'a> {
     }
 
     /// The first and last line numbers of each definition of `name`, with the comment above it.
-    pub(crate) fn find(&self, name: &str) -> Vec<(u32, u32)> {
-        let mut blocks = self.macros(name);
-        let mut values = Vec::new();
+    pub(crate) fn find(&self, name: &str, language: &str) -> Vec<(Rank, u32, u32)> {
+        let (mut blocks, mut values) = (Vec::new(), Vec::new());
         for block in &self.blocks {
             if !self.lines[block.first].contains(name) {
                 continue;
             }
             match names::defined_by(self.lines_of(*block)) {
-                Some((defined, Kind::Value)) if defined.as_str() == name => values.push(*block),
-                Some((defined, _)) if defined.as_str() == name => blocks.push(*block),
-                _ => {}
+                Some((defined, _)) if defined.as_str() != name => {}
+                Some((_, Kind::Value)) => values.push(*block),
+                Some((_, kind)) => blocks.push((self.rank(*block, kind, language), *block)),
+                None => {}
             }
         }
-        blocks.extend(self.without_locals(values));
-        blocks.sort_by_key(|block| block.first);
+        let others = [self.macros(name), self.without_locals(values)].concat();
+        blocks.extend(others.into_iter().map(|block| (Rank::Other, block)));
+        blocks.sort_by_key(|(_, block)| block.first);
         blocks
             .into_iter()
-            .map(|block| (self.preamble_start(block) as u32 + 1, block.last as u32 + 1))
+            .map(|(rank, it)| (rank, self.preamble_start(it) as u32 + 1, it.last as u32 + 1))
             .collect()
+    }
+
+    fn rank(&self, block: Block, kind: Kind, language: &str) -> Rank {
+        let has_body = !self.lines[block.last].ends_with(';')
+            || self
+                .lines_of(block)
+                .iter()
+                .any(|it| it.contains(['{', '=']));
+        match kind {
+            Kind::Extension => Rank::Extension,
+            // Outside C and C++, `struct Name;` is a whole type.
+            Kind::Container if has_body || language != "c" => Rank::Type,
+            _ if has_body => Rank::Other,
+            _ => Rank::Declaration,
+        }
     }
 
     /// Those of `values` that are in no function.

@@ -1,11 +1,12 @@
-//! Finds the lines that start inside a string or a comment, where spaces can have meaning.
+//! Finds the lines that start inside a string or a comment, where spaces can have meaning, and
+//! the code that is outside all brackets.
 
-use super::syntax::{Escape, Extra, Quote, Syntax, syntax_of};
+use super::syntax::{Dialect, Quote, Syntax, syntax_of};
 
 /// A regular expression or a raw string's tag is looked for no further ahead than this.
 const LOOK_AHEAD: usize = 500;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Region {
     Code,
     Comment,
@@ -19,26 +20,31 @@ pub(crate) struct Layout {
     /// The region at the start of each line, and at the end of the file. It is empty if the
     /// language is unknown or the scanner lost its way.
     regions: Vec<Region>,
-    free_indentation: bool,
+    /// All strings are known and all brackets pair up, so spaces around code have no meaning.
+    is_sure: bool,
+    outer: Vec<Outer>,
+}
+
+/// A line without its comments and what is between brackets. A string is a single `"`.
+#[derive(Default)]
+struct Outer {
+    code: Vec<u8>,
+    ends_at_top_level: bool,
+}
+
+/// What counts in a line whose spacing is free.
+#[derive(PartialEq, Eq)]
+pub(crate) struct Essence<'a> {
+    regions: [Region; 2],
+    /// Many directives are obeyed only in the first column.
+    may_be_directive: bool,
+    text: &'a [u8],
 }
 
 impl Layout {
-    /// `lines` are the lines of `text`, without their LF.
-    pub(crate) fn new(path: &str, text: &str, lines: &[&[u8]]) -> Self {
-        let mut layout = Self::default();
-        let Some(syntax) = syntax_of(path) else {
-            return layout;
-        };
-        if syntax.unsupported.iter().any(|token| text.contains(token)) {
-            return layout;
-        }
-        layout.free_indentation = syntax.free_indentation;
-        layout.regions = if syntax.extras.contains(&Extra::Tags) {
-            between_tags(lines)
-        } else {
-            Scanner::new(syntax).regions(lines)
-        };
-        layout
+    /// `lines` are without their LF.
+    pub(crate) fn new(path: &str, lines: &[&[u8]]) -> Self {
+        syntax_of(path).map_or_else(Self::default, |it| Scanner::new(it).layout(lines))
     }
 
     /// The region in which the line at `index` starts, if that is known.
@@ -46,71 +52,57 @@ impl Layout {
         self.regions.get(index).copied()
     }
 
-    /// The line at `index` without the spaces at its ends that are sure to have no meaning.
-    pub(crate) fn essence<'a>(&self, index: usize, line: &'a [u8]) -> &'a [u8] {
-        let mut essence = line;
-        if !self.is_outside_text(index) {
-            return essence;
-        }
+    /// The line at `index` without the spaces at its ends that are sure to have no meaning, unless
+    /// they may all have one. In a block comment, only those before a leading star have none.
+    pub(crate) fn essence<'a>(&self, index: usize, line: &'a [u8]) -> Option<Essence<'a>> {
+        let regions = [self.region(index)?, self.region(index + 1)?];
+        let is_space = |byte: &&u8| b" \t".contains(byte);
+        let mut text = &line[line.iter().take_while(is_space).count()..];
+        let is_code = match regions[0] {
+            Region::Code => !["#", "//", "/*"].iter().any(|it| starts(text, it)),
+            Region::Comment if starts(text, "*") => false,
+            _ => return None,
+        };
+        let may_be_directive = !is_code && text.len() == line.len();
         // A space after a backslash keeps it from joining two lines.
-        if self.is_outside_text(index + 1) && !line.trim_ascii_end().ends_with(b"\\") {
-            while let [rest @ .., b' ' | b'\t'] = essence {
-                essence = rest;
-            }
+        if is_code && regions[1] == Region::Code && !text.trim_ascii_end().ends_with(b"\\") {
+            text = &text[..text.len() - text.iter().rev().take_while(is_space).count()];
         }
-        if self.free_indentation && !line.trim_ascii_start().starts_with(b"#!") {
-            while let [b' ' | b'\t', rest @ ..] = essence {
-                essence = rest;
-            }
-        }
-        essence
+        self.is_sure.then_some(Essence {
+            regions,
+            may_be_directive,
+            text,
+        })
     }
 
-    fn is_outside_text(&self, index: usize) -> bool {
-        matches!(self.region(index), Some(Region::Code | Region::Comment))
+    pub(super) fn outer_code(&self, index: usize) -> &[u8] {
+        self.outer.get(index).map_or(&[], |outer| &outer.code)
     }
-}
 
-/// In markup, a line break counts as code only between the end of one tag and the next tag.
-fn between_tags(lines: &[&[u8]]) -> Vec<Region> {
-    let mut regions = Vec::new();
-    let mut after_tag = true;
-    for line in lines {
-        let line = line.trim_ascii();
-        if after_tag && line.starts_with(b"<") {
-            regions.push(Region::Code);
-        } else {
-            regions.push(Region::Text);
-        }
-        if !line.is_empty() {
-            after_tag = line.ends_with(b">");
-        }
+    pub(super) fn ends_at_top_level(&self, index: usize) -> bool {
+        self.is_sure && self.outer[index].ends_at_top_level
     }
-    regions.push(Region::Code);
-    regions
 }
 
 /// Something that has been opened and not yet closed.
 enum Open {
-    Comment(&'static str),
+    Comment,
     String(Quote),
     /// It holds the text that closes it.
     RawString(Vec<u8>),
-    /// Code inside a string. It holds the opening bracket.
-    Interpolation(u8),
-}
-
-struct Heredoc {
-    tag: Vec<u8>,
-    may_be_indented: bool,
+    /// Code inside a template, or a brace in that code.
+    Interpolation,
 }
 
 struct Scanner {
     syntax: &'static Syntax,
     /// The innermost comes last.
     open: Vec<Open>,
-    /// Those whose text is running or will start on the next line, in order.
-    heredocs: Vec<Heredoc>,
+    /// The tag of the heredoc whose text is running, or will start on the next line.
+    heredoc: Option<Vec<u8>>,
+    /// How many brackets are open. It is `None` once that cannot be known: after a bracket that
+    /// closes nothing, or after JSX, whose text is not told from code.
+    depth: Option<usize>,
 }
 
 impl Scanner {
@@ -118,42 +110,56 @@ impl Scanner {
         Self {
             syntax,
             open: Vec::new(),
-            heredocs: Vec::new(),
+            heredoc: None,
+            depth: Some(0),
         }
     }
 
-    fn regions(mut self, lines: &[&[u8]]) -> Vec<Region> {
-        let mut regions = vec![Region::Code];
+    fn layout(mut self, lines: &[&[u8]]) -> Layout {
+        let mut layout = Layout::default();
+        layout.regions.push(Region::Code);
         for line in lines {
             let line = line.strip_suffix(b"\r").unwrap_or(line);
-            match self.heredocs.first() {
-                Some(heredoc) if heredoc.ends_at(line) => drop(self.heredocs.remove(0)),
+            let mut outer = Outer::default();
+            match &self.heredoc {
+                Some(tag) if first_word(line.trim_ascii_start()) == tag => self.heredoc = None,
                 Some(_) => {}
-                None => self.scan_line(line),
+                None => self.scan_line(line, &mut outer.code),
             }
-            regions.push(self.region_after(line));
+            let region = self.region_after(line);
+            outer.ends_at_top_level = region == Region::Code && self.depth == Some(0);
+            layout.regions.push(region);
+            layout.outer.push(outer);
         }
-        if !self.open.is_empty() || !self.heredocs.is_empty() {
-            return Vec::new();
+        if !self.open.is_empty() || self.heredoc.is_some() {
+            return Layout::default();
         }
-        regions
+        layout.is_sure = self.syntax.free_spacing && self.depth == Some(0);
+        layout
     }
 
     fn region_after(&self, line: &[u8]) -> Region {
-        if !self.heredocs.is_empty() || line.ends_with(b"\\") {
+        if self.heredoc.is_some() || line.ends_with(b"\\") {
             return Region::Text;
         }
         match self.open[..] {
             [] => Region::Code,
-            [Open::Comment(_)] => Region::Comment,
+            // Rust runs the Markdown in its comments as tests.
+            [Open::Comment] if !self.is(Dialect::Rust) => Region::Comment,
             _ => Region::Text,
         }
     }
 
-    fn scan_line(&mut self, line: &[u8]) {
+    fn scan_line(&mut self, line: &[u8], outer: &mut Vec<u8>) {
         let mut at = 0;
         while at < line.len() {
-            at += self.step(&line[..at], &line[at..]);
+            let (before, rest) = line.split_at(at);
+            let was_in_code = self.open.is_empty();
+            let length = self.step(before, rest);
+            if was_in_code {
+                outer.extend(self.outer_byte(rest, length));
+            }
+            at += length;
         }
         if let Some(Open::String(quote)) = self.open.last()
             && !quote.spans_lines
@@ -161,6 +167,28 @@ impl Scanner {
         {
             self.open.pop();
         }
+    }
+
+    /// What stands for the token of code that was just read, if it is outside all brackets.
+    fn outer_byte(&mut self, rest: &[u8], length: usize) -> Option<u8> {
+        let byte = match self.open.last() {
+            Some(Open::Comment) => b' ',
+            None if length == 1 => rest[0],
+            None if self.starts_line_comment(rest) => b' ',
+            _ => b'"',
+        };
+        let (depth, is_script) = (self.depth, self.is(Dialect::JavaScript));
+        match (byte, rest.get(1)) {
+            (b'(' | b'[' | b'{', _) => self.depth = depth.map(|it| it + 1),
+            (b')' | b']' | b'}', _) => self.depth = depth.and_then(|it| it.checked_sub(1)),
+            (b'<', Some(b'/')) | (b'/', Some(b'>')) if is_script => self.depth = None,
+            _ => {}
+        }
+        (depth == Some(0) || self.depth == Some(0)).then_some(byte)
+    }
+
+    fn is(&self, dialect: Dialect) -> bool {
+        self.syntax.dialect == dialect
     }
 
     /// Reads the token at the start of `rest`, and returns its length.
@@ -171,9 +199,13 @@ impl Scanner {
             return 1;
         }
         let close = match self.open.last() {
-            None | Some(Open::Interpolation(_)) => return self.step_in_code(before, rest),
+            None | Some(Open::Interpolation) => return self.step_in_code(before, rest),
             Some(Open::String(quote)) => return self.step_in_string(*quote, rest),
-            Some(Open::Comment(close)) => close.as_bytes(),
+            Some(Open::Comment) if self.is(Dialect::Rust) && starts(rest, "/*") => {
+                self.open.push(Open::Comment);
+                return 2;
+            }
+            Some(Open::Comment) => &b"*/"[..],
             Some(Open::RawString(close)) => close,
         };
         if !rest.starts_with(close) {
@@ -185,93 +217,64 @@ impl Scanner {
     }
 
     fn step_in_string(&mut self, quote: Quote, rest: &[u8]) -> usize {
-        if quote.escape == Escape::Backslash && rest[0] == b'\\' {
+        if quote.escapes && rest[0] == b'\\' {
             return 2;
         }
-        if let Some(after) = rest.strip_prefix(quote.close.as_bytes()) {
-            if quote.escape == Escape::Doubled && starts(after, quote.close) {
-                return 2 * quote.close.len();
-            }
+        if starts(rest, quote.mark) {
             self.open.pop();
-            return quote.close.len();
+            return quote.mark.len();
         }
-        if let Some(start) = quote.interpolation
-            && starts(rest, start)
-        {
-            self.open.push(Open::Interpolation(rest[start.len() - 1]));
-            return start.len();
+        if quote.mark == "`" && self.is(Dialect::JavaScript) && starts(rest, "${") {
+            self.open.push(Open::Interpolation);
+            return 2;
         }
         1
     }
 
     fn step_in_code(&mut self, before: &[u8], rest: &[u8]) -> usize {
-        let syntax = self.syntax;
-        if rest[0] == b'\\' {
+        if !self.syntax.has_hash_comments && starts(rest, "/*") {
+            self.open.push(Open::Comment);
             return 2;
         }
-        if let Some(token) = syntax.plain_tokens.iter().find(|it| starts(rest, it)) {
-            return token.len();
-        }
-        if let Some((open, close)) = syntax.block_comment
-            && starts(rest, open)
-        {
-            self.open.push(Open::Comment(close));
-            return open.len();
-        }
-        if self.starts_line_comment(before, rest) {
+        if self.starts_line_comment(rest) {
             return rest.len();
         }
-        if let Some(length) = self.step_in_extra(before, rest) {
+        if let Some(length) = self.step_in_dialect(before, rest) {
             return length;
         }
-        if let Some(quote) = syntax.quotes.iter().find(|quote| opens(quote, rest)) {
+        if let Some(quote) = self.syntax.quotes.iter().find(|quote| opens(quote, rest)) {
             self.open.push(Open::String(*quote));
-            return quote.open.len();
+            return quote.mark.len();
         }
-        if let Some(&Open::Interpolation(bracket)) = self.open.last() {
-            if rest[0] == bracket {
-                self.open.push(Open::Interpolation(bracket));
-            } else if matches!((bracket, rest[0]), (b'{', b'}') | (b'(', b')')) {
-                self.open.pop();
-            }
+        match (self.open.last(), rest[0]) {
+            (_, b'\\') => return 2,
+            (Some(Open::Interpolation), b'{') => self.open.push(Open::Interpolation),
+            (Some(Open::Interpolation), b'}') => drop(self.open.pop()),
+            _ => {}
         }
         1
     }
 
-    fn starts_line_comment(&self, before: &[u8], rest: &[u8]) -> bool {
-        let inside_word = before.last().is_some_and(|it| !b" \t;".contains(it));
-        if inside_word && self.syntax.extras.contains(&Extra::ShellWords) {
-            return false;
-        }
-        self.syntax.line_comments.iter().any(|it| starts(rest, it))
+    fn starts_line_comment(&self, rest: &[u8]) -> bool {
+        let has_hashes = self.syntax.has_hash_comments;
+        starts(rest, if has_hashes { "#" } else { "//" })
     }
 
-    fn step_in_extra(&mut self, before: &[u8], rest: &[u8]) -> Option<usize> {
-        let extras = self.syntax.extras;
+    fn step_in_dialect(&mut self, before: &[u8], rest: &[u8]) -> Option<usize> {
         let rest = &rest[..rest.len().min(LOOK_AHEAD)];
         let (length, close) = match rest[0] {
-            b'r' if extras.contains(&Extra::RustRawStrings) => rust_raw_string(rest)?,
-            b'R' if extras.contains(&Extra::CppRawStrings) => cpp_raw_string(rest)?,
-            b'/' if extras.contains(&Extra::RegexLiterals) => return regex_literal(before, rest),
-            b'<' if extras.contains(&Extra::Heredocs) => {
-                let (length, heredoc) = heredoc(rest, extras.contains(&Extra::ShellWords))?;
-                self.heredocs.push(heredoc);
-                return Some(length);
+            b'r' if self.is(Dialect::Rust) => rust_raw_string(rest)?,
+            b'\'' if self.is(Dialect::Rust) => return rust_character(rest),
+            b'R' if self.is(Dialect::C) => cpp_raw_string(rest)?,
+            b'/' if self.is(Dialect::JavaScript) => return regex_literal(before, rest),
+            b'<' if self.is(Dialect::Script) => {
+                self.heredoc = Some(heredoc_tag(rest)?.to_vec());
+                return Some(rest.len());
             }
             _ => return None,
         };
         self.open.push(Open::RawString(close));
         Some(length)
-    }
-}
-
-impl Heredoc {
-    fn ends_at(&self, line: &[u8]) -> bool {
-        if !self.may_be_indented {
-            return line == self.tag;
-        }
-        let after_tag = line.trim_ascii_start().strip_prefix(&self.tag[..]);
-        after_tag.is_some_and(|after| after.iter().all(|byte| b");,".contains(byte)))
     }
 }
 
@@ -281,7 +284,7 @@ fn starts(bytes: &[u8], token: &str) -> bool {
 
 /// A quote that cannot span lines opens nothing unless it is closed, as in the word "don't".
 fn opens(quote: &Quote, rest: &[u8]) -> bool {
-    let Some(after) = rest.strip_prefix(quote.open.as_bytes()) else {
+    let Some(after) = rest.strip_prefix(quote.mark.as_bytes()) else {
         return false;
     };
     quote.spans_lines || after.contains(&rest[0]) || after.ends_with(b"\\")
@@ -294,6 +297,12 @@ fn rust_raw_string(rest: &[u8]) -> Option<(usize, Vec<u8>)> {
         return None;
     }
     Some((hashes + 2, [b"\"", &rest[1..=hashes]].concat()))
+}
+
+/// The length of `'x'`. A lifetime has no closing quote.
+fn rust_character(rest: &[u8]) -> Option<usize> {
+    let length = if rest.get(1)? == &b'\\' { 4 } else { 3 };
+    (rest.get(length - 1)? == &b'\'').then_some(length)
 }
 
 fn cpp_raw_string(rest: &[u8]) -> Option<(usize, Vec<u8>)> {
@@ -309,7 +318,7 @@ fn cpp_raw_string(rest: &[u8]) -> Option<(usize, Vec<u8>)> {
 fn regex_literal(before: &[u8], rest: &[u8]) -> Option<usize> {
     let before = before.trim_ascii_end();
     let after_operator = before.last().is_none_or(|it| b"(,=:[!&|?{;>~".contains(it));
-    if !after_operator && !before.ends_with(b"return") && !before.ends_with(b"when") {
+    if !after_operator && !before.ends_with(b"return") {
         return None;
     }
     let (mut at, mut in_class) = (1, false);
@@ -325,32 +334,14 @@ fn regex_literal(before: &[u8], rest: &[u8]) -> Option<usize> {
     }
 }
 
-/// The length of a heredoc's opening, and what ends it.
-fn heredoc(rest: &[u8], is_shell: bool) -> Option<(usize, Heredoc)> {
-    let mut after = rest.strip_prefix(b"<<")?;
-    let may_be_indented = b"-~<".contains(after.first()?);
-    if may_be_indented {
-        after = &after[1..];
-    }
-    if is_shell || rest.starts_with(b"<<<") {
-        after = after.trim_ascii_start();
-    }
-    let first = *after.first()?;
-    let (tag, length) = if b"'\"`".contains(&first) {
-        let tag = after[1..].split(|&byte| byte == first).next()?;
-        (tag, tag.len() + 2)
-    } else {
-        let backslash = usize::from(first == b'\\');
-        let mut words = after[backslash..].split(|byte| b" \t;&|<>(),.".contains(byte));
-        let tag = words.next()?;
-        (tag, backslash + tag.len())
-    };
-    if tag.is_empty() || first == b'=' {
-        return None;
-    }
-    let heredoc = Heredoc {
-        tag: tag.to_vec(),
-        may_be_indented,
-    };
-    Some((rest.len() - after.len() + length, heredoc))
+/// Tags are taken to be in capitals, which tells a heredoc from a shift.
+fn heredoc_tag(rest: &[u8]) -> Option<&[u8]> {
+    let after = rest.strip_prefix(b"<<")?;
+    let start = after.iter().position(|byte| !b"<-~ '\"\\".contains(byte))?;
+    Some(first_word(&after[start..])).filter(|tag| tag.first().is_some_and(u8::is_ascii_uppercase))
+}
+
+fn first_word(text: &[u8]) -> &[u8] {
+    let mut words = text.split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_');
+    words.next().unwrap_or_default()
 }

@@ -3,119 +3,64 @@
 //! A language that is not listed here is treated as if every space in it had meaning.
 
 pub(crate) struct Syntax {
-    /// Indentation outside strings has no meaning.
-    pub free_indentation: bool,
-    pub line_comments: &'static [&'static str],
-    pub block_comment: Option<(&'static str, &'static str)>,
+    /// Spaces around code have no meaning, and the scanner knows every kind of string.
+    pub free_spacing: bool,
+    /// Its comments start with `#`, not with `//` or `/*`.
+    pub has_hash_comments: bool,
     /// The first one that matches opens the string.
     pub quotes: &'static [Quote],
-    /// Tokens that look like the start of a string or comment, but are none.
-    pub plain_tokens: &'static [&'static str],
-    pub extras: &'static [Extra],
-    /// Constructs that the scanner cannot follow. It gives up on a file that holds one.
-    pub unsupported: &'static [&'static str],
+    pub dialect: Dialect,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Quote {
-    pub open: &'static str,
-    pub close: &'static str,
-    pub escape: Escape,
+    /// It both opens and closes the string.
+    pub mark: &'static str,
+    /// A backslash takes the meaning from the character after it.
+    pub escapes: bool,
     pub spans_lines: bool,
-    /// What starts code inside the string. It ends in the bracket that must be matched.
-    pub interpolation: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Escape {
-    None,
-    Backslash,
-    /// The closing quote is written twice.
-    Doubled,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Extra {
-    /// `r#"…"#`
-    RustRawStrings,
+pub(crate) enum Dialect {
+    Plain,
+    /// `r#"…"#`, `'x'`, and block comments that nest
+    Rust,
     /// `R"tag(…)tag"`
-    CppRawStrings,
-    /// `/…/`
-    RegexLiterals,
-    /// `<<TAG`, `<<-TAG`, `<<~TAG` and `<<<TAG`
-    Heredocs,
-    /// A comment starts only at the start of a word, and a heredoc's tag may follow a space.
-    ShellWords,
-    /// Only the space between two tags has no meaning.
-    Tags,
+    C,
+    /// `/…/`, `${…}` in a template, and JSX
+    JavaScript,
+    /// `<<TAG` and other heredocs
+    Script,
 }
 
-impl Quote {
-    pub(crate) const fn long(open: &'static str, close: &'static str, escape: Escape) -> Self {
-        Self {
-            open,
-            close,
-            escape,
-            spans_lines: true,
-            interpolation: None,
-        }
-    }
-
-    const fn short(mark: &'static str) -> Self {
-        Self {
-            spans_lines: false,
-            ..Self::long(mark, mark, Escape::Backslash)
-        }
-    }
-
-    const fn interpolating(mark: &'static str, start: &'static str) -> Self {
-        Self {
-            interpolation: Some(start),
-            ..Self::long(mark, mark, Escape::Backslash)
-        }
+const fn quote(mark: &'static str, escapes: bool, spans_lines: bool) -> Quote {
+    Quote {
+        mark,
+        escapes,
+        spans_lines,
     }
 }
 
-const DOUBLE: Quote = Quote::short("\"");
-const SINGLE: Quote = Quote::short("'");
-const LONG_DOUBLE: Quote = Quote::long("\"", "\"", Escape::Backslash);
-const LONG_SINGLE: Quote = Quote::long("'", "'", Escape::Backslash);
-const TRIPLE_DOUBLE: Quote = Quote::long("\"\"\"", "\"\"\"", Escape::Backslash);
-const TRIPLE_SINGLE: Quote = Quote::long("'''", "'''", Escape::Backslash);
-const RAW_TRIPLE_DOUBLE: Quote = Quote::long("\"\"\"", "\"\"\"", Escape::None);
-const RAW_BACKTICK: Quote = Quote::long("`", "`", Escape::None);
+const DOUBLE: Quote = quote("\"", true, false);
+const SINGLE: Quote = quote("'", true, false);
+const LONG_DOUBLE: Quote = quote("\"", true, true);
+const TRIPLE_DOUBLE: Quote = quote("\"\"\"", true, true);
+const TRIPLE_SINGLE: Quote = quote("'''", true, true);
+const TEMPLATE: Quote = quote("`", true, true);
+const RAW_BACKTICK: Quote = quote("`", false, true);
 
 /// What most languages with braces have in common.
 const BRACES: Syntax = Syntax {
-    free_indentation: true,
-    line_comments: &["//"],
-    block_comment: Some(("/*", "*/")),
+    free_spacing: true,
+    has_hash_comments: false,
     quotes: &[TRIPLE_DOUBLE, TRIPLE_SINGLE, DOUBLE, SINGLE],
-    plain_tokens: &[],
-    extras: &[],
-    unsupported: &[],
+    dialect: Dialect::Plain,
 };
 
 const C: Syntax = Syntax {
     quotes: &[DOUBLE, SINGLE],
-    extras: &[Extra::CppRawStrings],
-    ..BRACES
-};
-
-const C_SHARP: Syntax = Syntax {
-    quotes: &[
-        Quote::long("@\"", "\"", Escape::Doubled),
-        Quote::long("@$\"", "\"", Escape::Doubled),
-        RAW_TRIPLE_DOUBLE,
-        DOUBLE,
-        SINGLE,
-    ],
-    unsupported: &["\"\"\"\""],
-    ..BRACES
-};
-
-const KOTLIN: Syntax = Syntax {
-    quotes: &[RAW_TRIPLE_DOUBLE, DOUBLE, SINGLE],
+    dialect: Dialect::C,
     ..BRACES
 };
 
@@ -126,103 +71,30 @@ const GO: Syntax = Syntax {
 
 const RUST: Syntax = Syntax {
     quotes: &[LONG_DOUBLE],
-    plain_tokens: &["'\"'"],
-    extras: &[Extra::RustRawStrings],
+    dialect: Dialect::Rust,
     ..BRACES
 };
 
 const JAVASCRIPT: Syntax = Syntax {
-    quotes: &[
-        Quote::interpolating("`", "${"),
-        // An attribute in JSX may span lines.
-        Quote::long("=\"", "\"", Escape::Backslash),
-        DOUBLE,
-        SINGLE,
-    ],
-    extras: &[Extra::RegexLiterals],
+    quotes: &[TEMPLATE, DOUBLE, SINGLE],
+    dialect: Dialect::JavaScript,
     ..BRACES
 };
 
-const PHP: Syntax = Syntax {
-    line_comments: &["//", "#"],
-    quotes: &[LONG_DOUBLE, LONG_SINGLE, RAW_BACKTICK],
-    plain_tokens: &["#["],
-    extras: &[Extra::Heredocs],
-    unsupported: &["?>", "__halt_compiler"],
-    ..BRACES
-};
-
-const TERRAFORM: Syntax = Syntax {
-    line_comments: &["//", "#"],
-    quotes: &[Quote::interpolating("\"", "${")],
-    extras: &[Extra::Heredocs],
-    ..BRACES
-};
-
-/// What the languages whose comments start with `#` have in common.
-const HASH_COMMENTS: Syntax = Syntax {
-    line_comments: &["#"],
-    block_comment: None,
+/// This and those below know enough to find where a definition ends, but not every kind of string.
+const OTHER_BRACES: Syntax = Syntax {
+    free_spacing: false,
     ..BRACES
 };
 
 const PYTHON: Syntax = Syntax {
-    free_indentation: false,
-    ..HASH_COMMENTS
+    has_hash_comments: true,
+    ..OTHER_BRACES
 };
 
-const RUBY: Syntax = Syntax {
-    quotes: &[Quote::interpolating("\"", "#{"), LONG_SINGLE, RAW_BACKTICK],
-    extras: &[Extra::Heredocs, Extra::RegexLiterals],
-    unsupported: &[
-        "%q", "%Q", "%r", "%x", "%(", "%{", "%[", "%|", "%<", "%!", "=begin", "__END__",
-    ],
-    ..HASH_COMMENTS
-};
-
-const SHELL: Syntax = Syntax {
-    quotes: &[
-        Quote::interpolating("\"", "$("),
-        Quote::long("$'", "'", Escape::Backslash),
-        Quote::long("'", "'", Escape::None),
-        RAW_BACKTICK,
-    ],
-    plain_tokens: &["<<<"],
-    extras: &[Extra::Heredocs, Extra::ShellWords],
-    ..HASH_COMMENTS
-};
-
-const LUA: Syntax = Syntax {
-    line_comments: &["--"],
-    block_comment: Some(("--[[", "]]")),
-    quotes: &[Quote::long("[[", "]]", Escape::None), DOUBLE, SINGLE],
-    unsupported: &["[=", "\\z"],
-    ..BRACES
-};
-
-const SQL: Syntax = Syntax {
-    line_comments: &["--"],
-    quotes: &[
-        Quote::long("'", "'", Escape::None),
-        Quote::long("\"", "\"", Escape::None),
-    ],
-    unsupported: &["$", "\\'", "stdin", "STDIN"],
-    ..BRACES
-};
-
-const MARKUP: Syntax = Syntax {
-    extras: &[Extra::Tags],
-    unsupported: &[
-        "<pre",
-        "<PRE",
-        "<textarea",
-        "white-space",
-        "whitespace-",
-        "xml:space",
-        "CDATA",
-        "`",
-    ],
-    ..BRACES
+const SCRIPT: Syntax = Syntax {
+    dialect: Dialect::Script,
+    ..PYTHON
 };
 
 /// A name that files of one language share: the same for `a.c` and `b.h`, or `a.ts` and `b.tsx`.
@@ -240,21 +112,13 @@ pub(crate) fn language_of(path: &str) -> &str {
 pub(crate) fn syntax_of(path: &str) -> Option<&'static Syntax> {
     Some(match language_of(path) {
         "c" => &C,
-        "cs" => &C_SHARP,
-        "css" | "scss" | "less" | "dart" | "java" | "json" | "jsonc" | "proto" | "swift" => &BRACES,
+        "css" | "scss" | "java" | "json" | "jsonc" | "proto" => &BRACES,
         "go" => &GO,
-        "html" | "htm" | "xml" | "svg" | "csproj" | "vue" | "svelte" => &MARKUP,
         "js" => &JAVASCRIPT,
-        "kt" | "kts" => &KOTLIN,
-        "lua" => &LUA,
-        "php" => &PHP,
-        "py" | "pyi" => &PYTHON,
-        "rb" => &RUBY,
         "rs" => &RUST,
-        "sh" => &SHELL,
-        "sql" => &SQL,
-        "tf" | "hcl" => &TERRAFORM,
-        "toml" => &HASH_COMMENTS,
+        "cs" | "dart" | "kt" | "kts" | "swift" => &OTHER_BRACES,
+        "py" | "pyi" => &PYTHON,
+        "hcl" | "php" | "rb" | "sh" | "tf" => &SCRIPT,
         _ => return None,
     })
 }

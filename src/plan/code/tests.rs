@@ -1,17 +1,18 @@
-use super::{Layout, Outline};
+use super::{Layout, Outline, Rank};
 use crate::masked::{Masked, MaskedStr};
 
 fn layout(path: &str, text: &str) -> Layout {
     let lines: Vec<&[u8]> = text.lines().map(str::as_bytes).collect();
-    Layout::new(path, text, &lines)
+    Layout::new(path, &lines)
 }
 
 /// Checks that indentation counts in each line that holds KEEP, and in none that holds FREE.
 #[track_caller]
-fn check_indentation(path: &str, text: &str) {
+fn check_indentation(path: &str, text: &'static str) {
     let layout = layout(path, text);
     for (index, line) in text.lines().enumerate() {
-        let is_kept = layout.essence(index, line.as_bytes()).starts_with(b" ");
+        let essence = |text: &'static str| layout.essence(index, text.as_bytes());
+        let is_kept = essence(line).is_none() || essence(line) != essence(line.trim_start());
         if line.contains("KEEP") || line.contains("FREE") {
             assert_eq!(is_kept, line.contains("KEEP"), "{line:?} in {text:?}");
         }
@@ -19,11 +20,10 @@ fn check_indentation(path: &str, text: &str) {
 }
 
 #[test]
-fn indentation_counts_inside_strings_and_heredocs() {
+fn indentation_counts_inside_strings() {
     let samples = [
         ("a.js", "a = `\n KEEP ${f(`\n KEEP`, {})}\n KEEP`;\n FREE"),
         ("a.ts", "a = /[/`]/; // `\n FREE\nb = `\n KEEP`; c = /`/"),
-        ("a.tsx", "<p>don't {`\n KEEP`}</p>\n FREE\n/* `\n FREE */"),
         (
             "a.rs",
             "f('\"', \"\n KEEP\");\n FREE\nr#\"\"\n KEEP\"#;\n FREE",
@@ -39,17 +39,6 @@ fn indentation_counts_inside_strings_and_heredocs() {
             "a = \"b\\\n KEEP\";\n FREE\n#define A \\\n KEEP\n FREE",
         ),
         ("A.java", "s = \"\"\"\n KEEP \"\n KEEP\"\"\";\n FREE"),
-        ("a.cs", "s = @\"\\\"\"\n KEEP\\\";\n FREE"),
-        ("a.sh", "cat <<'A' << B\n KEEP\n A KEEP\nA\n KEEP\nB\n FREE"),
-        (
-            "a.sh",
-            "echo $# \"$(f \"'\")\n KEEP\" # it's\n FREE <<<x\n FREE",
-        ),
-        ("a.rb", "a = <<~SQL\n KEEP\n SQL\n FREE << b\n FREE"),
-        ("a.php", "$a = <<<'T'\n KEEP\n T;\n FREE '\n KEEP';"),
-        ("a.tf", "a = <<-T\n KEEP\n T\n FREE"),
-        ("a.lua", "a = [[\n KEEP]] -- '\n FREE"),
-        ("a.html", "<ul>\n <li>FREE\n KEEP</li>\n <b>FREE</b>"),
     ];
     for (path, text) in samples {
         check_indentation(path, text);
@@ -58,12 +47,12 @@ fn indentation_counts_inside_strings_and_heredocs() {
 
 #[test]
 fn indentation_counts_everywhere_in_a_file_that_is_not_understood() {
-    for path in ["a.py", "a.yml", "Makefile", "a.md", "a.hs", "script"] {
+    for path in [
+        "a.py", "a.yml", "Makefile", "a.md", "a.sh", "a.rb", "a.sql", "a.xml",
+    ] {
         check_indentation(path, "a:\n KEEP");
     }
     check_indentation("a.js", " KEEP `never closed");
-    check_indentation("a.rb", " KEEP %q(\n KEEP)");
-    check_indentation("a.html", "<pre>\n <b>KEEP</b>\n</pre>");
 }
 
 fn definitions(path: &str, text: &'static str) -> String {
@@ -166,7 +155,7 @@ fn a_name_finds_its_definitions_and_not_its_uses() {
     let text = Masked::from(C);
     let lines: Vec<MaskedStr> = text.masked_lines().collect();
     let outline = Outline::new(&lines, &layout("a.c", &text));
-    assert_eq!(outline.find("SIZE"), [(1, 2)]);
-    assert_eq!(outline.find("limit"), [(3, 4)]);
-    assert_eq!(outline.find("make"), [(5, 16)]);
+    assert_eq!(outline.find("SIZE", "c"), [(Rank::Other, 1, 2)]);
+    assert_eq!(outline.find("limit", "c"), [(Rank::Other, 3, 4)]);
+    assert_eq!(outline.find("make", "c"), [(Rank::Other, 5, 16)]);
 }

@@ -34,11 +34,11 @@ fn run_if_long(stretch: &[Line]) -> Option<MechanicalRun> {
     if bytes <= LONG_BYTES {
         return None;
     }
-    Some(MechanicalRun {
-        side: DiffSide::Old,
-        first: stretch.first()?.old_number,
-        last: stretch.last()?.old_number,
-        kind: Mechanical::Deleted,
-        summarised: true,
-    })
+    let (first, last) = (stretch.first()?.old_number, stretch.last()?.old_number);
+    Some(MechanicalRun::new(
+        DiffSide::Old,
+        first,
+        last,
+        Mechanical::Deleted,
+    ))
 }

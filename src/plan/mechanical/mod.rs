@@ -10,7 +10,7 @@ pub(crate) mod notebook;
 mod summary;
 pub(crate) mod whitespace;
 
-use crate::diff::{DiffSide, FileDiff, FileStatus, Mechanical, MechanicalRun};
+use crate::diff::{FileDiff, FileStatus};
 use crate::plan::code::Layout;
 use moves::MoveCandidates;
 pub(crate) use summary::summarised;
@@ -28,7 +28,6 @@ pub(crate) struct Lines<'a> {
 pub(crate) fn mark_across_files(files: &mut [FileDiff], candidates: &[MoveCandidates]) {
     moves::mark(files, candidates);
     for file in files.iter_mut() {
-        sort_runs(file);
         deletions::mark(file);
         sort_runs(file);
     }
@@ -51,18 +50,4 @@ pub(crate) fn cost(file: &FileDiff) -> u64 {
 
 fn sort_runs(file: &mut FileDiff) {
     file.mechanical.sort_by_key(|run| (run.side, run.first));
-}
-
-/// Adds line `number` to the last of `runs`, or starts a run if there is a gap.
-fn extend_runs(runs: &mut Vec<MechanicalRun>, side: DiffSide, number: u32, kind: Mechanical) {
-    match runs.last_mut() {
-        Some(run) if run.last + 1 == number => run.last = number,
-        _ => runs.push(MechanicalRun {
-            side,
-            first: number,
-            last: number,
-            kind,
-            summarised: true,
-        }),
-    }
 }

@@ -2,7 +2,6 @@
 
 use serde_json::Value;
 
-use super::extend_runs;
 use crate::diff::{DiffSide, Mechanical, MechanicalRun};
 
 /// The keys that hold such data, each with how deep it lies. A cell's own keys are at depth 3.
@@ -33,7 +32,7 @@ pub(crate) fn laid_out(path: &str, text: &str) -> Option<String> {
 
 /// The runs of lines that hold nothing but stored data.
 pub(crate) fn outputs(side: DiffSide, text: &str) -> Vec<MechanicalRun> {
-    let mut runs = Vec::new();
+    let mut runs: Vec<MechanicalRun> = Vec::new();
     // A broken notebook is shown in full.
     if serde_json::from_str::<serde::de::IgnoredAny>(text).is_err() {
         return runs;
@@ -51,8 +50,10 @@ pub(crate) fn outputs(side: DiffSide, text: &str) -> Vec<MechanicalRun> {
             // A further string at the key's own depth would be another key.
             let has_other_key = shape.strings_at(key_depth) > usize::from(opens_stored);
             let holds_only_data = shape.lowest >= key_depth && !has_other_key;
-            if holds_only_data {
-                extend_runs(&mut runs, side, number, Mechanical::Output);
+            match runs.last_mut() {
+                _ if !holds_only_data => {}
+                Some(run) if run.last + 1 == number => run.last = number,
+                _ => runs.push(MechanicalRun::new(side, number, number, Mechanical::Output)),
             }
             if !holds_only_data || shape.end <= key_depth {
                 stored_at = None;

@@ -37,8 +37,8 @@ fn reasons(file: &FileDiff) -> Vec<Masked> {
             // Each such line is there twice.
             Some(Mechanical::Whitespace) if line.sign == '-' => continue,
             Some(Mechanical::Whitespace) => "changed only in whitespace",
-            Some(Mechanical::Moved { .. }) if line.sign == '-' => "moved away",
-            Some(Mechanical::Moved { .. }) => "moved here",
+            Some(Mechanical::Moved(_)) if line.sign == '-' => "moved away",
+            Some(Mechanical::Moved(_)) => "moved here",
             Some(Mechanical::Deleted) => "deleted",
             Some(Mechanical::Output) => "of notebook output",
         };
