@@ -18,19 +18,19 @@ pub(crate) fn of_hunks(hunks: &[Hunk], lines: &[MaskedStr], layout: &Layout) -> 
         let next = shown.partition_point(|hunk| hunk.end <= first);
         shown.get(next).is_some_and(|hunk| hunk.start <= last)
     });
-    let mut nearby = BTreeMap::new();
+    let mut around = Surroundings {
+        definitions,
+        lines: BTreeMap::new(),
+    };
     for hunk in &shown {
         let above = hunk.start.saturating_sub(NEARBY_LINES).max(1)..hunk.start;
         for number in above.chain(hunk.end..hunk.end + NEARBY_LINES) {
             if let Some(line) = lines.get(number as usize - 1)
                 && line.len() <= NEARBY_LINE_BYTES
             {
-                nearby.insert(number, line.to_masked());
+                around.lines.insert(number, line.to_masked());
             }
         }
     }
-    Surroundings {
-        definitions,
-        lines: nearby,
-    }
+    around
 }

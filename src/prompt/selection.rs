@@ -76,9 +76,7 @@ fn slots(file: &FileDiff) -> Vec<Slot<'_>> {
     for line in known_lines(file) {
         let above = slots.last().map(|slot| &slot.line);
         let follows_gap = above.is_some_and(|above| next_number(above) != line.new_number);
-        let mut slot = slot(file, line, &mut summarised);
-        slot.follows_gap = follows_gap;
-        slots.push(slot);
+        slots.push(slot(file, line, follows_gap, &mut summarised));
     }
     slots
 }
@@ -104,6 +102,7 @@ fn unchanged(number: u32, text: &Masked) -> Line<'_> {
 fn slot<'a>(
     file: &FileDiff,
     line: Line<'a>,
+    follows_gap: bool,
     summarised: &mut HashSet<(DiffSide, u32)>,
 ) -> Slot<'a> {
     let mut slot = Slot {
@@ -111,7 +110,7 @@ fn slot<'a>(
         role: Role::Context,
         summary: None,
         is_shown: false,
-        follows_gap: false,
+        follows_gap,
     };
     if let Some(run) = file.run_of(&line)
         && line.sign != ' '

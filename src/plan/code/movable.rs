@@ -14,8 +14,9 @@ use regex::bytes::Regex;
 use super::names::ascii_regex;
 use super::regions::{Layout, Region};
 
-/// Under more lines of conditions than this, nothing is movable. It keeps the work linear.
+/// Under more lines of conditions, or longer ones, nothing is movable. It keeps the work linear.
 const CONDITION_LINES: usize = 20;
+const CONDITION_BYTES: usize = 500;
 
 /// Each pattern captures the name. C++ has none, since its overloads depend on their order.
 static C: LazyLock<Regex> = LazyLock::new(|| ascii_regex(r"^(?:\w+[ *]+)+(\w+) ?\(\) ?\{\}$"));
@@ -99,7 +100,9 @@ pub(crate) fn movable(
         scope.read_directives(range.clone());
         scope.read_names(range.clone(), &code, text);
         let governs_others = before != (scope.macros, scope.conditions.last().copied());
-        if governs_others || scope.conditions.len() > CONDITION_LINES || !wanted(&range) {
+        let mut sizes = scope.conditions.iter().map(|&index| lines[index].len());
+        let is_too_long = sizes.len() > CONDITION_LINES || sizes.any(|it| it > CONDITION_BYTES);
+        if governs_others || is_too_long || !wanted(&range) {
             continue;
         }
         let Some(name) = pattern.captures(&code).map(|it| it[1].to_vec()) else {

@@ -22,6 +22,7 @@ pub(crate) struct Layout {
     regions: Vec<Region>,
     /// All strings are known and all brackets pair up, so spaces around code have no meaning.
     is_sure: bool,
+    is_c: bool,
     outer: Vec<Outer>,
 }
 
@@ -53,14 +54,14 @@ impl Layout {
     }
 
     /// The line at `index` without the spaces at its ends that are sure to have no meaning, unless
-    /// they may all have one. In a block comment, only those before a leading star have none.
+    /// they may all have one. Except in C, a block comment may hold code, or a sample of it.
     pub(crate) fn essence<'a>(&self, index: usize, line: &'a [u8]) -> Option<Essence<'a>> {
         let regions = [self.region(index)?, self.region(index + 1)?];
         let is_space = |byte: &&u8| b" \t".contains(byte);
         let mut text = &line[line.iter().take_while(is_space).count()..];
         let is_code = match regions[0] {
             Region::Code => !["#", "//", "/*"].iter().any(|it| starts(text, it)),
-            Region::Comment if starts(text, "*") => false,
+            Region::Comment if self.is_c || starts(text, "*") => false,
             _ => return None,
         };
         let may_be_directive = !is_code && text.len() == line.len();
@@ -116,8 +117,7 @@ impl Scanner {
     }
 
     fn layout(mut self, lines: &[&[u8]]) -> Layout {
-        let mut layout = Layout::default();
-        layout.regions.push(Region::Code);
+        let (mut regions, mut outer_lines) = (vec![Region::Code], Vec::new());
         for line in lines {
             let line = line.strip_suffix(b"\r").unwrap_or(line);
             let mut outer = Outer::default();
@@ -128,14 +128,18 @@ impl Scanner {
             }
             let region = self.region_after(line);
             outer.ends_at_top_level = region == Region::Code && self.depth == Some(0);
-            layout.regions.push(region);
-            layout.outer.push(outer);
+            regions.push(region);
+            outer_lines.push(outer);
         }
         if !self.open.is_empty() || self.heredoc.is_some() {
             return Layout::default();
         }
-        layout.is_sure = self.syntax.free_spacing && self.depth == Some(0);
-        layout
+        Layout {
+            regions,
+            is_sure: self.syntax.free_spacing && self.depth == Some(0),
+            is_c: self.is(Dialect::C),
+            outer: outer_lines,
+        }
     }
 
     fn region_after(&self, line: &[u8]) -> Region {
@@ -174,7 +178,7 @@ impl Scanner {
         let byte = match self.open.last() {
             Some(Open::Comment) => b' ',
             None if length == 1 => rest[0],
-            None if self.starts_line_comment(rest) => b' ',
+            None if starts(rest, self.syntax.line_comment) => b' ',
             _ => b'"',
         };
         let (depth, is_script) = (self.depth, self.is(Dialect::JavaScript));
@@ -232,11 +236,11 @@ impl Scanner {
     }
 
     fn step_in_code(&mut self, before: &[u8], rest: &[u8]) -> usize {
-        if !self.syntax.has_hash_comments && starts(rest, "/*") {
+        if self.syntax.line_comment == "//" && starts(rest, "/*") {
             self.open.push(Open::Comment);
             return 2;
         }
-        if self.starts_line_comment(rest) {
+        if starts(rest, self.syntax.line_comment) {
             return rest.len();
         }
         if let Some(length) = self.step_in_dialect(before, rest) {
@@ -253,11 +257,6 @@ impl Scanner {
             _ => {}
         }
         1
-    }
-
-    fn starts_line_comment(&self, rest: &[u8]) -> bool {
-        let has_hashes = self.syntax.has_hash_comments;
-        starts(rest, if has_hashes { "#" } else { "//" })
     }
 
     fn step_in_dialect(&mut self, before: &[u8], rest: &[u8]) -> Option<usize> {

@@ -5,8 +5,8 @@
 pub(crate) struct Syntax {
     /// Spaces around code have no meaning, and the scanner knows every kind of string.
     pub free_spacing: bool,
-    /// Its comments start with `#`, not with `//` or `/*`.
-    pub has_hash_comments: bool,
+    /// A language with `//` has `/* */` too.
+    pub line_comment: &'static str,
     /// The first one that matches opens the string.
     pub quotes: &'static [Quote],
     pub dialect: Dialect,
@@ -53,7 +53,7 @@ const RAW_BACKTICK: Quote = quote("`", false, true);
 /// What most languages with braces have in common.
 const BRACES: Syntax = Syntax {
     free_spacing: true,
-    has_hash_comments: false,
+    line_comment: "//",
     quotes: &[TRIPLE_DOUBLE, TRIPLE_SINGLE, DOUBLE, SINGLE],
     dialect: Dialect::Plain,
 };
@@ -88,7 +88,7 @@ const OTHER_BRACES: Syntax = Syntax {
 };
 
 const PYTHON: Syntax = Syntax {
-    has_hash_comments: true,
+    line_comment: "#",
     ..OTHER_BRACES
 };
 

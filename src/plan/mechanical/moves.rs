@@ -44,12 +44,10 @@ pub(crate) fn candidates(
     if secrets::holds_values(path) || file.count(sign) == 0 {
         return Vec::new();
     }
-    // The sign of each line that is in a hunk, and in no run yet.
+    // The sign of each line that is in a hunk.
     let mut signs = vec![None; lines.raw.len() + 1];
     for line in file.lines().filter(|it| [sign, ' '].contains(&it.sign)) {
-        if file.run_at(side, line.number(side)).is_none() {
-            signs[line.number(side) as usize - 1] = Some(line.sign);
-        }
+        signs[line.number(side) as usize - 1] = Some(line.sign);
     }
     let is_in_hunk = |range: &Range<usize>| signs[range.clone()].iter().all(Option::is_some);
     let mut candidates = Vec::new();
@@ -104,12 +102,17 @@ pub(crate) fn mark(files: &mut [FileDiff], candidates: &[MoveCandidates]) {
         }
     }
     for file in files {
-        sort_runs(file);
-        if file
+        // Runs may not overlap, and the braces of moved functions can pass for re-indented ones.
+        let has_moves = file
             .mechanical
             .iter()
-            .any(MechanicalRun::is_summarised_move)
-        {
+            .any(MechanicalRun::is_summarised_move);
+        let is_spacing = |run: &MechanicalRun| run.kind == Mechanical::Whitespace;
+        if file.mechanical.iter().any(is_spacing) {
+            file.mechanical.retain(|run| is_spacing(run) != has_moves);
+        }
+        sort_runs(file);
+        if has_moves {
             file.hunks = file.hunks.iter().map(|it| untangled(file, it)).collect();
         }
     }
@@ -147,7 +150,7 @@ fn untangled(file: &FileDiff, hunk: &Hunk) -> Hunk {
     let (mut body, mut added) = (Masked::default(), Masked::default());
     for line in hunk.lines() {
         if line.sign == ' ' && !has_moved(file, &line) {
-            body.push(&std::mem::take(&mut added));
+            body.push(std::mem::take(&mut added));
             push_line(&mut body, ' ', line.text);
             continue;
         }

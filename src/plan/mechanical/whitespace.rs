@@ -1,7 +1,6 @@
 //! Tells the lines that changed only in meaningless space from those that really changed.
 
 use std::collections::HashSet;
-use std::ops::Range;
 
 use super::Lines;
 use crate::diff::{self, DiffSide, LineEdit, Mechanical, MechanicalRun};
@@ -24,8 +23,10 @@ pub(crate) fn compare(
     for (edit, is_spacing) in loose_edits(old, new, cr_matters) {
         if is_spacing {
             respaced += edit.new.len();
-            runs.push(run(DiffSide::Old, &edit.old));
-            runs.push(run(DiffSide::New, &edit.new));
+            for (side, lines) in [(DiffSide::Old, &edit.old), (DiffSide::New, &edit.new)] {
+                let kind = Mechanical::Whitespace;
+                runs.push(MechanicalRun::new(side, lines.start + 1, lines.end, kind));
+            }
         }
         edits.push(edit);
     }
@@ -43,10 +44,6 @@ pub(crate) fn compare(
         run.summarised = respaced >= SUMMARISED_LINES;
     }
     (edits, runs)
-}
-
-fn run(side: DiffSide, lines: &Range<u32>) -> MechanicalRun {
-    MechanicalRun::new(side, lines.start + 1, lines.end, Mechanical::Whitespace)
 }
 
 /// Whether any removed line equals an added line but for the space around it.
