@@ -171,12 +171,14 @@ impl<'r> Findings<'r> {
             return Ok(false);
         }
         if behind.role == Role::Former {
-            // What a reworked commit fixed is open again. Only the faults that it had itself stay
-            // closed, once its new version is being read whole.
+            // What a reworked commit fixed is open again. Only the faults of its other former
+            // versions stay closed, once its new version is being read whole.
             let is_own_fault = trace
                 .get(&ruling.finding.id)
-                .is_some_and(|it| it.raised_at == at);
-            return Ok(is_own_fault && stage.progress != Progress::Unreviewed);
+                .is_some_and(|it| it.raised_at == at && it.raised_by.role == Role::Former);
+            if !is_own_fault || stage.progress == Progress::Unreviewed {
+                return Ok(false);
+            }
         }
         // The fix can have been in a commit that the review had behind it, and that is gone.
         if ruling.lines_changed && behind.review.change.tree != *stage.tree {
