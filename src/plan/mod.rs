@@ -55,6 +55,7 @@ struct Planner<'a> {
     plan: Plan,
     /// One for each of the plan's files.
     candidates: Vec<MoveCandidates>,
+    gains: Vec<credentials::Gain>,
     /// What is left of `max-bytes`.
     room: u64,
 }
@@ -78,6 +79,7 @@ impl Plan {
             settings,
             plan: Self::default(),
             candidates: Vec::new(),
+            gains: Vec::new(),
             room: settings.max_bytes,
         };
         let (mut measured, mut left_out) = (Vec::new(), Vec::new());
@@ -198,7 +200,7 @@ impl Planner<'_> {
         }
         // An added credential is masked on an added line, so most files need no second scan.
         if adds_masked_text(&file) && !self.settings.allows_credentials(entry.path()) {
-            self.plan.credentials.extend(pair.added_credentials());
+            self.gains.extend(pair.added_credentials());
         }
         let bytes = mechanical::cost(&file);
         self.push(entry, file, comparison.candidates);
@@ -213,13 +215,14 @@ impl Planner<'_> {
 
     /// `left_out` are the text files that get no review, but may not add a credential either.
     fn finish(self, left_out: &[&Entry]) -> Result<Plan> {
-        let mut plan = self.plan;
+        let (mut plan, mut gains) = (self.plan, self.gains);
         for entry in left_out {
             if !self.settings.allows_credentials(entry.path()) {
                 let added = credentials::added_to_stored(self.change, entry)?;
-                plan.credentials.extend(added);
+                gains.extend(added);
             }
         }
+        plan.credentials = credentials::without_moved(self.change, gains)?;
         plan.notices
             .extend(credentials::masking_notice(&plan.files));
         mechanical::mark_across_files(&mut plan.files, &self.candidates);

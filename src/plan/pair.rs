@@ -16,7 +16,6 @@ use crate::git::trees::{EXECUTABLE, SUBMODULE, SYMLINK};
 use crate::masked;
 use crate::masked::{Masked, MaskedStr};
 use crate::plan::code::{self, Layout};
-use crate::verdict::Finding;
 
 /// Both versions of a file, whole. A missing version is empty.
 pub(crate) struct Pair<'e> {
@@ -93,7 +92,7 @@ impl<'e> Pair<'e> {
         })
     }
 
-    pub(crate) fn added_credentials(&self) -> Vec<Finding> {
+    pub(super) fn added_credentials(&self) -> Vec<credentials::Gain> {
         let (old, new) = (text::decode(&self.old), text::decode(&self.new));
         credentials::added(self.entry, &old.text, &new.text)
     }

@@ -1,18 +1,38 @@
-//! Picks out the values that look random from a chunk, which is text between white space.
+//! Picks out the values that look random: whole passwords with symbols, runs, or parts of paths.
 
 use std::ops::Range;
 
 use super::file_kinds::FileKind;
 use super::scan::{self, is_name_byte, is_quote};
-use super::{assignments, code, names, placeholders, randomness};
+use super::{assignments, chosen, code, names, placeholders, randomness};
 
 /// No shorter value can be told from a name by its looks.
 pub(crate) const SHORTEST: usize = 8;
 /// No password with symbols in it is longer.
 const LONGEST_WITH_SYMBOLS: usize = 160;
 
-/// The next chunk that may hold a random value. `from` is not inside a chunk.
-pub(crate) fn next_chunk(text: &str, from: usize) -> Option<Range<usize>> {
+/// Says whether a value that looks random is to be masked.
+type Judge<'a> = &'a dyn Fn(&Range<usize>) -> bool;
+
+/// The values that look random and that `is_secret` accepts. Of others, the parts are offered.
+pub(crate) fn random_values(kind: FileKind, text: &str, is_secret: Judge) -> Vec<Range<usize>> {
+    let mut values = Vec::new();
+    let mut at = 0;
+    while let Some(chunk) = next_chunk(text, at) {
+        at = chunk.end;
+        if chunk.len() < SHORTEST {
+            continue;
+        }
+        match unquoted_password(kind, text, &chunk).filter(is_secret) {
+            Some(password) => values.push(password),
+            None => values.extend(values_in_chunk(kind, text, chunk, is_secret)),
+        }
+    }
+    values
+}
+
+/// The next text between white space that may hold a random value. `from` is not inside one.
+fn next_chunk(text: &str, from: usize) -> Option<Range<usize>> {
     let inside = from + randomness::first_suspect(&text.as_bytes()[from..])?;
     let before = &text.as_bytes()[from..inside];
     let space = before.iter().rposition(u8::is_ascii_whitespace);
@@ -20,35 +40,48 @@ pub(crate) fn next_chunk(text: &str, from: usize) -> Option<Range<usize>> {
     Some(start..scan::run_end(text, start, |byte| !byte.is_ascii_whitespace()))
 }
 
-pub(crate) fn random_values(text: &str, chunk: Range<usize>, kind: FileKind) -> Vec<Range<usize>> {
-    let mut values = Vec::new();
-    let chunk_text = &text[chunk.clone()];
-    let mut value = unquoted_value(chunk_text);
-    if has_inner_symbols(value)
-        && can_be_unquoted(text, value, kind)
-        && is_random_with_symbols(value)
-    {
-        let lead = scan::line_before(text, chunk.start);
-        if scan::leaves_open(lead, '{', '}') {
-            value = scan::without_closing_brackets(value.trim_end_matches(','), lead);
-        }
-        let value = without_sign(text, &scan::range_of(text, value));
-        return vec![scan::range_of(text, value)];
+/// The chunk's value, if it is a password with symbols in it and no quotes around it.
+fn unquoted_password(kind: FileKind, text: &str, chunk: &Range<usize>) -> Option<Range<usize>> {
+    let mut value = unquoted_value(&text[chunk.clone()]);
+    if !is_random_with_symbols(value) || !can_be_unquoted(text, value, kind) {
+        return None;
     }
-    let is_url = chunk_text.contains("://");
+    let lead = scan::line_before(text, chunk.start);
+    if scan::leaves_open(lead, '{', '}') {
+        value = scan::without_closing_brackets(value.trim_end_matches(','), lead);
+    }
+    let value = without_sign(text, &scan::range_of(text, value));
+    Some(scan::range_of(text, value))
+}
+
+fn values_in_chunk(
+    kind: FileKind,
+    text: &str,
+    chunk: Range<usize>,
+    is_secret: Judge,
+) -> Vec<Range<usize>> {
+    let mut values = Vec::new();
+    // The names of files are masked as prose, and must stay whole, or nobody could open them.
+    let keeps_paths = kind == FileKind::Prose && !text[chunk.clone()].contains("://");
     let mut at = chunk.start;
     while at < chunk.end {
         let byte = text.as_bytes()[at];
         if is_quote(byte)
             && let Some(literal) = literal_at(text, at)
             && is_random_with_symbols(&text[literal.clone()])
+            && is_secret(&literal)
         {
             at = literal.end + 1;
             values.push(literal);
         } else if is_token_byte(byte) && !scan::follows_escape(text, at + 1) {
             let run = at..token_end(text, at);
             at = run.end;
-            add_run(text, run, kind, is_url, &mut values);
+            for token in tokens_in_run(text, run, keeps_paths) {
+                let value = scan::range_of(text, token);
+                if is_random_token(token) && !is_name(kind, text, &value) && is_secret(&value) {
+                    values.push(value);
+                }
+            }
         } else {
             at += 1;
         }
@@ -122,11 +155,22 @@ fn is_random_with_symbols(value: &str) -> bool {
     if !has_inner_symbols(value) || !randomness::is_random(value) {
         return false;
     }
-    if is_address_of_host(value) {
+    // Lists and addresses have punctuation too, but neither a password's symbols nor both cases.
+    if !chosen::has_symbol(value) && !scan::has_both_cases(value) {
         return false;
     }
     let has_word = scan::alphanumeric_runs(value).any(randomness::is_readable);
-    !has_word && !code::is_code(value) && !placeholders::is_alphabet(value)
+    !has_word
+        && !is_token_in_syntax(value)
+        && !code::is_code(value)
+        && !placeholders::is_alphabet(value)
+}
+
+/// Whether all its capitals are in one long run, as in `?v=2&sig=…`. The rest is then no noise.
+fn is_token_in_syntax(value: &str) -> bool {
+    let runs = value.split(|c: char| !is_token_byte(c as u8));
+    let mut others = runs.clone().filter(|run| run.len() < 32);
+    runs.clone().any(|run| run.len() >= 32) && others.all(|run| run == run.to_ascii_lowercase())
 }
 
 /// Brackets and punctuation around a token do not count. It is found as a run, and they stay.
@@ -140,47 +184,53 @@ fn has_inner_symbols(value: &str) -> bool {
     !inner.bytes().all(is_token_byte)
 }
 
-/// IPv6 addresses and fingerprints are groups of hex digits between colons.
-fn is_address_of_host(value: &str) -> bool {
-    value
-        .bytes()
-        .all(|byte| byte.is_ascii_hexdigit() || b"[:]".contains(&byte))
+/// The run itself, or the parts of a path, a URL or a dotted name but for the name of a file.
+fn tokens_in_run(text: &str, run: Range<usize>, keeps_paths: bool) -> Vec<&str> {
+    let written = without_sign(text, &run).trim_matches('.');
+    if written.len() < SHORTEST || is_version(written) {
+        return Vec::new();
+    }
+    if !is_address(written) {
+        return vec![written];
+    }
+    if keeps_paths && (written.contains('/') || has_extension(written)) {
+        return Vec::new();
+    }
+    let mut path = written;
+    if has_extension(written) {
+        path = written.trim_end_matches(|c| c != '/');
+    }
+    let mut tokens: Vec<Range<usize>> = Vec::new();
+    let mut was_base64 = false;
+    for part in path.split(['/', '.']).filter(|part| !part.is_empty()) {
+        // Base64 has slashes of its own, so such parts in a row are one token.
+        let is_base64 = part.bytes().any(|it| it.is_ascii_uppercase()) && !is_word(part);
+        let range = scan::range_of(text, part);
+        match tokens.last_mut() {
+            Some(last) if was_base64 && is_base64 && text[last.end..].starts_with('/') => {
+                last.end = range.end;
+            }
+            _ => tokens.push(range),
+        }
+        was_base64 = is_base64;
+    }
+    let tokens = tokens.into_iter().map(|range| &text[range]);
+    tokens.filter(|token| is_beyond_doubt(token)).collect()
 }
 
-/// Adds a run of token bytes, or those parts of an address that look random.
-fn add_run(
-    text: &str,
-    run: Range<usize>,
-    kind: FileKind,
-    is_url: bool,
-    values: &mut Vec<Range<usize>>,
-) {
-    let written = without_sign(text, &run).trim_matches('.');
-    if written.len() < SHORTEST || !has_random_stretch(written) || is_version(written) {
-        return;
+/// Whether it is called, or stands outside quotes in a program and could be an identifier.
+fn is_name(kind: FileKind, text: &str, value: &Range<usize>) -> bool {
+    if text[value.end..].starts_with('(') {
+        return true;
     }
-    let after = &text[run.end..];
-    let is_bare_code = kind == FileKind::Source && !text[..run.start].ends_with(['"', '\'']);
-    let is_member = is_bare_code && written.contains('.') && !scan::is_in_comment(text, run.start);
-    if !is_member && !is_address(written) {
-        let is_name = is_bare_code && (!is_beyond_doubt(written) || is_about_secrets(written));
-        if is_random_token(written) && !is_name && !after.starts_with('(') {
-            values.push(scan::range_of(text, written));
-        }
-        return;
+    if kind != FileKind::Source || text[..value.start].ends_with(['"', '\'']) {
+        return false;
     }
-    // The name of a file must stay whole, or nobody could open it.
-    let is_file = !is_url && (written.contains('/') || has_extension(written));
-    if is_file && !after.starts_with('@') {
-        return;
-    }
-    for part in written.split(['/', '.']) {
-        let range = scan::range_of(text, part);
-        let is_host_or_file = text[range.end..run.end].starts_with('.') && is_url;
-        if is_beyond_doubt(part) && !is_host_or_file && is_random_token(part) {
-            values.push(range);
-        }
-    }
+    // Abbreviations can make an identifier such as `toTKAKeyV1` look random.
+    let written = &text[value.clone()];
+    let has_word = scan::words(written).any(|it| it.len() >= 3 && names::topic_of(it).is_some());
+    let is_terse_name = written.len() < 24 && (has_word || !scan::has_digit(written));
+    is_terse_name || !is_beyond_doubt(written) || !randomness::is_noise(written)
 }
 
 /// The `-` of `${NAME:-value}` and the `-p` of MySQL's clients are no part of the value.
@@ -216,15 +266,10 @@ pub(crate) fn is_beyond_doubt(value: &str) -> bool {
     value.len() >= 12 && randomness::is_surely_random(value)
 }
 
-/// Abbreviations can make an identifier such as `toTKAKeyV1` look random.
-fn is_about_secrets(run: &str) -> bool {
-    !run.contains(['_', '-'])
-        && scan::words(run).any(|word| word.len() >= 3 && names::topic_of(word).is_some())
-}
-
 fn is_random_token(value: &str) -> bool {
-    let is_number = value.starts_with("0x") && value.len() <= 24;
+    let is_number = value.starts_with("0x") && value.len() <= 40;
     !is_number
+        && has_random_stretch(value)
         && !code::is_pattern(value)
         && randomness::is_random(value)
         && !placeholders::is_alphabet(value)
@@ -235,13 +280,19 @@ fn is_address(run: &str) -> bool {
     if !run.contains(['/', '.']) {
         return false;
     }
-    let has_both = run.contains('/') && run.contains('.');
     let is_plain = !scan::has_digit(run) && !scan::has_both_cases(run);
-    has_both || is_plain || has_extension(run) || run.split(['/', '.']).any(is_word)
+    let has_both = run.contains('/') && run.contains('.');
+    has_both
+        || is_plain
+        || run.contains("..")
+        || has_extension(run)
+        || run.split(['/', '.']).any(is_word)
 }
 
+/// Chance spells words in base64 too, but seldom in small letters alone.
 fn is_word(part: &str) -> bool {
-    scan::has_small_letter(part) && !scan::has_digit(part) && randomness::is_readable(part)
+    let is_tidy = part.len() >= 12 || !part.bytes().skip(1).any(|it| it.is_ascii_uppercase());
+    is_tidy && !scan::has_digit(part) && randomness::is_readable(part)
 }
 
 fn has_extension(run: &str) -> bool {

@@ -28,6 +28,11 @@ pub(crate) fn find(text: &str) -> Vec<Detection> {
     detections
 }
 
+/// Whether the value is the base64 of a text with several words.
+pub(crate) fn holds_words(value: &str) -> bool {
+    decode_text(value.bytes()).is_some_and(|text| text.trim().contains(char::is_whitespace))
+}
+
 /// The run of base64 at `start`, and the lines onto which it is wrapped.
 fn wrapped_lines(text: &str, start: usize) -> Vec<Range<usize>> {
     let mut line = run_at(text, start);
@@ -50,7 +55,7 @@ fn run_at(text: &str, start: usize) -> Range<usize> {
 }
 
 fn search(text: &str, lines: Vec<Range<usize>>) -> Option<Detection> {
-    let decoded = decode_text(text, &lines)?;
+    let decoded = decode_text(lines.iter().flat_map(|line| text[line.clone()].bytes()))?;
     let inside = detect_unencoded(DECODED_NAME, &decoded);
     if inside.is_empty() {
         return None;
@@ -72,24 +77,22 @@ fn search(text: &str, lines: Vec<Range<usize>>) -> Option<Detection> {
 }
 
 /// Gives up at the first control character, so binary data and long names cost almost nothing.
-fn decode_text(text: &str, lines: &[Range<usize>]) -> Option<String> {
+fn decode_text(base64: impl Iterator<Item = u8>) -> Option<String> {
     let mut decoded = Vec::new();
     let mut buffer: u32 = 0;
     let mut bits = 0;
-    for line in lines {
-        for value in text[line.clone()].bytes().filter_map(digit) {
-            buffer = buffer << 6 | u32::from(value);
-            bits += 6;
-            if bits < 8 {
-                continue;
-            }
-            bits -= 8;
-            let byte = (buffer >> bits) as u8;
-            if byte.is_ascii_control() && !byte.is_ascii_whitespace() {
-                return None;
-            }
-            decoded.push(byte);
+    for value in base64.filter_map(digit) {
+        buffer = buffer << 6 | u32::from(value);
+        bits += 6;
+        if bits < 8 {
+            continue;
         }
+        bits -= 8;
+        let byte = (buffer >> bits) as u8;
+        if byte.is_ascii_control() && !byte.is_ascii_whitespace() {
+            return None;
+        }
+        decoded.push(byte);
     }
     String::from_utf8(decoded).ok()
 }

@@ -237,9 +237,6 @@ impl PartialKey {
                 || is_random && value.len() >= 40
                 || is_short_line && (is_random || scan::has_letter_and_digit(value));
         }
-        if starts_der_key(value) {
-            return true;
-        }
         if self.is_open() {
             return is_short_line && is_random;
         }
@@ -315,11 +312,6 @@ impl PartialKey {
 /// Whether only spaces and spelled-out line ends stand between two lines of a key.
 fn only_separates(gap: &str) -> bool {
     gap.bytes().all(|byte| b" \\nr".contains(&byte))
-}
-
-/// A whole key on one line is a long DER sequence whose first field is version 0.
-fn starts_der_key(value: &str) -> bool {
-    value.len() > ENOUGH_OF_A_KEY && value.starts_with("MII") && &value[6..9] == "IBA"
 }
 
 /// A certificate is a long DER sequence whose first field is another one. XML gives it no header.

@@ -2,7 +2,12 @@
 
 use std::ops::Range;
 
-const ALLOW_MARKERS: [&str; 2] = ["pi-review:allow", "gitleaks:allow"];
+const ALLOW_MARKERS: [&str; 4] = [
+    "pi-review:allow",
+    "gitleaks:allow",
+    "trufflehog:ignore",
+    "pragma: allowlist secret",
+];
 
 pub(crate) struct LineIndex {
     ends: Vec<usize>,

@@ -1,12 +1,21 @@
 //! Passwords that their position gives away: after a user's name, or after a client's option.
 
-use super::scan::{self, is_quote};
-use super::{Detection, assignments, chosen, code, placeholders, randomness};
+use super::file_kinds::FileKind;
+use super::scan::{self, is_name_byte, is_quote, lists};
+use super::{Detection, arguments, assignments, chosen, code, placeholders, randomness};
 
 /// Parts of a host's name which show that it leads to no real service.
 const UNREAL_HOST_PARTS: &str = "example localhost test invalid local host domain 127";
 const SHORTEST_BLOCKING_PASSWORD: usize = 12;
 const LONGEST_LOGIN: usize = 400;
+
+/// The last words of names that take `user:password`.
+const LOGIN_WORDS: &str = "auth login credential credentials creds userpwd userpass account";
+/// Before a colon, these start a reference or a permission, and are no user's name.
+const SCHEMES: &str = "file env classpath vault secret secrets ssm ref role roles group scope \
+    read write type mode method provider auth oauth mailto npm jsr";
+/// A shorter word after a colon is more likely to be a mode, a tag or a permission.
+const SHORTEST_AFTER_USER: usize = 8;
 
 /// Options that take `user:password`.
 const LOGIN_OPTIONS: [&str; 5] = ["-u", "-U", "--user", "--proxy-user", "--auth"];
@@ -21,11 +30,13 @@ const PASSWORD_OPTIONS: [(&str, &str); 4] = [
     ("-w", "ldapsearch ldapadd ldapmodify"),
 ];
 
-pub(crate) fn find(text: &str) -> Vec<Detection> {
+pub(crate) fn find(kind: FileKind, text: &str) -> Vec<Detection> {
     let mut detections = Vec::new();
     for (at, _) in text.match_indices(':') {
         if text[at..].starts_with("://") {
             detections.extend(in_url(text, at + "://".len()));
+        } else {
+            detections.extend(in_value(kind, text, at));
         }
     }
     for (at, _) in text.match_indices('@') {
@@ -111,10 +122,66 @@ fn is_literal(password: &str) -> bool {
 
 fn is_real_host(host: &str) -> bool {
     let name = host.split([':', '?', '#', '/']).next().unwrap_or_default();
-    name.contains('.')
-        && !name
-            .split('.')
-            .any(|part| scan::lists(UNREAL_HOST_PARTS, part))
+    name.contains('.') && !name.split('.').any(|part| lists(UNREAL_HOST_PARTS, part))
+}
+
+/// Reads a value that is `user:password` or `user:password@host`, whatever it is given to.
+///
+/// Images, permissions and tasks are written in this way too. So the password must look like one,
+/// unless a host follows it, or a file of settings speaks of a login or of an administrator.
+fn in_value(kind: FileKind, text: &str, colon: usize) -> Option<Detection> {
+    let start = scan::run_start(text, colon, |byte| {
+        is_name_byte(byte) || b".@".contains(&byte)
+    });
+    let user = &text[start..colon];
+    if !user.starts_with(|c: char| c.is_ascii_alphabetic()) || lists(SCHEMES, user) {
+        return None;
+    }
+    let rest = scan::run_end_within(text, colon + 1, SHORTEST_AFTER_USER, is_login_byte);
+    if rest - colon <= SHORTEST_AFTER_USER {
+        return None;
+    }
+    let lead = scan::line_before(text, start);
+    let is_setting = matches!(kind, FileKind::Settings | FileKind::Script);
+    let is_given = lead.trim_end().ends_with(['=', ':', '>']) || is_setting && lead.ends_with(' ');
+    if !(lead.ends_with(['"', '\'', '`']) || is_given && kind != FileKind::Source) {
+        return None;
+    }
+    let value = assignments::inline_value(text, colon + 1, lead);
+    let value = value.split("</").next().unwrap_or(value);
+    let (password, has_host) = match value.rsplit_once('@') {
+        Some((password, host)) if is_host(host) => (password, true),
+        _ => (value, false),
+    };
+    let name = scan::words(lead).last().unwrap_or_default();
+    let is_login = is_setting && (lists(LOGIN_WORDS, name) || lists("admin root", user));
+    let is_other =
+        password.contains([':', '/']) || lists("image from", name) || code::is_code(password);
+    if is_other || chosen::is_label(password) || placeholders::has_placeholder_word(password) {
+        return None;
+    }
+    if password.is_empty() || !(has_host || is_login || is_like_password(password)) {
+        return None;
+    }
+    Some(Detection::new("password", scan::range_of(text, password)))
+}
+
+/// Whether a name with a domain, a port or a path starts the text. A version or a digest does not.
+fn is_host(text: &str) -> bool {
+    let end = scan::run_end(text, 0, is_name_byte);
+    let is_version = text
+        .trim_start_matches('v')
+        .starts_with(|c: char| c.is_ascii_digit());
+    let is_named = end > 0 && !is_version && !text.starts_with("sha256:");
+    is_named && text[end..].starts_with(['.', ':', '/']) || text.matches('.').count() == 3
+}
+
+/// A tag such as `jammy-2024` or `alpine3.18` has letters and digits too, but in parts.
+fn is_like_password(value: &str) -> bool {
+    let is_tag = value.contains(['-', '_', '.']) && !scan::has_both_cases(value);
+    let is_chosen = chosen::looks_chosen(value) && scan::has_digit(value);
+    let is_password = is_chosen || code::is_jumble(value) || arguments::is_like_password(value);
+    is_password && !randomness::is_hex(value) && (!is_tag || chosen::has_symbol(value))
 }
 
 /// Reads `user:password` before the `@` of `@tcp(host)`.
@@ -139,7 +206,7 @@ fn in_oracle_login(text: &str, at_sign: usize) -> Option<Detection> {
         return None;
     }
     let mut words = scan::words(scan::line_before(text, start));
-    if !words.any(|word| scan::lists("oracle sqlplus sqlldr expdp impdp rman", word)) {
+    if !words.any(|word| lists("oracle sqlplus sqlldr expdp impdp rman", word)) {
         return None;
     }
     password_argument(text, password, true)
@@ -164,7 +231,7 @@ fn after_option(text: &str, start: usize) -> Option<Detection> {
     }
     let command = scan::line_before(text, start);
     let command = command.rsplit(['|', ';', '&']).next().unwrap_or(command);
-    if !scan::words(command).any(|word| scan::lists(programs, word)) {
+    if !scan::words(command).any(|word| lists(programs, word)) {
         return None;
     }
     let is_glued = *option == "-p" && !rest.starts_with("-p ") && command.contains("mysql");

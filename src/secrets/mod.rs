@@ -2,9 +2,9 @@
 //!
 //! The value decides, and not the syntax around it:
 //!
-//! - `tokens`, `key_blocks`, `web_keys` and `logins` know a credential by its form alone.
-//! - `nearby` takes any value that looks random and stands near a word from `names`.
-//! - `chosen` does the same for passwords that people made up, such as `Summer2024!`.
+//! - `noise` takes what looks random, wherever it stands, unless it is plainly an id or a digest.
+//! - `tokens`, `key_blocks` and `logins` know a credential by its form, and say which ones block.
+//! - `chosen` takes passwords that people made up, such as `Summer2024!`, near a word from `names`.
 //! - `named_values` takes weaker values too, but only those that are given to such a name.
 //! - `arguments` and `directives` take those that stand where a call or a setting has a password.
 //! - `value_files` takes every value in a file that exists to hold secrets.
@@ -20,6 +20,7 @@ mod chosen;
 mod code;
 mod directives;
 mod encoded;
+mod fields;
 mod file_kinds;
 mod key_blocks;
 mod lines;
@@ -28,7 +29,7 @@ mod mark_key;
 mod marks;
 mod named_values;
 mod names;
-mod nearby;
+mod noise;
 mod placeholders;
 mod randomness;
 mod scan;
@@ -37,7 +38,6 @@ mod tests;
 mod token_rules;
 mod tokens;
 mod value_files;
-mod web_keys;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -47,6 +47,8 @@ pub(crate) use file_kinds::can_hold_comment;
 use lines::LineIndex;
 pub(crate) use marks::{MARK, has_mark};
 pub(crate) use value_files::{holds_values, is_masked_by_name};
+
+use crate::base::ids;
 
 /// Stands for each line that a patch does not show.
 const UNKNOWN_LINE: &str = "…";
@@ -58,8 +60,8 @@ const FURTHER_PASSES: usize = 4;
 pub(crate) struct Secret {
     /// What it is, for people: "GitHub token", "private key".
     pub kind: &'static str,
-    /// The bytes of the value. It may span lines.
-    pub range: Range<usize>,
+    /// A digest of the value, which ignores how the value is wrapped, quoted or indented.
+    pub digest: String,
     /// The line on which it starts, from 1.
     pub line: u32,
     /// It is almost surely real, and no allow marker covers it.
@@ -97,7 +99,7 @@ impl Detection {
     }
 }
 
-/// The secrets in a text, in order and not overlapping.
+/// The secrets in a text, in order. One may hold another, as a line of `.netrc` holds a token.
 ///
 /// `path` is the file's name within the repository, or empty for prose.
 pub(crate) fn find(path: &str, text: &str) -> Vec<Secret> {
@@ -107,29 +109,27 @@ pub(crate) fn find(path: &str, text: &str) -> Vec<Secret> {
     }
     detections.sort_by_key(|detection| detection.range().start);
     let lines = LineIndex::of(text);
-    let mut secrets: Vec<Secret> = Vec::new();
+    let mut secrets = Vec::new();
     for detection in detections {
-        let range = detection.range();
-        let blocks = detection
-            .blocks_unless_allowed_in
-            .is_some_and(|stretch| !lines.has_allow_marker(stretch));
-        match secrets.last_mut() {
-            Some(last) if range.start < last.range.end => {
-                last.range.end = last.range.end.max(range.end);
-                if blocks && !last.blocks {
-                    last.kind = detection.kind;
-                    last.blocks = true;
-                }
-            }
-            _ => secrets.push(Secret {
-                kind: detection.kind,
-                line: lines.number(range.start),
-                range,
-                blocks,
-            }),
-        }
+        secrets.push(Secret {
+            kind: detection.kind,
+            digest: digest_of(text, &detection.pieces),
+            line: lines.number(detection.range().start),
+            blocks: detection
+                .blocks_unless_allowed_in
+                .is_some_and(|stretch| !lines.has_allow_marker(stretch)),
+        });
     }
     secrets
+}
+
+fn digest_of(text: &str, pieces: &[Range<usize>]) -> String {
+    let mut lines = Vec::new();
+    for piece in pieces {
+        let written = text[piece.clone()].replace("\\n", " ").replace("\\r", " ");
+        lines.push(written.replace('\\', ""));
+    }
+    ids::digest(lines.iter().flat_map(|line| line.split_whitespace()))
 }
 
 /// The text with a mark in place of each secret, on each line that holds a part of it.
@@ -199,8 +199,7 @@ fn detect_unencoded(path: &str, text: &str) -> Vec<Detection> {
     let keys = key_blocks::find(text);
     let mut detections = tokens::find(path, text);
     detections.extend(keys.private);
-    detections.extend(web_keys::find(text));
-    detections.extend(logins::find(text));
+    detections.extend(logins::find(kind, text));
     if kind != FileKind::Lock {
         let names = names::find(text);
         detections.extend(named_values::find(kind, text, &names));
@@ -211,7 +210,7 @@ fn detect_unencoded(path: &str, text: &str) -> Vec<Detection> {
             detections.extend(arguments::find(text, &names));
         }
         detections.extend(directives::find(kind, text, &names));
-        detections.extend(nearby::find(path, kind, text, &names, &keys.public));
+        detections.extend(noise::find(path, kind, text, &names, &keys.public));
     }
     detections.extend(value_files::find(path, kind, text));
     detections

@@ -3,12 +3,15 @@
 //! Such a value needs less proof than one that only stands nearby. It may be short, or chosen by a
 //! person. In a file of settings it may even be plain words. It may never be code.
 
+use std::ops::Range;
+
 use super::assignments::{self, Assignment, Link, SHORTEST_VALUE};
 use super::chosen::{has_symbol, is_dummy, is_label, is_strengthened, looks_chosen};
 use super::file_kinds::FileKind;
 use super::names::{self, SecretName, Topic};
 use super::scan::{self, lists};
 use super::{Detection, code, placeholders, randomness};
+use crate::base::text;
 
 const SHORTEST_OUTSIDE_SETTINGS: usize = 6;
 /// Of a long value, only this much of the end is searched for more names, which bounds the work.
@@ -24,6 +27,18 @@ const FLAGS: &str = "true false none null nil yes no on off auto always never re
 const DESCRIBING_WORDS: &str = "existing use require show hide forgot forgotten reset change \
     update enter invalid wrong incorrect label prompt error errors has is allow enable missing \
     hint title message ask generate check";
+
+/// What else a connection string gives.
+const CONNECTION_PARTS: [&str; 8] = [
+    "host=",
+    "server=",
+    "source=",
+    "database=",
+    "dbname=",
+    "uid=",
+    "user id=",
+    "://",
+];
 
 /// How the key of Azure's local storage emulator starts. It is the same on every machine.
 const AZURITE_KEY_START: &str = "Eby8vdM02xNO";
@@ -50,6 +65,7 @@ pub(crate) fn find(kind: FileKind, text: &str, names: &[SecretName]) -> Vec<Dete
             name: &text[name.range.clone()],
             topic,
             value: &text[assignment.value.clone()],
+            is_in_connection_string: is_in_connection_string(text, &name.range, &assignment),
             assignment,
             file: kind,
         };
@@ -65,6 +81,7 @@ struct NamedValue<'a> {
     topic: Topic,
     value: &'a str,
     assignment: Assignment,
+    is_in_connection_string: bool,
     file: FileKind,
 }
 
@@ -97,7 +114,7 @@ impl NamedValue<'_> {
             return self.topic == Topic::Password && is_app_password(self.value);
         }
         if self.is_in_sentence() {
-            // In "fix the token 3f9a01b", that is a commit. `nearby` judges the longer ones.
+            // In "fix the token 3f9a01b", that is a commit. `noise` judges the longer ones.
             return self.value.len() >= 8
                 && !randomness::is_hex(self.value)
                 && randomness::is_surely_random(self.value);
@@ -153,7 +170,9 @@ impl NamedValue<'_> {
 
     /// Whether it is words that a file of settings gives as the secret itself.
     fn is_words_of_setting(&self) -> bool {
-        if !self.is_setting() || !self.link_gives_setting() || self.name_describes() {
+        let is_login = self.is_in_connection_string && self.topic == Topic::Password;
+        let is_setting = is_login || self.is_setting() && self.link_gives_setting();
+        if !is_setting || self.name_describes() {
             return false;
         }
         let value = self.value.trim_end_matches([',', ';']);
@@ -226,6 +245,20 @@ impl NamedValue<'_> {
             _ => Detection::new("secret value", range),
         }
     }
+}
+
+/// Whether the name is one of several pairs in a string, as in `"host=db password=…"`.
+fn is_in_connection_string(text: &str, name: &Range<usize>, assignment: &Assignment) -> bool {
+    if assignment.link != Link::Glued || !assignment.is_in_string {
+        return false;
+    }
+    let before = scan::line_before(text, name.start).rsplit(['"', '\'', '`']);
+    let after = text::prefix(&text[assignment.value.end..], 80).split(['"', '\'', '`', '\n']);
+    let mut sides = before.take(1).chain(after.take(1));
+    sides.any(|side| {
+        let lower = side.to_ascii_lowercase();
+        !side.contains(['(', ',']) && CONNECTION_PARTS.iter().any(|part| lower.contains(part))
+    })
 }
 
 /// Whether it reads like the name under which a secret is kept, as `redis-credentials` does.

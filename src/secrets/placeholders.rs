@@ -36,11 +36,11 @@ pub(crate) fn has_placeholder_word(value: &str) -> bool {
     false
 }
 
-/// Whether most of its characters count up, as those of an encoder's alphabet do.
+/// Whether most of its characters count up, as those of an encoder's alphabet do, or follow a keyboard.
 pub(crate) fn is_alphabet(value: &str) -> bool {
     let pairs = value.as_bytes().windows(2);
     let counting = pairs.filter(|pair| pair[0].wrapping_add(1) == pair[1]);
-    counting.count() * 5 > value.len() * 3
+    counting.count() * 5 > value.len() * 3 || value.to_ascii_lowercase().contains("qwertyuiop")
 }
 
 /// Finds runs such as `0000000`, `1234567`, `aBcDeFg` and `a1b2c3d4e5`.

@@ -5,6 +5,7 @@
 //! randomness. Letters that often follow each other count against it. Most symbols count for
 //! nothing, since code is full of them.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use super::scan::{self, words};
@@ -39,6 +40,12 @@ const SURPRISE: [&[u8; 26]; 26] = [
     b"56684757499554439534885998", // y
     b"39761899499769589778799976", // z
 ];
+/// Abbreviations and numbers that are common in code about security, and that look random.
+const JARGON: &str = "128 192 224 256 384 512 509 1305 2048 4096 25519 aes api argon aws \
+    bcrypt cbc cfg chacha csrf ctx dhe ecb ecdh ecdhe ecdsa fido gcm gpg grpc hkdf hmac hs html \
+    http https jdbc json jwe jwk jwks jws jwt kdf kms ldap mfa mgf mysql nfc oaep oauth oidc otp \
+    pbkdf pgp pkce pkcs pwd rfc rs rsa saml sdk secp sha smtp sql ssh ssl tcp tls totp url utf \
+    uuid www xml xsrf yyyy";
 /// The surprise of any letter in random text, on the same scale.
 const SURPRISE_OF_CHANCE: i32 = 5;
 
@@ -66,6 +73,13 @@ pub(crate) fn is_somewhat_random(value: &str) -> bool {
 
 pub(crate) fn is_surely_random(value: &str) -> bool {
     reaches(value, SURELY_RANDOM)
+}
+
+/// Whether it is surely random, and is not a name that joins words to abbreviations and numbers.
+pub(crate) fn is_noise(value: &str) -> bool {
+    let known = words(value).filter(|word| is_readable(word) || word.len() >= 3 && is_jargon(word));
+    let in_words: usize = known.map(str::len).sum();
+    is_surely_random(value) && (is_hex(value) || in_words * 5 < value.len() * 2)
 }
 
 /// Whether a run of letters and digits is clearly a word or a name, as little random text is.
@@ -188,90 +202,8 @@ fn rough_step(first: u8, second: u8) -> i32 {
     }
 }
 
-/// Abbreviations and numbers that are common in code about security, and that look random.
 pub(crate) fn is_jargon(word: &str) -> bool {
-    let mut buffer = [0; 16];
-    matches!(
-        scan::lowercase(word, &mut buffer),
-        b"128"
-            | b"192"
-            | b"224"
-            | b"256"
-            | b"384"
-            | b"512"
-            | b"509"
-            | b"1305"
-            | b"2048"
-            | b"4096"
-            | b"25519"
-            | b"aes"
-            | b"api"
-            | b"argon"
-            | b"aws"
-            | b"bcrypt"
-            | b"cbc"
-            | b"cfg"
-            | b"chacha"
-            | b"csrf"
-            | b"ctx"
-            | b"dhe"
-            | b"ecb"
-            | b"ecdh"
-            | b"ecdhe"
-            | b"ecdsa"
-            | b"fido"
-            | b"gcm"
-            | b"gpg"
-            | b"grpc"
-            | b"hkdf"
-            | b"hmac"
-            | b"hs"
-            | b"html"
-            | b"http"
-            | b"https"
-            | b"jdbc"
-            | b"json"
-            | b"jwe"
-            | b"jwk"
-            | b"jwks"
-            | b"jws"
-            | b"jwt"
-            | b"kdf"
-            | b"kms"
-            | b"ldap"
-            | b"mfa"
-            | b"mgf"
-            | b"mysql"
-            | b"nfc"
-            | b"oaep"
-            | b"oauth"
-            | b"oidc"
-            | b"otp"
-            | b"pbkdf"
-            | b"pgp"
-            | b"pkce"
-            | b"pkcs"
-            | b"pwd"
-            | b"rfc"
-            | b"rs"
-            | b"rsa"
-            | b"saml"
-            | b"sdk"
-            | b"secp"
-            | b"sha"
-            | b"smtp"
-            | b"sql"
-            | b"ssh"
-            | b"ssl"
-            | b"tcp"
-            | b"tls"
-            | b"totp"
-            | b"url"
-            | b"utf"
-            | b"uuid"
-            | b"www"
-            | b"xml"
-            | b"xsrf"
-            | b"yyyy"
-    )
+    static WORDS: LazyLock<HashSet<&[u8]>> =
+        LazyLock::new(|| JARGON.split(' ').map(str::as_bytes).collect());
+    word.len() >= 2 && WORDS.contains(scan::lowercase(word, &mut [0; 8]))
 }

@@ -100,6 +100,26 @@ pub(crate) fn line_before(text: &str, at: usize) -> &str {
     &text[run_start(text, at, |byte| !is_line_end(byte))..at]
 }
 
+/// Where the text starts, after any byte order mark.
+pub(crate) fn after_bom(text: &str) -> usize {
+    text.len() - text.trim_start_matches('\u{feff}').len()
+}
+
+/// The quote before `limit` that closes the one at `open`, if a value can end with it.
+pub(crate) fn closing_quote(text: &str, open: usize, limit: usize) -> Option<usize> {
+    let bytes = &text.as_bytes()[..limit];
+    let quote = *bytes.get(open).filter(|&&byte| is_quote(byte))?;
+    let mut at = open + 1;
+    while *bytes.get(at)? != quote {
+        at += if bytes[at] == b'\\' { 2 } else { 1 };
+    }
+    let next = bytes.get(at + 1).copied().unwrap_or(b'\n');
+    if !next.is_ascii_whitespace() && !b"#;:,]}".contains(&next) {
+        return None;
+    }
+    Some(at)
+}
+
 pub(crate) fn leaves_open(lead: &str, open: char, close: char) -> bool {
     lead.matches(open).count() > lead.matches(close).count()
 }

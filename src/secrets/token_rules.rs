@@ -3,15 +3,14 @@
 use std::ops::RangeInclusive;
 
 use super::scan::{is_base64, is_name_byte};
-use Alphabet::{Any64, Base62, Capitals, Dotted, Escaped, Hex, Path, Url64, WithColon};
+use Alphabet::{Any64, Base62, Capitals, Dotted, Hex, Path, Url64};
 
-pub(crate) const AWS_KEY_ID: &str = "AWS access key";
 pub(crate) const GOOGLE_API_KEY: &str = "Google API key";
 pub(crate) const WEB_TOKEN: &str = "JSON web token";
 
 pub(crate) struct TokenRule {
     pub kind: &'static str,
-    /// These are separated by `|`. One that ends in a space, `/` or `=` stays visible.
+    /// These are separated by `|`. One that ends in `/` stays visible.
     pub prefixes: &'static str,
     pub alphabet: Alphabet,
     /// The length of what follows the prefix. A longer run is some other data.
@@ -25,13 +24,10 @@ pub(crate) enum Alphabet {
     Capitals,
     /// Letters and digits.
     Base62,
-    /// Letters, digits, `-` and `_`. The next three each add a character to these.
+    /// Letters, digits, `-` and `_`. The next two each add a character to these.
     Url64,
     Dotted,
     Path,
-    WithColon,
-    /// Base64 with the percent escapes of a URL.
-    Escaped,
     /// Both kinds of base64, and dots.
     Any64,
 }
@@ -45,8 +41,6 @@ impl Alphabet {
             Url64 => is_name_byte(byte),
             Dotted => is_name_byte(byte) || byte == b'.',
             Path => is_name_byte(byte) || byte == b'/',
-            WithColon => is_name_byte(byte) || byte == b':',
-            Escaped => is_base64(byte) || byte == b'%',
             Any64 => is_base64(byte) || Dotted.has(byte),
         }
     }
@@ -66,9 +60,11 @@ const fn rule(
     }
 }
 
-/// These block, if what follows the prefix looks generated.
-pub(crate) const BLOCKING: &[TokenRule] = &[
-    rule(AWS_KEY_ID, "AKIA", Capitals, 16..=16),
+/// These block, if what follows the prefix looks generated. A web token is often spent or made for
+/// a test, so it is only masked. Tokens of other forms are masked as noise.
+pub(crate) const RULES: &[TokenRule] = &[
+    rule(WEB_TOKEN, "eyJ", Dotted, 30..=20_000),
+    rule("AWS access key", "AKIA", Capitals, 16..=16),
     rule("GitHub token", "ghp_|gho_|ghu_|ghs_|ghr_", Base62, 36..=255),
     rule("GitHub token", "github_pat_", Url64, 60..=255),
     rule(
@@ -128,51 +124,4 @@ pub(crate) const BLOCKING: &[TokenRule] = &[
     rule("Atlassian token", "ATATT3", Any64, 150..=255),
     rule("Supabase key", "sbp_|sb_secret_", Url64, 31..=64),
     rule("age key", "AGE-SECRET-KEY-1", Capitals, 58..=58),
-];
-
-/// These are often public, expired or made for tests, so they are only masked.
-pub(crate) const MASKED_ONLY: &[TokenRule] = &[
-    rule(AWS_KEY_ID, "ASIA", Capitals, 16..=16),
-    rule("Google OAuth secret", "GOCSPX-", Url64, 28..=28),
-    rule("Google OAuth token", "ya29.", Dotted, 30..=4096),
-    rule("Stripe key", "sk_test_|rk_test_|whsec_", Base62, 24..=255),
-    rule(WEB_TOKEN, "eyJ", Dotted, 30..=20_000),
-];
-
-/// These are loose forms, which also catch a token that is cut short or of a newer format. They
-/// are masked only if what follows the prefix looks random.
-pub(crate) const DOUBTFUL: &[TokenRule] = &[
-    rule("Azure signature", "sig=", Escaped, 40..=100),
-    rule(
-        "GitHub token",
-        "ghp_|gho_|ghu_|ghs_|ghr_|github_pat_",
-        Url64,
-        16..=1024,
-    ),
-    rule("API key", "sk-|sk_|xoxb-|xoxp-|AIza", Url64, 20..=1024),
-    rule(
-        "authorization header",
-        "Bearer |bearer |Basic ",
-        Any64,
-        16..=20_000,
-    ),
-    rule(
-        "API key",
-        "pk_live_|sq0atp-|sq0csp-|ntn_|PMAK-|NRAK-|glsa_|glc_|sntrys_",
-        Any64,
-        20..=1024,
-    ),
-    rule(
-        "API key",
-        "dp.pt.|dp.st.|pul-|tskey-|figd_|r8_|xkeysib-|pscale_|nvapi-",
-        Dotted,
-        20..=1024,
-    ),
-    rule(
-        "key in a URL",
-        "infura.io/v3/|alchemy.com/v2/",
-        Url64,
-        20..=64,
-    ),
-    rule("Telegram token", "api.telegram.org/", WithColon, 40..=64),
 ];

@@ -5,9 +5,8 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use super::scan::{self, is_base64, pair_index};
-use super::token_rules::{self, AWS_KEY_ID, GOOGLE_API_KEY, TokenRule, WEB_TOKEN};
+use super::token_rules::{self, GOOGLE_API_KEY, TokenRule, WEB_TOKEN};
 use super::{Detection, placeholders, randomness};
-use crate::base::text;
 
 /// How the keys in the manuals of GitHub, Stripe and Google end. They look like real ones.
 const DOCUMENTED_ENDINGS: [&str; 3] = ["838347Ae178B4a", "DarjtT1zdp7dc", "_3namBGewQe"];
@@ -30,18 +29,10 @@ const SIGNS_OF_CLIENT_KEY: [&str; 12] = [
 ];
 const REACH_OF_SIGN: usize = 300;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Certainty {
-    Blocking,
-    MaskedOnly,
-    Doubtful,
-}
-
 /// One prefix of one rule.
 struct TokenPrefix {
     text: &'static str,
     rule: &'static TokenRule,
-    certainty: Certainty,
 }
 
 struct PrefixTable {
@@ -60,24 +51,14 @@ impl PrefixTable {
             by_first_byte: (0..=u8::MAX).map(|_| Vec::new()).collect(),
             starts_prefix: vec![false; scan::PAIRS],
         };
-        table.add(token_rules::BLOCKING, Certainty::Blocking);
-        table.add(token_rules::MASKED_ONLY, Certainty::MaskedOnly);
-        table.add(token_rules::DOUBTFUL, Certainty::Doubtful);
-        table
-    }
-
-    fn add(&mut self, rules: &'static [TokenRule], certainty: Certainty) {
-        for rule in rules {
+        for rule in token_rules::RULES {
             for text in rule.prefixes.split('|') {
-                let prefix = TokenPrefix {
-                    text,
-                    rule,
-                    certainty,
-                };
-                self.by_first_byte[usize::from(text.as_bytes()[0])].push(prefix);
-                self.starts_prefix[pair_index(text.as_bytes())] = true;
+                let first = usize::from(text.as_bytes()[0]);
+                table.by_first_byte[first].push(TokenPrefix { text, rule });
+                table.starts_prefix[pair_index(text.as_bytes())] = true;
             }
         }
+        table
     }
 
     /// The next position from `from` on at which a prefix may start.
@@ -132,18 +113,10 @@ impl TokenSearch<'_> {
             let alphabet = prefix.rule.alphabet;
             let end = scan::run_end(self.text, at + wanted.len(), |byte| alphabet.has(byte));
             *read_until = end;
-            let Some(detection) = self.judge(at..end, prefix) else {
-                continue;
-            };
-            self.detections.push(detection);
-            if prefix.rule.kind == AWS_KEY_ID {
-                self.detections.extend(aws_secret_after(self.text, end));
+            if let Some(detection) = self.judge(at..end, prefix) {
+                self.detections.push(detection);
+                return end;
             }
-            // What a loose form covers may still hold a sure token, as `Bearer ghp_…` does.
-            if prefix.certainty == Certainty::Doubtful {
-                break;
-            }
-            return end;
         }
         at + 1
     }
@@ -155,9 +128,9 @@ impl TokenSearch<'_> {
         if runs_on || !prefix.rule.length.contains(&rest.len()) || !is_token(prefix, rest) {
             return None;
         }
-        let is_context = prefix.text.ends_with([' ', '/', '=']);
+        let is_context = prefix.text.ends_with('/');
         let start = if is_context { rest_start } else { run.start };
-        let blocks = prefix.certainty == Certainty::Blocking
+        let blocks = prefix.rule.kind != WEB_TOKEN
             && placeholders::is_generated(rest)
             && !DOCUMENTED_ENDINGS
                 .iter()
@@ -180,7 +153,7 @@ fn is_token(prefix: &TokenPrefix, rest: &str) -> bool {
     if prefix.rule.kind == WEB_TOKEN {
         return rest.matches('.').count() >= 2;
     }
-    if prefix.certainty == Certainty::Doubtful || PREFIXES_OF_NAMES.contains(&prefix.text) {
+    if PREFIXES_OF_NAMES.contains(&prefix.text) {
         return randomness::is_random(rest);
     }
     true
@@ -201,15 +174,4 @@ fn starts_word(text: &str, at: usize) -> bool {
 fn is_in_base64(text: &str, start: usize) -> bool {
     let before = &text[scan::run_start(text, start, is_base64)..start];
     before.len() >= 40 && before.ends_with(['+', '/']) && randomness::is_random(before)
-}
-
-/// The secret half has no prefix, but tends to follow its id: in a call, a row or the next line.
-fn aws_secret_after(text: &str, id_end: usize) -> Option<Detection> {
-    let nearby = text::prefix(&text[id_end..], 160);
-    for run in nearby.split(|c: char| !c.is_ascii_alphanumeric() && c != '+' && c != '/') {
-        if run.len() == 40 && scan::has_both_cases(run) && randomness::is_random(run) {
-            return Some(Detection::new("AWS secret key", scan::range_of(text, run)));
-        }
-    }
-    None
 }

@@ -1,134 +1,80 @@
 //! Files that exist to hold secrets, such as `.env`, in which every value is masked.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
+use super::fields::{self, Field};
 use super::file_kinds::{self, FileKind, file_name};
-use super::scan::{self, is_blank, is_name_byte, is_quote, line_end, lists, run_end, skip_blanks};
+use super::scan::{self, is_blank, is_name_byte, line_end, lists, run_end, skip_blanks};
 use super::{Detection, UNKNOWN_LINE, code};
 
 const KIND: &str = "value in a file of secrets";
 
 /// Files of `NAME=value` lines, besides `.env` and its variations.
-const ASSIGNMENT_FILES: &str = ".envrc .flaskenv .dev.vars .secrets";
+const ASSIGNMENT_FILES: &str = "envrc flaskenv dev.vars";
 /// Files in which each line is a login or a key.
-const LOGIN_FILES: &str = ".netrc _netrc .authinfo .pgpass pgpass.conf .htpasswd htpasswd \
-    .htdigest chap-secrets pap-secrets ipsec.secrets rsyncd.secrets sasl_passwd smbpasswd \
-    .passwd-s3fs passwd-s3fs passwd.client master.key";
+const LOGIN_FILES: &str = "netrc authinfo pgpass htpasswd htdigest git-credentials chap-secrets \
+    pap-secrets ipsec.secrets rsyncd.secrets sasl_passwd smbpasswd passwd-s3fs passwd.client \
+    master.key";
+/// Every file of data within a folder of one of these names holds secrets.
+const FOLDERS: &str = "secret secrets .secret .secrets .envs";
+/// These start the lines of a shell in a file such as `.envrc`, which give no value.
+const SHELL_WORDS: &str = ". source if then else elif fi for do done case esac set unset use \
+    layout eval dotenv dotenv_if_exists source_env source_up watch_file PATH_add export echo";
+/// How deep a manifest may lie in the text of others, which keeps the time linear.
+const NESTED_MANIFESTS: usize = 2;
 /// Parts of a name that make it a template to copy.
 const TEMPLATE_PARTS: &str = "example sample template tpl dist schema";
-/// With one of these, `.env.ts` and its like are programs or pages about the environment.
-const CODE_EXTENSIONS: &str = "js mjs cjs ts mts py rb php go rs md html";
+/// With one of these, `.env.ts` and its like are programs or pages about the secrets.
+const CODE_EXTENSIONS: &str = "js mjs cjs ts mts tsx py pyi rb php go rs c h cpp cs java kt lua \
+    pl md mdx rst html";
 
 /// Whether the name alone makes every value in the file a secret.
 pub(crate) fn holds_values(path: &str) -> bool {
     let name = file_name(path);
-    lists(ASSIGNMENT_FILES, &name) || lists(LOGIN_FILES, &name) || is_environment_file(&name)
+    let is_environment = name.ends_with(".env")
+        || name.contains(".env.")
+        || [".env-", ".env_"].iter().any(|it| name.starts_with(it))
+        || lists(".secrets env.local env.production .env~", &name)
+        || is_named_like(ASSIGNMENT_FILES, &name);
+    (is_environment || is_named_like(LOGIN_FILES, &name)) && !is_template_or_code(&name)
 }
 
 /// Whether the name can be the only reason why the file's content is masked.
 pub(crate) fn is_masked_by_name(path: &str) -> bool {
-    holds_values(path) || file_kinds::is_named_for_secrets(path, FileKind::of(path))
+    let kind = FileKind::of(path);
+    holds_values(path) || is_store(path, kind) || file_kinds::is_named_for_secrets(path, kind)
 }
 
-fn is_environment_file(name: &str) -> bool {
-    let starts = [".env.", ".env-", ".env_"];
-    if !name.ends_with(".env") && !starts.iter().any(|start| name.starts_with(start)) {
-        return false;
-    }
+/// Whether it is a listed name, or one with more around it, as `.netrc.bak` and `ci.pgpass` are.
+fn is_named_like(list: &str, name: &str) -> bool {
+    let dotted = format!(".{}.", name.trim_matches(['_', '~'])).replace(['_', '-'], ".");
+    let mut listed = list.split(' ');
+    listed.any(|it| dotted.contains(&format!(".{}.", it.replace(['_', '-'], "."))))
+}
+
+fn is_template_or_code(name: &str) -> bool {
     let mut parts = name.split(['.', '-', '_']);
     let extension = name.rsplit('.').next().unwrap_or_default();
-    !parts.any(|part| lists(TEMPLATE_PARTS, part)) && !lists(CODE_EXTENSIONS, extension)
+    parts.any(|part| lists(TEMPLATE_PARTS, part)) || lists(CODE_EXTENSIONS, extension)
+}
+
+/// Whether it is a file of data such as `secrets/prod/db` or `secrets.toml`.
+fn is_store(path: &str, kind: FileKind) -> bool {
+    let name = file_name(path);
+    let is_in_folder = path.rsplit('/').skip(1).any(|it| lists(FOLDERS, it));
+    let is_named = name.split('.').any(|part| lists("secret secrets", part));
+    let is_data = matches!(
+        kind,
+        FileKind::Settings | FileKind::Document | FileKind::Unknown
+    );
+    let is_other = name.starts_with(".git") || name.ends_with(".tf") || path.contains(".github/");
+    (is_in_folder || is_named) && is_data && !is_other && !is_template_or_code(&name)
 }
 
 pub(crate) fn find(path: &str, kind: FileKind, text: &str) -> Vec<Detection> {
-    if holds_values(path) {
-        return every_value(text, lists(LOGIN_FILES, &file_name(path)));
-    }
-    if kind == FileKind::Settings && text.contains("kind: Secret") {
-        return kubernetes_values(text);
-    }
-    if file_name(path) == "userlist.txt" {
-        return pgbouncer_passwords(text);
-    }
-    // A file such as `db_password.txt` holds the value and nothing else.
-    let value = text.trim();
-    let is_one_value = !value.is_empty() && !value.contains(char::is_whitespace);
-    if is_one_value && file_kinds::is_named_for_secrets(path, kind) && !code::is_code(value) {
-        return vec![Detection::new(KIND, scan::range_of(text, value))];
-    }
-    Vec::new()
-}
-
-/// Each line is `"user" "password"`. Other files of the same name only list users.
-fn pgbouncer_passwords(text: &str) -> Vec<Detection> {
     let mut detections = Vec::new();
-    for line in text.split(['\r', '\n']) {
-        if let Some(rest) = line.splitn(4, '"').nth(3)
-            && let Some((password, _)) = rest.rsplit_once('"')
-            && !password.is_empty()
-            && !code::is_variable(password)
-        {
-            detections.push(Detection::new(KIND, scan::range_of(text, password)));
-        }
-    }
-    detections
-}
-
-/// The values under `data:` and `stringData:` in each YAML document that is a Secret.
-fn kubernetes_values(text: &str) -> Vec<Detection> {
-    let mut detections = Vec::new();
-    for document in text.split("\n---") {
-        if !document
-            .lines()
-            .any(|line| line.trim_end() == "kind: Secret")
-        {
-            continue;
-        }
-        for value in data_values(document) {
-            if !value.starts_with(['|', '>', '{', '$']) && !code::is_code(value) {
-                detections.push(Detection::new(KIND, scan::range_of(text, value)));
-            }
-        }
-    }
-    detections
-}
-
-/// A value of several lines is a whole file, and is left to the other detectors.
-fn data_values(document: &str) -> Vec<&str> {
-    let mut values = Vec::new();
-    let mut is_in_data = false;
-    let mut indentation_of_keys = None;
-    for line in document.split(['\r', '\n']) {
-        let content = line.trim_start();
-        if content.is_empty() || content.starts_with(['#', '{']) {
-            continue;
-        }
-        let indentation = line.len() - content.len();
-        if indentation == 0 {
-            is_in_data = matches!(line.trim_end(), "data:" | "stringData:");
-            indentation_of_keys = None;
-            continue;
-        }
-        let key_indentation = *indentation_of_keys.get_or_insert(indentation);
-        if is_in_data
-            && indentation == key_indentation
-            && let Some((_, value)) = content.split_once(": ")
-        {
-            let value = value.split_once(" #").map_or(value, |(value, _)| value);
-            values.push(value.trim().trim_matches(['"', '\'']));
-        }
-    }
-    values.retain(|value| !value.is_empty());
-    values
-}
-
-fn every_value(text: &str, holds_logins: bool) -> Vec<Detection> {
-    let mut detections = Vec::new();
-    let mut at = text.len() - text.trim_start_matches('\u{feff}').len();
-    while at < text.len() {
-        let start = run_end(text, at, |byte| byte.is_ascii_whitespace());
-        let value = value_of_line(text, start, holds_logins);
-        at = line_end(text, value.end);
+    for value in values(path, kind, text) {
         let pieces = lines_of(text, value.clone());
         if !pieces.is_empty() && !is_computed(&text[value]) {
             detections.push(Detection {
@@ -141,33 +87,110 @@ fn every_value(text: &str, holds_logins: bool) -> Vec<Detection> {
     detections
 }
 
-/// The value on the line that starts at `start`. The range is empty if there is none.
-fn value_of_line(text: &str, start: usize, holds_logins: bool) -> Range<usize> {
-    let line = text[start..line_end(text, start)].trim_end();
-    let is_comment = line.starts_with('#');
-    if !holds_logins && let Some(offset) = value_start(line) {
-        return value_at(text, start + offset, is_comment);
+fn values(path: &str, kind: FileKind, text: &str) -> Vec<Range<usize>> {
+    let name = file_name(path);
+    let content = text[scan::after_bom(text)..].trim();
+    let is_manifest =
+        text.contains("kind") && text.contains("Secret") || text.contains("apiVersion");
+    if holds_values(path) || is_store(path, kind) && !is_manifest {
+        let is_tree = name.split('.').any(|part| lists("json yml yaml", part));
+        if is_tree || content.starts_with('{') {
+            return fields::read(text).into_iter().map(|it| it.value).collect();
+        }
+        return values_of_lines(text, is_named_like(LOGIN_FILES, &name));
     }
-    // A lone word is the rest of a value whose start a patch does not show.
-    let is_lone_word = line.len() >= 16 && !line.contains(' ');
-    if !is_comment && (holds_logins || is_lone_word) {
-        return start..start + line.len();
+    if name == "userlist.txt" {
+        return pgbouncer_passwords(text);
     }
-    start..start
+    // A file such as `db_password.txt` holds the value and nothing else.
+    let is_one_value = !content.contains(char::is_whitespace);
+    if is_one_value && file_kinds::is_named_for_secrets(path, kind) && !code::is_code(content) {
+        return vec![scan::range_of(text, content)];
+    }
+    if is_manifest && kind != FileKind::Source {
+        return kubernetes_values(text, NESTED_MANIFESTS);
+    }
+    Vec::new()
 }
 
-/// Where the value starts in `NAME=value`, also behind `export` or commented out.
-fn value_start(line: &str) -> Option<usize> {
-    let mut name = run_end(line, 0, |byte| byte == b'#' || is_blank(byte));
-    for keyword in ["export ", "set "] {
-        if line[name..].starts_with(keyword) {
-            name = skip_blanks(line, name + keyword.len());
+/// Each line is `"user" "password"`. Other files of the same name only list users.
+fn pgbouncer_passwords(text: &str) -> Vec<Range<usize>> {
+    let mut passwords = Vec::new();
+    for line in text.split(['\r', '\n']) {
+        if let Some(rest) = line.splitn(4, '"').nth(3)
+            && let Some((password, _)) = rest.rsplit_once('"')
+        {
+            passwords.push(scan::range_of(text, password));
         }
     }
-    let name_end = run_end(line, name, |byte| is_name_byte(byte) || byte == b'.');
-    let sign = skip_blanks(line, name_end);
+    passwords
+}
+
+/// The values under `data` and `stringData` in each mapping whose `kind` is `Secret`.
+fn kubernetes_values(text: &str, depth: usize) -> Vec<Range<usize>> {
+    let fields = fields::read(text);
+    let mut secrets = HashSet::new();
+    for Field { key, value, .. } in &fields {
+        if key.name == "kind" && &text[value.clone()] == "Secret" {
+            secrets.insert(key.mapping);
+        }
+    }
+    let mut values = Vec::new();
+    for Field { parent, value, .. } in fields {
+        let written = &text[value.clone()];
+        if matches!(parent.name, "data" | "stringData") && secrets.contains(&parent.mapping) {
+            values.push(value);
+        } else if depth > 0 && written.contains("Secret") {
+            // An annotation or a chart's values can hold a whole manifest as text.
+            for inner in kubernetes_values(written, depth - 1) {
+                values.push(value.start + inner.start..value.start + inner.end);
+            }
+        }
+    }
+    values
+}
+
+/// What each line gives to a name. A line that we cannot read in this way is a value as a whole.
+fn values_of_lines(text: &str, holds_logins: bool) -> Vec<Range<usize>> {
+    let mut values = Vec::new();
+    let mut at = scan::after_bom(text);
+    while at < text.len() {
+        let start = run_end(text, at, |byte| byte.is_ascii_whitespace());
+        let line = text[start..line_end(text, start)].trim_end();
+        at = start + line.len();
+        let is_comment = line.starts_with('#');
+        if !holds_logins && let Some(offset) = value_start(line) {
+            let value = value_at(text, start + offset, is_comment);
+            at = value.end;
+            values.push(value);
+        } else if !is_layout(line) {
+            values.push(start..at);
+        }
+        at = line_end(text, at);
+    }
+    values
+}
+
+/// Whether the line is a remark, the head of a section or a shell's command.
+fn is_layout(line: &str) -> bool {
+    if line.starts_with('#') {
+        return !line.contains("password ") && line.matches(':').count() < 4;
+    }
+    let first = line.split([' ', ';']).next().unwrap_or_default();
+    let gives_value = first == "set" && line.split(' ').count() > 2;
+    line.starts_with('[') && line.ends_with(']') || lists(SHELL_WORDS, first) && !gives_value
+}
+
+/// Where the value starts in `NAME=value`, also behind words such as `export` or commented out.
+fn value_start(line: &str) -> Option<usize> {
+    let name = run_end(line, 0, |byte| byte == b'#' || is_blank(byte));
+    let sign = run_end(line, name, |byte| {
+        is_name_byte(byte) || b". \t".contains(&byte)
+    });
     let has_colon = line[sign..].starts_with(": ") && !line.starts_with('#');
-    if name == name_end || !(line[sign..].starts_with('=') || has_colon) {
+    // Base64 with no name ends in the same sign.
+    let is_padding = line[sign..].trim_matches('=').is_empty() && scan::has_both_cases(line);
+    if name == sign || is_padding || !(line[sign..].starts_with('=') || has_colon) {
         return None;
     }
     Some(skip_blanks(line, sign + 1))
@@ -175,41 +198,32 @@ fn value_start(line: &str) -> Option<usize> {
 
 /// The value without its quotes or a comment after it. Outside comments, quotes can span lines.
 fn value_at(text: &str, start: usize, is_comment: bool) -> Range<usize> {
-    let bytes = text.as_bytes();
     let end_of_line = line_end(text, start);
     let limit = if is_comment { end_of_line } else { text.len() };
-    if let Some(closing) = closing_quote(&bytes[..limit], start) {
-        return start + 1..closing;
+    let mut last_line = start;
+    if let Some(closing) = scan::closing_quote(text, start, limit) {
+        let rest = text[closing + 1..line_end(text, closing)].trim_matches([' ', '\t', ';', ',']);
+        if rest.is_empty() || rest.starts_with('#') {
+            return start + 1..closing;
+        }
+        last_line = closing;
     }
-    let comment = (start..end_of_line).find(|&at| bytes[at] == b'#' && is_blank(bytes[at - 1]));
-    let value = text[start..comment.unwrap_or(end_of_line)].trim_end();
-    scan::range_of(text, value)
+    let (bytes, end) = (text.as_bytes(), line_end(text, last_line));
+    let comment = (last_line..end).find(|&at| bytes[at] == b'#' && is_blank(bytes[at - 1]));
+    scan::range_of(text, text[start..comment.unwrap_or(end)].trim_end())
 }
 
-/// The quote that closes the one at `open`, if the value ends with it.
-fn closing_quote(bytes: &[u8], open: usize) -> Option<usize> {
-    let quote = *bytes.get(open)?;
-    if !is_quote(quote) {
-        return None;
-    }
-    let closing =
-        (open + 1..bytes.len()).find(|&at| bytes[at] == quote && bytes[at - 1] != b'\\')?;
-    let next = bytes.get(closing + 1).copied().unwrap_or(b'\n');
-    if !next.is_ascii_whitespace() && !b"#;".contains(&next) {
-        return None;
-    }
-    Some(closing)
-}
-
-/// Whether it is a command or another variable, with no literal part that could be the secret.
+/// Whether a command, a template or another variable gives it, with no literal part.
 fn is_computed(value: &str) -> bool {
-    value.starts_with("$(") && value.ends_with(')') || code::is_variable(value)
+    let brackets = [("$(", ")"), ("{{", "}}"), ("<%", "%>")];
+    let is_filled_in = |&(open, close)| value.starts_with(open) && value.ends_with(close);
+    brackets.iter().any(is_filled_in) || code::is_variable(value)
 }
 
 fn lines_of(text: &str, value: Range<usize>) -> Vec<Range<usize>> {
     let mut lines = Vec::new();
-    for line in text[value].split(['\r', '\n']) {
-        if !matches!(line.trim(), "" | UNKNOWN_LINE) {
+    for line in text[value].split(['\r', '\n']).map(str::trim) {
+        if !matches!(line, "" | UNKNOWN_LINE) {
             lines.push(scan::range_of(text, line));
         }
     }

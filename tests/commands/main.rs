@@ -7,6 +7,7 @@ mod harness;
 
 mod branch;
 mod coverage;
+mod credentials;
 mod disputes;
 mod forges;
 mod git_states;

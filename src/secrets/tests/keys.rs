@@ -35,11 +35,7 @@ fn a_key_blocks_once_and_only_its_base64_is_masked() {
     ] {
         let (text, masked) = dressed(|line| format!("{lead}{line}{trail}"));
         assert_eq!(mask("a", &text), masked);
-        let found: Vec<_> = find("a", &text)
-            .into_iter()
-            .map(|s| (s.kind, s.line, s.blocks))
-            .collect();
-        assert_eq!(found, [("private key", 2, true)], "{text}");
+        assert_eq!(blocking("a", &text), [("private key", 2)], "{text}");
     }
 }
 

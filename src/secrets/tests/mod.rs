@@ -2,8 +2,10 @@
 
 mod code;
 mod encoded;
+mod files;
 mod keys;
 mod marks;
+mod noise;
 mod positions;
 mod properties;
 mod syntaxes;
@@ -68,7 +70,13 @@ fn key_lines(label: &str, seed: u64) -> Vec<String> {
 }
 
 fn blocks(path: &str, text: &str) -> bool {
-    find(path, text).iter().any(|secret| secret.blocks)
+    !blocking(path, text).is_empty()
+}
+
+/// The kind and the line of each secret that blocks.
+fn blocking(path: &str, text: &str) -> Vec<(&'static str, u32)> {
+    let secrets = find(path, text).into_iter().filter(|secret| secret.blocks);
+    secrets.map(|secret| (secret.kind, secret.line)).collect()
 }
 
 #[track_caller]

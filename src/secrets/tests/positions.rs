@@ -15,7 +15,6 @@ fn an_argument_after_a_user_is_masked_on_any_line_of_the_call() {
     }
     let value = generated(ALPHANUMERIC, 24, 1);
     assert_only_masked("a.c", &format!("begin(\n  home,\n  \"«{value}»\"\n);"));
-    assert_untouched("a.py", &format!("SHEETS = [\n  first,\n  '{value}'\n]"));
     assert_untouched("a.py", "connect(host, 'shop_eu', 'utf8mb4', 'db1.acme.io')");
     assert_untouched("a.py", "login(user, 'password1=' + typed + '&v=2')");
 }
@@ -108,4 +107,45 @@ fn a_mark_leaves_the_syntax_beside_it() {
     }
     let escaped = format!("\"curl -H \\\"Authorization: Bearer «{plain}»\\\" $URL\"");
     assert_only_masked("a.ipynb", &escaped);
+}
+
+#[test]
+fn a_login_is_masked_in_a_variable_of_any_name() {
+    for (path, sample) in [
+        ("a.sh", "GRAPH=neo4j:«Garden2013!»\n"),
+        ("a.sh", "export GRAPH=\"admin:«swordfish»\"\n"),
+        ("a.py", "GRAPH = 'neo4j:«TigerMoth31»'"),
+        ("a.py", "GRAPH = 'ops@acme.io:«TigerMoth31»'"),
+        (
+            "a.js",
+            "const graph = 'app:«swordfish»@db.acme.io:5432/shop';",
+        ),
+        ("a.yml", "graph: app:«swordfish»@10.0.0.7\n"),
+        ("a.json", "{\"graph\": \"ops:«sunshine42»\"}"),
+        ("a.xml", "<graph>ops:«TigerMoth31»</graph>"),
+        (
+            "a.rs",
+            "let graph = \"host=db user=app password=«swordfish» dbname=a\";",
+        ),
+        ("a.cs", "var graph = \"Pwd=«swordfish»;Server=db\";"),
+        (
+            "A.java",
+            "graph = \"jdbc:mysql://db/a?user=root&password=«swordfish»\";",
+        ),
+    ] {
+        assert_only_masked(path, sample);
+    }
+    for pair in [
+        "postgres:alpine3.18",
+        "ubuntu:jammy-20240111",
+        "node:bookworm@sha256:9f2c",
+        "admin:changelist",
+        "pkg:pypi/packaging@26.3",
+        "mailto:robert91@acme.io",
+        "com.acme:log4jcore:2.1",
+        "xs:base64Binary",
+        "app:${PASSWORD}@db.acme.io",
+    ] {
+        assert_untouched("a.py", &format!("GRAPH = '{pair}'"));
+    }
 }

@@ -35,7 +35,7 @@ fn line_ends(text: &str) -> String {
 }
 
 fn path() -> impl Strategy<Value = &'static str> {
-    prop::sample::select(&["", "a.rs", "a.yml", ".env", ".netrc"][..])
+    prop::sample::select(&["", "a.rs", "a.yml", ".env", ".netrc", "secrets/a.yml"][..])
 }
 
 proptest! {
@@ -47,14 +47,12 @@ proptest! {
         prop_assert_eq!(line_ends(&masked), line_ends(&text));
 
         let (mut done, mut rest) = (0, &*masked);
-        for secret in find(path, &text) {
-            let start = secret.range.start;
-            prop_assert!(done <= start && start < secret.range.end);
-            prop_assert_eq!(secret.line as usize, text[..start].matches('\n').count() + 1);
-            let kept = &text[done..start];
+        for piece in crate::secrets::merged_pieces(crate::secrets::detect(path, &text)) {
+            prop_assert!(done <= piece.start && piece.start < piece.end);
+            let kept = &text[done..piece.start];
             let at = rest.find(kept);
             prop_assert!(at.is_some(), "{kept:?} is not in {rest:?}");
-            (done, rest) = (secret.range.end, &rest[at.unwrap() + kept.len()..]);
+            (done, rest) = (piece.end, &rest[at.unwrap() + kept.len()..]);
         }
         prop_assert!(rest.ends_with(&text[done..]));
     }

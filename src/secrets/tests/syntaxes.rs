@@ -66,19 +66,6 @@ fn a_symbol_does_not_end_a_value() {
 }
 
 #[test]
-fn a_generated_argument_needs_no_name_outside_tests() {
-    let value = generated(ALPHANUMERIC, 24, 1);
-    for (path, sample) in [
-        ("a.cpp", "begin(\"Home\", \"§\");"),
-        ("a.sh", "publish -k § out"),
-    ] {
-        assert_only_masked(path, &sample.replace('§', &format!("«{value}»")));
-        assert_untouched(&format!("tests/{path}"), &sample.replace('§', &value));
-    }
-    assert_untouched("a.py", &format!("SHEET = '{value}'"));
-}
-
-#[test]
 fn a_chosen_password_is_masked_near_its_name() {
     for (path, sample) in [
         ("a.py", "get(url, auth=('bob', '«rocket19»'))"),

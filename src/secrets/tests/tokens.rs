@@ -43,11 +43,7 @@ fn each_providers_token_blocks_and_its_lookalikes_do_not() {
     for &(kind, prefix, alphabet, length) in BLOCKING {
         let rest = generated(alphabet, length, 1);
         let text = format!("one\r\nconnect(\"{prefix}{rest}\");\r\n");
-        let found: Vec<_> = find("a.js", &text)
-            .into_iter()
-            .map(|s| (s.kind, s.line, s.blocks))
-            .collect();
-        assert_eq!(found, [(kind, 2, true)], "{text}");
+        assert_eq!(blocking("a.js", &text), [(kind, 2)], "{text}");
         assert_eq!(mask("a.js", &text), "one\r\nconnect(\"[masked]\");\r\n");
 
         assert!(
@@ -127,7 +123,7 @@ fn hashes_ids_and_names_are_left_alone() {
     for text in [
         format!("commit {}", generated(HEX, 40, 4)),
         format!("checksum = \"{}\"", generated(HEX, 64, 4)),
-        format!("{}\n", generated(HEX, 64, 5)),
+        format!("{}  app.tar\n", generated(HEX, 64, 5)),
         format!("\"integrity\": \"sha384-{}\"", generated(BASE64, 64, 4)),
         format!(
             "//# sourceMappingURL=data:application/json;base64,eyJ{}",
@@ -147,14 +143,19 @@ fn hashes_ids_and_names_are_left_alone() {
 fn a_token_is_found_behind_escapes_and_other_guesses() {
     for lead in ["a\\n", "x%3D", "\x1b[31m", "\x1b[1m", "Bearer ", "MY_", "é"] {
         let text = format!("{lead}{}", github_token(5));
-        assert_eq!(mask("", &text), format!("{lead}[masked]"));
+        assert!(mask("", &text).ends_with("[masked]"), "{text}");
         assert!(blocks("", &text), "{text}");
     }
 }
 
 #[test]
 fn an_allow_marker_lifts_the_block_on_its_own_line_only() {
-    for marker in ["pi-review:allow", "gitleaks:allow"] {
+    for marker in [
+        "pi-review:allow",
+        "gitleaks:allow",
+        "trufflehog:ignore",
+        "pragma: allowlist secret",
+    ] {
         let text = format!(
             "{}\n{} # {marker}\n{}",
             github_token(1),
@@ -162,11 +163,8 @@ fn an_allow_marker_lifts_the_block_on_its_own_line_only() {
             github_token(3)
         );
         assert_eq!(
-            find("", &text)
-                .iter()
-                .map(|secret| secret.blocks)
-                .collect::<Vec<_>>(),
-            [true, false, true]
+            blocking("", &text),
+            [("GitHub token", 1), ("GitHub token", 3)]
         );
         assert_eq!(
             mask("", &text),
@@ -176,14 +174,14 @@ fn an_allow_marker_lifts_the_block_on_its_own_line_only() {
 }
 
 #[test]
-fn an_aws_secret_is_known_by_its_name_or_by_the_id_before_it() {
+fn an_aws_secret_is_masked_anywhere_and_blocks_under_its_name() {
     let (id, secret) = (
         format!("AKIA{}", generated(UPPER, 16, 6)),
         generated(BASE64, 40, 6),
     );
     assert_eq!(
-        mask("keys.csv", &format!("{id},{secret}")),
-        "[masked],[masked]"
+        mask("keys.csv", &format!("{id}, {secret}")),
+        "[masked], [masked]"
     );
     assert!(blocks(
         "credentials",

@@ -145,18 +145,23 @@ fn every_value_of_an_environment_file_is_masked() {
 }
 
 #[test]
-fn a_token_in_an_environment_file_is_one_secret_with_its_own_name() {
-    let found = find(".env", &format!("A=1\nGH=\"token {}\"\n", github_token(3)));
-    let summary: Vec<_> = found
-        .iter()
-        .map(|secret| (secret.kind, secret.line, secret.blocks))
-        .collect();
+fn a_token_has_one_digest_whatever_holds_it() {
+    let token = github_token(3);
+    let digest = |path, text: String| {
+        let secret = find(path, &text).into_iter().find(|secret| secret.blocks);
+        secret.unwrap().digest
+    };
+    let alone = digest("a.py", format!("'{token}'"));
+    assert_eq!(digest(".env", format!("GH=\"token {token}\"\n")), alone);
     assert_eq!(
-        summary,
-        [
-            ("value in a file of secrets", 1, false),
-            ("GitHub token", 2, true)
-        ]
+        digest(".netrc", format!("login me password {token}")),
+        alone
+    );
+
+    let key = key_lines("PRIVATE KEY", 3);
+    assert_eq!(
+        digest("a.json", key.join("\\n")),
+        digest("a.pem", key.join("\r\n"))
     );
 }
 
