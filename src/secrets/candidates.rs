@@ -152,7 +152,7 @@ fn unquoted_value(chunk: &str) -> &str {
 
 /// Whether the value looks like a generated password with symbols in it, from end to end.
 fn is_random_with_symbols(value: &str) -> bool {
-    if !has_inner_symbols(value) || !randomness::is_random(value) {
+    if !has_inner_symbols(value) || value.contains('\\') || !randomness::is_random(value) {
         return false;
     }
     // Lists and addresses have punctuation too, but neither a password's symbols nor both cases.
@@ -187,7 +187,7 @@ fn has_inner_symbols(value: &str) -> bool {
 /// The run itself, or the parts of a path, a URL or a dotted name but for the name of a file.
 fn tokens_in_run(text: &str, run: Range<usize>, keeps_paths: bool) -> Vec<&str> {
     let written = without_sign(text, &run).trim_matches('.');
-    if written.len() < SHORTEST || is_version(written) {
+    if written.len() < SHORTEST || is_numbers(written) {
         return Vec::new();
     }
     if !is_address(written) {
@@ -255,10 +255,11 @@ fn has_random_stretch(run: &str) -> bool {
     scan::alphanumeric_runs(run).any(|stretch| stretch.len() >= shortest)
 }
 
-/// Whether it starts like `1.2.3` or `v1.2.3`, which a commit's id may follow.
-fn is_version(run: &str) -> bool {
-    let parts: Vec<&str> = run.trim_start_matches('v').splitn(3, '.').collect();
-    parts.len() == 3 && parts[0].parse::<u16>().is_ok() && parts[1].parse::<u16>().is_ok()
+/// Whether it is numbers with dots, as a version and the path of a drawing are.
+fn is_numbers(run: &str) -> bool {
+    let is_decimal = |it: &&[u8]| matches!(it, [b'0'..=b'9', b'.', b'0'..=b'9']);
+    let decimals = run.as_bytes().windows(3).filter(is_decimal).count();
+    decimals >= 2 && !run.contains('/')
 }
 
 /// Whether the value is too long and too random to be a name.

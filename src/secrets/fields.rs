@@ -101,12 +101,13 @@ impl<'a> Reader<'a> {
 
     fn read_scalar(&mut self, start: usize) -> usize {
         let (value, end) = match scan::closing_quote(self.text, start, self.text.len()) {
-            Some(close) => (start + 1..close, close + 1),
+            Some(close) => (self.text[start + 1..close].trim_end(), close + 1),
             None => {
                 let end = self.plain_end(start);
-                (start..start + self.text[start..end].trim_end().len(), end)
+                (self.text[start..end].trim_end(), end)
             }
         };
+        let value = scan::range_of(self.text, value);
         let next = scan::skip_blanks(self.text, end);
         if self.text[next..].starts_with(':') {
             self.set_key(&self.text[value], start);

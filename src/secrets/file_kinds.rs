@@ -138,7 +138,7 @@ pub(crate) fn is_test(path: &str) -> bool {
     scan::words(path).any(|word| lists("test tests testdata spec fixture fixtures", word))
 }
 
-/// Whether a file of data is named for secrets, as `api_key.txt` and `credentials/db` are.
+/// Whether a file of data is named for secrets, as `api_key.txt` and `secrets/db` are.
 pub(crate) fn is_named_for_secrets(path: &str, kind: FileKind) -> bool {
     let name = file_name(path);
     let is_manual = name.ends_with(".md") || name.ends_with(".mdx") || name.ends_with(".rst");
@@ -151,7 +151,9 @@ pub(crate) fn is_named_for_secrets(path: &str, kind: FileKind) -> bool {
     }
     let folder = path.rsplit('/').nth(1).unwrap_or_default();
     let topic = names::read_name(&name, 0..name.len()).map(|name| name.topic);
-    topic >= Some(Topic::Token) || name.ends_with(".key") || folder == "credentials"
+    topic >= Some(Topic::Token)
+        || name.ends_with(".key")
+        || lists("secrets .secrets credentials", folder)
 }
 
 /// The last part of the path, in small letters.

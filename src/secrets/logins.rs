@@ -160,7 +160,9 @@ fn in_value(kind: FileKind, text: &str, colon: usize) -> Option<Detection> {
     if is_other || chosen::is_label(password) || placeholders::has_placeholder_word(password) {
         return None;
     }
-    if password.is_empty() || !(has_host || is_login || is_like_password(password)) {
+    if password.len() < assignments::SHORTEST_VALUE
+        || !(has_host || is_login || is_like_password(password))
+    {
         return None;
     }
     Some(Detection::new("password", scan::range_of(text, password)))

@@ -29,13 +29,14 @@ const DESCRIBING_WORDS: &str = "existing use require show hide forgot forgotten 
     hint title message ask generate check";
 
 /// What else a connection string gives.
-const CONNECTION_PARTS: [&str; 8] = [
+const CONNECTION_PARTS: [&str; 9] = [
     "host=",
     "server=",
     "source=",
     "database=",
     "dbname=",
     "uid=",
+    "user=",
     "user id=",
     "://",
 ];

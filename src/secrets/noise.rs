@@ -21,9 +21,9 @@ const REACH_LINES_IN_SETTINGS: usize = 8;
 
 /// A value that is labelled with one of these words is an id, a digest or public.
 const PUBLIC_LABELS: &str = "id ids uuid guid kid sha md h hash hashes checksum digest integrity \
-    etag commit rev revision version fingerprint thumbprint serial pubkey publickey cert certs \
-    certificate crt alphabet chars charset address";
-/// With one of these words before it on its line, or in its file's name, hex of a digest's length is one.
+    etag commit ref rev revision version fingerprint thumbprint serial pubkey publickey cert certs \
+    certificate crt identifier alphabet chars charset address";
+/// With one of these words before it on its line, or in its file's name, hex is a digest.
 const DIGEST_WORDS: &str = "sha hash hashes checksum checksums digest commit commits rev revs \
     revision ref revert reverts blob tree compare";
 /// How public keys, advisories' ids and digests start.
@@ -60,7 +60,7 @@ pub(crate) fn find(
 fn is_long_noise(value: &str) -> bool {
     value.len() >= LONG
         && randomness::is_noise(value)
-        && !value.contains(['\\', '[', '{'])
+        && !value.contains(['[', '{'])
         && !encoded::holds_words(value)
 }
 
@@ -102,12 +102,10 @@ fn has_form_of_id(text: &str, value: &Range<usize>, cites_digests: bool) -> bool
     if written.len() <= 12 || written.split('-').map(str::len).eq([8, 4, 4, 4, 12]) {
         return true;
     }
-    if !matches!(written.len(), 32 | 40 | 64 | 96 | 128) {
-        return false;
-    }
     let is_listed = text[value.end..].starts_with("  ") || text[value.end..].starts_with("\":");
     let is_cited = cites_digests && written.len() != 32;
-    is_listed || is_cited || speaks_of_digests(scan::line_before(text, value.start))
+    matches!(written.len(), 32 | 40 | 64 | 128) && (is_listed || is_cited)
+        || speaks_of_digests(scan::line_before(text, value.start))
 }
 
 fn speaks_of_digests(text: &str) -> bool {

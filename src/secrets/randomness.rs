@@ -77,9 +77,15 @@ pub(crate) fn is_surely_random(value: &str) -> bool {
 
 /// Whether it is surely random, and is not a name that joins words to abbreviations and numbers.
 pub(crate) fn is_noise(value: &str) -> bool {
-    let known = words(value).filter(|word| is_readable(word) || word.len() >= 3 && is_jargon(word));
+    let known = words(value).filter(|word| is_known(word));
     let in_words: usize = known.map(str::len).sum();
     is_surely_random(value) && (is_hex(value) || in_words * 5 < value.len() * 2)
+}
+
+/// Chance seldom gives a long word, so one needs less proof.
+fn is_known(word: &str) -> bool {
+    let is_long = word.len() >= 8 && !scan::has_digit(word) && score(word) < SOMEWHAT_RANDOM;
+    is_long || is_readable(word) || word.len() >= 3 && is_jargon(word)
 }
 
 /// Whether a run of letters and digits is clearly a word or a name, as little random text is.

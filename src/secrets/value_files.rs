@@ -18,6 +18,8 @@ const LOGIN_FILES: &str = "netrc authinfo pgpass htpasswd htdigest git-credentia
     master.key";
 /// Every file of data within a folder of one of these names holds secrets.
 const FOLDERS: &str = "secret secrets .secret .secrets .envs";
+/// Within one of these, such a folder is a module that deals with secrets.
+const CODE_FOLDERS: &str = "src lib pkg internal cmd packages crates modules roles charts docs";
 /// These start the lines of a shell in a file such as `.envrc`, which give no value.
 const SHELL_WORDS: &str = ". source if then else elif fi for do done case esac set unset use \
     layout eval dotenv dotenv_if_exists source_env source_up watch_file PATH_add export echo";
@@ -32,12 +34,24 @@ const CODE_EXTENSIONS: &str = "js mjs cjs ts mts tsx py pyi rb php go rs c h cpp
 /// Whether the name alone makes every value in the file a secret.
 pub(crate) fn holds_values(path: &str) -> bool {
     let name = file_name(path);
-    let is_environment = name.ends_with(".env")
-        || name.contains(".env.")
-        || [".env-", ".env_"].iter().any(|it| name.starts_with(it))
+    let is_variation = [".env.", ".env-", ".env_"]
+        .iter()
+        .any(|it| name.starts_with(it));
+    let is_environment = is_variation
+        || name.ends_with(".env")
+        || name.contains(".env.") && FileKind::of(path) != FileKind::Source
         || lists(".secrets env.local env.production .env~", &name)
         || is_named_like(ASSIGNMENT_FILES, &name);
-    (is_environment || is_named_like(LOGIN_FILES, &name)) && !is_template_or_code(&name)
+    (is_environment || holds_logins(&name)) && !is_template_or_code(&name)
+}
+
+fn holds_logins(name: &str) -> bool {
+    let is_program = matches!(FileKind::of(name), FileKind::Source | FileKind::Script);
+    is_named_like(LOGIN_FILES, name) && !is_program && !is_tree(name)
+}
+
+fn is_tree(name: &str) -> bool {
+    name.split('.').any(|part| lists("json yml yaml", part))
 }
 
 /// Whether the name can be the only reason why the file's content is masked.
@@ -62,14 +76,14 @@ fn is_template_or_code(name: &str) -> bool {
 /// Whether it is a file of data such as `secrets/prod/db` or `secrets.toml`.
 fn is_store(path: &str, kind: FileKind) -> bool {
     let name = file_name(path);
-    let is_in_folder = path.rsplit('/').skip(1).any(|it| lists(FOLDERS, it));
+    let is_within = |list| path.rsplit('/').skip(1).any(|folder| lists(list, folder));
+    let is_in_folder = is_within(FOLDERS) && !is_within(CODE_FOLDERS);
     let is_named = name.split('.').any(|part| lists("secret secrets", part));
-    let is_data = matches!(
-        kind,
-        FileKind::Settings | FileKind::Document | FileKind::Unknown
-    );
-    let is_other = name.starts_with(".git") || name.ends_with(".tf") || path.contains(".github/");
-    (is_in_folder || is_named) && is_data && !is_other && !is_template_or_code(&name)
+    let is_data = matches!(kind, FileKind::Settings | FileKind::Unknown) || name.ends_with(".txt");
+    // Workflows, playbooks and Terraform's files are programs, and a reviewer must see them.
+    let is_program = is_within(".github tasks") || name.ends_with(".tf");
+    let is_other = is_program || name.starts_with(".git") || is_template_or_code(&name);
+    (is_in_folder || is_named) && is_data && !is_other
 }
 
 pub(crate) fn find(path: &str, kind: FileKind, text: &str) -> Vec<Detection> {
@@ -92,20 +106,24 @@ fn values(path: &str, kind: FileKind, text: &str) -> Vec<Range<usize>> {
     let content = text[scan::after_bom(text)..].trim();
     let is_manifest =
         text.contains("kind") && text.contains("Secret") || text.contains("apiVersion");
-    if holds_values(path) || is_store(path, kind) && !is_manifest {
-        let is_tree = name.split('.').any(|part| lists("json yml yaml", part));
-        if is_tree || content.starts_with('{') {
+    let is_store = is_store(path, kind) && !is_manifest && !content.starts_with("#!/");
+    // A file such as `db_password.txt` holds the value and nothing else.
+    let is_named = file_kinds::is_named_for_secrets(path, kind) && !code::is_code(content);
+    let is_one_value = match kind {
+        FileKind::Settings => !content.contains(char::is_whitespace) && is_named,
+        _ => !content.contains('\n') && (is_store || is_named),
+    };
+    if is_one_value && !holds_values(path) {
+        return vec![scan::range_of(text, content)];
+    }
+    if holds_values(path) || is_store {
+        if is_tree(&name) || content.starts_with('{') {
             return fields::read(text).into_iter().map(|it| it.value).collect();
         }
-        return values_of_lines(text, is_named_like(LOGIN_FILES, &name));
+        return values_of_lines(text, holds_logins(&name));
     }
     if name == "userlist.txt" {
         return pgbouncer_passwords(text);
-    }
-    // A file such as `db_password.txt` holds the value and nothing else.
-    let is_one_value = !content.contains(char::is_whitespace);
-    if is_one_value && file_kinds::is_named_for_secrets(path, kind) && !code::is_code(content) {
-        return vec![scan::range_of(text, content)];
     }
     if is_manifest && kind != FileKind::Source {
         return kubernetes_values(text, NESTED_MANIFESTS);
@@ -141,8 +159,9 @@ fn kubernetes_values(text: &str, depth: usize) -> Vec<Range<usize>> {
         if matches!(parent.name, "data" | "stringData") && secrets.contains(&parent.mapping) {
             values.push(value);
         } else if depth > 0 && written.contains("Secret") {
-            // An annotation or a chart's values can hold a whole manifest as text.
-            for inner in kubernetes_values(written, depth - 1) {
+            // An annotation or a chart's values can hold a whole manifest as text. Blanks in
+            // place of its escapes keep every position.
+            for inner in kubernetes_values(&written.replace("\\\"", " \""), depth - 1) {
                 values.push(value.start + inner.start..value.start + inner.end);
             }
         }

@@ -24,6 +24,7 @@ fn a_kubernetes_secret_is_masked_in_any_layout() {
         "items:\n- data:\n    a: «otter»\n  kind: Secret\n- data:\n    a: b\n  kind: ConfigMap\n",
         "kind: ConfigMap\ndata:\n  a: b\n--- # next\nkind: Secret\ndata:\n  a: «otter»\n",
         "kind: Secret\ndata:\n{{- if .Values.a }}\n  a: «otter»\n  b: {{ .Values.b }}\n{{- end }}\n",
+        r#"{"last": "{\"data\":{\"a\":\"«otter»\"},\"kind\":\"Secret\"}\n"}"#,
         "extra:\n  - |\n    kind: Secret\n    data:\n      a: «otter»\nname: shop\n",
     ] {
         assert_masked_however_saved("deploy/shop.yaml", sample);
@@ -70,13 +71,16 @@ fn a_file_of_logins_is_masked_under_any_of_its_names() {
         assert_masked_however_saved(path, "# shop\n«db:5432:*:me:otter»\n«#db:5432:*:me:old»\n");
     }
     assert_untouched("netrc.py", "import os\n");
+    assert_untouched("netrc.sh", "reboot\n");
+    assert_untouched("htpasswd.yml", "- shell: reboot\n");
     assert_untouched("docs/netrc.md", "Some words\n");
 }
 
 #[test]
 fn data_in_a_folder_or_a_file_named_secrets_is_masked() {
     for (path, sample) in [
-        ("secrets/db", "«otter»\n"),
+        ("secrets/db", "«#ot=ter»\n"),
+        ("db_password.txt", "«correct horse»\n"),
         (
             "ops/Secrets/prod/db.txt",
             "# shop\n«correct horse»\n«otter»\n",
@@ -93,9 +97,13 @@ fn data_in_a_folder_or_a_file_named_secrets_is_masked() {
     }
     for (path, text) in [
         ("src/secrets/mod.rs", "mod marks;\n"),
+        ("packages/secrets/package.json", "{\n\"main\": \"a.js\"\n}"),
+        ("roles/db/tasks/secrets.yml", "- shell: reboot\n"),
+        ("locales/en/secrets.json", "{\"add\": \"Add one\"}"),
+        ("bin/secrets", "#!/bin/sh\nreboot\n"),
         ("secrets/README.md", "Some words\n"),
         ("secrets/.gitignore", "*.txt\n"),
-        ("secrets/db.txt.example", "words\n"),
+        ("secrets/db.ini.example", "graph = words\n"),
         (
             "secrets/store.yml",
             "apiVersion: v1\nkind: ExternalSecret\n",

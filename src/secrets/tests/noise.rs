@@ -64,7 +64,7 @@ fn hex_is_a_digest_where_its_place_says_so() {
     let hex = generated(HEX, 40, 1);
     for (path, sample) in [
         ("a.md", "https://acme.io/shop/commit/§"),
-        ("a.yml", "rev: §"),
+        ("a.yml", "token: x\nref: §"),
         ("a.py", "assert sha1(body) == '§'"),
         (".git-blame-ignore-revs", "§\n"),
         ("a.txt", "§  shop.tar\n"),
@@ -83,6 +83,15 @@ fn names_that_look_a_bit_random_stay() {
     for (path, text) in [
         ("a.go", "list := []Raw{svcIPMapJSONRawMSG}"),
         ("a.js", "rows = 'qwertyuiopasdfghjklzxcvbnm'"),
+        (
+            "a.rs",
+            r#"tag("manylinux_2_17_armv7l.manylinux2014_armv7l")"#,
+        ),
+        (
+            "a.svg",
+            "<path d='M54.4086 5.44352H57.9118V2.30023H54.4086V5.44352Z'/>",
+        ),
+        ("a.ts", "key === `\\x1b${rawCtrl}`"),
         ("a.sh", "lint --select=E301,E302,E303,E304,E305"),
         ("a.patch", "index ad842400b..2156a4d1d 100644"),
         ("a.py", "SHEET = '3f2b8c1e-9d4a-4b7e-8c55-0a1d6e7f9b23'"),

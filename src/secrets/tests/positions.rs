@@ -144,6 +144,7 @@ fn a_login_is_masked_in_a_variable_of_any_name() {
         "mailto:robert91@acme.io",
         "com.acme:log4jcore:2.1",
         "xs:base64Binary",
+        "git:git@acme.io:shop/api",
         "app:${PASSWORD}@db.acme.io",
     ] {
         assert_untouched("a.py", &format!("GRAPH = '{pair}'"));
