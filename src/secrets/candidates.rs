@@ -161,6 +161,7 @@ fn is_random_with_symbols(value: &str) -> bool {
     }
     let has_word = scan::alphanumeric_runs(value).any(randomness::is_readable);
     !has_word
+        && !is_numbers(value)
         && !is_token_in_syntax(value)
         && !code::is_code(value)
         && !placeholders::is_alphabet(value)
@@ -187,6 +188,9 @@ fn has_inner_symbols(value: &str) -> bool {
 /// The run itself, or the parts of a path, a URL or a dotted name but for the name of a file.
 fn tokens_in_run(text: &str, run: Range<usize>, keeps_paths: bool) -> Vec<&str> {
     let written = without_sign(text, &run).trim_matches('.');
+    if randomness::is_in_groups(written) {
+        return vec![written];
+    }
     if written.len() < SHORTEST || is_numbers(written) {
         return Vec::new();
     }
@@ -252,7 +256,7 @@ fn without_sign<'a>(text: &'a str, run: &Range<usize>) -> &'a str {
 fn has_random_stretch(run: &str) -> bool {
     let is_long = run.len() >= 24 && !run.contains('.');
     let shortest = if is_long { 4 } else { SHORTEST - 1 };
-    scan::alphanumeric_runs(run).any(|stretch| stretch.len() >= shortest)
+    randomness::is_in_groups(run) || scan::alphanumeric_runs(run).any(|it| it.len() >= shortest)
 }
 
 /// Whether it is numbers with dots, as a version and the path of a drawing are.
@@ -269,7 +273,9 @@ pub(crate) fn is_beyond_doubt(value: &str) -> bool {
 
 fn is_random_token(value: &str) -> bool {
     let is_number = value.starts_with("0x") && value.len() <= 40;
+    let is_format = value.matches("%0").count() >= 2;
     !is_number
+        && !is_format
         && has_random_stretch(value)
         && !code::is_pattern(value)
         && randomness::is_random(value)

@@ -198,7 +198,8 @@ fn in_dsn(text: &str, at_sign: usize) -> Option<Detection> {
     Some(Detection::new("password", scan::range_of(text, password)))
 }
 
-/// Reads `user/password` before the `@` of `@host`, where the line speaks of Oracle.
+/// Reads `user/password` before the `@` of `@host`, where a port and a service follow the host,
+/// or the line speaks of Oracle.
 fn in_oracle_login(text: &str, at_sign: usize) -> Option<Detection> {
     let start = scan::run_start(text, at_sign, |byte| {
         is_login_byte(byte) && !b":@".contains(&byte)
@@ -208,7 +209,12 @@ fn in_oracle_login(text: &str, at_sign: usize) -> Option<Detection> {
         return None;
     }
     let mut words = scan::words(scan::line_before(text, start));
-    if !words.any(|word| lists("oracle sqlplus sqlldr expdp impdp rman", word)) {
+    let host_end = scan::run_end(text, at_sign + 1, |it| {
+        is_name_byte(it) || b"./".contains(&it)
+    });
+    let port_end = scan::run_end(text, host_end, |it| it == b':' || it.is_ascii_digit());
+    let has_service = port_end > host_end + 2 && text[port_end..].starts_with('/');
+    if !has_service && !words.any(|word| lists("oracle sqlplus sqlldr expdp impdp rman", word)) {
         return None;
     }
     password_argument(text, password, true)

@@ -102,7 +102,7 @@ fn has_form_of_id(text: &str, value: &Range<usize>, cites_digests: bool) -> bool
     if written.len() <= 12 || written.split('-').map(str::len).eq([8, 4, 4, 4, 12]) {
         return true;
     }
-    let is_listed = text[value.end..].starts_with("  ") || text[value.end..].starts_with("\":");
+    let is_listed = text[value.end..].starts_with("  ");
     let is_cited = cites_digests && written.len() != 32;
     matches!(written.len(), 32 | 40 | 64 | 128) && (is_listed || is_cited)
         || speaks_of_digests(scan::line_before(text, value.start))

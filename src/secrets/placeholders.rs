@@ -36,11 +36,12 @@ pub(crate) fn has_placeholder_word(value: &str) -> bool {
     false
 }
 
-/// Whether most of its characters count up, as those of an encoder's alphabet do, or follow a keyboard.
+/// Whether it lists characters in order, as an encoder's alphabet and a program's options do.
 pub(crate) fn is_alphabet(value: &str) -> bool {
-    let pairs = value.as_bytes().windows(2);
-    let counting = pairs.filter(|pair| pair[0].wrapping_add(1) == pair[1]);
-    counting.count() * 5 > value.len() * 3 || value.to_ascii_lowercase().contains("qwertyuiop")
+    let mut lower = value.to_ascii_lowercase();
+    lower.retain(|c| c.is_ascii_alphanumeric());
+    let descents = lower.as_bytes().windows(2).filter(|pair| pair[0] > pair[1]);
+    lower.len() >= 16 && descents.count() * 8 < lower.len() || lower.contains("qwertyuiop")
 }
 
 /// Finds runs such as `0000000`, `1234567`, `aBcDeFg` and `a1b2c3d4e5`.

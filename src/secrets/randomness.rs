@@ -53,6 +53,8 @@ const SURPRISE_OF_CHANCE: i32 = 5;
 const CHANGE_OF_CLASS: i32 = 3;
 const DECORATION: i32 = 2;
 
+const GROUP_SEPARATORS: [char; 3] = ['-', '_', '.'];
+
 /// The rough score from which a value is worth its exact score.
 const SUSPECT: i32 = 7;
 /// The least score of a value that looks random.
@@ -99,7 +101,17 @@ pub(crate) fn is_hex(value: &str) -> bool {
     bytes.all(|byte| byte.is_ascii_hexdigit() || byte == b'-') && scan::has_letter_and_digit(value)
 }
 
+/// Whether it is four or more groups of one length, as in a licence key.
+pub(crate) fn is_in_groups(value: &str) -> bool {
+    let mut lengths = value.split(GROUP_SEPARATORS).map(str::len);
+    let first = lengths.next().unwrap_or_default();
+    first >= 4 && value.len() > first * 4 && lengths.all(|length| length == first)
+}
+
 fn reaches(value: &str, least: i32) -> bool {
+    if is_in_groups(value) && scan::has_digit(value) {
+        return reaches(&value.replace(GROUP_SEPARATORS, ""), least);
+    }
     let letters = value.bytes().filter(u8::is_ascii_alphabetic).count();
     if is_hex(value) && value.len() >= 16 {
         return distinct_bytes(value) >= 6;

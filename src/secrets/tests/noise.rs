@@ -46,6 +46,17 @@ fn nearly_every_long_value_is_masked_whole() {
 }
 
 #[test]
+fn a_value_in_short_groups_is_masked_as_a_key_of_a_map_too() {
+    for separator in ["-", "_", "."] {
+        for alphabet in [ALPHANUMERIC, HEX, UPPER] {
+            let groups = [1, 2, 3, 4].map(|seed| generated(alphabet, 5, seed));
+            assert_only_masked("a.py", &format!("A = '«{}»'", groups.join(separator)));
+        }
+    }
+    assert_only_masked("a.json", &format!("{{\"«{}»\": 1}}", generated(HEX, 32, 1)));
+}
+
+#[test]
 fn a_slash_does_not_cut_base64_in_a_url() {
     let value = format!("«{}/Qx7zW2k»", generated(ALPHANUMERIC, 24, 1));
     assert_only_masked("a.sh", &format!("curl https://acme.io/in/{value}/send"));
@@ -92,6 +103,12 @@ fn names_that_look_a_bit_random_stay() {
             "<path d='M54.4086 5.44352H57.9118V2.30023H54.4086V5.44352Z'/>",
         ),
         ("a.ts", "key === `\\x1b${rawCtrl}`"),
+        (
+            "a.tsx",
+            "d = 'M3,17.25V21h3.75L17.81,9.94l-3.75-3.75L3,17.25z'",
+        ),
+        ("a.c", "printf(\"%08x-%04x-%04x-%02x%02x-%012llx\", a);"),
+        ("a.c", "getopt(n, v, \"bBcdD:fFg:hHjkKlmn:pqQrsvVwxz\")"),
         ("a.sh", "lint --select=E301,E302,E303,E304,E305"),
         ("a.patch", "index ad842400b..2156a4d1d 100644"),
         ("a.py", "SHEET = '3f2b8c1e-9d4a-4b7e-8c55-0a1d6e7f9b23'"),

@@ -120,6 +120,7 @@ fn a_login_is_masked_in_a_variable_of_any_name() {
             "a.js",
             "const graph = 'app:«swordfish»@db.acme.io:5432/shop';",
         ),
+        ("a.py", "graph = 'erp/«swordfish»@db.acme.io:1521/erp'"),
         ("a.yml", "graph: app:«swordfish»@10.0.0.7\n"),
         ("a.json", "{\"graph\": \"ops:«sunshine42»\"}"),
         ("a.xml", "<graph>ops:«TigerMoth31»</graph>"),
