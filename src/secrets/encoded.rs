@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+
 use super::scan;
 use super::{Detection, detect_unencoded, key_blocks};
 
@@ -76,34 +78,15 @@ fn search(text: &str, lines: Vec<Range<usize>>) -> Option<Detection> {
     Some(detection.blocking_if(holds_key))
 }
 
-/// Gives up at the first control character, so binary data and long names cost almost nothing.
+/// Binary data gives nothing, and nor do long names, which only look like base64.
 fn decode_text(base64: impl Iterator<Item = u8>) -> Option<String> {
-    let mut decoded = Vec::new();
-    let mut buffer: u32 = 0;
-    let mut bits = 0;
-    for value in base64.filter_map(digit) {
-        buffer = buffer << 6 | u32::from(value);
-        bits += 6;
-        if bits < 8 {
-            continue;
-        }
-        bits -= 8;
-        let byte = (buffer >> bits) as u8;
-        if byte.is_ascii_control() && !byte.is_ascii_whitespace() {
-            return None;
-        }
-        decoded.push(byte);
+    let mut digits: Vec<u8> = base64.filter(|&byte| byte != b'=').collect();
+    // Padding is often left out. Zeros stand in for it, and are dropped again below.
+    digits.resize(digits.len().next_multiple_of(4), b'A');
+    let decoded = String::from_utf8(BASE64_STANDARD.decode(digits).ok()?).ok()?;
+    let text = decoded.trim_end_matches('\0');
+    if text.contains(|c: char| c.is_control() && !c.is_whitespace()) {
+        return None;
     }
-    String::from_utf8(decoded).ok()
-}
-
-fn digit(byte: u8) -> Option<u8> {
-    match byte {
-        b'A'..=b'Z' => Some(byte - b'A'),
-        b'a'..=b'z' => Some(byte - b'a' + 26),
-        b'0'..=b'9' => Some(byte - b'0' + 52),
-        b'+' => Some(62),
-        b'/' => Some(63),
-        _ => None,
-    }
+    Some(text.to_owned())
 }

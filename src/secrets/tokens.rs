@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use super::scan::{self, is_base64, pair_index};
+use super::scan::{self, is_base64};
 use super::token_rules::{self, GOOGLE_API_KEY, TokenRule, WEB_TOKEN};
 use super::{Detection, placeholders, randomness};
 
@@ -35,38 +35,17 @@ struct TokenPrefix {
     rule: &'static TokenRule,
 }
 
-struct PrefixTable {
-    /// For each byte, the prefixes that start with it. The first one that matches wins.
-    by_first_byte: Vec<Vec<TokenPrefix>>,
-    /// For each [`pair_index`], whether a prefix starts with these two bytes. Few pairs do, so
-    /// this passes over most of a text quickly.
-    starts_prefix: Vec<bool>,
-}
+/// For each byte, the prefixes that start with it. The first one that matches wins.
+static PREFIXES: LazyLock<[Vec<TokenPrefix>; 256]> = LazyLock::new(prefixes_by_first_byte);
 
-static PREFIXES: LazyLock<PrefixTable> = LazyLock::new(PrefixTable::new);
-
-impl PrefixTable {
-    fn new() -> Self {
-        let mut table = Self {
-            by_first_byte: (0..=u8::MAX).map(|_| Vec::new()).collect(),
-            starts_prefix: vec![false; scan::PAIRS],
-        };
-        for rule in token_rules::RULES {
-            for text in rule.prefixes.split('|') {
-                let first = usize::from(text.as_bytes()[0]);
-                table.by_first_byte[first].push(TokenPrefix { text, rule });
-                table.starts_prefix[pair_index(text.as_bytes())] = true;
-            }
+fn prefixes_by_first_byte() -> [Vec<TokenPrefix>; 256] {
+    let mut table = [const { Vec::new() }; 256];
+    for rule in token_rules::RULES {
+        for text in rule.prefixes.split('|') {
+            table[usize::from(text.as_bytes()[0])].push(TokenPrefix { text, rule });
         }
-        table
     }
-
-    /// The next position from `from` on at which a prefix may start.
-    fn next_start(&self, text: &str, from: usize) -> Option<usize> {
-        let mut pairs = text.as_bytes()[from..].windows(2);
-        let offset = pairs.position(|pair| self.starts_prefix[pair_index(pair)])?;
-        Some(from + offset)
-    }
+    table
 }
 
 pub(crate) fn find(path: &str, text: &str) -> Vec<Detection> {
@@ -77,11 +56,11 @@ pub(crate) fn find(path: &str, text: &str) -> Vec<Detection> {
         detections: Vec::new(),
     };
     let table = &*PREFIXES;
-    let mut from = 0;
-    while let Some(at) = table.next_start(text, from) {
-        from = at + 1;
-        if starts_word(text, at) {
-            from = search.try_prefixes(at, &table.by_first_byte[usize::from(text.as_bytes()[at])]);
+    let mut done = 0;
+    for (at, byte) in text.bytes().enumerate() {
+        let prefixes = &table[usize::from(byte)];
+        if !prefixes.is_empty() && at >= done && starts_word(text, at) {
+            done = search.try_prefixes(at, prefixes);
         }
     }
     search.detections
@@ -90,9 +69,9 @@ pub(crate) fn find(path: &str, text: &str) -> Vec<Detection> {
 struct TokenSearch<'a> {
     path: &'a str,
     text: &'a str,
-    /// How far each prefix has read, by its first byte and its position in the table. No prefix is
-    /// tried again within a run that it has read, which keeps the search linear.
-    read_until: BTreeMap<(u8, usize), usize>,
+    /// How far each prefix has read. None is tried again within a run that it has read, which keeps
+    /// the search linear.
+    read_until: BTreeMap<&'static str, usize>,
     detections: Vec<Detection>,
 }
 
@@ -100,13 +79,13 @@ impl TokenSearch<'_> {
     /// Looks for a token at `at`, and returns where to go on.
     fn try_prefixes(&mut self, at: usize, prefixes: &[TokenPrefix]) -> usize {
         let rest = &self.text.as_bytes()[at..];
-        for (position, prefix) in prefixes.iter().enumerate() {
+        for prefix in prefixes {
             let wanted = prefix.text.as_bytes();
             // Comparing one byte first is much faster.
             if rest.get(2) != wanted.get(2) || !rest.starts_with(wanted) {
                 continue;
             }
-            let read_until = self.read_until.entry((rest[0], position)).or_default();
+            let read_until = self.read_until.entry(prefix.text).or_default();
             if at < *read_until {
                 continue;
             }
