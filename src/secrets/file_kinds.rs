@@ -56,7 +56,7 @@ impl FileKind {
             return Self::Prose;
         }
         let name = file_name(path);
-        if name.ends_with(".lock") || lists(LOCK_FILES, &name) {
+        if name.ends_with(".lock") || name.starts_with("pylock.") || lists(LOCK_FILES, &name) {
             return Self::Lock;
         }
         match Self::of_type(&name) {

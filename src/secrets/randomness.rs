@@ -5,6 +5,7 @@
 //! randomness. Letters that often follow each other count against it. Most symbols count for
 //! nothing, since code is full of them.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use super::scan::{self, words};
@@ -39,12 +40,20 @@ const SURPRISE: [&[u8; 26]; 26] = [
     b"56684757499554439534885998", // y
     b"39761899499769589778799976", // z
 ];
+/// Abbreviations and numbers that are common in code about security, and that look random.
+const JARGON: &str = "128 192 224 256 384 512 509 1305 2048 4096 25519 aes api argon aws \
+    bcrypt cbc cfg chacha csrf ctx dhe ecb ecdh ecdhe ecdsa fido gcm gpg grpc hkdf hmac hs html \
+    http https jdbc json jwe jwk jwks jws jwt kdf kms ldap mfa mgf mysql nfc oaep oauth oidc otp \
+    pbkdf pgp pkce pkcs pwd rfc rs rsa saml sdk secp sha smtp sql ssh ssl tcp tls totp url utf \
+    uuid www xml xsrf yyyy";
 /// The surprise of any letter in random text, on the same scale.
 const SURPRISE_OF_CHANCE: i32 = 5;
 
 /// What it counts when small letters, capitals and digits take turns.
 const CHANGE_OF_CLASS: i32 = 3;
 const DECORATION: i32 = 2;
+
+const GROUP_SEPARATORS: [char; 3] = ['-', '_', '.'];
 
 /// The rough score from which a value is worth its exact score.
 const SUSPECT: i32 = 7;
@@ -68,6 +77,19 @@ pub(crate) fn is_surely_random(value: &str) -> bool {
     reaches(value, SURELY_RANDOM)
 }
 
+/// Whether it is surely random, and is not a name that joins words to abbreviations and numbers.
+pub(crate) fn is_noise(value: &str) -> bool {
+    let known = words(value).filter(|word| is_known(word));
+    let in_words: usize = known.map(str::len).sum();
+    is_surely_random(value) && (is_hex(value) || in_words * 5 < value.len() * 2)
+}
+
+/// Chance seldom gives a long word, so one needs less proof.
+fn is_known(word: &str) -> bool {
+    let is_long = word.len() >= 8 && !scan::has_digit(word) && score(word) < SOMEWHAT_RANDOM;
+    is_long || is_readable(word) || word.len() >= 3 && is_jargon(word)
+}
+
 /// Whether a run of letters and digits is clearly a word or a name, as little random text is.
 pub(crate) fn is_readable(run: &str) -> bool {
     run.len() >= 4 && score(run) <= -3
@@ -79,7 +101,17 @@ pub(crate) fn is_hex(value: &str) -> bool {
     bytes.all(|byte| byte.is_ascii_hexdigit() || byte == b'-') && scan::has_letter_and_digit(value)
 }
 
+/// Whether it is four or more groups of one length, as in a licence key.
+pub(crate) fn is_in_groups(value: &str) -> bool {
+    let mut lengths = value.split(GROUP_SEPARATORS).map(str::len);
+    let first = lengths.next().unwrap_or_default();
+    first >= 4 && value.len() > first * 4 && lengths.all(|length| length == first)
+}
+
 fn reaches(value: &str, least: i32) -> bool {
+    if is_in_groups(value) && scan::has_digit(value) {
+        return reaches(&value.replace(GROUP_SEPARATORS, ""), least);
+    }
     let letters = value.bytes().filter(u8::is_ascii_alphabetic).count();
     if is_hex(value) && value.len() >= 16 {
         return distinct_bytes(value) >= 6;
@@ -188,90 +220,8 @@ fn rough_step(first: u8, second: u8) -> i32 {
     }
 }
 
-/// Abbreviations and numbers that are common in code about security, and that look random.
 pub(crate) fn is_jargon(word: &str) -> bool {
-    let mut buffer = [0; 16];
-    matches!(
-        scan::lowercase(word, &mut buffer),
-        b"128"
-            | b"192"
-            | b"224"
-            | b"256"
-            | b"384"
-            | b"512"
-            | b"509"
-            | b"1305"
-            | b"2048"
-            | b"4096"
-            | b"25519"
-            | b"aes"
-            | b"api"
-            | b"argon"
-            | b"aws"
-            | b"bcrypt"
-            | b"cbc"
-            | b"cfg"
-            | b"chacha"
-            | b"csrf"
-            | b"ctx"
-            | b"dhe"
-            | b"ecb"
-            | b"ecdh"
-            | b"ecdhe"
-            | b"ecdsa"
-            | b"fido"
-            | b"gcm"
-            | b"gpg"
-            | b"grpc"
-            | b"hkdf"
-            | b"hmac"
-            | b"hs"
-            | b"html"
-            | b"http"
-            | b"https"
-            | b"jdbc"
-            | b"json"
-            | b"jwe"
-            | b"jwk"
-            | b"jwks"
-            | b"jws"
-            | b"jwt"
-            | b"kdf"
-            | b"kms"
-            | b"ldap"
-            | b"mfa"
-            | b"mgf"
-            | b"mysql"
-            | b"nfc"
-            | b"oaep"
-            | b"oauth"
-            | b"oidc"
-            | b"otp"
-            | b"pbkdf"
-            | b"pgp"
-            | b"pkce"
-            | b"pkcs"
-            | b"pwd"
-            | b"rfc"
-            | b"rs"
-            | b"rsa"
-            | b"saml"
-            | b"sdk"
-            | b"secp"
-            | b"sha"
-            | b"smtp"
-            | b"sql"
-            | b"ssh"
-            | b"ssl"
-            | b"tcp"
-            | b"tls"
-            | b"totp"
-            | b"url"
-            | b"utf"
-            | b"uuid"
-            | b"www"
-            | b"xml"
-            | b"xsrf"
-            | b"yyyy"
-    )
+    static WORDS: LazyLock<HashSet<&[u8]>> =
+        LazyLock::new(|| JARGON.split(' ').map(str::as_bytes).collect());
+    word.len() >= 2 && WORDS.contains(scan::lowercase(word, &mut [0; 8]))
 }

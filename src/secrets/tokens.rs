@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use super::scan::{self, is_base64, pair_index};
-use super::token_rules::{self, AWS_KEY_ID, GOOGLE_API_KEY, TokenRule, WEB_TOKEN};
+use super::scan::{self, is_base64};
+use super::token_rules::{self, GOOGLE_API_KEY, TokenRule, WEB_TOKEN};
 use super::{Detection, placeholders, randomness};
-use crate::base::text;
 
 /// How the keys in the manuals of GitHub, Stripe and Google end. They look like real ones.
 const DOCUMENTED_ENDINGS: [&str; 3] = ["838347Ae178B4a", "DarjtT1zdp7dc", "_3namBGewQe"];
@@ -30,62 +29,23 @@ const SIGNS_OF_CLIENT_KEY: [&str; 12] = [
 ];
 const REACH_OF_SIGN: usize = 300;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Certainty {
-    Blocking,
-    MaskedOnly,
-    Doubtful,
-}
-
 /// One prefix of one rule.
 struct TokenPrefix {
     text: &'static str,
     rule: &'static TokenRule,
-    certainty: Certainty,
 }
 
-struct PrefixTable {
-    /// For each byte, the prefixes that start with it. The first one that matches wins.
-    by_first_byte: Vec<Vec<TokenPrefix>>,
-    /// For each [`pair_index`], whether a prefix starts with these two bytes. Few pairs do, so
-    /// this passes over most of a text quickly.
-    starts_prefix: Vec<bool>,
-}
+/// For each byte, the prefixes that start with it. The first one that matches wins.
+static PREFIXES: LazyLock<[Vec<TokenPrefix>; 256]> = LazyLock::new(prefixes_by_first_byte);
 
-static PREFIXES: LazyLock<PrefixTable> = LazyLock::new(PrefixTable::new);
-
-impl PrefixTable {
-    fn new() -> Self {
-        let mut table = Self {
-            by_first_byte: (0..=u8::MAX).map(|_| Vec::new()).collect(),
-            starts_prefix: vec![false; scan::PAIRS],
-        };
-        table.add(token_rules::BLOCKING, Certainty::Blocking);
-        table.add(token_rules::MASKED_ONLY, Certainty::MaskedOnly);
-        table.add(token_rules::DOUBTFUL, Certainty::Doubtful);
-        table
-    }
-
-    fn add(&mut self, rules: &'static [TokenRule], certainty: Certainty) {
-        for rule in rules {
-            for text in rule.prefixes.split('|') {
-                let prefix = TokenPrefix {
-                    text,
-                    rule,
-                    certainty,
-                };
-                self.by_first_byte[usize::from(text.as_bytes()[0])].push(prefix);
-                self.starts_prefix[pair_index(text.as_bytes())] = true;
-            }
+fn prefixes_by_first_byte() -> [Vec<TokenPrefix>; 256] {
+    let mut table = [const { Vec::new() }; 256];
+    for rule in token_rules::RULES {
+        for text in rule.prefixes.split('|') {
+            table[usize::from(text.as_bytes()[0])].push(TokenPrefix { text, rule });
         }
     }
-
-    /// The next position from `from` on at which a prefix may start.
-    fn next_start(&self, text: &str, from: usize) -> Option<usize> {
-        let mut pairs = text.as_bytes()[from..].windows(2);
-        let offset = pairs.position(|pair| self.starts_prefix[pair_index(pair)])?;
-        Some(from + offset)
-    }
+    table
 }
 
 pub(crate) fn find(path: &str, text: &str) -> Vec<Detection> {
@@ -96,11 +56,11 @@ pub(crate) fn find(path: &str, text: &str) -> Vec<Detection> {
         detections: Vec::new(),
     };
     let table = &*PREFIXES;
-    let mut from = 0;
-    while let Some(at) = table.next_start(text, from) {
-        from = at + 1;
-        if starts_word(text, at) {
-            from = search.try_prefixes(at, &table.by_first_byte[usize::from(text.as_bytes()[at])]);
+    let mut done = 0;
+    for (at, byte) in text.bytes().enumerate() {
+        let prefixes = &table[usize::from(byte)];
+        if !prefixes.is_empty() && at >= done && starts_word(text, at) {
+            done = search.try_prefixes(at, prefixes);
         }
     }
     search.detections
@@ -109,9 +69,9 @@ pub(crate) fn find(path: &str, text: &str) -> Vec<Detection> {
 struct TokenSearch<'a> {
     path: &'a str,
     text: &'a str,
-    /// How far each prefix has read, by its first byte and its position in the table. No prefix is
-    /// tried again within a run that it has read, which keeps the search linear.
-    read_until: BTreeMap<(u8, usize), usize>,
+    /// How far each prefix has read. None is tried again within a run that it has read, which keeps
+    /// the search linear.
+    read_until: BTreeMap<&'static str, usize>,
     detections: Vec<Detection>,
 }
 
@@ -119,31 +79,23 @@ impl TokenSearch<'_> {
     /// Looks for a token at `at`, and returns where to go on.
     fn try_prefixes(&mut self, at: usize, prefixes: &[TokenPrefix]) -> usize {
         let rest = &self.text.as_bytes()[at..];
-        for (position, prefix) in prefixes.iter().enumerate() {
+        for prefix in prefixes {
             let wanted = prefix.text.as_bytes();
             // Comparing one byte first is much faster.
             if rest.get(2) != wanted.get(2) || !rest.starts_with(wanted) {
                 continue;
             }
-            let read_until = self.read_until.entry((rest[0], position)).or_default();
+            let read_until = self.read_until.entry(prefix.text).or_default();
             if at < *read_until {
                 continue;
             }
             let alphabet = prefix.rule.alphabet;
             let end = scan::run_end(self.text, at + wanted.len(), |byte| alphabet.has(byte));
             *read_until = end;
-            let Some(detection) = self.judge(at..end, prefix) else {
-                continue;
-            };
-            self.detections.push(detection);
-            if prefix.rule.kind == AWS_KEY_ID {
-                self.detections.extend(aws_secret_after(self.text, end));
+            if let Some(detection) = self.judge(at..end, prefix) {
+                self.detections.push(detection);
+                return end;
             }
-            // What a loose form covers may still hold a sure token, as `Bearer ghp_…` does.
-            if prefix.certainty == Certainty::Doubtful {
-                break;
-            }
-            return end;
         }
         at + 1
     }
@@ -155,9 +107,9 @@ impl TokenSearch<'_> {
         if runs_on || !prefix.rule.length.contains(&rest.len()) || !is_token(prefix, rest) {
             return None;
         }
-        let is_context = prefix.text.ends_with([' ', '/', '=']);
+        let is_context = prefix.text.ends_with('/');
         let start = if is_context { rest_start } else { run.start };
-        let blocks = prefix.certainty == Certainty::Blocking
+        let blocks = prefix.rule.kind != WEB_TOKEN
             && placeholders::is_generated(rest)
             && !DOCUMENTED_ENDINGS
                 .iter()
@@ -180,7 +132,7 @@ fn is_token(prefix: &TokenPrefix, rest: &str) -> bool {
     if prefix.rule.kind == WEB_TOKEN {
         return rest.matches('.').count() >= 2;
     }
-    if prefix.certainty == Certainty::Doubtful || PREFIXES_OF_NAMES.contains(&prefix.text) {
+    if PREFIXES_OF_NAMES.contains(&prefix.text) {
         return randomness::is_random(rest);
     }
     true
@@ -201,15 +153,4 @@ fn starts_word(text: &str, at: usize) -> bool {
 fn is_in_base64(text: &str, start: usize) -> bool {
     let before = &text[scan::run_start(text, start, is_base64)..start];
     before.len() >= 40 && before.ends_with(['+', '/']) && randomness::is_random(before)
-}
-
-/// The secret half has no prefix, but tends to follow its id: in a call, a row or the next line.
-fn aws_secret_after(text: &str, id_end: usize) -> Option<Detection> {
-    let nearby = text::prefix(&text[id_end..], 160);
-    for run in nearby.split(|c: char| !c.is_ascii_alphanumeric() && c != '+' && c != '/') {
-        if run.len() == 40 && scan::has_both_cases(run) && randomness::is_random(run) {
-            return Some(Detection::new("AWS secret key", scan::range_of(text, run)));
-        }
-    }
-    None
 }
