@@ -172,8 +172,8 @@ declare_settings! {
 
     #[arg(value_name = "N")]
     jobs: Option<NonZeroUsize> {
-        help: "How many parts of a large change are reviewed at once",
-        default: "4, or 1 over plain HTTP",
+        help: "How many parts of a large change are reviewed at once; unless it is set, a server on plain HTTP gets one",
+        default: "4",
         variable: environment::number,
         setting: jobs: usize = jobs.map_or(4, usize::from),
     }

@@ -355,7 +355,7 @@ fn deleted_files_and_moved_folders_take_a_few_lines() {
     sandbox.git(&["rm", "large.js", "small.js"]);
     sandbox.stage("new/m0/f0.js", function("f", 1) + "edited");
     let (prompt, output) = review(&sandbox);
-    insta::assert_snapshot!(prompt.split_once('\n').unwrap().1);
+    insta::assert_snapshot!(prompt.splitn(3, '\n').last().unwrap());
     has(&output, "new/ (299 files moved unchanged from old/)");
     has(&output, "large.js (396 lines deleted)");
 }

@@ -50,7 +50,9 @@ fn patches_in_every_usual_form_show_the_same_diff() {
             .pi_review_with_input(&["review", "--patch", "-", "--dry-run", "--json"], patch)
             .exits(0)
             .json();
-        json["calls"][0]["prompt"].as_str().unwrap().replace(
+        let prompt = json["calls"][0]["prompt"].as_str().unwrap();
+        let (_mark, rest) = prompt.split_once('\n').unwrap();
+        rest.replace(
             "_new.txt (only the patch's lines are known)",
             "_new.txt (new)",
         )
