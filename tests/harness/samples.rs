@@ -262,3 +262,13 @@ pub fn documented(heading: &str) -> Vec<String> {
         .map(|block| block.split_once('\n').unwrap().1.to_owned())
         .collect()
 }
+
+pub fn with_review_ahead(flags: &[&str]) -> Sandbox {
+    let sandbox = hooked(flags);
+    sandbox.executable(".git/hooks/post-index-change", "exec pi-review ahead");
+    // Review-ahead learns the flags of a hook that we did not write from a commit.
+    sandbox.git(&["update-index", "--force-write-index"]);
+    sandbox.wait_for_quiet();
+    sandbox.commit(&["--allow-empty"]).exits(0);
+    sandbox
+}
