@@ -73,7 +73,9 @@ fn with_findings() -> Sandbox {
     sandbox
         .pi_review(&["dismiss", &sandbox.ids()[0], "--reason", "It is meant."])
         .exits(0);
-    sandbox.env("PI_REVIEW_EXCLUDE", "*.rs")
+    let settings = sandbox.home.join(".config/pi-review/config.toml");
+    sandbox.write(settings, "exclude = [\"*.rs\"]\n");
+    sandbox
 }
 
 fn with_commits(count: usize) -> Sandbox {
