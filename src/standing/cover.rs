@@ -26,8 +26,9 @@ use crate::store::log::Log;
 
 /// After a rebase, this many commits that were reviewed together can still be found together.
 const MAX_REBASED_RUN: usize = 250;
-/// How many guesses about several commits are checked for each commit that is not covered.
-const TRIES_PER_COMMIT: usize = 64;
+/// How many guesses about several commits are checked. Only a history whose changes all look alike
+/// has more.
+const MAX_TRIES: usize = 1024;
 
 type Ends = (TreeId, TreeId);
 type Reviews = Vec<Arc<Record>>;
@@ -235,8 +236,7 @@ impl Search<'_> {
         let guesses = self.known.graph.with_growths(&wanted);
         spans.retain(|(_, growth)| guesses.contains_key(growth));
         spans.sort_by_key(|(span, _)| span.len());
-        let mut tries_left =
-            TRIES_PER_COMMIT * commits.iter().filter(|it| !it.is_covered()).count();
+        let mut tries_left = MAX_TRIES;
         for (span, growth) in spans {
             let run = &commits[span.clone()];
             if run.iter().all(Placed::is_covered) || tries_left == 0 {
