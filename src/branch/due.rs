@@ -54,12 +54,22 @@ impl Survey<'_> {
         trees.filter_map(|tree| self.queue.get(tree))
     }
 
-    /// Some of the commits, with what has been excluded after them.
-    pub(super) fn series<'c>(&self, commits: &'c [Commit]) -> Result<Series<'c>> {
-        let mut later_trees = Vec::new();
+    /// Some of the commits of `branch`, with what has been excluded after them.
+    pub(super) fn series<'c>(
+        &self,
+        commits: &'c [Commit],
+        branch: Option<&str>,
+    ) -> Result<Series<'c>> {
+        let (mut later_trees, mut stacked_trees) = (Vec::new(), Vec::new());
         if let Some(Placed { commit: tip, .. }) = self.history.last() {
             later_trees.push(tip.tree.clone());
-            later_trees.extend(self.standing.repo.trees_of_branches_with(&tip.id)?);
+            for (name, tree) in self.standing.repo.branches_with(&tip.id)? {
+                if Some(name.as_str()) == branch {
+                    later_trees.push(tree);
+                } else {
+                    stacked_trees.push(tree);
+                }
+            }
         }
         let entries = self
             .history
@@ -68,6 +78,7 @@ impl Survey<'_> {
         Ok(Series {
             commits,
             later_trees,
+            stacked_trees,
             excluded_then: entries.flat_map(|entry| entry.excluded.clone()).collect(),
         })
     }
@@ -240,7 +251,7 @@ impl<'a> Project<'a> {
             _ => self.user.arguments().over(arguments.clone()),
         };
         let user = UserLayers::load(flags)?;
-        let series = survey.series(&change.commits)?;
+        let series = survey.series(&change.commits, Some(occasion.branch))?;
         let rules = Rules::load_for_series(&change, &user, &series)?;
         let mut review = Review::new(
             self.store,

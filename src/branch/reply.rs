@@ -93,7 +93,7 @@ impl<'a> Project<'a> {
         open.retain(|followed| question.findings.contains(&followed.thread.finding.id));
         let change = self.change_around(survey, &open)?;
         let user = UserLayers::load(arguments)?;
-        let rules = Rules::load_for_series(&change, &user, &survey.series(&[])?)?;
+        let rules = Rules::load_for_series(&change, &user, &survey.series(&[], None)?)?;
         if rules.settings.reviewer == Reviewer::Human {
             return Err(no_model_to_hear());
         }

@@ -84,16 +84,15 @@ impl Repo {
         Ok(commits)
     }
 
-    /// The trees at the tips of the local branches that have this commit.
-    pub(crate) fn trees_of_branches_with(&self, commit: &CommitId) -> Result<Vec<TreeId>> {
-        let args = [
-            "for-each-ref",
-            "--format=%(tree)",
-            "--contains",
-            commit,
-            BRANCH_PREFIX,
-        ];
-        Ok(line(&self.run(&args)?).lines().map(TreeId::new).collect())
+    /// The local branches that have this commit, each with the tree at its tip.
+    pub(crate) fn branches_with(&self, commit: &CommitId) -> Result<Vec<(String, TreeId)>> {
+        let format = "--format=%(refname:lstrip=2) %(tree)";
+        let output = self.run(&["for-each-ref", format, "--contains", commit, BRANCH_PREFIX])?;
+        let mut branches = Vec::new();
+        for (name, tree) in line(&output).lines().filter_map(|it| it.split_once(' ')) {
+            branches.push((name.to_string(), TreeId::new(tree)));
+        }
+        Ok(branches)
     }
 
     /// The message of a commit or a tag as it is stored. This starts no further git process.

@@ -229,4 +229,12 @@ fn what_another_branch_excludes_waives_nothing() {
     sandbox.base(".pi-review.toml", EXCLUSION);
     sandbox.push(&["topic"]).exits(0);
     has(sandbox.sent(), "print(1)");
+
+    sandbox.git(&["switch", "--quiet", "topic"]);
+    sandbox.stage("private/tool.py", "print(2)\n");
+    sandbox.commit_unreviewed("Change the tool");
+    sandbox.git(&["switch", "--quiet", "--create", "stacked"]);
+    sandbox.base(".pi-review.toml", EXCLUSION);
+    sandbox.push(&["topic"]).exits(1).says("not in force yet");
+    lacks(sandbox.sent(), "print(2)");
 }

@@ -31,8 +31,10 @@ const REVIEW_IT_FIRST: &str = "Have the exclusion reviewed and merged on its own
 /// The author's own commits that are reviewed as one change, and what has been excluded since.
 pub(crate) struct Series<'a> {
     pub commits: &'a [Commit],
-    /// The trees of later commits on their branches.
+    /// The trees of later commits on their own branch.
     pub later_trees: Vec<TreeId>,
+    /// The trees of the other branches that have them. These hide files, but waive no review.
+    pub stacked_trees: Vec<TreeId>,
     /// What [`uncommitted`] gave for their worktree when they were made. It may be gone by now.
     pub excluded_then: Vec<String>,
 }
@@ -96,6 +98,9 @@ fn add_for_series(
     }
     for tree in std::iter::once(&change.tree).chain(&series.later_trees) {
         stack.add(patterns_in(repo, tree));
+    }
+    for tree in &series.stacked_trees {
+        stack.add_unless_touched(patterns_in(repo, tree), &change.entries, REVIEW_IT_FIRST)?;
     }
     // git does not tell in which worktree a commit was made, and these patterns can waive nothing.
     let mut exclude = series.excluded_then.clone();
