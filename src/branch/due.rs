@@ -262,8 +262,7 @@ impl<'a> Project<'a> {
         );
         review.person = occasion.person;
         review.arguments = user.arguments();
-        review.claimed_dismissals =
-            notes::claimed_dismissals(self.repo, &change.commits, &self.store.log()?)?;
+        review.claims = notes::claims(self.repo, &change.commits, &self.store.log()?)?;
         review.run()
     }
 

@@ -4,7 +4,7 @@ use crate::base::error::Result;
 use crate::change::{Change, ChangeSource};
 use crate::git::Repo;
 use crate::record::Extent;
-use crate::review::{Outcome, Review, Source};
+use crate::review::{Outcome, Recalled, Review, Source};
 
 pub(crate) fn review(repo: &Repo, whole: &Review) -> Result<Outcome> {
     let Some(base) = whole.reviewed_up_to()? else {
@@ -25,6 +25,8 @@ pub(crate) fn review(repo: &Repo, whole: &Review) -> Result<Outcome> {
     change.commits = whole.change.commits.clone();
     let rest = Review {
         change: &change,
+        // Only a review of the whole range is a later round, which may withdraw a finding.
+        recalled: Recalled::default(),
         ..whole.clone()
     }
     .run()?;

@@ -1,5 +1,7 @@
 //! `pi-review reply`.
 
+use jiff::Timestamp;
+
 use super::dispute::update_notes;
 use super::exit::{Exit, finish};
 use super::runner::{Options, Runner, author, bounded};
@@ -15,7 +17,7 @@ use crate::change::{Change, ChangeSource, staged};
 use crate::config::{Format, Layer, Reviewer};
 use crate::git::Repo;
 use crate::masked::Masked;
-use crate::record::{Actor, Record, Subject};
+use crate::record::{Act, Actor, Record, Statement, Subject};
 use crate::report::{self, progress::Progress, text};
 use crate::review::Question;
 use crate::standing::findings::Followed;
@@ -85,9 +87,15 @@ fn split_ids<'w>(store: &Store, words: &'w [String]) -> Result<(Vec<FindingId>, 
 pub(crate) fn deliver(
     project: &Project,
     ids: &[FindingId],
-    reply: (Actor, Masked),
+    (by, text): (Actor, Masked),
     json: bool,
 ) -> Result<Exit> {
+    let reply = Statement {
+        act: Act::Replied,
+        by,
+        text,
+        time: Timestamp::now(),
+    };
     let pending = project.pending()?;
     let is_meant = |round: &&Pending| match ids {
         [] => !round.outcome.passes(),
@@ -159,7 +167,7 @@ fn reply_to_round(
     project: &Project,
     round: &Pending,
     ids: &[FindingId],
-    reply: (Actor, Masked),
+    reply: Statement,
     json: bool,
 ) -> Result<Exit> {
     let mut findings: Vec<FindingId> = own_open(round).map(|it| it.finding.id.clone()).collect();
@@ -178,7 +186,7 @@ fn reply_on_branch(
     project: &Project,
     survey: &Survey,
     open: &[Followed],
-    reply: (Actor, Masked),
+    reply: Statement,
     json: bool,
 ) -> Result<Exit> {
     let question = Question {

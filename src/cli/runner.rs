@@ -107,7 +107,7 @@ impl Runner {
         if let Some(repo) = range {
             let mut log = store.log()?;
             log.ignore_notes();
-            review.claimed_dismissals = notes::claimed_dismissals(repo, &change.commits, &log)?;
+            review.claims = notes::claims(repo, &change.commits, &log)?;
         }
         if self.options.dry_run {
             match review.dry_run() {

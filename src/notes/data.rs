@@ -1,5 +1,5 @@
 //! A note's line of data: JSON, gzipped and in base64. It repeats all that the note says, so as
-//! plain JSON it would be most of what `git log` shows.
+//! plain JSON it would be most of what `git log` shows. A comment on a pull request has one too.
 
 use std::io::Read;
 
@@ -16,7 +16,7 @@ use crate::masked::Masked;
 const MAX_BYTES: u64 = 16 << 20;
 
 /// Every text in `content` must be masked.
-pub(super) fn encode(content: &impl Serialize) -> Masked {
+pub(crate) fn encode(content: &impl Serialize) -> Masked {
     let mut json = serde_json::to_value(content).expect("a note is plain data");
     drop_defaults(&mut json);
     let (json, mut packed) = (json.to_string(), Vec::new());
@@ -27,7 +27,7 @@ pub(super) fn encode(content: &impl Serialize) -> Masked {
     Masked::base64(&packed)
 }
 
-pub(super) fn decode<T: DeserializeOwned>(line: &str) -> Option<T> {
+pub(crate) fn decode<T: DeserializeOwned>(line: &str) -> Option<T> {
     let (packed, mut json) = (BASE64_STANDARD.decode(line).ok()?, Vec::new());
     GzDecoder::new(&packed[..])
         .take(MAX_BYTES)

@@ -5,7 +5,7 @@
 //! write a note, so none covers a commit.
 
 pub(crate) mod audit;
-mod data;
+pub(crate) mod data;
 mod fingerprint;
 mod forks;
 pub(crate) mod history;
@@ -23,6 +23,6 @@ mod update;
 
 pub(crate) use forks::describe_branches;
 pub(crate) use note::{Note, NoteStatus};
-pub(crate) use others::{claimed_dismissals, open_in_others};
+pub(crate) use others::{claims, open_in_others};
 pub(crate) use sharing::sync;
 pub(crate) use update::{update, update_range};

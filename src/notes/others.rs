@@ -2,36 +2,56 @@
 
 use super::note::Note;
 use super::text;
-use crate::account::{FindingState, Thread, add_new};
+use crate::account::{FindingState, Thread};
 use crate::base::error::Result;
 use crate::base::ids::CommitId;
 use crate::git::Repo;
 use crate::git::objects::Commit;
+use crate::masked;
 use crate::masked::Masked;
 use crate::standing::Standing;
 use crate::standing::history::{MAX_COMMITS, TRUNKS};
 use crate::store::log::Log;
 
-/// The dismissals that these commits' notes tell of and that were not made here, with the reasons.
-pub(crate) fn claimed_dismissals(
-    repo: &Repo,
-    commits: &[Commit],
-    log: &Log,
-) -> Result<Vec<Masked>> {
-    let mut claimed = Vec::new();
+/// The findings in these commits' notes that are not fixed, and that the log does not tell of in
+/// the same way. Each is one line, with its rating and its fate. The closed ones come first.
+pub(crate) fn claims(repo: &Repo, commits: &[Commit], log: &Log) -> Result<Vec<Masked>> {
+    let mut threads = Vec::<Thread>::new();
     for commit in commits {
         let note = Note::read(repo, &commit.id)?.unwrap_or_default();
-        for thread in note.now.account.in_state(FindingState::Dismissed) {
-            if log
-                .disputes()
-                .iter()
-                .all(|it| it.finding.id != thread.finding.id)
-            {
-                add_new(&mut claimed, &[text::headline(thread)]);
+        take_in(&mut threads, note);
+    }
+    threads.sort_by_key(|thread| (thread.is_open(), thread.finding.severity));
+
+    let mut claims = Vec::new();
+    for thread in &threads {
+        let id = &thread.finding.id;
+        let (fate, is_known) = match thread.state() {
+            FindingState::Fixed => continue,
+            FindingState::Dismissed => {
+                let mut disputes = log.disputes().iter();
+                ("Dismissed", disputes.any(|it| it.finding.id == *id))
             }
+            FindingState::Withdrawn => ("Withdrawn by the reviewer", log.has_raised(id)),
+            FindingState::Overruled => ("Overruled by a person", log.has_raised(id)),
+            FindingState::Open if thread.blocks() => ("Blocked", log.has_raised(id)),
+            FindingState::Open => ("Did not block", log.has_raised(id)),
+        };
+        if !is_known {
+            claims.push(masked!("{}: {}", fate, text::headline(thread)));
         }
     }
-    Ok(claimed)
+    Ok(claims)
+}
+
+/// Adds a note's findings to those of the notes before it. The later note has the word.
+fn take_in(threads: &mut Vec<Thread>, note: Note) {
+    for thread in note.now.account.threads {
+        if !thread.finding.inherited || !thread.is_open() {
+            threads.retain(|known| known.finding.id != thread.finding.id);
+            threads.push(thread);
+        }
+    }
 }
 
 /// The findings that the notes of a branch have as open, and that no review here has raised.
@@ -47,16 +67,7 @@ pub(crate) fn open_in_others(standing: &Standing, tip: &CommitId) -> Result<Vec<
         .rev()
     {
         let note = Note::parse(&logged.note, &logged.id).unwrap_or_default();
-        for thread in note
-            .now
-            .account
-            .threads
-            .into_iter()
-            .filter(|it| !it.finding.inherited || !it.is_open())
-        {
-            open.retain(|known| known.finding.id != thread.finding.id);
-            open.push(thread);
-        }
+        take_in(&mut open, note);
     }
     let tree = repo.require_commit(tip)?.tree;
     open.retain(|thread| !standing.log().has_raised(&thread.finding.id));

@@ -153,10 +153,20 @@ pub(super) fn models_verdict(
         return Ok(None);
     };
     let outcome = outcome_of(review, findings, &[record], Source::Remembered)?;
-    if outcome.passes() && other_version_was_blocked(review, prepared, findings)? {
+    if is_outdated(review, &outcome)
+        || (outcome.passes() && other_version_was_blocked(review, prepared, findings)?)
+    {
         return Ok(None);
     }
     Ok(Some(outcome))
+}
+
+/// Whether the pull request knows of a later round than this verdict, or of an open finding that
+/// the verdict never heard of. A job can be given the cache of any earlier run.
+fn is_outdated(review: &Review, outcome: &Outcome) -> bool {
+    let mut open = review.recalled.threads.iter().filter(|it| it.is_open());
+    outcome.time < review.recalled.time
+        || open.any(|it| outcome.account.thread(&it.finding.id).is_none())
 }
 
 /// What a person refused to have committed stays refused, whoever is asked next.
@@ -245,6 +255,7 @@ pub(super) fn covering_reviews(
         }
     }
     let is_accepted = match outcome.account.status {
+        _ if is_outdated(review, &outcome) => false,
         ReviewStatus::Rejected => takes_any || review.subject == Subject::Range,
         _ => !other_version_was_blocked(review, prepared, &standing.findings)?,
     };

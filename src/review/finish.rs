@@ -73,12 +73,14 @@ pub(super) fn log(
 
     // The log is read again under its lock, so a dismissal made during the review counts.
     let mut writer = review.store.log_writer()?;
+    let mut used = writer.log.finding_ids();
+    used.extend(review.recalled.threads.iter().map(|it| &it.finding.id));
     let setting = Setting {
         tree: &review.change.tree,
         plan: &prepared.plan,
         earlier: &prepared.earlier,
         question: review.question.as_ref(),
-        used: writer.log.finding_ids(),
+        used,
     };
     let settlement = settle(conclusion.answer, &setting);
     record.time = writer.next_time();
@@ -92,6 +94,9 @@ pub(super) fn log(
     let record = with_archives(review, record, &cycle)?;
 
     let mut facts = vec![Fact::Review(Box::new(record.clone()))];
+    for reply in settlement.replies {
+        facts.push(Fact::Dispute(Box::new(reply)));
+    }
     for (finding, act, by, text) in settlement.remarks {
         let time = writer.next_time();
         facts.push(Fact::Dispute(Box::new(Dispute::new(

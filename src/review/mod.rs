@@ -37,13 +37,13 @@ pub(crate) use execute::ModelReviewer;
 pub(crate) use lock::{pause_for_running_review, wait_for_staged_review};
 pub(crate) use prepare::undismissed;
 
-use crate::account::Account;
+use crate::account::{Account, Thread};
 use crate::base::ids::FindingId;
 use crate::change::{Change, Entry};
 use crate::config::{Layer, Reviewer};
 use crate::masked::Masked;
 use crate::plan::rules::Rules;
-use crate::record::{Actor, Extent, Record, ReviewedChange, Subject};
+use crate::record::{Extent, Record, ReviewedChange, Statement, Subject};
 use crate::store::Store;
 use person::Person;
 
@@ -80,8 +80,18 @@ pub(crate) struct Review<'a> {
     pub arguments: Layer,
     /// With one, the reviewer rules on no other open finding than these.
     pub question: Option<Question>,
-    /// Dismissals that the commits' notes tell of. The model weighs them, and they waive nothing.
-    pub claimed_dismissals: Vec<Masked>,
+    /// What the commits' notes say of their findings. The model weighs it, and it waives nothing.
+    pub claims: Vec<Masked>,
+    pub recalled: Recalled,
+}
+
+/// A change's earlier rounds, as its pull request remembers them. The log may never have had those
+/// rounds, or not know that they were of this change. They cover nothing.
+#[derive(Clone, Default)]
+pub(crate) struct Recalled {
+    pub threads: Vec<Thread>,
+    /// The time of the last of those rounds.
+    pub time: Timestamp,
 }
 
 /// Some open findings, for the reviewer to decide on again.
@@ -89,7 +99,7 @@ pub(crate) struct Review<'a> {
 pub(crate) struct Question {
     pub findings: Vec<FindingId>,
     /// The author's answer to them. There is none where only the code has changed.
-    pub reply: Option<(Actor, Masked)>,
+    pub reply: Option<Statement>,
 }
 
 pub(crate) struct Outcome {
@@ -130,7 +140,8 @@ impl<'a> Review<'a> {
             person: None,
             arguments: Layer::default(),
             question: None,
-            claimed_dismissals: Vec::new(),
+            claims: Vec::new(),
+            recalled: Recalled::default(),
         }
     }
 
@@ -142,7 +153,7 @@ impl<'a> Review<'a> {
         }
     }
 
-    fn reply(&self) -> Option<&(Actor, Masked)> {
+    fn reply(&self) -> Option<&Statement> {
         self.question.as_ref()?.reply.as_ref()
     }
 

@@ -344,8 +344,8 @@ impl<'a> RoundPlanner<'a> {
         let history = EarlierFindings {
             open,
             dismissed,
-            claimed_dismissals: &self.review.claimed_dismissals,
-            reply: self.review.reply().map(|(_, text)| text),
+            claims: &self.review.claims,
+            reply: self.review.reply().map(|reply| &reply.text),
         };
         history.wording(window.map(|window| window / 10 * BYTES_PER_TOKEN))
     }

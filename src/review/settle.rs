@@ -15,7 +15,7 @@ use crate::account::FindingState;
 use crate::base::ids::{FindingId, TreeId};
 use crate::masked::Masked;
 use crate::plan::Plan;
-use crate::record::{Act, Actor, Ending, Ruling};
+use crate::record::{Act, Actor, Dispute, Ending, Ruling};
 use crate::standing::matching::{self, Known};
 use crate::standing::position::Lines;
 use crate::verdict::{Author, Decision, Finding, Verdict};
@@ -43,6 +43,8 @@ pub(super) struct Settlement {
     pub verdict: Option<Verdict>,
     pub shown: Vec<FindingId>,
     pub rulings: Vec<Ruling>,
+    /// The reply that was heard, once for each finding that it is about.
+    pub replies: Vec<Dispute>,
     /// What was said of findings in the course of the review, in order.
     pub remarks: Vec<(Finding, Act, Actor, Masked)>,
 }
@@ -64,6 +66,7 @@ pub(super) fn settle(answer: Answer, setting: &Setting) -> Settlement {
     setting.close_removed_credentials(&mut settlement);
     if let Some(verdict) = &mut settlement.verdict {
         setting.keep_dismissed(verdict);
+        setting.keep_recalled(verdict, &settlement.rulings);
     }
     settlement
 }
@@ -124,7 +127,7 @@ impl Setting<'_> {
                 self.ending_of(earlier, &verdict)
             };
             let reply = self.question.and_then(|question| question.reply.clone());
-            let Some((author, text)) = reply else {
+            let Some(reply) = reply else {
                 settlement
                     .rulings
                     .extend(ending.map(|ending| ruling(earlier, ending)));
@@ -141,8 +144,8 @@ impl Setting<'_> {
             };
             let finding = &earlier.thread.finding;
             settlement
-                .remarks
-                .push((finding.clone(), Act::Replied, author, text));
+                .replies
+                .push(Dispute::new(finding.clone(), reply));
             settlement
                 .remarks
                 .push((finding.clone(), act, model, verdict.summary.clone()));
@@ -173,7 +176,9 @@ impl Setting<'_> {
         {
             return None;
         }
-        let is_later_round = earlier.relation == Relation::Own;
+        // A job that is run again is no later round, or one could run it until the model forgets.
+        let is_later_round =
+            earlier.relation == Relation::Own && (is_other_code || !earlier.is_recalled);
         // A finding with no line that git can follow is about its change as a whole.
         let is_whole_changed = is_later_round && is_other_code && earlier.lines == Lines::Unknown;
         if earlier.is_touched || is_whole_changed {
@@ -279,6 +284,19 @@ impl Setting<'_> {
         }
         dismissed.retain(|finding| verdict.findings.iter().all(|it| it.id != finding.id));
         verdict.findings.extend(dismissed);
+    }
+
+    /// The log may have no other review that holds a recalled finding open, so this one does.
+    fn keep_recalled(&self, verdict: &mut Verdict, rulings: &[Ruling]) {
+        for earlier in self.earlier.0.iter().filter(|it| it.is_recalled) {
+            let finding = &earlier.thread.finding;
+            if earlier.thread.is_open()
+                && rulings.iter().all(|it| it.finding.id != finding.id)
+                && verdict.findings.iter().all(|it| it.id != finding.id)
+            {
+                verdict.findings.push(again(finding));
+            }
+        }
     }
 }
 

@@ -37,6 +37,8 @@ pub(super) struct EarlierFinding {
     pub relation: Relation,
     /// The history has it. Otherwise only an earlier round does.
     pub is_behind: bool,
+    /// The change's pull request remembers it.
+    pub is_recalled: bool,
     pub is_shown: bool,
 }
 
@@ -114,6 +116,9 @@ pub(super) fn gather(
         paths: review.paths(),
         earlier: Vec::new(),
     };
+    for recalled in &review.recalled.threads {
+        gathering.add_recalled(recalled)?;
+    }
     if let Some(standing) = knowledge.standing()
         && findings.log.has_findings()
     {
@@ -257,6 +262,21 @@ impl Gathering<'_> {
         Ok(())
     }
 
+    /// These come first, so that a review rules on the same findings with and without the log.
+    fn add_recalled(&mut self, recalled: &Thread) -> Result<()> {
+        let thread = Thread {
+            closed: recalled.closed.clone(),
+            ..self.findings.thread_of(&recalled.finding)?
+        };
+        // If the history has the finding too, a ruling must close it there as well.
+        let is_behind = true;
+        self.earlier.push(EarlierFinding {
+            is_recalled: true,
+            ..self.carried(thread, Relation::Own, is_behind)?
+        });
+        Ok(())
+    }
+
     /// A look at the same content with another model or prompt is no later round.
     fn is_second_opinion(&self, earlier: &Record) -> bool {
         let review = self.review;
@@ -318,6 +338,7 @@ impl Gathering<'_> {
             is_touched,
             relation,
             is_behind,
+            is_recalled: false,
             is_shown,
         })
     }
