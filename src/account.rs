@@ -7,7 +7,7 @@ use crate::base::ids::{CommitId, FindingId, TreeId};
 use crate::config::FailOn;
 use crate::masked::Masked;
 use crate::record::{Act, Effort, Ending, Expense, Gaps, Statement};
-use crate::verdict::{Decision, Finding};
+use crate::verdict::{Author, Decision, Finding};
 
 /// One finding, with all that has happened to it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -132,6 +132,14 @@ impl Account {
     pub(crate) fn standing(&self) -> impl Iterator<Item = &Thread> {
         let threads = self.threads.iter();
         threads.filter(|it| matches!(it.state(), FindingState::Open | FindingState::Overruled))
+    }
+
+    /// Whether a person's decision gives the author something to act on. A comment from an earlier
+    /// round asks for nothing more once they have approved.
+    pub(crate) fn asks_for_action(&self) -> bool {
+        let is_earlier_comment = |it: &Finding| it.author == Author::Person && it.repeated;
+        self.standing()
+            .any(|thread| thread.is_open() || !is_earlier_comment(&thread.finding))
     }
 
     pub(crate) fn blocking(&self) -> impl Iterator<Item = &Finding> {

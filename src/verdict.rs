@@ -58,6 +58,9 @@ pub(crate) struct Finding {
     /// Six hex digits that stay the same from round to round.
     pub id: FindingId,
     pub author: Author,
+    /// The name in git of the person who wrote a comment.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub author_name: Option<Masked>,
     pub severity: Severity,
     pub description: Masked,
     pub file: Option<Masked>,

@@ -66,6 +66,17 @@ pub(crate) fn create_private_dir(path: &Path) -> Result<()> {
         .context(format_args!("cannot create {}", path.display()))
 }
 
+/// Deletes the files in one of our folders that have not been written for so long.
+pub(crate) fn delete_older_than(folder: &Path, limit: Duration) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let modified = entry.metadata().and_then(|metadata| metadata.modified());
+        if modified.is_ok_and(|modified| modified.elapsed().is_ok_and(|age| age > limit)) {
+            // Another process may have deleted it first.
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}
+
 /// Replaces a file in one step. The new file is readable by the owner only.
 pub(crate) fn write_atomic(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));

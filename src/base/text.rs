@@ -35,7 +35,7 @@ pub(crate) fn stand_in(byte: u8) -> char {
 
 /// One line with control characters spelled out, as in `\u{1b}`, and stand-ins as in `\xe9`.
 pub(crate) fn visible(line: &str) -> Cow<'_, str> {
-    if !line.contains(|c| is_invisible_control(c) || u32::from(c) >= FIRST_STAND_IN) {
+    if hidden_characters(line).next().is_none() {
         return Cow::Borrowed(line);
     }
     let mut shown = String::with_capacity(line.len() + 8);
@@ -49,6 +49,12 @@ pub(crate) fn visible(line: &str) -> Cow<'_, str> {
         }
     }
     Cow::Owned(shown)
+}
+
+/// The characters that [`visible`] spells out.
+pub(crate) fn hidden_characters(line: &str) -> impl Iterator<Item = char> {
+    let is_hidden = |&c: &char| is_invisible_control(c) || u32::from(c) >= FIRST_STAND_IN;
+    line.chars().filter(is_hidden)
 }
 
 /// Like [`visible`], but line breaks stay.

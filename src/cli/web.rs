@@ -6,10 +6,11 @@ use super::runner::bounded;
 use super::{dispute, own_settings, reply};
 use crate::account::Thread;
 use crate::base::error::{Error, Result};
-use crate::base::ids::{self, FindingId};
+use crate::base::ids::{self, FindingId, TreeId};
 use crate::branch::reply::nothing_open;
-use crate::branch::{Project, disputes};
-use crate::change::{Change, ChangeSource, Entry, commits};
+use crate::branch::status::Pending;
+use crate::branch::{Project, Survey, disputes};
+use crate::change::{Change, ChangeSource, Entry, commits, staged};
 use crate::config::{Layer, Settings, UserLayers};
 use crate::git::Repo;
 use crate::masked;
@@ -18,11 +19,13 @@ use crate::plan::Plan;
 use crate::plan::for_person::{self, ShownFile};
 use crate::record::Actor;
 use crate::report::progress::Progress;
+use crate::review::person::places::Places;
 use crate::review::{Outcome, Watcher};
 use crate::standing::Standing;
 use crate::standing::findings::Findings;
 use crate::standing::history::{Depth, Placed};
 use crate::store::Store;
+use crate::verdict::{Author, Finding};
 use crate::web::{self, Answer, Mode, PageContent, Response, VerdictSummary};
 
 /// How far back in history we look for the commit that a staged change became.
@@ -33,10 +36,14 @@ pub(crate) fn show_outcome(repo: Option<&Repo>, outcome: &Outcome) -> Result<()>
         let cause = format!("git does not have the content of {}", outcome.change.title);
         return Err(Error::new(cause).with_hint("Show the review without --web."));
     };
-    let files = files_as_reviewed(&mut change, outcome)?;
+    let mut files = files_as_reviewed(&mut change, outcome)?;
+    let (account, places) = (&outcome.account, Places::new(&change));
+    let threads = [&account.threads[..], &account.earlier_catches].concat();
+    let threads = places.threads(threads, &Store::of(repo)?.log()?)?;
+    places.add_files(&mut files, &threads)?;
     serve(&PageContent {
-        verdict: VerdictSummary::of(&outcome.account),
-        findings: outcome.account.threads.clone(),
+        verdict: VerdictSummary::of(account),
+        threads,
         ..PageContent::to_read(&change, &files)
     })?;
     Ok(())
@@ -64,10 +71,12 @@ pub(crate) fn show_range(repo: &Repo, store: &Store, range: &str) -> Result<()> 
         verdict =
             VerdictSummary::of(&standing.findings.account_of(&reviews, &change.tree, None)?);
     }
-    let files = files_of(&change)?;
+    let (places, mut files) = (Places::new(&change), files_of(&change)?);
+    let threads = places.threads(findings, standing.log())?;
+    places.add_files(&mut files, &threads)?;
     serve(&PageContent {
         verdict,
-        findings,
+        threads,
         ..PageContent::to_read(&change, &files)
     })?;
     Ok(())
@@ -90,38 +99,30 @@ fn findings_in(
     for placed in history.iter().filter(|placed| is_in_range(placed)) {
         threads.extend(standing.account(placed, &range.tree, user)?.threads);
     }
-    let mut seen = HashSet::new();
-    threads.retain(|thread| seen.insert(thread.finding.id.clone()));
-    for thread in &mut threads {
-        let positions = &standing.findings.positions;
-        thread.finding = positions.carry(&thread.finding, &range.tree)?.0;
-    }
     Ok(threads)
 }
 
 /// Lets the user dismiss the branch's open findings, or reply to them. A reply has the reviewer
 /// decide again, after which the page comes back with the result.
 pub(crate) fn answer_findings(project: &Project) -> Result<()> {
-    let change = change_around(project)?;
-    let files = files_of(&change)?;
+    let scope = Scope::of(project)?;
     let respond = |id: &FindingId, response| apply_response(project, id, response);
-    let (mut notices, mut earlier) = (Vec::new(), Vec::<Thread>::new());
+    let (mut notices, mut shown) = (Vec::new(), Vec::new());
     loop {
-        let mut findings = project.status()?.open;
-        let known = Findings::new(Some(project.repo), project.store.log()?);
-        for thread in &earlier {
-            let thread = known.thread_of(&thread.finding)?;
-            if !thread.is_open() {
-                findings.push(thread);
-            }
-        }
-        earlier.clone_from(&findings);
+        let mut change = scope.change_now(project)?;
+        let threads = scope.threads(project, &shown)?;
+        let threads = Places::new(&change).threads(threads, &project.store.log()?)?;
+        shown = threads.iter().map(|it| it.thread.finding.clone()).collect();
+        change.entries.retain(|entry| scope.wants(entry, &shown));
+        let mut files = files_of(&change)?;
+        Places::new(&change).add_files(&mut files, &threads)?;
+
         let clone = project.store.shared.to_string_lossy();
         let answer = serve(&PageContent {
             mode: Mode::Respond(&respond),
             title: masked!("the findings on {}", Masked::line(&project.store.branch)),
             subject: ids::digest(["findings", &clone, &project.store.branch]),
-            findings,
+            threads,
             notices,
             ..PageContent::to_read(&change, &files)
         })?;
@@ -154,32 +155,90 @@ fn apply_response(project: &Project, id: &FindingId, response: Response) -> Resu
     Findings::new(repo, store.log()?).thread_of(&findings[0])
 }
 
-/// The code that the open findings are about, with what is not committed yet.
-fn change_around<'r>(project: &Project<'r>) -> Result<Change<'r>> {
-    let pending = project.pending()?.into_iter().next();
-    let Some((survey, open)) = project.open_anywhere(&[])? else {
-        return change_of(project.repo, &pending.ok_or_else(nothing_open)?.outcome);
-    };
-    let committed = project.change_around(&survey, &open)?;
-    let Some(pending) = pending else {
-        return Ok(committed);
-    };
-    let (base, reviewed) = (committed.base.clone(), pending.outcome.change);
-    let mut change = Change::between(
-        project.repo,
-        ChangeSource::Commits,
-        String::new(),
-        base,
-        reviewed.tree,
-    )?;
-    let paths: HashSet<&str> = committed
-        .entries
-        .iter()
-        .map(Entry::path)
-        .chain(reviewed.paths.iter().map(Masked::as_str))
-        .collect();
-    change.entries.retain(|entry| paths.contains(entry.path()));
-    Ok(change)
+/// The code that the open findings are about. It stays the same while they are answered.
+struct Scope {
+    /// The tree before the first of them.
+    base: TreeId,
+    paths: HashSet<Masked>,
+}
+
+impl Scope {
+    fn of(project: &Project) -> Result<Self> {
+        let (mut base, mut paths) = (None, HashSet::new());
+        if let Some(pending) = project.pending()?.into_iter().next() {
+            base = Some(pending.outcome.change.base);
+            paths.extend(pending.outcome.change.paths);
+        }
+        if let Some((survey, open)) = project.open_anywhere(&[])? {
+            let committed = project.change_around(&survey, &open)?;
+            paths.extend(committed.entries.iter().map(|it| Masked::line(it.path())));
+            base = Some(committed.base);
+        }
+        let base = base.ok_or_else(nothing_open)?;
+        Ok(Self { base, paths })
+    }
+
+    /// Ends at HEAD, unless a change on top of it has been reviewed. Then it ends at the index, if
+    /// that is still what was reviewed, or else at the working tree.
+    fn change_now<'r>(&self, project: &Project<'r>) -> Result<Change<'r>> {
+        let repo = project.repo;
+        let reviewed = project.pending()?.into_iter().next();
+        let tree = match reviewed.map(|pending| pending.outcome.change.tree) {
+            None => staged::head_tree(repo)?,
+            Some(tree) if repo.staged_tree().is_ok_and(|index| index == tree) => tree,
+            Some(_) => repo.working_tree()?,
+        };
+        let base = self.base.clone();
+        Change::between(repo, ChangeSource::Commits, String::new(), base, tree)
+    }
+
+    fn wants(&self, entry: &Entry, findings: &[Finding]) -> bool {
+        entry.sides().any(|side| {
+            let path = Masked::line(&side.path);
+            self.paths.contains(&path) || findings.iter().any(|it| it.file.as_ref() == Some(&path))
+        })
+    }
+
+    /// The open findings, the closed ones on this code, and whatever became of those in `shown`.
+    fn threads(&self, project: &Project, shown: &[Finding]) -> Result<Vec<Thread>> {
+        let open = project.status()?.open;
+        let is_listed = |id: &FindingId| {
+            open.iter().any(|it| it.finding.id == *id) || shown.iter().any(|it| it.id == *id)
+        };
+        let known = Findings::new(Some(project.repo), project.store.log()?);
+        let mut threads = Vec::new();
+        for Pending { record, outcome } in project.pending()? {
+            let all = outcome.account.threads.into_iter();
+            threads.extend(all.filter(|it| !it.finding.inherited));
+            // A model's round that no person has followed yet leaves their comments as they were.
+            let rounds = [known.log.rounds_before(&record), vec![record]].concat();
+            let earlier = known
+                .follow_rounds(&rounds)?
+                .into_iter()
+                .map(|it| it.thread);
+            threads.extend(earlier.filter(|it| it.finding.author == Author::Person));
+        }
+        if let Some(head) = project.repo.commit("HEAD")? {
+            let Survey {
+                standing, history, ..
+            } = project.survey(&head.id, &[])?;
+            let start = history.iter().position(|placed| placed.base == self.base);
+            for followed in standing.follow(&history, project.user)? {
+                let (thread, at) = (followed.thread, followed.raised_at);
+                let is_on_this_code = start.is_some_and(|start| start <= at)
+                    && thread.finding.file.iter().all(|it| self.paths.contains(it));
+                if is_listed(&thread.finding.id) || (is_on_this_code && !thread.is_open()) {
+                    threads.push(thread);
+                }
+            }
+        }
+        // The standing does not follow the credentials that `status` finds.
+        threads.extend(open);
+        for finding in shown {
+            threads.extend(Some(known.thread_of(finding)?).filter(|it| !it.is_open()));
+        }
+        Ok(threads)
+    }
 }
 
 fn change_of<'r>(repo: &'r Repo, outcome: &Outcome) -> Result<Change<'r>> {

@@ -30,10 +30,14 @@ pub fn replace_pi(make_reviewer: MakeReviewer) {
 
 impl Review<'_> {
     pub(crate) fn run(&self) -> Result<Outcome> {
-        match IN_PLACE_OF_PI.get() {
-            Some(make) => self.run_with(&*make(prompt::system(self.rules).to_string())),
-            None => self.run_with(&PiReviewer::new(self)?),
+        let outcome = match IN_PLACE_OF_PI.get() {
+            Some(make) => self.run_with(&*make(prompt::system(self.rules).to_string()))?,
+            None => self.run_with(&PiReviewer::new(self)?)?,
+        };
+        if !outcome.passes() {
+            person::proposals::keep(self.change)?;
         }
+        Ok(outcome)
     }
 
     pub(super) fn run_with(&self, model: &dyn ModelReviewer) -> Result<Outcome> {

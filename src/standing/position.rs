@@ -41,13 +41,18 @@ impl Lines {
     pub(crate) fn are_intact(self) -> bool {
         matches!(self, Self::Same | Self::Moved)
     }
+
+    /// Whether the finding has lines in the tree that it was carried to.
+    pub(crate) fn are_there(self) -> bool {
+        self.are_intact() || self == Self::Edited
+    }
 }
 
 /// Two versions of a file.
-struct FileChange {
+pub(crate) struct FileChange {
     old: Vec<String>,
     new: Vec<String>,
-    edits: Vec<LineEdit>,
+    pub edits: Vec<LineEdit>,
 }
 
 pub(crate) struct Positions<'r> {
@@ -119,7 +124,8 @@ impl<'r> Positions<'r> {
             carried.file = Some(Masked::line(&file));
             return Ok((at_line(carried, place), Lines::Moved));
         }
-        if lines == Lines::Removed {
+        let (mut carried, lines) = change.carry(&carried);
+        if !lines.are_there() {
             return stays(lines);
         }
         if let Some(new) = &new
@@ -133,7 +139,7 @@ impl<'r> Positions<'r> {
             let source = text.masked_lines().nth(place as usize).unwrap_or_default();
             carried.quote = Some(source.to_masked().shortened(MAX_QUOTE_BYTES));
         }
-        Ok((at_line(carried, place), lines))
+        Ok((carried, lines))
     }
 
     /// A finding with no line is about all that its change added to its file or, if it names none,
@@ -231,9 +237,8 @@ impl<'r> Positions<'r> {
         let blobs = (id(old), id(new));
         if !self.files.borrow().contains_key(&blobs) {
             let mut change = None;
-            if let (Some(old), Some(new)) = (lines_of(repo, old)?, lines_of(repo, new)?) {
-                let edits = diff::edits(&as_bytes(&old), &as_bytes(&new));
-                change = Some(Rc::new(FileChange { old, new, edits }));
+            if let (Some(old), Some(new)) = (text_of(repo, old)?, text_of(repo, new)?) {
+                change = Some(Rc::new(FileChange::between(&old, &new)));
             }
             self.files.borrow_mut().insert(blobs.clone(), change);
         }
@@ -242,10 +247,59 @@ impl<'r> Positions<'r> {
 }
 
 impl FileChange {
+    pub(crate) fn between(old: &str, new: &str) -> Self {
+        let [old, new] = [old, new].map(|text| Vec::from_iter(text.lines().map(String::from)));
+        let edits = diff::edits(&as_bytes(&old), &as_bytes(&new));
+        Self { old, new, edits }
+    }
+
+    /// The finding with its new line numbers. Where its lines are gone or unknown, it is as it was.
+    pub(crate) fn carry(&self, finding: &Finding) -> (Finding, Lines) {
+        let first = finding.line.map(|line| line.saturating_sub(1));
+        let Some((first, (place, lines))) =
+            first.and_then(|first| Some((first, self.follow(first, finding.about_removal)?)))
+        else {
+            return (finding.clone(), Lines::Unknown);
+        };
+        if let Some(end) = finding.end_line.map(|end| end.min(self.old.len() as u32))
+            && !self.has_whole(first..end, place)
+        {
+            return self.carry_rest(finding, first..end);
+        }
+        if lines == Lines::Removed {
+            return (finding.clone(), lines);
+        }
+        (at_line(finding.clone(), place), lines)
+    }
+
+    /// Whether a range of old lines stands at `place` as it was, but for its indentation.
+    fn has_whole(&self, range: Range<u32>, place: u32) -> bool {
+        let trimmed = |lines: &[String], at: u32| Some(lines.get(at as usize)?.trim().to_owned());
+        (place..)
+            .zip(range)
+            .all(|(new, old)| trimmed(&self.new, new) == trimmed(&self.old, old))
+    }
+
+    /// A range that was edited spans what is left of it.
+    fn carry_rest(&self, finding: &Finding, range: Range<u32>) -> (Finding, Lines) {
+        let followed = range.map_while(|line| self.follow(line, false));
+        let left = followed.filter(|(_, lines)| matches!(lines, Lines::Same | Lines::Edited));
+        let numbers: Vec<u32> = left.map(|(place, _)| place + 1).collect();
+        let (Some(&first), Some(&last)) = (numbers.iter().min(), numbers.iter().max()) else {
+            return (finding.clone(), Lines::Removed);
+        };
+        let carried = Finding {
+            line: Some(first),
+            end_line: Some(last).filter(|&last| last > first),
+            ..finding.clone()
+        };
+        (carried, Lines::Edited)
+    }
+
     /// Where an old line is now, counted from 0. `None` if the file never had such a line.
     ///
     /// A finding about removed code stands beside the gap, and changes when lines are put there.
-    fn follow(&self, line: u32, is_about_gap: bool) -> Option<(u32, Lines)> {
+    pub(crate) fn follow(&self, line: u32, is_about_gap: bool) -> Option<(u32, Lines)> {
         let code = self.old.get(line as usize)?;
         let mut shifted = line;
         for edit in &self.edits {
@@ -307,18 +361,12 @@ fn at_line(mut finding: Finding, place: u32) -> Finding {
     finding
 }
 
-fn lines_of(repo: &Repo, file: Option<&TreeFile>) -> Result<Option<Vec<String>>> {
+fn text_of(repo: &Repo, file: Option<&TreeFile>) -> Result<Option<String>> {
     let Some(file) = file else {
-        return Ok(Some(Vec::new()));
+        return Ok(Some(String::new()));
     };
     let bytes = repo.text_blob(&file.id, FILE_LIMIT)?;
-    Ok(bytes.map(|bytes| {
-        text::decode(&bytes)
-            .text
-            .lines()
-            .map(String::from)
-            .collect()
-    }))
+    Ok(bytes.map(|bytes| text::decode(&bytes).text.into_owned()))
 }
 
 fn as_bytes(lines: &[String]) -> Vec<&[u8]> {

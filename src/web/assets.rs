@@ -30,6 +30,7 @@ const FILES: &[(&str, &str)] = embed![
     "keys.js",
     "link.js",
     "main.js",
+    "markdown.js",
     "overview.js",
     "page.js",
     "preferences.js",

@@ -34,7 +34,7 @@ pub(crate) fn in_hunk(hunk: &Hunk) -> BTreeMap<usize, Marks> {
 
 /// `None` when the lines have so little in common that marks would only be noise.
 fn between(old: &str, new: &str) -> Option<(Marks, Marks)> {
-    if old.len().max(new.len()) > LONGEST_LINE {
+    if old.chars().count().max(new.chars().count()) > LONGEST_LINE {
         return None;
     }
     let (old, new) = (split(old), split(new));
@@ -58,7 +58,7 @@ fn between(old: &str, new: &str) -> Option<(Marks, Marks)> {
 }
 
 fn size_without_spaces(words: &[&str]) -> usize {
-    words.iter().map(|word| word.trim().len()).sum()
+    words.iter().map(|word| word.trim().chars().count()).sum()
 }
 
 /// Splits a line into words, with every other character on its own.
@@ -78,7 +78,20 @@ fn split(line: &str) -> Vec<&str> {
 }
 
 fn is_in_word(character: char) -> bool {
-    character.is_alphanumeric() || character == '_'
+    (character.is_alphanumeric() && !is_written_without_spaces(character)) || character == '_'
+}
+
+/// Thai, Lao, kana and Chinese characters, in which a run of letters is a whole sentence.
+fn is_written_without_spaces(character: char) -> bool {
+    matches!(
+        character,
+        '\u{e00}'..='\u{eff}'
+            | '\u{3005}'..='\u{30ff}'
+            | '\u{3400}'..='\u{9fff}'
+            | '\u{f900}'..='\u{faff}'
+            | '\u{ff66}'..='\u{ff9f}'
+            | '\u{20000}'..='\u{3ffff}'
+    )
 }
 
 /// Turns ranges of words into ranges of UTF-16 units.
@@ -128,6 +141,19 @@ mod tests {
             between("'😀é' + 1", "'😀é' + 2"),
             Some((vec![(8, 9)], vec![(8, 9)]))
         );
+    }
+
+    #[test]
+    fn other_scripts_are_marked_like_latin() {
+        assert_eq!(
+            between("設定を保存しました", "設定を削除しました"),
+            Some((vec![(3, 5)], vec![(3, 5)]))
+        );
+        assert_eq!(
+            between("say('Привет')", "say('Прощай')"),
+            between("say('Privet')", "say('Poschy')")
+        );
+        assert!(between("say('Привет')", "say('Прощай')").is_some());
     }
 
     #[test]

@@ -8,10 +8,12 @@ use crate::base::error::Result;
 use crate::base::ids::FindingId;
 use crate::base::text::count;
 use crate::change::Change;
+use crate::config::Per;
 use crate::masked;
 use crate::masked::Masked;
 use crate::plan::for_person::ShownFile;
-use crate::review::person::{EarlierComment, PersonDecision};
+use crate::review::person::PersonDecision;
+use crate::review::person::places::PlacedThread;
 use crate::verdict::{Author, Decision};
 
 pub(crate) struct PageContent<'a> {
@@ -20,7 +22,11 @@ pub(crate) struct PageContent<'a> {
     pub title: Masked,
     /// Stands beside the title, to say which project and which agent the change is from.
     pub context: Masked,
-    /// A stable id of this exact content. A draft is stored under it.
+    /// The agent gate that waits for the decision, if one does.
+    pub gate: Option<Per>,
+    /// An id of the worktree, which keeps the drafts of two projects apart.
+    pub project: String,
+    /// A stable id of this exact content. A draft is stored under it and the project.
     pub subject: String,
     /// An id that all versions of this change share. A draft passes from one to the next.
     pub series: Option<String>,
@@ -29,8 +35,7 @@ pub(crate) struct PageContent<'a> {
     pub files: &'a [ShownFile],
     pub verdict: Option<VerdictSummary>,
     /// The findings about the change, in whatever state.
-    pub findings: Vec<Thread>,
-    pub earlier_comments: Vec<EarlierComment>,
+    pub threads: Vec<PlacedThread>,
     /// Banners, such as "this edit could not be reproduced".
     pub notices: Vec<Masked>,
 }
@@ -42,13 +47,14 @@ impl<'a> PageContent<'a> {
             mode: Mode::Read,
             title: Masked::line(&change.title),
             context: Masked::default(),
+            gate: None,
+            project: String::new(),
             subject: change.tree.to_string(),
             series: None,
             change,
             files,
             verdict: None,
-            findings: Vec::new(),
-            earlier_comments: Vec::new(),
+            threads: Vec::new(),
             notices: Vec::new(),
         }
     }

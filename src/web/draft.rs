@@ -1,20 +1,22 @@
 //! What a person has written on the page and not yet sent, and how it is kept on disk.
 //!
-//! A draft belongs to one exact content. When a later version of the same change comes up with no
-//! draft of its own, it takes over the earlier version's, and `carry_over` moves the comments.
+//! A draft belongs to one exact content in one project. When a later version of the change comes
+//! up, `takeover` moves the draft on.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::carry_over::carry_over;
 use super::file_lines::FileLines;
+use super::takeover::Takeover;
 use super::{PageContent, folder};
 use crate::base::error::{Context, Result};
+use crate::base::ids::TreeId;
 use crate::base::{files, ids};
 use crate::plan::for_person::ShownFile;
 
@@ -29,17 +31,22 @@ pub(crate) struct Draft {
     pub carried: bool,
     pub comments: Vec<DraftComment>,
     pub viewed: Vec<usize>,
-    /// These three go by a finding's id, which is the same in every version of a change.
+    /// These four go by a finding's id, which is the same in every version of a change.
     pub dismissed: BTreeMap<String, String>,
     pub reopened: Vec<String>,
+    pub resolved: Vec<String>,
     pub responses: BTreeMap<String, Value>,
 }
 
 /// The review that a draft was written for.
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct DraftOwner {
+    pub project: String,
     subject: String,
-    series: Option<String>,
+    pub series: Option<String>,
+    pub base: TreeId,
+    pub tree: TreeId,
     pub files: Vec<DraftFile>,
 }
 
@@ -50,7 +57,7 @@ pub(crate) struct DraftFile {
     pub digest: String,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct DraftComment {
     pub file: Option<usize>,
@@ -63,33 +70,46 @@ pub(crate) struct DraftComment {
     pub editing: Option<Wording>,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Wording {
     pub text: String,
     pub replacement: Option<String>,
 }
 
 impl Draft {
-    /// This review's draft, or else one taken over from an earlier version, or else an empty one.
+    /// All that was written for this review, or for an earlier version of its change.
     pub(crate) fn load(page: &PageContent, lines: &FileLines) -> Result<Self> {
-        let owner = DraftOwner::of(page);
-        let own_path = path_of(&owner.subject)?;
-        let (path, mut draft) = match read(&own_path) {
-            Some(draft) => (own_path.clone(), draft),
-            None => match find_earlier(&owner)? {
-                Some(found) => found,
-                None => return Ok(Self::empty(page)),
-            },
-        };
-        // A draft that names no files was stored by a version that kept them only by subject.
-        if !draft.owner.files.is_empty() && draft.owner.files != owner.files {
-            carry_over(&mut draft, &owner.files, page, lines);
+        // Two tabs may ask at once, and each earlier draft must be taken over only once.
+        static LOADING: Mutex<()> = Mutex::new(());
+        let _loading = LOADING.lock().unwrap_or_else(PoisonError::into_inner);
+
+        let (takeover, mut draft) = (Takeover::new(page, lines), Self::empty(page));
+        let own_path = path_of(&draft.owner.key())?;
+        // Earlier releases stored a draft under its subject alone, and some named no files in it.
+        let former_path = path_of(&page.subject)?;
+        let mut taken = Vec::new();
+        for (path, mut earlier) in stored()? {
+            let is_own = path == own_path || path == former_path;
+            if is_own && earlier.owner.files.is_empty() {
+                earlier.owner = draft.owner.clone();
+            }
+            if (is_own || takeover.is_version(&earlier)?)
+                && takeover.take(&mut earlier, &mut draft)?
+                && path != own_path
+            {
+                taken.push((path, earlier));
+            }
         }
-        draft.owner = owner;
-        if path != own_path {
+        if !taken.is_empty() {
             draft.save()?;
-            // A second tab may be loading the draft too, and have removed the file first.
-            let _ = fs::remove_file(&path);
+        }
+        for (path, rest) in taken {
+            if rest.comments.is_empty() {
+                // One that cannot be deleted expires in time.
+                let _ = fs::remove_file(path);
+            } else {
+                rest.save()?;
+            }
         }
         Ok(draft)
     }
@@ -104,33 +124,29 @@ impl Draft {
     /// Stores it for the review that it was written for, which need not be the one that is open.
     pub(crate) fn save(&self) -> Result<()> {
         let json = serde_json::to_vec(self).context("cannot store the draft")?;
-        files::write_atomic(&path_of(&self.owner.subject)?, json)
-    }
-
-    fn has_text(&self) -> bool {
-        !(self.comments.is_empty() && self.dismissed.is_empty() && self.responses.is_empty())
+        files::write_atomic(&path_of(&self.owner.key())?, json)
     }
 }
 
 impl DraftOwner {
-    fn of(page: &PageContent) -> Self {
+    pub(super) fn of(page: &PageContent) -> Self {
         Self {
+            project: page.project.clone(),
             subject: page.subject.clone(),
             series: page.series.clone(),
+            base: page.change.base.clone(),
+            tree: page.change.tree.clone(),
             files: page.files.iter().map(DraftFile::of).collect(),
         }
     }
 
-    /// A change with no file in common is another piece of work, even on the same base.
-    fn is_version_of(&self, other: &Self) -> bool {
-        let paths: HashSet<_> = self.paths().collect();
-        self.series.is_some()
-            && self.series == other.series
-            && other.paths().any(|path| paths.contains(path))
+    /// What its draft is stored under.
+    pub(super) fn key(&self) -> String {
+        format!("{}{}", self.project, self.subject)
     }
 
-    fn paths(&self) -> impl Iterator<Item = &String> {
-        self.files.iter().map(|file| &file.path)
+    pub(super) fn file_of(&self, comment: &DraftComment) -> Option<&DraftFile> {
+        self.files.get(comment.file?)
     }
 }
 
@@ -146,57 +162,34 @@ impl DraftFile {
 /// Deletes the draft of a review that has been decided.
 pub(crate) fn discard(page: &PageContent) {
     // There is often no draft, and one that cannot be deleted expires in time.
-    if let Ok(path) = path_of(&page.subject) {
+    if let Ok(path) = path_of(&DraftOwner::of(page).key()) {
         let _ = fs::remove_file(path);
     }
 }
 
 /// Deletes the drafts that nobody has touched for a long time.
 pub(crate) fn delete_expired() -> Result<()> {
-    for (modified, path) in stored()? {
-        if modified.elapsed().is_ok_and(|age| age > KEPT_FOR) {
-            // Another process may have deleted it first.
-            let _ = fs::remove_file(path);
-        }
-    }
+    files::delete_older_than(&drafts_folder()?, KEPT_FOR);
     Ok(())
 }
 
-/// The latest draft of another version of the change. One with text goes before one that only
-/// marks files as viewed.
-fn find_earlier(owner: &DraftOwner) -> Result<Option<(PathBuf, Draft)>> {
-    let mut versions = Vec::new();
-    for (modified, path) in stored()? {
-        if let Some(draft) = read(&path)
-            && owner.is_version_of(&draft.owner)
-        {
-            versions.push((modified, path, draft));
-        }
-    }
-    versions.sort_by_key(|(modified, _, draft)| (draft.has_text(), *modified));
-    Ok(versions.pop().map(|(_, path, draft)| (path, draft)))
-}
-
-/// Every stored draft, with the time of its last change.
-fn stored() -> Result<Vec<(SystemTime, PathBuf)>> {
-    let Ok(entries) = fs::read_dir(drafts_folder()?) else {
-        return Ok(Vec::new());
-    };
-    let mut drafts = Vec::new();
-    for entry in entries.flatten() {
-        if let Ok(modified) = entry.metadata().and_then(|metadata| metadata.modified()) {
-            drafts.push((modified, entry.path()));
-        }
-    }
-    Ok(drafts)
+/// Every stored draft that can be read, with its path.
+fn stored() -> Result<Vec<(PathBuf, Draft)>> {
+    let entries = fs::read_dir(drafts_folder()?).into_iter().flatten();
+    let paths = entries.flatten().map(|entry| entry.path());
+    // A draft that is being written has another name until it is whole.
+    let whole = paths.filter(|path| path.extension() == Some("json".as_ref()));
+    Ok(whole
+        .filter_map(|path| Some((path.clone(), read(&path)?)))
+        .collect())
 }
 
 fn read(path: &Path) -> Option<Draft> {
     serde_json::from_slice(&fs::read(path).ok()?).ok()
 }
 
-fn path_of(subject: &str) -> Result<PathBuf> {
-    Ok(drafts_folder()?.join(format!("{}.json", ids::digest([subject]))))
+fn path_of(key: &str) -> Result<PathBuf> {
+    Ok(drafts_folder()?.join(format!("{}.json", ids::digest([key]))))
 }
 
 fn drafts_folder() -> Result<PathBuf> {

@@ -33,28 +33,11 @@ impl<'a> FileLines<'a> {
         (1..).zip(text.lines()).collect()
     }
 
-    /// The first and last numbers of the lines that read as `code`. Of several such places, this
-    /// is the one nearest to line `near`.
-    pub(crate) fn find(
-        &self,
-        file: usize,
-        side: DiffSide,
-        code: &str,
-        near: u32,
-    ) -> Option<(u32, u32)> {
-        let wanted: Vec<&str> = code.split('\n').map(str::trim).collect();
-        let mut places = Vec::new();
-        for window in self.numbered(file, side).windows(wanted.len()) {
-            let (first, last) = (window[0].0, window[window.len() - 1].0);
-            let has_no_gap = (last - first) as usize == wanted.len() - 1;
-            let texts = window.iter().map(|(_, text)| text.trim());
-            if has_no_gap && texts.eq(wanted.iter().copied()) {
-                places.push((first, last));
-            }
-        }
-        places
-            .into_iter()
-            .min_by_key(|(first, _)| first.abs_diff(near))
+    /// The known lines from the first number to the last.
+    pub(crate) fn in_range(&self, file: usize, side: DiffSide, range: (u32, u32)) -> Vec<&str> {
+        let mut lines = self.numbered(file, side);
+        lines.retain(|(number, _)| (range.0..=range.1).contains(number));
+        lines.into_iter().map(|(_, text)| text).collect()
     }
 
     /// Unchanged lines are the same on both sides, so one side is enough to show more context.

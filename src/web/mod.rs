@@ -3,7 +3,6 @@
 mod address;
 mod assets;
 mod browser;
-mod carry_over;
 mod changed_words;
 mod colour;
 mod content;
@@ -19,6 +18,7 @@ mod server;
 mod socket_owner;
 mod submission;
 mod tabs;
+mod takeover;
 mod ticket;
 mod view;
 mod waiting;
@@ -27,7 +27,7 @@ use std::path::PathBuf;
 
 pub(crate) use self::content::{Answer, Mode, PageContent, Response, VerdictSummary};
 pub(crate) use self::person::PersonAtPage;
-pub(crate) use self::queue::wait_for_file;
+pub(crate) use self::queue::{join_as_of, joined_at, wait_for_file};
 pub(crate) use self::waiting::{address, ask};
 use crate::base::dirs;
 use crate::base::error::Result;

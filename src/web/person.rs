@@ -1,10 +1,12 @@
 //! The page as the engine's way to ask a person.
 
 use super::{Answer, Mode, PageContent, VerdictSummary, ask};
-use crate::base::error::Result;
-use crate::base::ids;
+use crate::base::error::{Context, Result};
+use crate::base::{ids, paths};
+use crate::config::Per;
 use crate::masked::Masked;
 use crate::plan::for_person::ShownFile;
+use crate::record::Subject;
 use crate::review::Review;
 use crate::review::person::{Person, PersonDecision, Request};
 
@@ -19,11 +21,16 @@ impl Person for PersonAtPage {
         let page = PageContent {
             mode: Mode::Decide,
             context: self.context.clone(),
+            gate: match review.subject {
+                Subject::Edit(_) => Some(Per::Edit),
+                Subject::Turn => Some(Per::Turn),
+                _ => None,
+            },
+            project: project_of(review)?,
             subject: subject_of(request.files),
             series: request.series.clone(),
             verdict: request.first.and_then(VerdictSummary::of),
-            findings: request.findings.clone(),
-            earlier_comments: request.earlier_comments.clone(),
+            threads: request.threads.clone(),
             notices: request.notices.to_vec(),
             ..PageContent::to_read(review.change, request.files)
         };
@@ -36,11 +43,19 @@ impl Person for PersonAtPage {
     }
 }
 
+fn project_of(review: &Review) -> Result<String> {
+    let folder = match review.change.repo {
+        Some(repo) => repo.git_dir.clone(),
+        None => std::env::current_dir().context("cannot find the current folder")?,
+    };
+    Ok(ids::digest([paths::with_slashes(&folder)]))
+}
+
 /// Left-out files count only when there are no others, so a lockfile can change under a draft.
 fn subject_of(files: &[ShownFile]) -> String {
     let has_reviewed_file = files.iter().any(|file| file.left_out.is_none());
     let mut digests = Vec::new();
-    for file in files {
+    for file in files.iter().filter(|file| !file.is_untouched()) {
         if file.left_out.is_none() || !has_reviewed_file {
             digests.push(file.entry.digest());
         }

@@ -20,6 +20,8 @@ const POLL: Duration = Duration::from_millis(50);
 /// Other versions of the program wait for a lock of the same name.
 const PAGE: &str = "turn";
 
+static JOINED_AT: OnceLock<Timestamp> = OnceLock::new();
+
 /// The right to go on, until it is dropped.
 pub(crate) struct QueueSlot {
     /// Whether another review was in the way.
@@ -50,9 +52,13 @@ pub(super) fn length() -> Result<usize> {
 }
 
 /// When this process first joined the queue.
-pub(super) fn joined_at() -> Timestamp {
-    static JOINED_AT: OnceLock<Timestamp> = OnceLock::new();
+pub(crate) fn joined_at() -> Timestamp {
     *JOINED_AT.get_or_init(Timestamp::now)
+}
+
+/// Has this process count as one that has been in the queue since an earlier time.
+pub(crate) fn join_as_of(time: Timestamp) {
+    JOINED_AT.get_or_init(|| time);
 }
 
 fn wait_for(resource: &str) -> Result<QueueSlot> {

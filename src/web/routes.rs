@@ -9,21 +9,21 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::address::Address;
-use super::carry_over::relocated;
 use super::colour::Highlighter;
 use super::draft::{self, Draft};
 use super::file_lines::FileLines;
 use super::guard::{self, Keys};
 use super::http::{Connection, HttpRequest, Refusal};
-use super::submission::Submission;
+use super::submission::{Submission, SubmittedComment};
 use super::tabs::Tabs;
 use super::view::{FindingView, PageView};
 use super::{Answer, Mode, PageContent, Response, assets, preferences, socket_owner};
-use crate::account::Thread;
 use crate::base::error::Result;
 use crate::base::ids::FindingId;
+use crate::config::Switch;
 use crate::diff::DiffSide;
 use crate::masked::Masked;
+use crate::review::person::places::PlacedThread;
 
 type Served = Result<(), Refusal>;
 
@@ -38,7 +38,7 @@ pub(crate) struct Routes<'a> {
     keys: Keys,
     lines: FileLines<'a>,
     /// The page's findings as they are now, so that a reload shows the responses to them.
-    findings: Mutex<Vec<Thread>>,
+    findings: Mutex<Vec<PlacedThread>>,
 }
 
 impl<'a> Routes<'a> {
@@ -48,19 +48,13 @@ impl<'a> Routes<'a> {
         address: &'a Address,
     ) -> Result<Self> {
         draft::delete_expired()?;
-        let lines = FileLines::new(page);
-        let mut findings = Vec::new();
-        for thread in &page.findings {
-            findings.push(relocated(thread.clone(), page, &lines));
-        }
-        findings.sort_by_key(|thread| (thread.finding.severity, thread.finding.place()));
         Ok(Self {
             page,
             tabs,
             keys: Keys::new(&address.tab_secret),
             address,
-            lines,
-            findings: Mutex::new(findings),
+            lines: FileLines::new(page),
+            findings: Mutex::new(page.threads.clone()),
         })
     }
 
@@ -165,6 +159,10 @@ impl<'a> Routes<'a> {
             // A tab brings what was written for the last review after that one's process ended.
             ("PUT", ["earlier-draft"]) => parse::<Draft>(&body)?.save()?,
             ("POST", ["decision"]) if mode.awaits_decision() => self.decide(parse(&body)?)?,
+            ("POST", ["preview"]) => {
+                let preview = parse::<SubmittedComment>(&body)?.preview(self.page)?;
+                return send_json(connection, &preview);
+            }
             ("POST", ["findings", id]) => return self.respond(connection, id, parse(&body)?),
             ("POST", ["findings", id, "reply"]) if matches!(mode, Mode::Respond(_)) => {
                 let text = Masked::prose(&parse::<String>(&body)?);
@@ -198,15 +196,15 @@ impl<'a> Routes<'a> {
             return Err(no_such_page());
         };
         let mut findings = self.findings();
-        let Some(thread) = findings.iter_mut().find(|it| it.finding.id.as_str() == id) else {
+        let mut all = findings.iter_mut();
+        let Some(placed) = all.find(|it| it.thread.finding.id.as_str() == id) else {
             return Err(Refusal::new(404, "There is no such finding on this page."));
         };
-        let updated = apply(&thread.finding.id, response)?;
-        *thread = relocated(updated, self.page, &self.lines);
-        send_json(connection, &FindingView::new(thread))
+        placed.thread.statements = apply(&placed.thread.finding.id, response)?.statements;
+        send_json(connection, &FindingView::new(placed))
     }
 
-    fn findings(&self) -> MutexGuard<'_, Vec<Thread>> {
+    fn findings(&self) -> MutexGuard<'_, Vec<PlacedThread>> {
         self.findings.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -235,8 +233,15 @@ impl<'a> Routes<'a> {
         }
         if self.tabs.is_answered() || !self.page.mode.awaits_decision() {
             write!(events, "event: ended\ndata:\n\n")?;
+        } else if self.is_gate_switched_off() {
+            write!(events, "event: released\ndata:\n\n")?;
         }
         Ok(events.flush()?)
+    }
+
+    fn is_gate_switched_off(&self) -> bool {
+        let is_off = |per| Switch::read().is_ok_and(|switch| !switch.is_on_for(per));
+        self.page.gate.is_some_and(is_off)
     }
 
     /// Sends a line of JSON for each line of code, so that the top of a long file need not wait

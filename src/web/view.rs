@@ -7,15 +7,17 @@ use serde_json::Value;
 
 use super::address::Address;
 use super::changed_words::{self, Marks};
+use super::draft::DraftOwner;
 use super::{Mode, PageContent, VerdictSummary};
-use crate::account::{FindingState, Thread};
+use crate::account::FindingState;
+use crate::base::ids::CommitId;
 use crate::base::text::capitalized;
-use crate::diff::{DiffSide, FileStatus, Hunk, Mechanical, MechanicalRun, Move};
-use crate::masked;
+use crate::diff::{DiffSide, FileDiff, FileStatus, Hunk, Mechanical, MechanicalRun, Move};
 use crate::masked::Masked;
 use crate::plan::for_person::ShownFile;
-use crate::record::Statement;
-use crate::verdict::Finding;
+use crate::record::{Act, Statement};
+use crate::review::person::places::PlacedThread;
+use crate::verdict::{Author, Finding};
 
 #[derive(Serialize)]
 pub(crate) struct PageView<'a> {
@@ -25,12 +27,11 @@ pub(crate) struct PageView<'a> {
     has_fixed_port: bool,
     title: String,
     context: &'a Masked,
-    subject: &'a str,
+    subject: String,
     mode: &'static str,
     files: Vec<FileView<'a>>,
     verdict: Option<&'a VerdictSummary>,
     findings: Vec<FindingView<'a>>,
-    earlier_comments: Vec<EarlierCommentView<'a>>,
     notices: &'a [Masked],
     preferences: Value,
 }
@@ -42,9 +43,11 @@ struct FileView<'a> {
     status: FileStatus,
     remarks: &'a [Masked],
     hunks: Vec<HunkView<'a>>,
-    labels: Vec<LineLabel>,
+    labels: Vec<LineLabel<'a>>,
     left_out: Option<&'a Masked>,
     may_quote: bool,
+    has_text: bool,
+    is_untouched: bool,
 }
 
 #[derive(Serialize)]
@@ -53,15 +56,18 @@ struct HunkView<'a> {
     hunk: &'a Hunk,
     /// The changed words, by the line's position in the hunk.
     marks: BTreeMap<usize, Marks>,
+    /// The name and first line of the first definition that it changes.
+    definition: Option<(&'a Masked, u32)>,
 }
 
 /// Says of some changed lines that they hold no new code.
 #[derive(Serialize)]
-struct LineLabel {
+struct LineLabel<'a> {
     kind: &'static str,
     side: DiffSide,
     lines: (u32, u32),
-    text: Masked,
+    /// For moved lines, the file and line at which they start on the other side.
+    other_end: Option<(&'a Masked, u32)>,
 }
 
 #[derive(Serialize)]
@@ -69,45 +75,35 @@ pub(crate) struct FindingView<'a> {
     #[serde(flatten)]
     finding: &'a Finding,
     state: &'static str,
-    dismissal: Option<StatementView<'a>>,
-    replies: Vec<StatementView<'a>>,
+    has_lines: bool,
+    has_changed: bool,
+    first_quote: Option<&'a Masked>,
+    closed_in: Option<&'a CommitId>,
+    statements: Vec<StatementView<'a>>,
 }
 
 #[derive(Serialize)]
 struct StatementView<'a> {
+    act: Act,
     by: Masked,
     text: &'a Masked,
-}
-
-#[derive(Serialize)]
-struct EarlierCommentView<'a> {
-    #[serde(flatten)]
-    finding: FindingView<'a>,
-    is_answered: bool,
 }
 
 impl<'a> PageView<'a> {
     /// `findings` are the page's findings as they are now, after any responses.
     pub(crate) fn new(
         page: &'a PageContent,
-        findings: &'a [Thread],
+        findings: &'a [PlacedThread],
         address: &'a Address,
         preferences: Value,
     ) -> Self {
-        let mut earlier_comments = Vec::new();
-        for comment in &page.earlier_comments {
-            earlier_comments.push(EarlierCommentView {
-                finding: FindingView::new(&comment.thread),
-                is_answered: comment.is_answered,
-            });
-        }
         Self {
             version: env!("CARGO_PKG_VERSION"),
             tab_secret: &address.tab_secret,
             has_fixed_port: address.is_fixed,
             title: capitalized(&page.title),
             context: &page.context,
-            subject: &page.subject,
+            subject: DraftOwner::of(page).key(),
             mode: match page.mode {
                 Mode::Decide => "decide",
                 Mode::Respond(_) => "respond",
@@ -116,7 +112,6 @@ impl<'a> PageView<'a> {
             files: page.files.iter().map(FileView::new).collect(),
             verdict: page.verdict.as_ref(),
             findings: findings.iter().map(FindingView::new).collect(),
-            earlier_comments,
             notices: &page.notices,
             preferences,
         }
@@ -124,17 +119,25 @@ impl<'a> PageView<'a> {
 }
 
 impl<'a> FindingView<'a> {
-    pub(crate) fn new(thread: &'a Thread) -> Self {
+    pub(crate) fn new(placed: &'a PlacedThread) -> Self {
+        let (thread, finding) = (&placed.thread, &placed.thread.finding);
+        let is_comment = finding.author == Author::Person;
         Self {
-            finding: &thread.finding,
+            finding,
             state: match thread.state() {
-                FindingState::Open | FindingState::Overruled => "open",
+                FindingState::Open => "open",
+                FindingState::Overruled if is_comment && !finding.repeated => "note",
+                FindingState::Overruled => "overruled",
+                FindingState::Fixed if is_comment => "resolved",
                 FindingState::Fixed => "fixed",
                 FindingState::Withdrawn => "withdrawn",
                 FindingState::Dismissed => "dismissed",
             },
-            dismissal: thread.dismissal().map(StatementView::new),
-            replies: thread.replies().map(StatementView::new).collect(),
+            has_lines: placed.lines.are_there(),
+            has_changed: placed.lines.have_changed(),
+            first_quote: placed.first_quote.as_ref(),
+            closed_in: thread.closed_in.as_ref(),
+            statements: thread.statements.iter().map(StatementView::new).collect(),
         }
     }
 }
@@ -145,61 +148,57 @@ impl<'a> StatementView<'a> {
         if statement.by.is_agent {
             by.push(" (agent)");
         }
-        let text = &statement.text;
-        Self { by, text }
+        let (act, text) = (statement.act, &statement.text);
+        Self { act, by, text }
     }
 }
 
 impl<'a> FileView<'a> {
     fn new(file: &'a ShownFile) -> Self {
         let diff = &file.diff;
-        let mut labels = Vec::new();
-        for run in &diff.mechanical {
-            labels.extend(LineLabel::new(run, &diff.path));
-        }
         Self {
             path: &diff.path,
             old_path: diff.old_path.as_ref(),
             status: diff.status,
             remarks: &diff.remarks,
-            hunks: diff.hunks.iter().map(HunkView::new).collect(),
-            labels,
+            hunks: diff
+                .hunks
+                .iter()
+                .map(|hunk| HunkView::new(hunk, diff))
+                .collect(),
+            labels: diff.mechanical.iter().filter_map(LineLabel::new).collect(),
             left_out: file.left_out.as_ref(),
             may_quote: file.may_be_quoted(),
+            has_text: file.has_text,
+            is_untouched: file.is_untouched(),
         }
     }
 }
 
 impl<'a> HunkView<'a> {
-    fn new(hunk: &'a Hunk) -> Self {
-        let marks = changed_words::in_hunk(hunk);
-        Self { hunk, marks }
+    fn new(hunk: &'a Hunk, diff: &'a FileDiff) -> Self {
+        let mut changed = hunk.lines().filter(|line| line.sign != ' ');
+        let definition = changed.find_map(|line| diff.surroundings.enclosing(line.new_number));
+        Self {
+            hunk,
+            marks: changed_words::in_hunk(hunk),
+            definition: definition.map(|it| (&it.name, it.first)),
+        }
     }
 }
 
-impl LineLabel {
-    fn new(run: &MechanicalRun, own_path: &Masked) -> Option<Self> {
-        let (kind, text) = match &run.kind {
-            Mechanical::Whitespace => ("whitespace", masked!("Only whitespace changed")),
-            Mechanical::Moved(Move { path, line, .. }) => {
-                let direction = match run.side {
-                    DiffSide::Old => "to",
-                    DiffSide::New => "from",
-                };
-                let text = if path == own_path {
-                    masked!("Moved {} line {}", direction, *line)
-                } else {
-                    masked!("Moved {} {}:{}", direction, path, *line)
-                };
-                ("moved", text)
-            }
+impl<'a> LineLabel<'a> {
+    fn new(run: &'a MechanicalRun) -> Option<Self> {
+        let (kind, other_end) = match &run.kind {
+            Mechanical::Whitespace => ("whitespace", None),
+            Mechanical::Moved(Move { path, line, .. }) => ("moved", Some((path, *line))),
             Mechanical::Deleted | Mechanical::Output => return None,
         };
         Some(Self {
             kind,
             side: run.side,
             lines: (run.first, run.last),
-            text,
+            other_end,
         })
     }
 }

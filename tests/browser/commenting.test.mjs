@@ -11,6 +11,7 @@ import {
   press,
   scenario,
   shows,
+  typeAfter,
   write,
 } from "./scenario.mjs";
 
@@ -94,6 +95,22 @@ scenario("a suggestion starts from the lines and carries their replacement", asy
   );
 });
 
+scenario("the preview shows what is sent, and says why it differs", async (box) => {
+  const run = box.propose({ name: "a.py", before: "", after: "one = 1\r # two\n" });
+  const tab = await box.open(run);
+  await number(tab, "new", 1).click();
+  await button(tab, "Suggest code").click();
+  await tab.keyboard.type('\npassword = "hT7$kq2!Lm9zPw4x"');
+  await tab.locator(".preview .notice").getByText("looks like a credential").waitFor();
+  await tab.locator(".preview .notice").getByText("stands for a control character").waitFor();
+  await button(tab, "Add comment").click();
+  await tab.locator(".preview .notice").first().waitFor();
+  const previewed = await tab.locator(".preview .code.add").allTextContents();
+  const { findings } = await decide(tab, run, "Request changes");
+  assert.equal(findings[0].replacement, previewed.join("\n"));
+  assert.doesNotMatch(findings[0].replacement, /hT7/);
+});
+
 scenario("a comment can be edited, deleted and brought back", async (box) => {
   const run = box.propose(CHANGE);
   const tab = await box.open(run);
@@ -142,19 +159,8 @@ scenario("a whole review can be done from the keyboard", async (box) => {
   await tab.keyboard.type("Both lines.");
   await press(tab, "Control+Enter", "k", "h", "c");
   await tab.keyboard.type("The old one.");
-  await press(
-    tab,
-    "Control+Enter",
-    "l",
-    "j",
-    "j",
-    "s",
-    "ControlOrMeta+a",
-    "Backspace",
-    "Control+Enter",
-    "C",
-  );
-  await tab.keyboard.type("Unwanted.");
+  await press(tab, "Control+Enter", "l", "j", "j", "s", "ControlOrMeta+a", "Backspace");
+  await typeAfter(tab, ["Control+Enter", "C"], "Unwanted.");
   await press(tab, "Control+Enter", ".", ",", "Tab", "Tab", "Enter", "R", "Enter");
   assert.deepEqual(
     points(await run.json()).map((point) => [point[0], point[2]]),

@@ -37,8 +37,8 @@ scenario(
 
     box.write(`repo/${CHANGE.name}`, CHANGE.after.replace("*", "+"));
     const second = box.commit();
-    await shows(tab.locator(".answer .prose"), ["Add, do not multiply."]);
-    await shows(tab.locator(".answer .code"), ["let total = price * tax;"]);
+    await shows(tab.locator(".under .finding .prose"), ["Add, do not multiply."]);
+    await shows(tab.locator(".under .finding .code"), ["let total = price * tax;"]);
     await button(tab, "Approve").click();
     assert.deepEqual([await second.exit(), head(box)], [0, "Total"]);
     assert.equal(box.opened().length, 1);
@@ -68,7 +68,7 @@ scenario("the AI's findings stand at their lines, to keep or dismiss", async (bo
   await button(under(5), "Dismiss").click();
   await tab.keyboard.type("Not ours.");
   await tab.reload();
-  await shows(tab.locator(".dismissed .prose"), ["Far from the change."]);
+  await shows(tab.locator(".card:has(.state-dismissed) .prose"), ["Far from the change."]);
   const result = await decide(tab, run, "Request changes");
   assert.deepEqual(fields(result, "description"), [
     { description: "It multiplies." },
@@ -88,10 +88,13 @@ scenario("a stored review is shown read-only, and gives way to a live one", asyn
 
   const showing = box.start(box.binary, ["show", "HEAD", "--web"]);
   await button(tab, "Done").waitFor();
-  await shows(tab.locator(".dismissed .prose"), ["It multiplies.", "The tax is a factor."]);
+  await shows(tab.locator(".card:has(.state-dismissed) .prose"), [
+    "It multiplies.",
+    "The tax is a factor.",
+  ]);
   await number(tab, "new", 50).click();
   await press(tab, "c");
-  await shows(tab.locator("textarea, .card button, button.primary"), []);
+  await shows(tab.locator("textarea, .card button:not(.toggle), button.primary"), []);
 
   const live = box.propose(OTHER);
   assert.equal(await showing.exit(), 0);

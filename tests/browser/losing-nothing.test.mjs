@@ -9,8 +9,10 @@ import {
   fields,
   number,
   OTHER,
+  STORE,
   scenario,
   shows,
+  under,
 } from "./scenario.mjs";
 
 const codeEditor = (tab) => tab.getByRole("textbox", { name: "Suggested code" });
@@ -129,7 +131,7 @@ scenario("a draft follows the staged change as it grows and shifts", async (box)
   await decide(tab, first, "Close without deciding");
 
   box.write("repo/a.txt", "one more file\n");
-  box.write(`repo/${CHANGE.name}`, `// new\n${CHANGE.after.replace('log("total")', "log(1)")}`);
+  box.write(`repo/${CHANGE.name}`, `// new\n${CHANGE.after.replace('log("total");\n', "")}`);
   box.git("rm", "--quiet", "--force", leaving.name);
   box.git("add", "--all");
   const second = box.review(["--reviewer", "human"]);
@@ -140,16 +142,64 @@ scenario("a draft follows the staged change as it grows and shifts", async (box)
     sent.sort((a, b) => a.description.localeCompare(b.description)),
     [
       {
-        description: "Loses its file.\n\nWritten on z.txt:1, which has left the change:\nsoon gone",
+        description:
+          "Loses its file.\n\nWritten on z.txt:1, which has left the change:\n```\nsoon gone\n```",
       },
       {
         file: CHANGE.name,
         description:
-          'Loses its line.\n\nWritten on src/total.ts:51, which has changed since:\nlog("total");',
+          'Loses its line.\n\nWritten on src/total.ts:51, which has changed since:\n```\nlog("total");\n```',
       },
       { file: CHANGE.name, line: 51, description: "Moves down." },
       { file: CHANGE.name, line: 50, description: "Stays." },
     ],
   );
   assert.equal(box.drafts(), "");
+});
+
+scenario("a draft outlasts a commit of another file, a new branch and a new name", async (box) => {
+  box.stageWithHooks("human", STORE, OTHER);
+  const human = () => box.review(["--reviewer", "human"]);
+  const first = human();
+  const tab = await box.open(first);
+  await comment(tab, "new", 8, "Of save.");
+  await until(() => box.drafts().includes('"saved":{"text":"Of save."'));
+  await decide(tab, first, "Close without deciding");
+
+  const alone = box.start("git", ["commit", "--message=Greet", OTHER.name]);
+  await shows(tab.locator(".file h2, .card"), [OTHER.name]);
+  await button(tab, "Approve").click();
+  assert.equal(await alone.exit(), 0);
+
+  const steps = [
+    [8, () => {}],
+    [8, () => [box.git("checkout", "--quiet", "-b", "topic"), box.write("repo/z.txt", "z\n")]],
+    [11, () => box.write("repo/store.py", `def first():\n    pass\n\n${STORE.after}`)],
+    [
+      11,
+      () => [box.git("rm", "--quiet", "--force", "z.txt"), box.git("mv", "store.py", "disk.py")],
+    ],
+  ];
+  for (const [line, step] of steps) {
+    step();
+    box.git("add", "--all");
+    const run = human();
+    await shows(under(tab, line).locator(".prose"), ["Of save."]);
+    await decide(tab, run, "Close without deciding");
+    await shows(tab.locator("h1"), ["Closed without a decision"]);
+  }
+});
+
+scenario("a draft stays in its project", async (box) => {
+  box.stage();
+  const first = box.propose(CHANGE);
+  const tab = await box.open(first);
+  await comment(tab, "new", 50, "For this project.");
+  await until(() => box.drafts().includes('"saved":{'));
+  await decide(tab, first, "Close without deciding");
+
+  box.repo = `${box.root}/another`;
+  box.stage();
+  assert.deepEqual((await decide(tab, box.propose(CHANGE), "Approve")).findings, []);
+  assert.match(box.drafts(), /For this project\./);
 });

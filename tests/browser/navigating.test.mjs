@@ -11,6 +11,7 @@ import {
   press,
   scenario,
   shows,
+  typeAfter,
   write,
 } from "./scenario.mjs";
 
@@ -32,8 +33,7 @@ async function openStaged(box, ...changes) {
 
 scenario("F and x act on the file that was chosen, or scrolled to since", async (box) => {
   const { run, tab } = await openStaged(box, added("a.txt", 90), added("b.txt", 90), ...RENAME);
-  await press(tab, "f");
-  await tab.keyboard.type("former");
+  await typeAfter(tab, ["f"], "former");
   await shows(tab.locator(".entry .name"), ["renamed.txt"]);
   await press(tab, "Enter", "F");
   await write(tab, "On the rename.");
@@ -97,16 +97,61 @@ scenario("a reload comes back to the same line, even in opened context", async (
   await until(async () => Math.abs((await topOf(number(tab, "new", 2000))) - top) <= 1);
 });
 
-scenario("prose never decides, and the keys still do", async (box) => {
-  const run = box.propose(CHANGE);
-  const tab = await box.open(run);
-  for (const prose of ["go with option A", "make a PR", "QA", "JAR", "the\nA", "then A", "A A"]) {
-    await tab.keyboard.type(`${prose}\n`);
-    await tab.getByRole("status").getByText("decides nothing").waitFor();
-    await press(tab, "Escape");
+scenario("keys go on from what is in view, and the filter takes arrows and lines", async (box) => {
+  const before = lines(400, "line");
+  const after = before.map((line, at) => (at % 5 === 0 ? `new ${line}` : line));
+  const { tab } = await openStaged(
+    box,
+    { name: "a.txt", before: before.join(""), after: after.join("") },
+    added("b1.txt", 90),
+    added("b2.txt", 90),
+  );
+  const picked = () => tab.locator(".number.new.picked").getAttribute("data-line").then(Number);
+  let last = 1;
+  await press(tab, "j");
+  for (const key of ["j", "n"]) {
+    const top = await tab.evaluate(() => scrollY);
+    await press(tab, "PageDown");
+    await until(async () => (await tab.evaluate(() => scrollY)) > top + 500);
+    await press(tab, key);
+    assert.ok((await picked()) > last + 15, `${key} went to line ${await picked()}`);
+    last = await picked();
+  }
+
+  await typeAfter(tab, ["f"], "b");
+  await press(tab, "ArrowDown", "Enter");
+  await shows(currentEntry(tab), ["b2.txt"]);
+  await typeAfter(tab, ["f"], "a.txt:333\n");
+  await until(async () => (await picked()) === 333);
+  const top = await topOf(number(tab, "new", 333).first());
+  assert.ok(top > 100 && top < 780, `the line is at ${top}`);
+});
+
+scenario("prose does nothing, and the keys still work", async (box) => {
+  const { run, tab } = await openStaged(box, CHANGE, added("z.txt", 90));
+  const state = () => tab.evaluate(() => document.querySelector(".columns").innerHTML + scrollY);
+  await tab.locator(".code.add .syntax-keyword").first().waitFor();
+  await number(tab, "new", 90).waitFor();
+  const sentences = [
+    "looks good",
+    "plA",
+    "seems fine",
+    "can we test",
+    "the\nA",
+    "fine",
+    "Could be",
+  ];
+  for (const prose of [...sentences, "not now", "make a PR", "QA", "JAR", "A A", "Excellent"]) {
+    await press(tab, "Escape", "n");
+    await press(tab, "Tab", "Shift+Tab");
+    const before = await state();
+    await tab.keyboard.type(`${prose}\n`, { delay: prose === "looks good" ? 80 : 0 });
+    await tab.getByRole("status").getByText("read as typing").waitFor();
+    assert.equal(await state(), before, prose);
   }
   await button(tab, "Approve").focus();
   await tab.keyboard.type("not yet\n");
-  await press(tab, "Escape", "n", "J", "j", "Q", "Enter");
+  await press(tab, "Escape", "Q", "Enter");
   assert.equal((await run.json()).decision, "dismissed");
+  assert.equal(box.drafts(), "");
 });

@@ -11,6 +11,7 @@ import {
   press,
   scenario,
   shows,
+  typeAfter,
 } from "./scenario.mjs";
 
 const changedRows = (tab) =>
@@ -85,22 +86,41 @@ scenario("the file list filters, jumps and counts", async (box) => {
     added,
     { name: "gone.txt", before: "stale\n" },
     { name: "Cargo.lock", after: "# lock\n" },
+    { name: "lib/logo.png", before: "\0\x01", after: "\0\x02" },
   );
   const tab = await box.open(box.review(["--reviewer", "human"]));
-  await shows(tab.locator(".entry .name"), [
-    "gone.txt",
-    "greet.py",
-    "new.txt",
-    "total.ts",
-    "Cargo.lock",
+  await shows(tab.locator(".entries .name"), [
+    ...["gone.txt", "Cargo.lock"],
+    ...["lib", "greet.py", "new.txt", "logo.png"],
+    ...["src", "total.ts"],
   ]);
-  await shows(tab.locator(".file > header .pill"), ["deleted", "added", "added", "lockfile"]);
-  await press(tab, "f", "t", "o", "t");
+  await shows(tab.locator(".file > header .pill"), [
+    "deleted",
+    "added",
+    "added",
+    "lockfile",
+    "binary",
+  ]);
+  const logo = tab.getByRole("region", { name: "logo.png" });
+  await button(logo, "Fold or unfold").click();
+  assert.equal(await logo.locator(".gap, .icon-unfold").count(), 0);
+  await typeAfter(tab, ["f"], "tot");
   await shows(tab.locator(".entry .name"), ["total.ts"]);
-  await press(tab, "Enter", "n", "c", "!", "Control+Enter");
+  await typeAfter(tab, ["Enter", "n", "c"], "!");
+  await press(tab, "Control+Enter");
   await shows(tab.locator(".entry .badge"), ["1"]);
   await press(tab, "x");
   await shows(tab.locator(".folded h2"), [CHANGE.name, "Cargo.lock"]);
+  await shows(tab.locator(".bar .files"), ["1 of 6 files viewed"]);
+});
+
+scenario("a hunk names its function, and words are marked in any script", async (box) => {
+  const text = (ja, ru) =>
+    `def greet():\n${"    step()\n".repeat(9)}    say("設定を${ja}しました")\n    say("Файл ${ru}")\n`;
+  const change = { name: "a.py", before: text("保存", "сохранён"), after: text("削除", "удалён") };
+  const tab = await box.open(box.propose(change));
+  await shows(tab.locator(".gap .definition"), ["greet"]);
+  await shows(tab.locator("mark"), ["保存", "削除", "сохранён", "удалён"]);
 });
 
 scenario("the theme follows the system until one is chosen, and choices last", async (box) => {
@@ -199,18 +219,23 @@ scenario("moved code and changed whitespace are shown as such", async (box) => {
   const [kept, moved] = ["export const kept = true;\n", `function load() {\n${block.join("")}}\n`];
   box.stage(
     { name: "a.ts", before: kept + moved, after: kept },
-    { name: "b.ts", before: "b();\n", after: `b();\n${moved}` },
+    { name: `b/${"folder/".repeat(20)}b.ts`, before: "b();\n", after: `b();\n${moved}` },
     { name: "c.ts", before: "if (a) {\nrun();\n}\n", after: "if (a) {\n  run();\n}\nmore();\n" },
   );
   const tab = await box.open(box.review(["--reviewer", "human"]));
   await shows(tab.locator(".code.whitespace"), ["run();", "  run();"]);
   assert.equal(await tab.locator(".code.moved").count(), 20);
   await shows(tab.locator(".code.add:not(.moved, .whitespace)"), ["more();"]);
-  const labelled = tab.locator("[data-label]");
-  assert.deepEqual(await labelled.evaluateAll((cells) => cells.map((cell) => cell.dataset.label)), [
-    "Moved to b.ts:2",
-    "Moved from a.ts:2",
+  await shows(tab.locator(".line-label"), [
+    `Moved tob/${"folder/".repeat(20)}b.ts:2`,
+    "Moved froma.ts:2",
     "Only whitespace changed",
     "Only whitespace changed",
   ]);
+  const link = button(tab.locator(".line-label"), "b.ts:2");
+  const [name, cell] = [link.getByText("b.ts:2"), tab.locator(".code.del").first()];
+  const rightOf = (locator) => locator.evaluate((it) => it.getBoundingClientRect().right);
+  assert.ok((await rightOf(name)) <= (await rightOf(cell)));
+  await link.click();
+  await shows(tab.locator(".code.add.picked"), ["function load() {"]);
 });

@@ -37,10 +37,24 @@ export const OTHER = {
   after: "print('goodbye')\n",
 };
 
+const store = (opening, ending) =>
+  `def load(path):\n    file = ${opening}\n    return None\n\n\n` +
+  `def save(path, data):\n    write(data)\n    return ${ending}\n`;
+
+/** Lines 3 and 8 read the same. Lines 2 and 8 change. */
+export const STORE = {
+  name: "store.py",
+  before: store("read(path)", "True"),
+  after: store("open(path)", "None"),
+};
+
 export const NO_DISPLAY = { BROWSER: "", SSH_CONNECTION: "remote" };
 
 export const number = (tab, side, line) => tab.locator(`.number.${side}[data-line="${line}"]`);
 export const button = (within, name) => within.getByRole("button", { name });
+export const card = (tab, text) => tab.locator(".card", { hasText: text });
+export const under = (tab, line, side = "new") =>
+  tab.locator(`.row:has(.${side}[data-line="${line}"]) + .under`);
 export const editor = (tab) => tab.getByRole("textbox", { name: "Comment" });
 
 export async function write(tab, text) {
@@ -55,6 +69,13 @@ export async function comment(tab, side, line, text) {
 
 export async function press(tab, ...keys) {
   for (const key of keys) await tab.keyboard.press(key);
+}
+
+/** Presses keys of which the last opens a text field, and types in that. */
+export async function typeAfter(tab, keys, text) {
+  await press(tab, ...keys);
+  await tab.locator(":is(textarea, input):focus").waitFor();
+  await tab.keyboard.type(text);
 }
 
 /** Presses a decision's button, and returns the process's JSON. */

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import {
   button,
   CHANGE,
+  card,
   comment,
   decide,
   fields,
@@ -9,6 +10,7 @@ import {
   OTHER,
   scenario,
   shows,
+  under,
   write,
 } from "./scenario.mjs";
 
@@ -23,7 +25,6 @@ const LOGS = { severity: "major", description: "Logging is noisy.", file: CHANGE
 const noGo = (...issues) => ({ decision: "no-go", summary: "Not yet.", issues });
 const GO = { decision: "go", summary: "Fine.", issues: [] };
 
-const card = (tab, text) => tab.locator(".card", { hasText: text });
 const cli = (box, ...args) => box.start(box.binary, args);
 
 /** Rejects a commit on the page, with one of the model's two findings dismissed. */
@@ -41,10 +42,8 @@ async function dismissOneAndReject(box) {
 }
 
 async function assertStory(tab) {
-  await shows(tab.locator(".settled .state-fixed"), ["fixed"]);
-  await shows(tab.locator(".settled > .prose"), [MULTIPLIES.description]);
-  const dismissed = tab.locator('.row:has(.new[data-line="52"]) + .under .dismissed');
-  await shows(dismissed.locator(".statement > *"), ["Dismissed by Test", "We want the log."]);
+  await shows(under(tab, 51).locator(".shut :is(.state, .gist)"), ["fixed", "It multiplies."]);
+  await shows(under(tab, 52).locator(".statement > *"), ["Dismissed by Test", "We want the log."]);
 }
 
 scenario("later rounds and stored reviews tell what was fixed and dismissed", async (box) => {
@@ -58,7 +57,7 @@ scenario("later rounds and stored reviews tell what was fixed and dismissed", as
   await shows(tab.locator("h1"), [`Commit ${box.git("rev-parse", "--short=10", "HEAD")}`]);
   await assertStory(tab);
   const heading = await tab.locator(".verdict summary").textContent();
-  assert.match(heading, /^Persongo2 findings: 1 fixed, 1 dismissed · after \S+ · 2 rounds$/);
+  assert.match(heading, /^Persongo2 threads: 1 fixed, 1 dismissed · after \S+ · 2 rounds$/);
   assert.equal(await tab.locator(".verdict .icon-spark").count(), 0);
   await button(tab, "Done").click();
   await shows(tab.locator("h1"), ["Done"]);
@@ -83,28 +82,6 @@ scenario("a dismissal can be undone in a later round", async (box) => {
   assert.deepEqual(fields(status, "description", "blocking"), [
     { description: LOGS.description, blocking: true },
   ]);
-});
-
-scenario("only a comment whose code has changed is said to be answered", async (box) => {
-  box.stageWithHooks("human", CHANGE);
-  const first = box.commit();
-  const tab = await box.open(first);
-  await comment(tab, "new", 50, "Add them.");
-  await number(tab, "new", 51).click();
-  await number(tab, "new", 52).click({ modifiers: ["Shift"] });
-  await write(tab, "Drop the log.");
-  await button(tab, "Request changes").click();
-  await first.exit();
-
-  box.write(`repo/${CHANGE.name}`, FIXED);
-  const second = box.commit();
-  await shows(tab.locator(".answers .prose"), ["Add them."]);
-  await shows(tab.locator(".unanswered .prose"), ["Drop the log."]);
-  await shows(tab.locator(".unanswered .where"), ["src/total.ts:51–52"]);
-  await button(tab, "Request changes").click();
-  assert.equal(await second.exit(), 1);
-  const status = await cli(box, "status", "--json").json();
-  assert.deepEqual(fields(status, "description"), [{ description: "Drop the log." }]);
 });
 
 scenario("a comment's side, range and code reach the JSON and the note", async (box) => {
@@ -186,18 +163,22 @@ scenario("status --web dismisses, reopens and replies in place", async (box) => 
     await button(logs, "Dismiss").click();
     await tab.keyboard.type(reason);
     await button(logs, "Dismiss").click();
-    await shows(logs.locator(".statement > *"), ["Dismissed by Test", reason]);
+    await shows(logs.locator(".statement").last().locator("> *"), ["Dismissed by Test", reason]);
     assert.deepEqual(await openFindings(), [{ description: MULTIPLIES.description }]);
     if (reason === "Oops.") await button(logs, "Reopen").click();
   }
   await tab.reload();
-  await shows(tab.locator(".dismissed > .prose"), [LOGS.description]);
+  await shows(tab.locator(".shut .gist"), [LOGS.description]);
 
   await button(tab, "Reply").click();
   await tab.keyboard.type("The tax is a factor.");
   await button(tab, "Reply").click();
-  await shows(tab.locator(".settled .state-withdrawn"), ["withdrawn"]);
-  assert.match(await tab.locator(".settled .statement").textContent(), /by Test.*is a factor\./);
+  const withdrawn = under(tab, 50).locator(".card:not(.shut)");
+  await shows(withdrawn.locator(".state, .statement .prose"), [
+    "withdrawn",
+    "The tax is a factor.",
+    "Fine.",
+  ]);
   await button(tab, "Done").click();
   assert.equal(await run.exit(), 0);
   assert.equal(await box.commit().exit(), 0);

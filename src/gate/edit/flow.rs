@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::EditRequest;
 use super::proposed::{ProposedEdit, Versions};
 use super::review::EditReview;
+use super::{EditRequest, message};
 use crate::base::error::{ErrorKind, Result};
 use crate::config::{Per, Reviewer};
 use crate::gate::event::{AgentSession, GateReply, Ruling};
@@ -55,6 +55,7 @@ fn review_until_current(
     request: &EditRequest,
     notes: &mut Vec<String>,
 ) -> Result<GateReply> {
+    message::join_undecided(session, request)?;
     let target = TargetFile::locate(&request.file, &session.folder);
     let on_arrival = request.edit.versions(&request.file);
     let mut _slot = None;

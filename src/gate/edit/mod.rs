@@ -4,6 +4,7 @@
 //! `review` is one such review.
 
 mod flow;
+mod message;
 mod notebook;
 mod proposed;
 mod replace;
@@ -15,6 +16,7 @@ mod threads;
 use std::path::PathBuf;
 
 pub(crate) use flow::decide;
+pub(crate) use message::MessageSource;
 pub(crate) use proposed::ProposedEdit;
 pub(crate) use threads::EditThreads;
 
@@ -36,24 +38,4 @@ pub(crate) struct EditRequest {
     pub is_repeat: bool,
     /// The content that earlier calls of the same message are about to write, by file.
     pub unwritten: Vec<(PathBuf, String)>,
-}
-
-/// How to learn which message of the model's holds a tool call.
-#[derive(Debug, Clone)]
-pub(crate) enum MessageSource {
-    Known(String),
-    Transcript { file: PathBuf, tool_call: String },
-    Unknown,
-}
-
-impl MessageSource {
-    fn id(&self) -> Option<String> {
-        match self {
-            Self::Known(id) => Some(id.clone()),
-            Self::Transcript { file, tool_call } => {
-                super::transcript::message_of_call(file, tool_call)
-            }
-            Self::Unknown => None,
-        }
-    }
 }

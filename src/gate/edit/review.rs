@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::EditRequest;
 use super::proposed::{ProposedEdit, ShownAs, Versions};
 use super::threads::EditThread;
+use super::{EditRequest, message};
 use crate::account::ReviewStatus;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::ids::TreeId;
@@ -64,7 +64,7 @@ impl EditReview<'_> {
         self.explain(&mut change, &mut rules.notices);
 
         let conversation = Conversation::read(self.session)?;
-        let thread = conversation.threads.thread_for(self.request, self.versions);
+        let thread = conversation.threads.thread_for(self.request, &change);
         let project = repo.map_or(&self.session.folder, |repo| &repo.root);
         let (person, subject) = (
             person_for(self.session, project),
@@ -201,6 +201,9 @@ impl EditReview<'_> {
 
     fn remember(&self, mut thread: EditThread, outcome: &Outcome) -> Result<()> {
         let status = outcome.account.status;
+        if status == ReviewStatus::Closed {
+            message::note_undecided(self.session, self.request)?;
+        }
         // Once a person has been asked, the AI gets its tries again.
         let was_person_asked = outcome.account.by_person || status == ReviewStatus::Closed;
         let is_revision = thread.denials > 0;
@@ -232,7 +235,7 @@ impl EditReview<'_> {
         match outcome.account.status {
             ReviewStatus::Approved if outcome.account.by_person => {
                 let mut reply = GateReply::from(Ruling::Allow);
-                if outcome.account.standing().next().is_some() {
+                if outcome.account.asks_for_action() {
                     reply.notes = Some(feedback);
                 }
                 reply
@@ -270,7 +273,7 @@ fn showing_every_file(mut sources: Vec<Source>) -> Result<Settings> {
         include: vec!["**".into()],
         ..Layer::default()
     };
-    sources.push(Source::new("the edit gate", layer));
+    sources.push(Source::new("the agent gate", layer));
     Settings::resolve(sources)
 }
 

@@ -1,6 +1,7 @@
 //! A person as the reviewer: what they are shown, and what their answer means to the engine.
 
-mod answered;
+pub(crate) mod places;
+pub(crate) mod proposals;
 
 use super::Review;
 use super::prepare::Prepared;
@@ -13,6 +14,7 @@ use crate::masked::Masked;
 use crate::plan::for_person::{self, ShownFile};
 use crate::record::{Act, Actor};
 use crate::verdict::{Author, Decision, Finding, Verdict};
+use places::{PlacedThread, Places};
 
 /// Whatever puts a change before a person.
 pub(crate) trait Person: Sync {
@@ -26,18 +28,9 @@ pub(crate) struct Request<'a> {
     pub series: Option<String>,
     /// What the model or the check for credentials said.
     pub first: Option<&'a Account>,
-    /// The findings about the change, in whatever state.
-    pub findings: Vec<Thread>,
-    pub earlier_comments: Vec<EarlierComment>,
+    /// The findings and earlier comments about the change, in whatever state.
+    pub threads: Vec<PlacedThread>,
     pub notices: &'a [Masked],
-}
-
-/// A comment that the person made in an earlier round.
-#[derive(Clone)]
-pub(crate) struct EarlierComment {
-    pub thread: Thread,
-    /// The code that it is about has changed since.
-    pub is_answered: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -50,6 +43,8 @@ pub(crate) struct PersonDecision {
     pub dismissed: Vec<(FindingId, Masked)>,
     /// The findings whose dismissal the person undid.
     pub reopened: Vec<FindingId>,
+    /// The earlier comments that the person resolved.
+    pub resolved: Vec<FindingId>,
 }
 
 pub(super) struct PersonsAnswer {
@@ -58,7 +53,7 @@ pub(super) struct PersonsAnswer {
     pub verdict: Verdict,
     /// The findings that they dismissed or reopened, each with the reason.
     pub choices: Vec<(Finding, Act, Masked)>,
-    /// Their earlier comments, which this change answers.
+    /// The earlier comments that they take as answered.
     pub answered: Vec<FindingId>,
 }
 
@@ -71,25 +66,15 @@ pub(super) fn ask(
     let Some(person) = review.person else {
         return Ok(None);
     };
-    let files = for_person::shown_files(review.change, &prepared.plan)?;
-    let findings = findings_to_show(prepared, first);
-    let mut earlier_comments = Vec::new();
-    for earlier in prepared.earlier.open_from(Author::Person) {
-        let is_answered = answered::is_answered(&earlier.as_raised, review.change, &files)?;
-        let mut thread = earlier.thread.clone();
-        // The person is reminded of the code that they commented on.
-        thread.finding.quote.clone_from(&earlier.as_raised.quote);
-        earlier_comments.push(EarlierComment {
-            thread,
-            is_answered,
-        });
-    }
+    let places = Places::new(review.change);
+    let threads = places.threads(threads_to_show(prepared, first), &review.store.log()?)?;
+    let mut files = for_person::shown_files(review.change, &prepared.plan)?;
+    places.add_files(&mut files, &threads)?;
     let request = Request {
         files: &files,
         series: series_of(review, review.change),
         first,
-        findings,
-        earlier_comments,
+        threads,
         notices,
     };
     let Some(decided) = person.decide(review, &request)? else {
@@ -103,21 +88,28 @@ pub(super) fn ask(
 }
 
 /// The findings of this round, those that are open behind it, and what became of those of earlier
-/// rounds. The person's own open comments are shown apart.
-fn findings_to_show(prepared: &Prepared, first: Option<&Account>) -> Vec<Thread> {
-    let mut findings = first.map(|first| first.threads.clone()).unwrap_or_default();
+/// rounds.
+fn threads_to_show(prepared: &Prepared, first: Option<&Account>) -> Vec<Thread> {
+    let mut threads = first.map(|first| first.threads.clone()).unwrap_or_default();
     for earlier in &prepared.earlier.0 {
         let thread = &earlier.thread;
         let is_for_page = if thread.is_open() {
-            earlier.is_shown && thread.finding.author == Author::Model
+            earlier.is_shown && thread.finding.author != Author::Scanner
         } else {
             earlier.relation == Relation::Own || (earlier.is_shown && thread.dismissal().is_some())
         };
-        if is_for_page && findings.iter().all(|it| it.finding.id != thread.finding.id) {
-            findings.push(thread.clone());
+        if is_for_page {
+            let finding = Finding {
+                inherited: thread.finding.inherited,
+                ..earlier.as_raised.clone()
+            };
+            threads.push(Thread {
+                finding,
+                ..thread.clone()
+            });
         }
     }
-    findings
+    threads
 }
 
 /// Changes that start from one tree on one branch are versions of each other. Two patches, or two
@@ -132,7 +124,7 @@ fn series_of(review: &Review, change: &Change) -> Option<String> {
 
 fn interpret(decided: &PersonDecision, request: &Request, by: Actor) -> PersonsAnswer {
     let mut choices = Vec::new();
-    for finding in request.findings.iter().map(|thread| &thread.finding) {
+    for finding in request.threads.iter().map(|placed| &placed.thread.finding) {
         if decided.reopened.contains(&finding.id) {
             choices.push((finding.clone(), Act::Reopened, Masked::default()));
         }
@@ -140,62 +132,80 @@ fn interpret(decided: &PersonDecision, request: &Request, by: Actor) -> PersonsA
             choices.push((finding.clone(), Act::Dismissed, reason.clone()));
         }
     }
-    let answered = request.earlier_comments.iter().filter(|it| it.is_answered);
+    let mut answered = Vec::new();
+    let mut standing = Vec::new();
+    for placed in &request.threads {
+        let finding = &placed.thread.finding;
+        if !placed.thread.is_open() && !decided.reopened.contains(&finding.id) {
+            continue;
+        }
+        if is_answered(placed, decided) {
+            answered.push(finding.id.clone());
+        } else {
+            standing.push(Finding {
+                repeated: finding.repeated || finding.author == Author::Person,
+                ..finding.clone()
+            });
+        }
+    }
+    let mut verdict = verdict_of(decided, standing, &by);
+    if let Some(first) = request.first {
+        verdict.suggestions.clone_from(&first.suggestions);
+    }
     PersonsAnswer {
         by,
-        verdict: verdict_of(decided, request),
+        verdict,
         choices,
-        answered: answered.map(|it| it.thread.finding.id.clone()).collect(),
+        answered,
     }
 }
 
-/// Its findings are those that were open on the page, and then the person's comments.
-fn verdict_of(decided: &PersonDecision, request: &Request) -> Verdict {
+/// A comment is answered when the person resolves it, or approves a change to its lines.
+fn is_answered(placed: &PlacedThread, decided: &PersonDecision) -> bool {
+    let finding = &placed.thread.finding;
+    let is_change_approved = decided.decision == Decision::Go && placed.lines.have_changed();
+    finding.author == Author::Person
+        && placed.thread.is_open()
+        && (is_change_approved || decided.resolved.contains(&finding.id))
+}
+
+/// Its findings are those that still stand on the page, and then the person's new comments.
+fn verdict_of(decided: &PersonDecision, mut findings: Vec<Finding>, by: &Actor) -> Verdict {
     let rejects = decided.decision == Decision::NoGo;
     let summary: Masked = if rejects {
         "A person asked for changes.".into()
     } else {
         "A person approved the change.".into()
     };
-    let mut findings = Vec::new();
-    for thread in &request.findings {
-        if thread.is_open() || decided.reopened.contains(&thread.finding.id) {
-            findings.push(thread.finding.clone());
-        }
-    }
     findings.extend_from_slice(&decided.comments);
 
     // A request for changes needs a ground in this change, or it would read as a pass.
     let is_dismissed =
         |finding: &Finding| decided.dismissed.iter().any(|(id, _)| *id == finding.id);
     if rejects && findings.iter().all(|it| it.inherited || is_dismissed(it)) {
-        findings.extend(grounds_of_bare_rejection(request, &summary));
+        add_ground(&mut findings, &summary);
     }
     for finding in &mut findings {
         finding.rejects = rejects;
+        if finding.id.is_empty() {
+            finding.author_name = Some(by.name.clone()).filter(|name| !name.is_empty());
+        }
     }
-    let mut verdict = Verdict::new(decided.decision, summary, findings);
-    if let Some(first) = request.first {
-        verdict.suggestions.clone_from(&first.suggestions);
-    }
-    verdict
+    Verdict::new(decided.decision, summary, findings)
 }
 
-/// Whoever asks for changes and adds nothing means the comments that still wait for an answer.
-fn grounds_of_bare_rejection(request: &Request, summary: &Masked) -> Vec<Finding> {
-    let mut grounds = Vec::new();
-    for comment in request.earlier_comments.iter().filter(|it| !it.is_answered) {
-        grounds.push(Finding {
-            inherited: false,
-            ..comment.thread.finding.clone()
-        });
+/// Whoever asks for changes and adds nothing means their comments on older code, if any are open.
+fn add_ground(findings: &mut Vec<Finding>, summary: &Masked) {
+    let mut has_ground = false;
+    for comment in findings.iter_mut().filter(|it| it.author == Author::Person) {
+        comment.inherited = false;
+        has_ground = true;
     }
-    if grounds.is_empty() {
-        grounds.push(Finding {
+    if !has_ground {
+        findings.push(Finding {
             author: Author::Person,
             description: summary.clone(),
             ..Finding::default()
         });
     }
-    grounds
 }

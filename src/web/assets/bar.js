@@ -1,6 +1,7 @@
 // The bar that stays at the top: what is under review, how to view it, and the decision.
 
 /** @import { Child } from "./dom.js" */
+/** @import { FileView } from "./file.js" */
 /** @import { Page } from "./page.js" */
 import { button, count, fill, h, icon, iconButton, tally, visible } from "./dom.js";
 import { showHelp } from "./help.js";
@@ -8,12 +9,16 @@ import { SHORTCUTS } from "./shortcuts.js";
 
 export class Bar {
   #queue = h("span", "pill queue");
+  #files = h("span", "files");
+  /** @type {FileView[]} */
+  #changedFiles;
   #counter = h("span", "badge");
   #alert = h("div", "alert");
   #hint = h("div", "hint");
 
   /** @param {Page} page */
   constructor(page) {
+    this.#changedFiles = page.files.filter(({ diff }) => !diff.is_untouched);
     const isDeciding = page.review.mode === "decide";
     this.approve = button("primary", () => page.decide("go"), icon("check"), "Approve");
     this.reject = button("reject", () => page.decide("no-go"), "Request changes", this.#counter);
@@ -51,6 +56,13 @@ export class Bar {
     this.approve.title = comments > 0 ? `Approve with ${count(comments, "note")}` : "";
   }
 
+  /** @param {number[]} viewed */
+  showViewed(viewed) {
+    const number = this.#changedFiles.filter(({ index }) => viewed.includes(index)).length;
+    const total = count(this.#changedFiles.length, "file");
+    this.#files.textContent = number > 0 ? `${number} of ${total} viewed` : total;
+  }
+
   /** @param {number} waiting */
   showQueue(waiting) {
     this.#queue.textContent = waiting > 0 ? `${waiting} more waiting` : "";
@@ -76,10 +88,11 @@ export class Bar {
     const { review, files } = page;
     const heading = h("h1", "", visible(review.title));
     heading.title = review.title;
-    const context = review.context && h("span", "context", visible(review.context));
+    // The stylesheet cuts it at its start, so the project's own name and the agent stay.
+    const context = review.context && h("span", "context", h("bdi", "", visible(review.context)));
     const added = files.reduce((total, file) => total + file.added, 0);
     const removed = files.reduce((total, file) => total + file.removed, 0);
-    const size = h("span", "size", count(files.length, "file"), tally(added, removed));
+    const size = h("span", "size", this.#files, tally(added, removed));
     const list = iconButton("panel", "Show or hide the file list", () => page.toggleSidebar());
     return h("div", "subject", list, h("div", "titles", heading, context), size, this.#queue);
   }

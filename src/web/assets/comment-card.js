@@ -1,14 +1,16 @@
 // The card of one of the person's comments, and its editor. Whatever throws typed text away here
 // can be undone.
 
-/** @import { Comment, Wording } from "./types.js" */
+/** @import { Comment, Preview, Wording } from "./types.js" */
 import { avatar, card, textBox, undoNotice } from "./card.js";
 import { suggestion } from "./code.js";
-import { button, describeLines, fill, h, icon, prose } from "./dom.js";
+import { button, describeLines, fill, h, icon } from "./dom.js";
 import { effectiveWording } from "./draft.js";
+import { paragraph, prose } from "./markdown.js";
 
 /**
  * @typedef {object} CommentListener
+ * @property {(wording: Wording) => Promise<Preview>} preview
  * @property {() => void} onChange
  * @property {(hadText: boolean) => void} onRemove
  */
@@ -20,6 +22,9 @@ export class CommentCard {
    * @type {string | null}
    */
   #droppedCode = null;
+  /** The comment as it would be sent. Under an editor it shows only if that would surprise. */
+  #preview = h("div", "preview");
+  #isPreviewing = false;
 
   /**
    * @param {Comment} comment
@@ -103,9 +108,11 @@ export class CommentCard {
   }
 
   #draw() {
-    const { editing, saved, code } = this.comment;
+    const { editing, saved } = this.comment;
     const label = h("span", "muted", describeAnchor(this.comment));
     const header = h("header", "", avatar("person"), h("b", "", "You"), label);
+    this.#showPreview(effectiveWording(this.comment), []);
+    this.#updatePreview();
     if (editing) {
       fill(this.element, header, ...this.#editor(editing));
       return;
@@ -114,9 +121,39 @@ export class CommentCard {
     const edit = button("quiet", () => this.#edit({ ...saved }), "Edit");
     const remove = button("quiet", () => this.listener.onRemove(true), "Delete");
     header.append(h("div", "tools", edit, remove));
-    fill(this.element, header);
-    if (saved.text.trim() !== "") this.element.append(prose(saved.text.trim()));
-    if (saved.replacement !== null) this.element.append(suggestion(code, saved.replacement));
+    fill(this.element, header, this.#preview);
+  }
+
+  /** Sends one request at a time, until the answer is for what the comment now says. */
+  async #updatePreview() {
+    const wording = effectiveWording(this.comment);
+    if (!wording) this.#showPreview(null, []);
+    if (!wording || this.#isPreviewing) return;
+    this.#isPreviewing = true;
+    // With the process gone nothing is sent, and the bar says so.
+    const preview = await this.listener.preview(wording).catch(() => null);
+    this.#isPreviewing = false;
+    const isCurrent = JSON.stringify(wording) === JSON.stringify(effectiveWording(this.comment));
+    if (!isCurrent) this.#updatePreview();
+    else if (preview) this.#showPreview(preview, preview.remarks);
+  }
+
+  /**
+   * @param {Wording | null} wording
+   * @param {string[]} remarks
+   */
+  #showPreview(wording, remarks) {
+    const { editing, code } = this.comment;
+    fill(this.#preview);
+    if (!wording || (editing && remarks.length === 0)) return;
+    const text = wording.text.trim();
+    fill(
+      this.#preview,
+      editing && h("div", "muted", "This is sent as:"),
+      text && prose(text),
+      wording.replacement !== null && suggestion(code, wording.replacement),
+      ...remarks.map((remark) => h("div", "notice", icon("warning"), paragraph(remark))),
+    );
   }
 
   /** @param {Wording} editing */
@@ -139,7 +176,7 @@ export class CommentCard {
     }
     const cancel = button("", () => this.#cancel(editing), "Cancel");
     footer.append(h("div", "tools", cancel, submit));
-    return [...parts, footer];
+    return [...parts, footer, this.#preview];
   }
 
   /**
@@ -154,6 +191,7 @@ export class CommentCard {
       onInput: (value) => {
         editing[field] = value;
         this.#updateSubmit(submit);
+        this.#updatePreview();
         this.listener.onChange();
       },
       onSubmit: () => this.#save(),

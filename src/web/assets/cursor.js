@@ -4,7 +4,7 @@
 /** @import { Row } from "./rows.js" */
 /** @import { Anchor, Direction, Line, Side } from "./types.js" */
 import { rowAt } from "./rows.js";
-import { isInView, isRowBelowTop, topFile } from "./viewport.js";
+import { isBelowTop, isInView, isRowBelowTop, topFile } from "./viewport.js";
 
 export class Cursor {
   onChange = () => {};
@@ -77,7 +77,7 @@ export class Cursor {
    */
   move(direction, extend = false) {
     const rows = this.files.flatMap((file) => file.rows());
-    const row = rows[this.#nextPosition(rows, direction)];
+    const row = rows[this.#nextPosition(rows, direction, extend)];
     if (!row) return;
     this.select(row, extend);
     this.#scrollToRow("nearest");
@@ -90,8 +90,36 @@ export class Cursor {
     while (rows[position] && !startsChange(rows[position], rows[position - 1])) {
       position += direction;
     }
-    if (rows[position]) this.select(rows[position]);
+    if (!rows[position]) return;
+    this.select(rows[position]);
     this.#scrollToRow("center");
+  }
+
+  /**
+   * Goes to a line, which is revealed if it was hidden.
+   * @param {FileView | undefined} file
+   * @param {Side} side
+   * @param {number} number
+   */
+  async moveToLine(file, side, number) {
+    if (!file) return;
+    file.setFolded(false);
+    const lines = await file.revealLines(side, [number, number]);
+    if (lines.length === 0) return;
+    this.choose(file, lines);
+    // Blocks out of view have only an estimated height, so the first scroll gets them laid out.
+    this.#scrollToRow("center");
+    this.#scrollToRow("center");
+  }
+
+  /** Gives a function that brings back the present selection and view. */
+  bookmark() {
+    const [range, file, side, top] = [this.#range, this.#chosenFile, this.#side, scrollY];
+    return () => {
+      [this.#range, this.#chosenFile, this.#side] = [range, file, side];
+      scrollTo(0, top);
+      this.draw();
+    };
   }
 
   /** @param {FileView | undefined} file */
@@ -177,13 +205,16 @@ export class Cursor {
   }
 
   /**
-   * With no line selected, a move starts at the top of the window.
+   * Unless the selected line is in view, a move starts at the top of the window.
    * @param {Row[]} rows
    * @param {Direction} direction
    */
-  #nextPosition(rows, direction) {
-    const current = this.row ? rows.indexOf(this.row) : -1;
-    return current < 0 ? rows.findIndex(isRowBelowTop) : current + direction;
+  #nextPosition(rows, direction, extend = false) {
+    const { row } = this;
+    const current = row ? rows.indexOf(row) : -1;
+    if (!row || current < 0) return rows.findIndex(isRowBelowTop);
+    const isSeen = isInView(row.element) && isBelowTop(row.element);
+    return isSeen || extend ? current + direction : rows.findIndex(isRowBelowTop);
   }
 
   /** @param {ScrollLogicalPosition} block */

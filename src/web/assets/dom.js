@@ -14,7 +14,6 @@ const ICONS = {
   up: "M8 10V3M5 5.5l3-3 3 3M2.5 13.5h1M7.5 13.5h1M12.5 13.5h1",
   unfold: "M8 1.5V6M6 3.5l2-2 2 2M8 14.5V10M6 12.5l2 2 2-2M2 8h2M7 8h2M12 8h2",
   folder: "M1.5 3h4.5l1.5 2h7v8h-13z",
-  history: "M2.5 8a5.5 5.5 0 1 0 1.7-4M2.5 2v2.8h2.8M8 5v3.2l2 1.3",
   help: "M5.5 5.7a2.5 2.5 0 1 1 3.7 2.2C8.4 8.3 8 8.8 8 9.8M8 12.7v.1",
   panel: "M1.5 2.5h13v11h-13zM6 2.5v11",
   spark: "M8 1.5l1.7 4.8 4.8 1.7-4.8 1.7L8 14.5 6.3 9.7 1.5 8l4.8-1.7z",
@@ -110,19 +109,6 @@ export function visible(text) {
 function codePointName(character) {
   const hex = character.charCodeAt(0).toString(16).toUpperCase();
   return `U+${hex.padStart(4, "0")}`;
-}
-
-/**
- * A paragraph in which `backticks` set off code.
- * @param {string} text
- */
-export function prose(text) {
-  const paragraph = h("p", "prose");
-  const parts = text.split(/(?<!`)`([^`\n]+)`(?!`)/);
-  for (const [index, part] of parts.entries()) {
-    paragraph.append(index % 2 === 1 ? h("code", "", visible(part)) : visible(part));
-  }
-  return paragraph;
 }
 
 /**

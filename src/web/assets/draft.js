@@ -1,7 +1,7 @@
 // What the person has written so far. Every change is sent to the process, which keeps it on disk.
 
 /** @import { Link } from "./link.js" */
-/** @import { Comment, DraftData, News, Wording } from "./types.js" */
+/** @import { Comment, DraftData, News, Preview, Wording } from "./types.js" */
 
 const THIS_TAB = crypto.randomUUID();
 
@@ -82,6 +82,17 @@ export class Draft {
       if (wording) comments.push({ file, lines, oldSide, ...wording });
     }
     return comments;
+  }
+
+  /**
+   * Asks the process what it would make of a comment, since only it can mask credentials.
+   * @param {Comment} comment
+   * @param {Wording} wording
+   * @returns {Promise<Preview>}
+   */
+  async preview({ file, lines, oldSide }, wording) {
+    const answer = await this.link.send("POST", "preview", { file, lines, oldSide, ...wording });
+    return answer.json();
   }
 
   /** @param {Comment} comment */

@@ -19,6 +19,11 @@ export class FileView {
   thread = h("div", "thread");
   /** The page adds its own controls here. */
   tools = h("div", "tools");
+  /**
+   * Follows a link to the other end of a move.
+   * @type {(path: string, side: Side, line: number) => unknown}
+   */
+  onFollow = () => {};
   #lines = h("div", "lines");
   #needsDrawing = false;
   #isLoading = false;
@@ -49,7 +54,7 @@ export class FileView {
       this.tools.append(iconButton("unfold", "Show the whole file", () => this.revealAll()));
     }
     const remarks = diff.remarks.map((remark) => h("p", "remark", visible(remark)));
-    if (lines.length === 0 && remarks.length === 0) {
+    if (lines.length === 0 && remarks.length === 0 && !diff.is_untouched) {
       remarks.push(h("p", "remark", "No lines changed."));
     }
     const body = h("div", "body", ...remarks, this.thread, this.#lines);
@@ -76,7 +81,7 @@ export class FileView {
   /** @param {boolean} wantsSplit */
   draw(wantsSplit) {
     // A file that has only one side would leave half of the split view empty.
-    this.isSplit = wantsSplit && hasBothSides(this.diff);
+    this.isSplit = wantsSplit && hasBothSides(this.diff) && !this.diff.is_untouched;
     this.#needsDrawing = true;
     this.#drawIfNeeded();
   }
@@ -256,4 +261,14 @@ export class FileView {
     for (const gap of this.#gaps()) this.#drawSegment(gap);
     return text;
   }
+}
+
+/**
+ * The file that has this name, or had it before the change.
+ * @param {FileView[]} files
+ * @param {string} path
+ */
+export function fileNamed(files, path) {
+  const named = files.find(({ diff }) => diff.path === path);
+  return named ?? files.find(({ diff }) => diff.old_path === path);
 }

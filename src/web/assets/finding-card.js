@@ -1,9 +1,9 @@
-// The cards of findings, one kind for each thing that the person can do with them.
+// The cards of threads, one kind for each thing that the person can do with them.
 
 /** @import { Draft } from "./draft.js" */
 /** @import { Finding, FindingResponse } from "./types.js" */
 import { card, textBox } from "./card.js";
-import { button, fill, h } from "./dom.js";
+import { button, fill, h, iconButton } from "./dom.js";
 import { findingBody, findingHeader } from "./finding.js";
 
 /**
@@ -12,9 +12,11 @@ import { findingBody, findingHeader } from "./finding.js";
  * @property {(id: string, text: string) => void} onReply
  */
 
-/** A finding that can only be read. */
+/** A thread that can only be read. */
 export class FindingCard {
   element = card("finding");
+  /** It has the reviewer's answer to a reply that was just sent. */
+  hasNews = false;
 
   /**
    * @param {Finding} finding
@@ -27,6 +29,10 @@ export class FindingCard {
     this.isAtItsLines = isAtItsLines;
     this.draft = draft;
     this.listener = listener;
+    const { reopened, resolved } = draft.data;
+    this.isFolded = isClosed(finding)
+      ? !reopened.includes(finding.id)
+      : resolved.includes(finding.id);
   }
 
   draw() {
@@ -39,13 +45,31 @@ export class FindingCard {
    */
   show(finding, buttons) {
     const header = findingHeader(finding, this.isAtItsLines);
-    header.append(h("div", "tools", ...buttons));
+    const toggle = iconButton("chevron", "Fold or unfold this thread", () => this.#toggle());
+    toggle.classList.add("toggle");
+    header.append(h("div", "tools", ...buttons, toggle));
+    header.onclick = ({ target }) => {
+      const isOnButton = target instanceof Element && target.closest("button");
+      if (this.isFolded && !isOnButton) this.#toggle();
+    };
     fill(this.element, header, ...findingBody(finding, this.isAtItsLines));
-    this.element.classList.toggle("dismissed", finding.state === "dismissed");
+    this.element.classList.toggle("closed", isClosed(finding));
+    this.#showFold();
+  }
+
+  #toggle() {
+    this.isFolded = !this.isFolded;
+    this.#showFold();
+  }
+
+  #showFold() {
+    this.element.classList.toggle("shut", this.isFolded);
+    this.element.querySelector(".toggle")?.setAttribute("aria-expanded", String(!this.isFolded));
   }
 
   /** Shows and saves a change that the person made. */
-  update() {
+  update(isFolded = false) {
+    this.isFolded = isFolded;
     this.draw();
     const field = this.element.querySelector("input, textarea");
     (field instanceof HTMLElement ? field : this.element).focus();
@@ -53,38 +77,60 @@ export class FindingCard {
   }
 }
 
-/** A finding in a review that awaits a verdict. What is done with it goes out with the verdict. */
+/** A thread in a review that awaits a verdict. What is done with it goes out with the verdict. */
 export class PendingFindingCard extends FindingCard {
   /** Pressing Keep by mistake must not cost the reason that was typed. */
   #lastReason = "";
 
   draw() {
     const { finding } = this;
-    const isOpen = isStanding(finding, this.draft);
-    const wasDismissedEarlier = finding.state === "dismissed";
-    let label = "Dismiss";
-    if (!isOpen) label = wasDismissedEarlier ? "Reopen" : "Keep";
-
-    /** @type {Finding} */
-    const shown = isOpen
-      ? { ...finding, state: "open", dismissal: null }
-      : { ...finding, state: "dismissed" };
-    this.show(shown, [button("quiet", () => this.#setOpen(!isOpen), label)]);
-    if (!isOpen && !wasDismissedEarlier) this.element.append(this.#reasonBox());
+    if (finding.state === "dismissed") this.#drawDismissed();
+    else if (finding.state !== "open") this.show(finding, []);
+    else if (finding.author === "person") this.#drawComment();
+    else this.#drawFinding();
   }
 
-  /** @param {boolean} isOpen */
-  #setOpen(isOpen) {
-    const { id, state } = this.finding;
-    const { data } = this.draft;
-    if (state === "dismissed") {
-      data.reopened = data.reopened.filter((other) => other !== id);
-      if (isOpen) data.reopened.push(id);
-    } else if (isOpen) {
-      this.#lastReason = data.dismissed[id];
-      delete data.dismissed[id];
+  #drawDismissed() {
+    const isOpen = isStanding(this.finding, this.draft);
+    const toggle = () => this.#toggleIn("reopened", isOpen);
+    const action = button("quiet", toggle, isOpen ? "Dismiss" : "Reopen");
+    this.show({ ...this.finding, state: isOpen ? "open" : "dismissed" }, [action]);
+  }
+
+  #drawComment() {
+    const isOpen = isStanding(this.finding, this.draft);
+    const toggle = () => this.#toggleIn("resolved", isOpen);
+    const action = button("quiet", toggle, isOpen ? "Resolve" : "Reopen");
+    this.show({ ...this.finding, state: isOpen ? "open" : "resolved" }, [action]);
+  }
+
+  #drawFinding() {
+    const isOpen = isStanding(this.finding, this.draft);
+    const action = button("quiet", () => this.#setDismissed(isOpen), isOpen ? "Dismiss" : "Keep");
+    this.show({ ...this.finding, state: isOpen ? "open" : "dismissed" }, [action]);
+    if (!isOpen) this.element.append(this.#reasonBox());
+  }
+
+  /**
+   * @param {"reopened" | "resolved"} list
+   * @param {boolean} closes
+   */
+  #toggleIn(list, closes) {
+    const { id } = this.finding;
+    const ids = this.draft.data[list];
+    this.draft.data[list] = ids.includes(id) ? ids.filter((other) => other !== id) : [...ids, id];
+    this.update(closes);
+  }
+
+  /** @param {boolean} isDismissed */
+  #setDismissed(isDismissed) {
+    const { id } = this.finding;
+    const { dismissed } = this.draft.data;
+    if (isDismissed) {
+      dismissed[id] = this.#lastReason;
     } else {
-      data.dismissed[id] = this.#lastReason;
+      this.#lastReason = dismissed[id];
+      delete dismissed[id];
     }
     this.update();
   }
@@ -105,8 +151,8 @@ export class PendingFindingCard extends FindingCard {
   }
 }
 
-/** A finding of the branch's ledger. A dismissal or a reply takes effect as soon as it is sent. */
-export class LedgerFindingCard extends FindingCard {
+/** A thread in `status --web`. A dismissal or a reply takes effect as soon as it is sent. */
+export class LiveFindingCard extends FindingCard {
   /** What a cancelled editor held. It is offered again when the editor is reopened. */
   #lastText = "";
   #isSending = false;
@@ -118,6 +164,8 @@ export class LedgerFindingCard extends FindingCard {
     if (finding.state === "dismissed") {
       const reopen = button("quiet", () => this.#send({ action: "reopen" }), "Reopen");
       this.show(finding, [reopen]);
+    } else if (finding.state !== "open") {
+      this.show(finding, []);
     } else if (response) {
       this.show(finding, []);
       this.element.append(...this.#editor(response));
@@ -130,22 +178,28 @@ export class LedgerFindingCard extends FindingCard {
 
   /** A reply stays in the draft until the reviewer has heard it, since that can fail. */
   #forgetDeliveredReply() {
-    const { id, replies } = this.finding;
+    const { id, statements } = this.finding;
     const { responses } = this.draft.data;
     const response = responses[id];
     if (response?.action !== "reply") return;
-    if (replies.at(-1)?.text.endsWith(`: ${response.text.trim()}`)) delete responses[id];
+    const since = statements.slice(response.after ?? statements.length);
+    if (!since.some(({ act }) => act === "replied")) return;
+    delete responses[id];
+    this.isFolded = false;
+    this.hasNews = true;
+    this.listener.onChange();
   }
 
   /** @param {FindingResponse} response */
   #submit(response) {
     if (response.action === "reply") this.listener.onReply(this.finding.id, response.text);
-    else this.#send(response);
+    else this.#send({ action: response.action, text: response.text });
   }
 
   /** @param {FindingResponse["action"]} action */
   #start(action) {
-    this.draft.data.responses[this.finding.id] = { action, text: this.#lastText };
+    const { id, statements } = this.finding;
+    this.draft.data.responses[id] = { action, text: this.#lastText, after: statements.length };
     this.update();
   }
 
@@ -202,5 +256,10 @@ export class LedgerFindingCard extends FindingCard {
  */
 export function isStanding({ id, state }, { data }) {
   if (state === "dismissed") return data.reopened.includes(id);
-  return state === "open" && !(id in data.dismissed);
+  return state === "open" && !(id in data.dismissed) && !data.resolved.includes(id);
+}
+
+/** @param {Finding} finding */
+export function isClosed({ state }) {
+  return state !== "open" && state !== "note";
 }

@@ -2,6 +2,11 @@
 
 /** @import { News } from "./types.js" */
 
+/**
+ * A review is released when the agent gate that waited for it is switched off.
+ * @typedef {"ended" | "released" | "lost"} Ending
+ */
+
 const SEARCH_INTERVAL_MS = 250;
 const GREETING_TIMEOUT_MS = 3000;
 
@@ -42,7 +47,7 @@ export class Link {
   /**
    * Tells the process that this tab is open, for as long as the promise is pending.
    * @param {(news: News) => void} onNews
-   * @returns {Promise<"ended" | "lost">}
+   * @returns {Promise<Ending>}
    */
   async hold(onNews) {
     const events = new EventSource(`${this.base}events`);
@@ -50,9 +55,10 @@ export class Link {
     events.onmessage = (event) => onNews(JSON.parse(event.data));
     addEventListener("pagehide", () => this.#sayGoodbye(), { signal: listening.signal });
 
-    /** @type {"ended" | "lost"} */
+    /** @type {Ending} */
     const ending = await new Promise((resolve) => {
       events.addEventListener("ended", () => resolve("ended"));
+      events.addEventListener("released", () => resolve("released"));
       events.onerror = () => resolve("lost");
       addEventListener("pagehide", () => resolve("lost"), { signal: listening.signal });
     });

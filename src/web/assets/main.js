@@ -61,7 +61,9 @@ async function showUntilGone(link) {
   if (!shown) return;
   shown.setConnected(true);
   if (latestNews) shown.hear(latestNews);
-  if ((await held) === "ended") await shown.end();
+  const ending = await held;
+  if (ending === "ended") await shown.end();
+  if (ending === "released") shown.release();
 }
 
 /**

@@ -7,7 +7,7 @@
 import { Bar } from "./bar.js";
 import { Cursor } from "./cursor.js";
 import { button, fill, h, iconButton } from "./dom.js";
-import { FileView } from "./file.js";
+import { FileView, fileNamed } from "./file.js";
 import { Keyboard } from "./keys.js";
 import { notice, overview } from "./overview.js";
 import { PreferenceStore } from "./preferences.js";
@@ -24,6 +24,8 @@ const DISCONNECTED = "This review is no longer waiting for you.";
 const SAVED_SO_FAR = "What you wrote so far comes back when the change is reviewed again.";
 const NOT_SAVED =
   "What you have written since is not saved. Keep this tab open, and the next review saves it.";
+const RELEASED =
+  "The agent gate was switched off, so the agent went on without this review. Nothing written here was sent.";
 const CARRIED_OVER =
   "Your draft was begun on an earlier version of this change. Check that it still applies.";
 
@@ -34,11 +36,8 @@ export class Page {
   isSplit = false;
   #isOver = false;
   #isSettled = true;
-  /**
-   * Why the process no longer answers. Null while it does.
-   * @type {string | null}
-   */
-  #disconnection = null;
+  #isConnected = true;
+  #isReleased = false;
   /**
    * Leads on to the review that waits for the person to stop writing.
    * @type {HTMLElement | null}
@@ -70,14 +69,17 @@ export class Page {
     this.keyboard = new Keyboard(this);
     /** @type {Bar} */
     this.bar = new Bar(this);
-    this.sidebar = new Sidebar(this.files, (file) => {
+    this.sidebar = new Sidebar(this.files, (file, line) => {
       if (narrow.matches) this.toggleSidebar(false);
       this.cursor.moveToFile(file);
+      if (line) this.cursor.moveToLine(file, file.diff.status === "deleted" ? "old" : "new", line);
     });
     const carried = draft.data.carried && notice(CARRIED_OVER);
     this.main = h("main", "", carried, ...overview(review), this.threads.general);
     for (const file of this.files) {
       this.main.append(file.element);
+      file.onFollow = (path, side, line) =>
+        this.cursor.moveToLine(fileNamed(this.files, path), side, line);
       if (review.mode === "decide") this.#addTools(file);
     }
   }
@@ -102,25 +104,30 @@ export class Page {
       await returnTo(this.files, positionBeforeReload);
       this.threads.lastEditor()?.takeFocus();
     } else {
+      this.threads.showAnswer();
       this.threads.lastEditor()?.focus();
     }
   }
 
   dispose() {
     this.#listening.abort();
+    this.keyboard.dispose();
     clearTimeout(this.#scrollTimer);
     for (const file of this.files) file.dispose();
   }
 
-  /**
-   * @param {boolean} isConnected
-   * @param {string} [why] a sentence that says why not
-   */
-  setConnected(isConnected, why = DISCONNECTED) {
-    this.#disconnection = isConnected ? null : why;
+  /** @param {boolean} isConnected */
+  setConnected(isConnected) {
+    this.#isConnected = isConnected;
     this.#nextButton = null;
     this.#showState();
     if (isConnected && this.draft.isUnsent) this.draft.save();
+  }
+
+  /** The agent no longer waits, and no other review of this change will come. */
+  release() {
+    this.#isReleased = true;
+    this.setConnected(false);
   }
 
   /** Resolves when the page may be replaced: at once, or on a click if the person is writing. */
@@ -142,9 +149,9 @@ export class Page {
 
   /** @param {Decision} decision */
   decide(decision) {
-    const { dismissed, reopened } = this.draft.data;
-    const submission = { decision, comments: this.draft.comments(), dismissed, reopened };
-    this.#conclude("decision", submission, decision);
+    const { dismissed, reopened, resolved } = this.draft.data;
+    const comments = this.draft.comments();
+    this.#conclude("decision", { decision, comments, dismissed, reopened, resolved }, decision);
   }
 
   close() {
@@ -159,8 +166,9 @@ export class Page {
 
   /** @param {boolean} isSuggestion */
   commentAtCursor(isSuggestion) {
-    if (!this.cursor.anchor()) this.cursor.moveToChange(1);
-    this.threads.start(this.cursor.anchor(), isSuggestion);
+    const anchor = this.cursor.anchor();
+    if (anchor) this.threads.start(anchor, isSuggestion);
+    else if (this.review.mode === "decide") this.bar.showHint("Choose a line first, with j or n.");
   }
 
   /** @param {FileView | undefined} file none for the whole change */
@@ -270,19 +278,20 @@ export class Page {
   }
 
   #hasUnsavedText() {
-    return this.draft.isUnsent && (this.#disconnection !== null || this.draft.failure !== null);
+    return this.draft.isUnsent && (!this.#isConnected || this.draft.failure !== null);
   }
 
   #showState() {
-    this.bar.enable(this.#disconnection === null && this.#isSettled && !this.#deciding);
+    this.bar.enable(this.#isConnected && this.#isSettled && !this.#deciding);
     this.bar.showAlert(this.#alertText(), this.#nextButton);
   }
 
   #alertText() {
     if (this.review.mode === "read") return "";
-    if (this.#nextButton) return `${this.#disconnection ?? DISCONNECTED} Another one is.`;
-    if (this.#disconnection !== null) {
-      return `${this.#disconnection} ${this.#hasUnsavedText() ? NOT_SAVED : SAVED_SO_FAR}`;
+    if (this.#nextButton) return `${DISCONNECTED} Another one is.`;
+    if (this.#isReleased) return RELEASED;
+    if (!this.#isConnected) {
+      return `${DISCONNECTED} ${this.#hasUnsavedText() ? NOT_SAVED : SAVED_SO_FAR}`;
     }
     const { failure } = this.draft;
     return failure ? `Your comments are not saved yet. ${failure.message}` : "";
@@ -318,6 +327,7 @@ export class Page {
     const { viewed } = this.draft.data;
     const standing = this.threads.standing();
     this.bar.showCount(standing.length);
+    this.bar.showViewed(viewed);
     this.sidebar.update(standing, viewed);
     for (const [index, box] of this.#viewedBoxes.entries()) box.checked = viewed.includes(index);
   }

@@ -4,7 +4,7 @@
 /** @import { FileView } from "./file.js" */
 /** @import { Line, Side } from "./types.js" */
 import { paint } from "./code.js";
-import { h } from "./dom.js";
+import { button, h, visible } from "./dom.js";
 
 /** @typedef {{ old?: Line, new?: Line }} LinePair */
 
@@ -122,7 +122,13 @@ export class Block {
     if (!unbuilt.has(this)) return;
     unbuilt.delete(this);
     for (const row of this.rows) {
-      row.built = h("div", "row", ...this.#cells(row));
+      row.built = h(
+        "div",
+        "row",
+        ...this.#cells(row),
+        this.#label(row, "old"),
+        this.#label(row, "new"),
+      );
       this.element.append(row.built);
       rowOfElement.set(row.built, row);
       row.showThreads();
@@ -167,9 +173,41 @@ export class Block {
     if (!line) return cell;
     paint(cell, line);
     this.#uncoloured.set(cell, line);
-    if (line.label && line.label.lines[0] === line[side]) cell.dataset.label = line.label.text;
     return cell;
   }
+
+  /**
+   * Stands above the first of some lines that hold no new code.
+   * @param {Row} row
+   * @param {Side} side
+   */
+  #label(row, side) {
+    const label = row[side]?.label;
+    if (!label || label.lines[0] !== row[side]?.[side]) return null;
+    if (!label.other_end) return h("span", `line-label ${side}`, "Only whitespace changed");
+
+    const [path, line] = label.other_end;
+    const follow = () => this.file.onFollow(path, side === "old" ? "new" : "old", line);
+    const link = button(
+      "link",
+      follow,
+      ...placeName(path === this.file.diff.path ? "" : path, line),
+    );
+    link.title = `${path}:${line}`;
+    return h("span", `line-label ${side}`, side === "old" ? "Moved to" : "Moved from", link);
+  }
+}
+
+/**
+ * The folder stands apart, so that it is what gets cut when there is no room.
+ * @param {string} path empty for the same file
+ * @param {number} line
+ */
+function placeName(path, line) {
+  if (!path) return [`line ${line}`];
+  const nameStart = path.lastIndexOf("/") + 1;
+  const name = h("span", "", visible(`${path.slice(nameStart)}:${line}`));
+  return [h("span", "folders", visible(path.slice(0, nameStart))), name];
 }
 
 /**

@@ -3,8 +3,8 @@
 
 /** @import { FileView } from "./file.js" */
 /** @import { Block } from "./rows.js" */
-/** @import { FileDiff, Hunk, Line, LineLabel } from "./types.js" */
-import { count, fill, h, iconButton } from "./dom.js";
+/** @import { Definition, FileDiff, Hunk, Line, LineLabel } from "./types.js" */
+import { count, fill, h, iconButton, visible } from "./dom.js";
 import { layOut } from "./rows.js";
 
 /** @typedef {LineRun | Gap} Segment */
@@ -42,8 +42,10 @@ export class Gap {
    * @param {number} first
    * @param {number} last infinite while the file's length is not known
    * @param {number} shift what to add for the number before the change
+   * @param {Definition | null} definition the one that the next hunk changes
    */
-  constructor(first, last, shift) {
+  constructor(first, last, shift, definition = null) {
+    this.definition = definition;
     this.first = first;
     this.last = last;
     this.shift = shift;
@@ -58,7 +60,8 @@ export class Gap {
     const size = last - first + 1;
     const label = h("span", "label", Number.isFinite(size) && count(size, "unchanged line"));
     const buttons = h("span", "expanders");
-    fill(this.element, buttons, label);
+    const name = this.definition && h("span", "definition", visible(this.definition[0]));
+    fill(this.element, buttons, label, name);
     if (!reveal) return;
 
     if (size > EXPAND_STEP && first > 1) {
@@ -95,8 +98,15 @@ export class Gap {
     }
     /** @type {Segment[]} */
     const parts = [new LineRun(lines)];
-    if (first > this.first) parts.unshift(new Gap(this.first, first - 1, this.shift));
-    if (last < this.last) parts.push(new Gap(last + 1, this.last, this.shift));
+    const isLastPart = last === this.last;
+    if (first > this.first) {
+      // Once its first line is shown, a definition needs no label.
+      const staysHidden = isLastPart && this.definition && this.definition[1] < first;
+      parts.unshift(
+        new Gap(this.first, first - 1, this.shift, staysHidden ? this.definition : null),
+      );
+    }
+    if (!isLastPart) parts.push(new Gap(last + 1, this.last, this.shift, this.definition));
     return parts;
   }
 }
@@ -111,7 +121,7 @@ export function segmentsOf(diff) {
   let lines = [];
   for (const hunk of diff.hunks) {
     if (hunk.new_start > next.new) {
-      segments.push(new Gap(next.new, hunk.new_start - 1, next.old - next.new));
+      segments.push(new Gap(next.new, hunk.new_start - 1, next.old - next.new, hunk.definition));
     }
     lines = linesOf(hunk, labels);
     segments.push(new LineRun(lines));
@@ -120,7 +130,7 @@ export function segmentsOf(diff) {
   }
   // A hunk that ends with less than the full context has reached the end of the file.
   const endsInContext = lines.slice(-CONTEXT_LINES).every((line) => line.sign === " ");
-  if (endsInContext && hasBothSides(diff)) {
+  if (endsInContext && hasBothSides(diff) && diff.has_text) {
     segments.push(new Gap(next.new, Number.POSITIVE_INFINITY, next.old - next.new));
   }
   return segments;

@@ -10,21 +10,29 @@ export class Sidebar {
   element = h("nav", "sidebar", this.filter, this.#list);
   /** @type {FileView | undefined} */
   #current;
+  /** The entries that the filter lets through, in the list's order. */
+  #shown;
+  /** Which of those Enter opens. */
+  #aim = 0;
 
   /**
    * @param {FileView[]} files
-   * @param {(file: FileView) => void} onChoose
+   * @param {(file: FileView, line: number) => void} onChoose the line is 0 if none was asked for
    */
   constructor(files, onChoose) {
-    this.entries = files.map((file) => entryOf(file, onChoose));
+    const entries = files.map((file) => entryOf(file, () => onChoose(file, this.#query().line)));
+    // Files outside any folder come first, where they cannot be taken for the last folder's.
+    const folders = Map.groupBy(entries, ({ folder }) => folder);
+    const outside = folders.get("") ?? [];
+    folders.delete("");
+    this.entries = [outside, ...folders.values()].flat();
+    this.#shown = this.entries;
     this.element.ariaLabel = "Files";
     this.filter.type = "search";
-    this.filter.placeholder = "Filter files";
+    this.filter.placeholder = "Filter files, or file:line";
     this.filter.ariaLabel = "Filter files";
     this.filter.oninput = () => this.#draw();
-    this.filter.onkeydown = (event) => {
-      if (event.key === "Enter") this.#list.querySelector("button")?.click();
-    };
+    this.filter.onkeydown = (event) => this.#onKey(event);
     this.#draw();
   }
 
@@ -55,9 +63,16 @@ export class Sidebar {
     this.scrollToCurrent();
   }
 
-  /** `scrollIntoView` would also scroll the page, and cut short a scroll that is under way. */
   scrollToCurrent() {
-    const entry = this.#list.querySelector("[aria-current]")?.getBoundingClientRect();
+    this.#scrollTo(this.#list.querySelector("[aria-current]"));
+  }
+
+  /**
+   * `scrollIntoView` would also scroll the page, and cut short a scroll that is under way.
+   * @param {Element | null | undefined} element
+   */
+  #scrollTo(element) {
+    const entry = element?.getBoundingClientRect();
     if (!entry) return;
     const list = this.#list.getBoundingClientRect();
     const margin = entry.height;
@@ -68,9 +83,36 @@ export class Sidebar {
     }
   }
 
+  /** @param {KeyboardEvent} event */
+  #onKey(event) {
+    if (event.isComposing) return;
+    if (event.key === "Enter") this.#shown[this.#aim]?.element.click();
+    if (event.key !== "ArrowDown" && event.key !== "ArrowUp") return;
+    event.preventDefault();
+    const step = event.key === "ArrowDown" ? 1 : -1;
+    this.#aimAt((this.#aim + step + this.#shown.length) % this.#shown.length);
+    this.#scrollTo(this.#shown[this.#aim]?.element);
+  }
+
+  /** @param {number} position */
+  #aimAt(position) {
+    for (const { element } of this.entries) element.classList.remove("aimed");
+    this.#aim = position;
+    this.#shown[position]?.element.classList.add("aimed");
+  }
+
+  /** Takes `name`, `name:7`, and the `name:7-9` and `name:7:12` of reports and compilers. */
+  #query() {
+    const text = this.filter.value.trim().toLowerCase();
+    const [, name = text, line = 0] = text.match(/^(.*?):(\d*)(?:[-–:]\d*)*$/) ?? [];
+    return { name, line: Number(line) };
+  }
+
   #draw() {
-    const wanted = this.filter.value.toLowerCase();
-    const shown = this.entries.filter(({ names }) => names.includes(wanted));
+    const { name } = this.#query();
+    const shown = this.entries.filter(({ names }) => names.includes(name));
+    this.#shown = shown;
+    this.#aimAt(0);
     this.#list.replaceChildren();
     let lastFolder = "";
     for (const { folder, element } of shown) {
@@ -86,7 +128,7 @@ export class Sidebar {
 
 /**
  * @param {FileView} file
- * @param {(file: FileView) => void} onChoose
+ * @param {() => void} onChoose
  */
 function entryOf(file, onChoose) {
   const { path, old_path, status, left_out } = file.diff;
@@ -95,7 +137,8 @@ function entryOf(file, onChoose) {
   const name = h("span", "name", visible(path.slice(slash + 1)));
   const badge = h("span", "badge");
   const size = tally(file.added, file.removed);
-  const element = button("entry", () => onChoose(file), icon(status), name, badge, size);
+  const element = button("entry", onChoose, icon(status), name, badge, size);
+  badge.title = "Open threads";
   element.title = old_path ? `${old_path} → ${path}` : path;
   element.classList.toggle("nested", folder !== "");
   element.classList.toggle("left-out", left_out !== null);

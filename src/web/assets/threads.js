@@ -8,11 +8,18 @@ import { undoNotice } from "./card.js";
 import { CommentCard } from "./comment-card.js";
 import { h } from "./dom.js";
 import { effectiveWording } from "./draft.js";
+import { fileNamed } from "./file.js";
 import { linesOf } from "./finding.js";
-import { FindingCard, isStanding, LedgerFindingCard, PendingFindingCard } from "./finding-card.js";
-import { isBelowTop } from "./viewport.js";
+import {
+  FindingCard,
+  isClosed,
+  isStanding,
+  LiveFindingCard,
+  PendingFindingCard,
+} from "./finding-card.js";
+import { isBelowTop, isInView } from "./viewport.js";
 
-const CARD_OF_MODE = { decide: PendingFindingCard, respond: LedgerFindingCard, read: FindingCard };
+const CARD_OF_MODE = { decide: PendingFindingCard, respond: LiveFindingCard, read: FindingCard };
 
 export class Threads {
   /** Cards about the change as a whole. */
@@ -24,6 +31,8 @@ export class Threads {
   #cards = new Map();
   /** @type {HTMLElement[]} */
   #placed = [];
+  /** @type {HTMLElement | undefined} */
+  #answered;
   #drawing = Promise.resolve();
 
   /**
@@ -36,8 +45,7 @@ export class Threads {
     this.draft = draft;
     this.cursor = cursor;
     this.files = cursor.files;
-    // The others are about code that has changed or was found right, and the overview lists them.
-    this.findings = review.findings.filter(({ state }) => ["open", "dismissed"].includes(state));
+    this.findings = review.findings;
   }
 
   /** Draws every card afresh from the draft, after any drawing that is still under way. */
@@ -50,6 +58,12 @@ export class Threads {
   lastEditor() {
     const comment = this.draft.data.comments.findLast(({ editing }) => editing);
     return comment && this.#cards.get(comment);
+  }
+
+  /** Goes to the thread that the reviewer has just answered, if there is one. */
+  showAnswer() {
+    this.#answered?.focus({ preventScroll: true });
+    this.#answered?.scrollIntoView({ block: "center" });
   }
 
   /**
@@ -73,10 +87,10 @@ export class Threads {
   /** @param {Direction} direction */
   focusNext(direction) {
     const all = [...document.querySelectorAll("article")];
-    const cards = all.filter((card) => !card.closest(".folded"));
+    const cards = all.filter((card) => !card.closest(".folded, .shut"));
     const current = cards.findIndex((card) => card.contains(document.activeElement));
     let position = current + direction;
-    if (current < 0) {
+    if (current < 0 || !isInView(cards[current])) {
       const firstBelow = Math.max(cards.findIndex(isBelowTop), 0);
       position = direction > 0 ? firstBelow : firstBelow - 1;
     }
@@ -121,7 +135,8 @@ export class Threads {
       onReply: (id, text) => this.onReply(id, text),
     });
     card.draw();
-    this.#put(card.element, anchor, lines);
+    if (card.hasNews) this.#answered = card.element;
+    this.#put(card.element, anchor, lines, !isClosed(finding) || card.hasNews);
   }
 
   /**
@@ -130,6 +145,7 @@ export class Threads {
    */
   #addComment(comment, lines) {
     const card = new CommentCard(comment, {
+      preview: (wording) => this.draft.preview(comment, wording),
       onChange: () => this.#changed(),
       onRemove: (hadText) => {
         if (hadText) this.#offerUndo(comment, lines);
@@ -169,14 +185,14 @@ export class Threads {
    * @param {Anchor} anchor
    * @param {Line[]} lines
    */
-  #put(card, anchor, lines) {
+  #put(card, anchor, lines, isOpen = true) {
     const file = this.#fileOf(anchor);
     const lastLine = lines.at(-1);
     if (!file) this.general.append(card);
     else if (lastLine) file.threadUnder(lastLine).append(card);
     else file.thread.append(card);
-    // A file that starts folded must not hide a card, unless the person has marked it as viewed.
-    if (file && !this.draft.data.viewed.includes(file.index)) file.setFolded(false);
+    // A file that starts folded must not hide an open thread, unless it is marked as viewed.
+    if (file && isOpen && !this.draft.data.viewed.includes(file.index)) file.setFolded(false);
     this.#placed.push(card);
     card.addEventListener("focusin", () => this.cursor.choose(file, lines));
   }
@@ -193,8 +209,9 @@ export class Threads {
    * @returns {Anchor}
    */
   #anchorOf(finding) {
-    const file = this.files.find(({ diff }) => diff.path === finding.file);
-    return { file: file?.index ?? null, lines: linesOf(finding), oldSide: finding.old_side };
+    const file = finding.file ? fileNamed(this.files, finding.file) : undefined;
+    const lines = finding.has_lines ? linesOf(finding) : null;
+    return { file: file?.index ?? null, lines, oldSide: finding.old_side };
   }
 
   /**

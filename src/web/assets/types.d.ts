@@ -13,9 +13,8 @@ export interface Review {
   mode: "decide" | "respond" | "read";
   files: FileDiff[];
   verdict: Verdict | null;
+  /** The threads: findings, and the comments of earlier rounds. */
   findings: Finding[];
-  /** The person's comments from the last round. */
-  earlier_comments: EarlierComment[];
   notices: string[];
   preferences: Preferences | null;
 }
@@ -30,6 +29,10 @@ export interface FileDiff {
   left_out: string | null;
   /** False for an excluded file, whose lines must not travel in a comment. */
   may_quote: boolean;
+  /** False for a file that is listed without its lines. */
+  has_text: boolean;
+  /** The change does not touch it, and it is here for the threads that stand in it. */
+  is_untouched: boolean;
   /** Changed lines that hold no new code. */
   labels: LineLabel[];
 }
@@ -40,13 +43,15 @@ export interface Hunk {
   body: string;
   /** The changed words, by the line's position in the hunk. */
   marks: Record<number, Span[]>;
+  definition: Definition | null;
 }
 
 export interface LineLabel {
   kind: "moved" | "whitespace";
   side: Side;
   lines: LineRange;
-  text: string;
+  /** Where moved lines start on the other side. */
+  other_end: [path: string, line: number] | null;
 }
 
 export interface Verdict {
@@ -61,28 +66,31 @@ export interface Verdict {
 export interface Finding {
   id: string;
   author: Author;
+  author_name?: string;
   severity: "critical" | "major" | "minor";
   description: string;
   file: string | null;
   line: number | null;
   end_line: number | null;
   old_side: boolean;
-  quote: string | null;
+  /** Its line numbers count in this change. Otherwise they are those that it last had. */
+  has_lines: boolean;
+  /** Its lines have been edited or removed since it was written. */
+  has_changed: boolean;
+  /** The code that it was written on. */
+  first_quote: string | null;
   replacement: string | null;
-  state: "open" | "fixed" | "withdrawn" | "dismissed";
-  /** Who dismissed it, and why. */
-  dismissal: Statement | null;
-  replies: Statement[];
+  /** A note is a comment that went with an approval. */
+  state: "open" | "note" | "fixed" | "resolved" | "withdrawn" | "dismissed" | "overruled";
+  closed_in: string | null;
+  /** Oldest first. */
+  statements: Statement[];
 }
 
 export interface Statement {
+  act: "dismissed" | "reopened" | "replied" | "answered" | "withdrew";
   by: string;
   text: string;
-}
-
-export interface EarlierComment extends Finding {
-  /** The code that it is about has changed since. */
-  is_answered: boolean;
 }
 
 export interface News {
@@ -102,6 +110,7 @@ export type Side = "old" | "new";
 export type Direction = 1 | -1;
 export type Span = [start: number, end: number];
 export type LineRange = [first: number, last: number];
+export type Definition = [name: string, firstLine: number];
 export type ColourRun = [length: number, kind: string];
 
 export interface Line {
@@ -130,6 +139,11 @@ export interface Wording {
   replacement: string | null;
 }
 
+/** A comment as it would be sent, and why that differs from what was typed. */
+export interface Preview extends Wording {
+  remarks: string[];
+}
+
 export interface Comment extends Anchor {
   /** The lines that a suggestion would replace; null where none can be made. */
   code: string | null;
@@ -141,6 +155,8 @@ export interface Comment extends Anchor {
 export interface FindingResponse {
   action: "dismiss" | "reply";
   text: string;
+  /** How many statements the thread had when this was begun. */
+  after?: number;
 }
 
 export interface DraftData {
@@ -153,6 +169,8 @@ export interface DraftData {
   dismissed: Record<string, string>;
   /** The findings whose earlier dismissal is undone. */
   reopened: string[];
+  /** The earlier comments that are taken as answered. */
+  resolved: string[];
   /** Replies and reasons that are still being written, by finding. */
   responses: Record<string, FindingResponse>;
   viewed: number[];
