@@ -255,10 +255,10 @@ impl FileChange {
 
     /// The finding with its new line numbers. Where its lines are gone or unknown, it is as it was.
     pub(crate) fn carry(&self, finding: &Finding) -> (Finding, Lines) {
-        let first = finding.line.map(|line| line.saturating_sub(1));
-        let Some((first, (place, lines))) =
-            first.and_then(|first| Some((first, self.follow(first, finding.about_removal)?)))
-        else {
+        let Some(first) = finding.line.map(|line| line.saturating_sub(1)) else {
+            return (finding.clone(), Lines::Unknown);
+        };
+        let Some((place, lines)) = self.follow(first, finding.about_removal) else {
             return (finding.clone(), Lines::Unknown);
         };
         if let Some(end) = finding.end_line.map(|end| end.min(self.old.len() as u32))

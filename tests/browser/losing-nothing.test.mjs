@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import { until } from "./harness.mjs";
 import {
   button,
@@ -202,4 +203,21 @@ scenario("a draft stays in its project", async (box) => {
   box.stage();
   assert.deepEqual((await decide(tab, box.propose(CHANGE), "Approve")).findings, []);
   assert.match(box.drafts(), /For this project\./);
+});
+
+scenario("an older draft, which names no project or tree, still opens", async (box) => {
+  box.stage(CHANGE);
+  const first = box.review(["--reviewer", "human"]);
+  const tab = await box.open(first);
+  await comment(tab, "new", 50, "From before.");
+  await until(() => box.drafts().includes('"saved":{'));
+  await decide(tab, first, "Close without deciding");
+  const { owner, comments } = JSON.parse(box.drafts());
+  const { subject, series, files } = owner;
+  const folder = `${box.env.HOME}/.local/state/pi-review/page/drafts`;
+  fs.rmSync(folder, { recursive: true });
+  box.write(`${folder}/old.json`, JSON.stringify({ owner: { subject, series, files }, comments }));
+
+  box.review(["--reviewer", "human"]);
+  await shows(under(tab, 50).locator(".prose"), ["From before."]);
 });

@@ -60,7 +60,7 @@ test("in Firefox, a commit is sent back with comments and then approved", async 
 
   box.write(`repo/${CHANGE.name}`, CHANGE.after.replace("*", "+"));
   const second = box.commit();
-  await tab.waitForSelector(".answer ::-p-text(Say why.)");
+  await tab.waitForSelector(".finding .prose ::-p-text(Say why.)");
   await click(tab, "Approve");
   assert.equal(await second.exit(), 0);
   assert.equal(box.git("log", "-1", "--format=%s"), "Total");
