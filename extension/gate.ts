@@ -1,4 +1,4 @@
-// The edit gate for pi. It hands each edit and each turn to `pi-review gate`, which decides.
+// The agent gate for pi. It hands each edit and each turn to `pi-review gate`, which decides.
 // `pi-review install --agent pi` writes this file, and `pi-review uninstall` deletes it.
 
 import { type ExecFileException, execFile } from "node:child_process";
@@ -58,35 +58,60 @@ export default function gate(pi: ExtensionAPI): void {
   pi.on("tool_call", (event, ctx) => edits.review(event, ctx));
   pi.on("tool_result", (event) => edits.amendResult(event));
   pi.on("tool_execution_end", (event) => edits.forget(event.toolCallId));
+  pi.on("agent_settled", () => edits.passOnLeftNotes());
 }
 
 function gateTurns(pi: ExtensionAPI): void {
   let isRunning = false;
+  let feedback: string | undefined;
 
-  pi.on("before_agent_start", async (event, ctx) => {
+  async function start(prompt: string | undefined, ctx: ExtensionContext): Promise<void> {
     // Our own reviewer is a pi too, and loads this file like any other.
     if (pi.getAllTools().some((tool) => tool.name === "submit_review_decision")) return;
     isRunning = true;
-    const prompt = "prompt" in event ? event.prompt : undefined;
     await consult({ event: "turn-start", prompt }, ctx);
+  }
+
+  pi.on("before_agent_start", (event, ctx) => {
+    return start("prompt" in event ? event.prompt : undefined, ctx);
   });
 
-  pi.on("agent_before_settle", async (event, ctx) => {
-    if (!isRunning || event.outcome !== "completed" || event.continue) return;
+  // A queued message or another extension can set the agent to work with no prompt.
+  pi.on("agent_start", async (_event, ctx) => {
+    if (!isRunning) await start(undefined, ctx);
+  });
+
+  // The review runs here, since this is the last event that Esc can cancel.
+  pi.on("agent_end", async (event, ctx) => {
+    feedback = undefined;
+    const last = event.messages.findLast((message) => message.role === "assistant");
+    const signal = ctx.signal;
+    const hasFailed = last?.stopReason === "error" || signal?.aborted;
+    if (!isRunning || hasFailed || last?.stopReason === "aborted") return;
+
     ctx.ui.setStatus("pi-review", "pi-review: reviewing this turn");
-    const answer = await consult({ event: "turn-end" }, ctx);
-    if (answer.decision === "ask") tell(`pi-review: ${answer.text}`, ctx);
-    if (answer.decision !== "send-back") {
+    const said = last?.content.flatMap((block) => (block.type === "text" ? [block.text] : []));
+    const answer = await consult({ event: "turn-end", answer: said?.join("\n") }, ctx, signal);
+    if (signal?.aborted) {
+      tell("pi-review: the review was stopped, so this work is reviewed with the next turn.", ctx);
+    } else if (answer.decision === "send-back") {
+      feedback = answer.text ?? "";
+    } else {
+      if (answer.decision === "ask") tell(`pi-review: ${answer.text}`, ctx);
       isRunning = false;
-      return;
     }
-    const feedback = {
+  });
+
+  pi.on("agent_before_settle", (event) => {
+    if (feedback === undefined) return;
+    const entry = {
       type: "custom_message" as const,
       customType: "pi-review",
-      content: answer.text ?? "",
+      content: feedback,
       display: true,
     };
-    return { entries: [...event.entries, feedback], continue: true };
+    feedback = undefined;
+    return { entries: [...event.entries, entry], continue: true };
   });
 
   pi.on("agent_settled", async (_event, ctx) => {
@@ -140,6 +165,7 @@ class EditGate {
 
   amendResult(event: ToolResultEvent): Pick<ToolResultEvent, "content"> | undefined {
     const notes = (this.#notes.get(event.toolCallId) ?? []).map(textBlock);
+    this.#notes.delete(event.toolCallId);
     const path = this.#withdrawn.get(event.toolCallId);
     if (path !== undefined) {
       const cause = `This edit was not made: ${path} changed during the review.`;
@@ -150,13 +176,23 @@ class EditGate {
 
   forget(call: string): void {
     this.#cleared.delete(call);
-    this.#notes.delete(call);
     this.#withdrawn.delete(call);
+  }
+
+  /** After Esc pi runs none of a message's calls, so no result has taken their notes along. */
+  passOnLeftNotes(): void {
+    const notes = [...this.#notes.values()].flat();
+    this.#notes.clear();
+    this.#cleared.clear();
+    if (notes.length === 0) return;
+    const content = ["An approved edit was interrupted, and not made.", ...notes].join("\n\n");
+    const message = { customType: "pi-review", content, display: true };
+    this.#pi.sendMessage(message, { deliverAs: "nextTurn" });
   }
 
   #request(proposal: Proposal, isRepeat: boolean): object {
     const unwritten = [...this.#unwritten()];
-    return { ...proposal, isRepeat, unwritten, message: this.#message };
+    return { event: "edit", ...proposal, isRepeat, unwritten, message: this.#message };
   }
 
   /** The content that cleared calls are about to write, by file. */
@@ -277,11 +313,18 @@ async function consult(
 
 function runGate(payload: string, ctx: ExtensionContext, signal?: AbortSignal): Promise<string> {
   return new Promise((resolve, reject) => {
-    const options = { signal, maxBuffer: Number.POSITIVE_INFINITY };
+    const options = { maxBuffer: Number.POSITIVE_INFINITY };
     const child = execFile(PROGRAM, ["gate", "--agent", "pi"], options, (error, stdout) => {
-      if (error) reject(error);
+      signal?.removeEventListener("abort", stop);
+      if (error || signal?.aborted) reject(error ?? signal?.reason);
       else resolve(stdout);
     });
+    // We wait until a stopped gate has exited, or the next call would find it still reviewing.
+    function stop(): void {
+      child.kill();
+    }
+    signal?.addEventListener("abort", stop);
+    if (signal?.aborted) stop();
     if (child.stderr) createInterface(child.stderr).on("line", (line) => showStatus(line, ctx));
     // The gate may exit before it has read everything.
     child.stdin?.on("error", () => {});

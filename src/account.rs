@@ -134,12 +134,12 @@ impl Account {
         threads.filter(|it| matches!(it.state(), FindingState::Open | FindingState::Overruled))
     }
 
-    /// Whether a person's decision gives the author something to act on. A comment from an earlier
-    /// round asks for nothing more once they have approved.
-    pub(crate) fn asks_for_action(&self) -> bool {
-        let is_earlier_comment = |it: &Finding| it.author == Author::Person && it.repeated;
+    /// What a person's decision gives the author to act on. An approval settles all but the notes
+    /// that come with it.
+    pub(crate) fn to_act_on(&self) -> impl Iterator<Item = &Thread> {
+        let is_note = |it: &Finding| it.author == Author::Person && !it.repeated;
         self.standing()
-            .any(|thread| thread.is_open() || !is_earlier_comment(&thread.finding))
+            .filter(move |thread| !self.status.passes() || is_note(&thread.finding))
     }
 
     pub(crate) fn blocking(&self) -> impl Iterator<Item = &Finding> {

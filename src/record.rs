@@ -58,8 +58,10 @@ pub(crate) enum Subject {
     /// The staged change, named to `review`.
     Index,
     Worktree,
-    /// All that a coding agent changed in one turn.
+    /// What a coding agent changed in one turn, and did not commit.
     Turn,
+    /// The commits that it made in one turn.
+    TurnCommits,
     /// Commits that were let through with their review waiting.
     Background,
     /// Commits that a push found uncovered.
@@ -201,6 +203,9 @@ pub(crate) struct Gaps {
 #[serde(default)]
 pub(crate) struct Effort {
     pub model: Option<Masked>,
+    /// The person who decided, by their name in git.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub person: Option<Masked>,
     pub round: u32,
     pub parts: usize,
     /// Of the last round alone.
@@ -290,7 +295,11 @@ impl Subject {
     /// Whether the review decides if its change may go into history. Otherwise somebody only asked
     /// to see one, or it is about one edit.
     pub(crate) fn is_gate(&self) -> bool {
-        self.is_staged() || matches!(self, Self::Turn | Self::Background | Self::Push)
+        self.is_staged() || self.is_turn() || matches!(self, Self::Background | Self::Push)
+    }
+
+    pub(crate) fn is_turn(&self) -> bool {
+        matches!(self, Self::Turn | Self::TurnCommits)
     }
 }
 

@@ -32,16 +32,21 @@ pub(crate) fn config() -> Result<PathBuf> {
     ours_under("XDG_CONFIG_HOME", "APPDATA", ".config")
 }
 
-/// Holds what belongs to no repository, such as the edit gate's switch.
+/// Holds what belongs to no repository, such as the agent gate's switch.
 pub(crate) fn state() -> Result<PathBuf> {
     ours_under("XDG_STATE_HOME", "LOCALAPPDATA", ".local/state")
 }
 
 /// Claude Code's folder of settings.
 pub(crate) fn claude() -> Result<PathBuf> {
-    match variable("CLAUDE_CONFIG_DIR") {
+    named_or_in_home("CLAUDE_CONFIG_DIR", ".claude")
+}
+
+/// Another program's folder, which a variable can move.
+pub(crate) fn named_or_in_home(name: &str, in_home: &str) -> Result<PathBuf> {
+    match variable(name) {
         Some(folder) => Ok(folder.into()),
-        None => Ok(home()?.join(".claude")),
+        None => Ok(home()?.join(in_home)),
     }
 }
 

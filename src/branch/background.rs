@@ -192,6 +192,7 @@ impl Project<'_> {
             branch,
             watcher,
             person: None,
+            turn: None,
         };
         let mut outcomes = Vec::new();
         let mut failure = None;

@@ -12,7 +12,9 @@ use crate::base::ids::CommitId;
 use crate::base::text;
 use crate::change::{Change, ChangeSource, commits, merges};
 use crate::config::{Layer, UserLayers};
+use crate::git::Repo;
 use crate::git::objects::Commit;
+use crate::git::worktree::TreeEdits;
 use crate::masked::Masked;
 use crate::notes;
 use crate::plan::rules::Rules;
@@ -26,6 +28,8 @@ use crate::standing::reapply::is_same_change;
 use crate::store::queue::Waiting;
 
 const MAX_MESSAGES: usize = 50;
+/// More than this is a whole history, which would cost a great deal to review.
+pub(super) const MAX_REVIEWS: usize = 25;
 
 /// Who takes part in the reviews, and what they are called.
 pub(crate) struct Occasion<'a> {
@@ -34,6 +38,40 @@ pub(crate) struct Occasion<'a> {
     pub branch: &'a str,
     pub watcher: &'a dyn Watcher,
     pub person: Option<&'a dyn Person>,
+    pub turn: Option<&'a TurnTerms<'a>>,
+}
+
+/// How the review of a turn's commits differs from that of any others.
+pub(crate) struct TurnTerms<'a> {
+    /// What the user asked for.
+    pub prompts: Vec<String>,
+    /// The user's private files, which are left out even if the agent has committed them.
+    pub withheld: &'a [String],
+    pub person_decides: bool,
+    /// The turn's uncommitted changes are reviewed next.
+    pub has_uncommitted: bool,
+    pub adapt: &'a dyn Fn(&mut Rules),
+}
+
+impl TurnTerms<'_> {
+    /// The change without the private files, and with the prompts beside its commits' messages.
+    fn applied_to<'r>(&self, repo: &'r Repo, whole: Change<'r>) -> Result<Change<'r>> {
+        let mut deletions = TreeEdits::new();
+        for path in self.withheld {
+            deletions.insert(path.clone(), None);
+        }
+        let base = repo.edited_tree(&whole.base, &deletions)?;
+        let tree = repo.edited_tree(&whole.tree, &deletions)?;
+        let mut change = whole;
+        if (&base, &tree) != (&change.base, &change.tree) {
+            let whole = change;
+            change = Change::between(repo, ChangeSource::Commits, whole.title, base, tree)?;
+            (change.onto, change.intent, change.commits) =
+                (whole.onto, whole.intent, whole.commits);
+        }
+        change.intent.splice(..0, self.prompts.iter().cloned());
+        Ok(change)
+    }
 }
 
 /// Commits that follow one from another, and so can be read as one change.
@@ -244,6 +282,9 @@ impl<'a> Project<'a> {
             .repo
             .messages(&[&last.id], commits.len().min(MAX_MESSAGES))?;
         change.commits = commits;
+        if let Some(turn) = occasion.turn {
+            change = turn.applied_to(self.repo, change)?;
+        }
 
         // In the background, the commit hook's own flags are all that there is to go by.
         let flags = match occasion.subject {
@@ -252,7 +293,10 @@ impl<'a> Project<'a> {
         };
         let user = UserLayers::load(flags)?;
         let series = survey.series(&change.commits, Some(occasion.branch))?;
-        let rules = Rules::load_for_series(&change, &user, &series)?;
+        let mut rules = Rules::load_for_series(&change, &user, &series)?;
+        if let Some(turn) = occasion.turn {
+            (turn.adapt)(&mut rules);
+        }
         let mut review = Review::new(
             self.store,
             &change,

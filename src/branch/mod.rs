@@ -4,11 +4,12 @@
 pub(crate) mod background;
 mod credentials;
 pub(crate) mod disputes;
-mod due;
+pub(crate) mod due;
 pub(crate) mod push;
 pub(crate) mod range;
 pub(crate) mod reply;
 pub(crate) mod status;
+pub(crate) mod turn;
 
 use crate::base::error::Result;
 use crate::base::ids::{CommitId, FindingId};
@@ -43,12 +44,16 @@ pub(crate) struct Survey<'a> {
 impl<'a> Project<'a> {
     /// `unpushed` are the commits of which it matters whether they are covered.
     pub(crate) fn survey(&self, tip: &CommitId, unpushed: &[Commit]) -> Result<Survey<'a>> {
+        self.survey_to(Depth::Findings, tip, unpushed)
+    }
+
+    fn survey_to(&self, depth: Depth, tip: &CommitId, unpushed: &[Commit]) -> Result<Survey<'a>> {
         // A background review is in the log before it leaves the queue, so read in this order,
         // one of the two has it.
         let queue = self.store.queue()?;
         let standing = Standing::load(self.repo, self.store)?;
         let depth = if queue.waiting.is_empty() {
-            Depth::Findings
+            depth
         } else {
             Depth::Full
         };

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::due::Occasion;
+use super::due::{MAX_REVIEWS, Occasion};
 use super::{Project, Survey};
 use crate::account::{ReviewStatus, Thread};
 use crate::base::error::{Error, ErrorKind, Result};
@@ -15,9 +15,6 @@ use crate::record::Subject;
 use crate::review::person::Person;
 use crate::review::{Outcome, Question, Watcher};
 use crate::standing::history::MAX_COMMITS;
-
-/// More than this is a whole history, which would cost a great deal to review.
-const MAX_REVIEWS: usize = 25;
 
 /// What the gate found for one ref.
 #[derive(Default)]
@@ -78,6 +75,7 @@ impl Project<'_> {
             branch,
             watcher,
             person: Some(person),
+            turn: None,
         };
         let (mut survey, _claims) = self.claim(tip, unpushed, watcher)?;
         let mut excused = HashSet::new();

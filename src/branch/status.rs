@@ -7,7 +7,7 @@ use super::due::try_to_lock;
 use super::{Project, Survey};
 use crate::account::Thread;
 use crate::base::error::Result;
-use crate::base::ids::CommitId;
+use crate::base::ids::{CommitId, TreeId};
 use crate::change::staged::head_tree;
 use crate::config::UserLayers;
 use crate::git::objects::Commit;
@@ -134,12 +134,23 @@ impl Project<'_> {
             let is_current = paths.iter().any(|path| changed.contains(path))
                 || (paths.is_empty() && pending.is_empty() && record.verdict.is_some());
             let is_first_staged = is_staged(&record) && pending.is_empty();
-            let is_pending = is_first_staged || (is_current && record.subject.is_uncommitted());
+            let (base, tree) = (&record.change.base, &record.change.tree);
+            // An agent may take its commit back, and leave the content where it was.
+            let is_uncommitted = record.subject.is_uncommitted()
+                || (record.subject == Subject::TurnCommits && self.worktree_has(base, tree)?);
+            let is_pending = is_first_staged || (is_current && is_uncommitted);
             if !is_pending {
                 continue;
             }
             // Any older review of these files is an earlier round of this one.
             changed.retain(|path| !record.change.paths.contains(path));
+            // A turn starts from the user's own edits, so its files can be reverted and still differ.
+            if record.subject == Subject::Turn
+                && !is_first_staged
+                && self.worktree_has(tree, base)?
+            {
+                continue;
+            }
             let user = UserLayers::load(self.user.arguments().over(record.arguments.clone()))?;
             let fail_on = settings_in(self.repo, &record.change.onto, &user)
                 .ok()
@@ -157,6 +168,26 @@ impl Project<'_> {
             pending.push(Pending { record, outcome });
         }
         Ok(pending)
+    }
+
+    /// Whether each file that differs between two trees is on disk as the second one has it.
+    fn worktree_has(&self, from: &TreeId, to: &TreeId) -> Result<bool> {
+        // Once git has pruned a tree, nothing shows what its files held.
+        let Ok(edits) = self.repo.edits_between(from, to) else {
+            return Ok(false);
+        };
+        let (mut paths, mut ids) = (Vec::new(), Vec::new());
+        for (path, content) in &edits {
+            match (content, self.repo.path_on_disk(path).is_file()) {
+                (None, false) => {}
+                (Some(content), true) => {
+                    paths.push(path.as_str());
+                    ids.push(content.id.clone());
+                }
+                _ => return Ok(false),
+            }
+        }
+        Ok(self.repo.ids_of_files(&paths)? == ids)
     }
 
     /// The reviews of changes that would follow HEAD or amend it, newest first.

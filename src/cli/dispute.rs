@@ -4,7 +4,7 @@ use super::exit::Exit;
 use super::own_settings;
 use super::reply::judge_again;
 use super::runner::bounded;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::ids::FindingId;
 use crate::base::text::count;
 use crate::branch::{Project, disputes};
@@ -46,6 +46,10 @@ pub(crate) fn dismiss(args: &DismissArgs) -> Result<Exit> {
     let repo = Repo::discover()?;
     let store = Store::of(repo.as_ref())?;
     let by = Actor::current(repo.as_ref())?;
+    if args.remember && by.is_agent {
+        let error = Error::new("a coding agent may not write a rule for the whole team");
+        return Err(error.with_hint("Dismiss without --remember, or ask the user to run this."));
+    }
     let reason = bounded(args.reason.as_deref().unwrap_or_default(), "the reason")?;
     let ids: Vec<FindingId> = args
         .ids

@@ -6,14 +6,14 @@ use std::panic::{self, AssertUnwindSafe};
 use clap::Subcommand;
 
 use super::exit::{Exit, finish};
+use crate::base::agent::Agent;
 use crate::base::error::{Context, Error, Result};
 use crate::base::{files, text};
-use crate::config::{Format, Layer, Per, Reviewer, Switch, UserLayers};
-use crate::gate::adapters::{claude, pi};
-use crate::gate::{self, Gate, GateReply};
+use crate::config::{AgentHooks, Format, Layer, Per, Reviewer, Switch, UserLayers};
+use crate::gate::{self, Gate, GateReply, adapters};
 use crate::masked::Masked;
 use crate::review::Watcher;
-use crate::setup::agents::{self, Agent};
+use crate::setup::agents;
 use crate::{report, web};
 
 const PAYLOAD_LIMIT: u64 = 64_000_000;
@@ -90,10 +90,14 @@ pub(crate) fn usage_error(args: &[String], error: &clap::Error) -> Option<Exit> 
     }
 
     let _ = error.print();
-    let mut agent = Agent::Claude;
-    if args.iter().any(|arg| arg == "pi" || arg == "--agent=pi") {
-        agent = Agent::Pi;
-    }
+    let is_named = |agent: &Agent| {
+        let mut values = args.iter().map(|arg| arg.trim_start_matches("--agent="));
+        values.any(|value| value == agent.flag())
+    };
+    let agent = Agent::ALL
+        .into_iter()
+        .find(is_named)
+        .unwrap_or(Agent::Claude);
     let message = error.to_string();
     let first_line = message.lines().next().unwrap_or_default();
     let error = Error::new(first_line.trim_start_matches("error: "));
@@ -119,19 +123,16 @@ fn handle_payload(agent: Agent, flags: Layer) -> Result<GateReply> {
     }
     let payload = payload?;
     let payload = text::decode(&payload).text;
-    let call = match agent {
-        Agent::Claude => claude::read(&payload)?,
-        Agent::Pi => pi::read(&payload)?,
-    };
-    let Some((session, event)) = call else {
+    let Some((session, event)) = adapters::read(agent, &payload)? else {
         return Ok(GateReply::pass());
     };
     let gate = Gate {
-        per: switch.per,
+        per: switch.per_for(agent),
+        switched_per: switch.per,
         user: user_layers(flags, switch)?,
         watcher: &Announcer,
         feedback: report::feedback,
-        points: report::blocking_points,
+        points: report::points_that_fit,
     };
     gate.handle(&session, &event)
 }
@@ -141,11 +142,7 @@ fn read_payload() -> Result<Vec<u8>> {
 }
 
 fn answer(agent: Agent, reply: &GateReply) -> Exit {
-    let json = match agent {
-        Agent::Claude => claude::answer(reply),
-        Agent::Pi => pi::answer(reply),
-    };
-    if let Some(json) = json {
+    for json in adapters::answer(agent, reply) {
         report::say(&json.to_string());
     }
     Exit::Success
@@ -189,15 +186,13 @@ fn run_switch(command: SwitchCommand) -> Result<Exit> {
     let is_status = matches!(command, SwitchCommand::Status);
     if !is_status {
         switch.write()?;
-        if !switch.is_on_for(Per::Turn) {
-            gate::forget_running_turns()?;
-        }
+        gate::forget_running_turns(switch)?;
     }
 
     if switch.on {
         print_details(switch)?;
     } else {
-        report::say("The edit gate is off.");
+        report::say("The agent gate is off.");
     }
     // Commits are reviewed on the same page, so it has an address even while the gate is off.
     if switch.on || is_status {
@@ -210,24 +205,35 @@ fn run_switch(command: SwitchCommand) -> Result<Exit> {
 }
 
 fn print_details(switch: Switch) -> Result<()> {
-    report::say("The edit gate is on.");
+    report::say("The agent gate is on.");
     report::say(match switch.per {
         Per::Edit => "Reviews:  each edit, before it is written",
         Per::Turn => "Reviews:  each turn, when the agent finishes",
     });
     let user = user_layers(Layer::default(), switch)?;
-    report::say(match gate::reviewer(switch.per, &user) {
-        Reviewer::Ai => "Reviewer: the AI",
-        Reviewer::Human => "Reviewer: you, in the browser",
-        Reviewer::Both => "Reviewer: the AI, then you in the browser",
-    });
+    report::say(&format!("Reviewer: {}", who_reviews(switch.per, &user)));
 
-    let registrations = agents::registrations(switch.per);
-    let names: Vec<&str> = registrations.iter().map(|one| one.agent.name()).collect();
+    let registrations = agents::registrations(switch);
+    let mut names = Vec::new();
+    for agent in registrations.iter().map(|one| one.agent) {
+        let mut name = agent.name().to_owned();
+        if switch.per_for(agent) != switch.per {
+            name += &format!(" (each turn, by {})", who_reviews(Per::Turn, &user));
+        }
+        names.push(name);
+    }
     if names.is_empty() {
-        report::say("Agents:   none. Run `pi-review install --agent claude` or `--agent pi`.");
+        report::say(&format!("Agents:   none. {}", agents::INSTALL_ADVICE));
     } else {
         report::say(&format!("Agents:   {}", names.join(", ")));
+    }
+    for row in registrations
+        .iter()
+        .filter_map(|one| AgentHooks::of(one.agent))
+    {
+        if let Some(caveat) = row.caveat {
+            report::say(&format!("Note:     {caveat}"));
+        }
     }
     for problem in registrations.iter().flat_map(|one| &one.problems) {
         let cause = Masked::line(&problem.cause());
@@ -235,4 +241,12 @@ fn print_details(switch: Switch) -> Result<()> {
         report::say(&format!("Problem:  {cause}. {hint}"));
     }
     Ok(())
+}
+
+fn who_reviews(per: Per, user: &UserLayers) -> &'static str {
+    match gate::reviewer(per, user) {
+        Reviewer::Ai => "the AI",
+        Reviewer::Human => "you, in the browser",
+        Reviewer::Both => "the AI, then you in the browser",
+    }
 }

@@ -2,14 +2,15 @@
 
 use super::doctor::print_checks;
 use super::exit::Exit;
+use crate::base::agent::Agent;
 use crate::base::error::Result;
 use crate::base::text;
-use crate::config::{self, Switch};
+use crate::config::{self, AgentHooks, Switch};
 use crate::git::Repo;
 use crate::pi::installation;
 use crate::report::say;
 use crate::report::style::{COMMAND, GOOD, NOTICE, paint};
-use crate::setup::agents::{self, Agent};
+use crate::setup::agents;
 use crate::setup::folder::HookFolder;
 use crate::setup::hook::Hook;
 use crate::setup::install::Installed;
@@ -33,14 +34,14 @@ pub(crate) struct InstallArgs {
     /// Also start each review after `git add`, at a cost even if you never commit
     #[arg(long)]
     ahead: bool,
-    /// Register the edit gate with this coding agent instead, for all your projects
+    /// Register the agent gate with this coding agent instead, for all your projects
     #[arg(long, value_name = "NAME", conflicts_with_all = ["push", "background", "ahead"])]
     agent: Option<Agent>,
 }
 
 /// Remove what `install` wrote, and put back what was there
 ///
-/// That is this repository's hooks or, where there are none, the edit gate of every agent.
+/// That is this repository's hooks or, where there are none, the agent gate of every agent.
 #[derive(clap::Args)]
 pub(crate) struct UninstallArgs {
     /// Remove only the push gate, and with it background reviews
@@ -52,7 +53,7 @@ pub(crate) struct UninstallArgs {
     /// Remove only review-ahead
     #[arg(long)]
     ahead: bool,
-    /// Remove only this coding agent's edit gate
+    /// Remove only this coding agent's agent gate
     #[arg(long, value_name = "NAME", conflicts_with_all = ["push", "background", "ahead"])]
     agent: Option<Agent>,
 }
@@ -192,7 +193,20 @@ fn install_gate(agent: Agent) -> Result<Exit> {
     for line in agents::install(agent)? {
         print_done(&line);
     }
-    if !Switch::read().is_ok_and(|switch| switch.on) {
+    let switch = Switch::read().unwrap_or_default();
+    for registration in agents::registrations(switch)
+        .iter()
+        .filter(|it| it.agent == agent)
+    {
+        for problem in &registration.problems {
+            let hint = problem.hint.as_deref().unwrap_or_default();
+            print_left_to_user(&format!("{}. {hint}", problem.cause()));
+        }
+    }
+    if let Some(caveat) = AgentHooks::of(agent).and_then(|row| row.caveat) {
+        print_left_to_user(caveat);
+    }
+    if !switch.on {
         let command = paint(COMMAND, "pi-review gate on");
         say(&format!("\nThe gate is off until you run {command}."));
     }
@@ -221,7 +235,7 @@ pub(crate) fn uninstall(args: &UninstallArgs) -> Result<Exit> {
     for agent in gated {
         let name = agent.name();
         print_left_to_user(&format!(
-            "the edit gate for {name} serves all your projects; remove it with --agent"
+            "the agent gate for {name} serves all your projects; remove it with --agent"
         ));
     }
     Ok(Exit::Success)
@@ -275,7 +289,7 @@ fn uninstall_gates(gated: &[Agent]) -> Result<Exit> {
         let lines = agents::uninstall(agent)?;
         if lines.is_empty() {
             say(&format!(
-                "There is no edit gate for {} to remove.",
+                "There is no agent gate for {} to remove.",
                 agent.name()
             ));
         }

@@ -1,6 +1,7 @@
 //! Settings. Each source of them is a [`Layer`], and [`Settings`] is what the layers add up to.
 //! `settings.rs` lists them all.
 
+mod agent_hooks;
 mod choices;
 mod claude_settings;
 mod clone;
@@ -13,6 +14,7 @@ mod origins;
 mod settings;
 mod switch;
 
+pub(crate) use agent_hooks::AgentHooks;
 pub(crate) use choices::{BlockAt, FailOn, Format, OnError, Reviewer};
 pub(crate) use claude_settings::ClaudeSettings;
 pub(crate) use clone::{start_background_reviews, stop_background_reviews};

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Reviewer;
+use crate::base::agent::Agent;
 use crate::base::error::{Context, Result};
 use crate::base::{dirs, files};
 
@@ -53,6 +54,15 @@ impl Switch {
 
     pub(crate) fn write(self) -> Result<()> {
         files::write_atomic(&file()?, json!(self).to_string())
+    }
+
+    /// What one review takes in, for this agent.
+    pub(crate) fn per_for(self, agent: Agent) -> Per {
+        if agent.has_edit_gate() {
+            self.per
+        } else {
+            Per::Turn
+        }
     }
 
     pub(crate) fn is_on_for(self, per: Per) -> bool {

@@ -25,10 +25,12 @@ pub(crate) struct Conversation {
     pub outside: BTreeSet<PathBuf>,
     /// The agent has been sent back in this turn.
     pub is_revising: bool,
-    /// How often that was the AI's doing.
+    /// How often that was the AI's doing, since the user's last prompt.
     pub send_backs: u32,
-    /// The findings of background reviews that the agent has been given.
+    /// The findings that the agent or the user has been told of.
     pub delivered: BTreeSet<FindingId>,
+    /// A digest of each finding that the agent was sent back for, with the work as it was then.
+    pub rejections: BTreeSet<String>,
 
     /// With `--per edit`, the edits that await a revision.
     pub threads: EditThreads,

@@ -3,18 +3,18 @@
 use std::path::PathBuf;
 
 use super::edit::EditRequest;
+use crate::base::agent::Agent;
 use crate::base::error::Error;
 use crate::masked::Masked;
 
 /// One conversation of a user with an agent.
 #[derive(Debug, Clone)]
 pub(crate) struct AgentSession {
-    /// The agent's name, for people.
-    pub agent: &'static str,
+    pub agent: Agent,
     pub id: String,
     /// The folder in which the agent works.
     pub folder: PathBuf,
-    /// The file in which the agent logs the conversation.
+    /// The file in which the agent logs the conversation, if we can read its format.
     pub transcript: Option<PathBuf>,
     /// The id of the agent's process.
     pub process: Option<i32>,
@@ -34,7 +34,15 @@ pub(crate) enum AgentEvent {
     TurnContinuesInBackground,
     /// The turn was cut short, so its work is reviewed with the next.
     TurnInterrupted,
-    TurnEnds,
+    TurnEnds(TurnEnd),
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct TurnEnd {
+    /// The last thing that the agent said.
+    pub answer: Option<String>,
+    /// A command that it started is still running, and may write more.
+    pub lingers: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -20,6 +20,7 @@ use std::path::Path;
 pub(crate) use event::{AgentEvent, AgentSession, GateReply};
 pub(crate) use turn::forget_running_turns;
 
+use crate::account::Thread;
 use crate::base::dirs;
 use crate::base::error::Result;
 use crate::change::Change;
@@ -29,17 +30,19 @@ use crate::plan::rules::Rules;
 use crate::record::Subject;
 use crate::review::{Outcome, Review, Watcher};
 use crate::store::Store;
-use crate::verdict::Finding;
 use crate::web::PersonAtPage;
 
 pub(crate) struct Gate<'a> {
+    /// What one review takes in, for the agent that calls.
     pub per: Per,
+    /// What the switch says. A review that is waiting ends when this changes.
+    pub switched_per: Per,
     pub user: UserLayers,
     pub watcher: &'a dyn Watcher,
     /// Words a review for the agent.
     pub feedback: fn(&Outcome) -> String,
-    /// Words blocking findings for the agent, where no one review holds them all.
-    pub points: fn(&[&Finding]) -> String,
+    /// Words findings for the agent, where no one review holds them all.
+    pub points: fn(&[Thread]) -> String,
 }
 
 /// Who reviews. A repository chooses that for its commits, but it must not take the user's eyes
@@ -94,7 +97,11 @@ impl Gate<'_> {
 
 /// `project` is the folder by which the page names the project.
 fn person_for(session: &AgentSession, project: &Path) -> PersonAtPage {
-    let context = Masked::line(&format!("{} · {}", short_path(project), session.agent));
+    let context = Masked::line(&format!(
+        "{} · {}",
+        short_path(project),
+        session.agent.name()
+    ));
     PersonAtPage { context }
 }
 

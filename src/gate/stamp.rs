@@ -11,7 +11,7 @@ pub(crate) type Millis = i64;
 /// The inode, the size and the time of modification, all of which outlast a renaming.
 pub(crate) type FileIdentity = (u64, u64, Millis);
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct FileStamp {
     pub identity: FileIdentity,
     /// Unlike the time of modification, this also moves when the file is renamed.
@@ -19,6 +19,10 @@ pub(crate) struct FileStamp {
 }
 
 impl FileStamp {
+    pub(crate) fn size(&self) -> u64 {
+        self.identity.1
+    }
+
     pub(crate) fn modified_at(&self) -> Millis {
         self.identity.2
     }

@@ -8,6 +8,7 @@ mod commit_arguments;
 mod discovery;
 pub(crate) mod index;
 pub(crate) mod invocation;
+mod made;
 pub(crate) mod merges;
 pub(crate) mod notes;
 pub(crate) mod objects;

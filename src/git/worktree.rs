@@ -1,14 +1,13 @@
 //! Reads the working tree and builds trees from it, without the user's index being written.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::PathBuf;
 use std::thread;
 
 use serde::{Deserialize, Serialize};
 
 use super::index::COPY_PREFIX;
-use super::trees::TreeFile;
+use super::trees::{Renames, TreeFile};
 use super::{Repo, checked, finish, line, names};
 use crate::base::error::{Context, Result};
 use crate::base::ids::{self, CommitId, TreeId};
@@ -25,9 +24,6 @@ const STATUS: &[&str] = &[
 ];
 /// Keeps a command line well below every system's limit.
 const PATHS_PER_COMMAND: usize = 100;
-/// How many moves of HEAD are looked at.
-const REFLOG_LIMIT: &str = "--max-count=1000";
-
 /// A file's content as git stores it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct TreeBlob {
@@ -73,17 +69,6 @@ pub(crate) struct TrackedChange {
 pub(crate) struct HeadPosition {
     /// `None` before the first commit.
     pub commit: Option<CommitId>,
-    /// The size of HEAD's reflog, where that is a file.
-    reflog_bytes: u64,
-}
-
-/// One entry of HEAD's reflog.
-pub(crate) struct HeadMove {
-    pub to: CommitId,
-    /// HEAD moved because work was committed here, and not by a switch, pull, merge or reset.
-    pub is_commit: bool,
-    /// It ends a merge, or a step of a rebase, that git could not finish by itself.
-    pub is_resolution: bool,
 }
 
 impl Repo {
@@ -146,10 +131,11 @@ impl Repo {
 
     fn run_status(&self, options: &[&str]) -> Result<WorktreeStatus> {
         let output = self.run(&[STATUS, options].concat())?;
-        let mut status = WorktreeStatus::default();
-        status.head.reflog_bytes = self.head_log().metadata().map_or(0, |file| file.len());
-        // git 2.34 prints no header for stashes, but always keeps their log in a file.
-        status.has_stash = self.common_dir.join("logs/refs/stash").exists();
+        let mut status = WorktreeStatus {
+            // git 2.34 prints no header for stashes, but always keeps their log in a file.
+            has_stash: self.common_dir.join("logs/refs/stash").exists(),
+            ..WorktreeStatus::default()
+        };
         for record in names(&output) {
             match record.split_once(' ') {
                 Some(("#", header)) => {
@@ -204,6 +190,17 @@ impl Repo {
         Ok(line(&id))
     }
 
+    /// The paths at which two trees differ, with their content in `to`.
+    pub(crate) fn edits_between(&self, from: &TreeId, to: &TreeId) -> Result<TreeEdits> {
+        let mut edits = TreeEdits::new();
+        for (old, new) in self.compare(from, to, Renames::Ignore)? {
+            if let Some(file) = new.as_ref().or(old.as_ref()) {
+                edits.insert(file.path.clone(), new.clone().map(TreeBlob::from));
+            }
+        }
+        Ok(edits)
+    }
+
     /// The tree that results from making `edits` to `base`.
     pub(crate) fn edited_tree(&self, base: &TreeId, edits: &TreeEdits) -> Result<TreeId> {
         if edits.is_empty() {
@@ -225,44 +222,6 @@ impl Repo {
             printed = line(&checked(args[0], finish(&mut command, Some(input))?)?);
         }
         Ok(TreeId::new(printed))
-    }
-
-    /// The moves of HEAD since it was at `start`, oldest first. With no reflog there are none.
-    pub(crate) fn head_moves_since(&self, start: &HeadPosition) -> Result<Vec<HeadMove>> {
-        let log = self.ask(&[
-            "log",
-            "--walk-reflogs",
-            "--no-show-signature",
-            "--format=%H %gs",
-            REFLOG_LIMIT,
-            "HEAD",
-            "--",
-        ])?;
-        let log = log.unwrap_or_default();
-        let mut moves: Vec<HeadMove> = log.lines().filter_map(head_move).collect();
-        if let Some(commit) = &start.commit {
-            // HEAD may have left the commit and come back, which only the file's growth tells.
-            let added = self.head_log_lines_after(start.reflog_bytes);
-            let is_start = moves.get(added).is_some_and(|entry| entry.to == *commit);
-            let last_arrival = moves.iter().position(|entry| entry.to == *commit);
-            moves.truncate(if is_start {
-                added
-            } else {
-                last_arrival.unwrap_or(0)
-            });
-        }
-        moves.reverse();
-        Ok(moves)
-    }
-
-    fn head_log(&self) -> PathBuf {
-        self.git_dir.join("logs/HEAD")
-    }
-
-    fn head_log_lines_after(&self, offset: u64) -> usize {
-        let log = fs::read(self.head_log()).unwrap_or_default();
-        let added = log.get(offset as usize..).unwrap_or_default();
-        added.iter().filter(|&&byte| byte == b'\n').count()
     }
 }
 
@@ -289,18 +248,6 @@ fn conflicted_change(entry: &str) -> Option<TrackedChange> {
         mode: u32::from_str_radix(mode, 8).ok()?,
         is_new: false,
         has_unstaged_edits: true,
-    })
-}
-
-/// Reads a line such as `1a2b… commit (amend): Subject`.
-fn head_move(line: &str) -> Option<HeadMove> {
-    let (id, subject) = line.split_once(' ')?;
-    let action = subject.split(": ").next().unwrap_or_default();
-    let is_resolution = action == "commit (merge)" || action.ends_with("(continue)");
-    Some(HeadMove {
-        to: CommitId::new(id),
-        is_commit: action.starts_with("commit") && !is_resolution,
-        is_resolution,
     })
 }
 

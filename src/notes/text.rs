@@ -116,10 +116,11 @@ fn review(account: &Account) -> Masked {
         text.push(line(&masked!("Session archive: {}", path)));
     }
     text.push(model(account));
+    let person = account.effort.person.clone().unwrap_or("a person".into());
     if account.by_person && account.decision == Some(Decision::NoGo) && account.status.passes() {
-        text.push("Rejected by: a person, who was overruled\n");
+        text.push(masked!("Rejected by: {}, who was overruled\n", person));
     } else if account.by_person {
-        text.push("Decided by: a person\n");
+        text.push(masked!("Decided by: {}\n", person));
     }
     if account.decision.is_some() && account.effort.round > 0 {
         text.push(masked!("Rounds: {}\n", account.effort.round));

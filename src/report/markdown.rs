@@ -1,11 +1,14 @@
 //! Feedback that an agent can act on with nothing else to read.
 
 use super::text::paragraphs;
-use crate::account::ReviewStatus;
-use crate::base::text::{fenced, one_line};
+use crate::account::{ReviewStatus, Thread};
+use crate::base::text::{fenced, one_line, prefix};
 use crate::review::Outcome;
 use crate::secrets;
 use crate::verdict::{Author, Finding};
+
+/// Claude Code and Codex cut feedback at about 10,000 bytes, and ours has an opening too.
+const POINTS_BYTES: usize = 8500;
 
 pub(crate) fn feedback(outcome: &Outcome) -> String {
     let account = &outcome.account;
@@ -31,13 +34,30 @@ pub(crate) fn feedback(outcome: &Outcome) -> String {
     paragraphs(blocks)
 }
 
-/// Findings that block, which no one review holds together.
-pub(crate) fn blocking_points(findings: &[&Finding]) -> String {
-    let mut blocks: Vec<String> = findings
-        .iter()
-        .map(|finding| point(finding, true))
-        .collect();
+/// As many of these findings as an agent is sure to read, in their order, and how to get the rest.
+pub(crate) fn points_that_fit(threads: &[Thread]) -> String {
+    let (mut blocks, mut room) = (Vec::new(), POINTS_BYTES);
+    let mut shown = 0;
+    for thread in threads {
+        let whole = point(&thread.finding, thread.blocks());
+        if whole.len() > room && shown > 0 {
+            break;
+        }
+        let fitting = prefix(&whole, room);
+        blocks.push(fitting.to_string());
+        room = room.saturating_sub(fitting.len() + 2);
+        if fitting.len() < whole.len() {
+            break;
+        }
+        shown += 1;
+    }
     blocks.push(mask_warning(&blocks));
+    if shown < threads.len() {
+        blocks.push(format!(
+            "That is {shown} of {} in full. Run `pi-review status --all` to read the rest.",
+            threads.len()
+        ));
+    }
     paragraphs(blocks)
 }
 

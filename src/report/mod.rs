@@ -17,7 +17,7 @@ pub(crate) mod text;
 
 use std::io::Write;
 
-pub(crate) use markdown::{blocking_points, feedback};
+pub(crate) use markdown::{feedback, points_that_fit};
 
 use crate::base::error::Error;
 use crate::config::Format;

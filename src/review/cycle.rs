@@ -31,7 +31,9 @@ pub(super) fn scope_of(review: &Review) -> Scope {
         Subject::Worktree => format!("worktree {branch}"),
         Subject::Turn => format!("turn {branch}"),
         Subject::Range => format!("range {}", change.onto),
-        Subject::Background | Subject::Push => format!("commits {} {}", change.base, change.tree),
+        Subject::Background | Subject::Push | Subject::TurnCommits => {
+            format!("commits {} {}", change.base, change.tree)
+        }
         Subject::Recheck => format!("recheck {}", change.tree),
         Subject::Patch => format!("patch {}", change.tree),
         Subject::Proposal => format!(

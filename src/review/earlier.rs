@@ -10,7 +10,7 @@ use crate::account::{Account, ReviewStatus};
 use crate::base::error::Result;
 use crate::base::ids::TreeId;
 use crate::change::Entry;
-use crate::config::{BlockAt, Reviewer};
+use crate::config::Reviewer;
 use crate::git::Repo;
 use crate::git::trees::Renames;
 use crate::record::{Extent, Record, Subject};
@@ -41,6 +41,11 @@ pub(super) fn rounds(review: &Review, findings: &Findings) -> Result<Vec<Arc<Rec
                 .status
                 .passes()
         {
+            // The model's approval answers none of a person's comments.
+            if review.subject.is_turn() && review.reviewer() != Reviewer::Ai && !last.is_by_person()
+            {
+                continue;
+            }
             break;
         }
         let mut rounds = findings.log.rounds_before(&last);
@@ -60,6 +65,8 @@ fn can_follow(review: &Review, earlier: &Record) -> bool {
             earlier.subject == Subject::Patch && earlier.change.tree == review.change.tree
         }
         Subject::Range | Subject::Proposal | Subject::Edit(_) => earlier.subject == review.subject,
+        // An agent amends with no hook of ours to note it, as Gemini CLI always does.
+        Subject::TurnCommits => earlier.subject.is_uncommitted() || earlier.subject.is_turn(),
         _ => earlier.subject.is_uncommitted(),
     }
 }
@@ -127,7 +134,10 @@ pub(super) fn final_verdict(
         return Ok(Some(rejection));
     }
     if review.reviewer() == Reviewer::Ai {
-        return models_verdict(review, prepared, findings);
+        return match approval_of_turn(review, prepared, findings)? {
+            Some(approval) => Ok(Some(approval)),
+            None => models_verdict(review, prepared, findings),
+        };
     }
     // A person's verdict is remembered for what goes into history. If they ran `review` on anything
     // else they asked to see it, and their approval of an edit is a permission for that one edit.
@@ -136,10 +146,31 @@ pub(super) fn final_verdict(
             && record.subject.is_gate()
             && (record.reviewer, &record.settings) == (review.reviewer(), &prepared.settings)
         {
-            return outcome_of(review, findings, &[record], Source::Remembered).map(Some);
+            let outcome = outcome_of(review, findings, &[record], Source::Remembered)?;
+            // An agent that comes back with the same work has an answer for the person.
+            return Ok(Some(outcome).filter(|it| it.passes() || !review.subject.is_turn()));
         }
     }
     Ok(None)
+}
+
+/// A person who approved an agent's turn had the last word, whatever the model had found in it.
+fn approval_of_turn(
+    review: &Review,
+    prepared: &Prepared,
+    findings: &Findings,
+) -> Result<Option<Outcome>> {
+    let latest = verdicts(review, &findings.log).into_iter().next();
+    let Some(latest) = latest.filter(|it| {
+        it.is_by_person()
+            && it.subject.is_turn()
+            && it.settings == prepared.settings
+            && review.subject.is_gate()
+    }) else {
+        return Ok(None);
+    };
+    let outcome = outcome_of(review, findings, &[latest], Source::Remembered)?;
+    Ok(Some(outcome).filter(Outcome::passes))
 }
 
 pub(super) fn models_verdict(
@@ -235,28 +266,20 @@ pub(super) fn covering_reviews(
         &reviews,
         Source::Covered(reviews.len()),
     )?;
-    // What an agent has committed has had its review in the background. If that rejected it, its
-    // findings stand, and a second opinion would only cost another call.
-    let takes_any = review.subject == Subject::Turn
-        && review.rules.settings.block_at == BlockAt::Push
-        && change.tree == change.onto;
     for covering in &reviews {
         let lacks_person = review.reviewer() != Reviewer::Ai
             && covering.verdict.is_some()
             && !covering.is_by_person();
         let has_same_rules = covering.settings == prepared.settings
             && had_same_rules(standing.repo, review, covering);
-        if lacks_person
-            || skipped_a_file(review, prepared, covering)
-            || !(takes_any || has_same_rules)
-        {
+        if lacks_person || skipped_a_file(review, prepared, covering) || !has_same_rules {
             tracing::debug!("reviews cover this change, but one was made under other rules");
             return Ok(None);
         }
     }
     let is_accepted = match outcome.account.status {
         _ if is_outdated(review, &outcome) => false,
-        ReviewStatus::Rejected => takes_any || review.subject == Subject::Range,
+        ReviewStatus::Rejected => review.subject == Subject::Range,
         _ => !other_version_was_blocked(review, prepared, &standing.findings)?,
     };
     Ok(Some(outcome).filter(|_| is_accepted))

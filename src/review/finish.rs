@@ -230,6 +230,10 @@ fn unsettled_record(
         }
     }
     let is_by_person = matches!(conclusion.answer, Answer::Person(_));
+    let mut person = None;
+    if is_by_person && let Some(repo) = review.change.repo {
+        person = Some(Masked::line(&repo.user_name()?)).filter(|name| !name.is_empty());
+    }
     Ok(Record {
         extent: conclusion.extent,
         reviewer: if is_by_person {
@@ -244,6 +248,7 @@ fn unsettled_record(
             .or(prepared.rounds.last().map(|round| round.time)),
         gaps,
         effort: Effort {
+            person,
             expenses: conclusion.cycle.expenses.clone(),
             ..conclusion.effort.clone()
         },
@@ -316,7 +321,11 @@ fn keep_cycle(
         // A commit can be amended in its own session.
         _ if review.subject.is_staged() => cycle::Fate::GoesOn,
         Subject::Recheck => cycle::Fate::Over,
-        Subject::Background | Subject::Push if outcome.extent == Extent::Whole => cycle::Fate::Over,
+        Subject::Background | Subject::Push | Subject::TurnCommits
+            if outcome.extent == Extent::Whole =>
+        {
+            cycle::Fate::Over
+        }
         _ if has_passed => cycle::Fate::Over,
         _ => cycle::Fate::GoesOn,
     };

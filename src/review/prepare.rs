@@ -160,7 +160,7 @@ fn choose_course(
         // An agent may have good cause to write a key to a file, and a person can tell.
         return course(
             Next::Credentials(credentials),
-            has_person && review.subject.is_edit(),
+            has_person && (review.subject.is_edit() || review.subject.is_turn()),
         );
     }
     // What is too dear for a model to read is still shown to a person.

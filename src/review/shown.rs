@@ -153,12 +153,7 @@ fn behind(review: &Review, standing: &Standing) -> Result<Vec<(Followed, bool)>>
     let mut all = Vec::new();
     for followed in standing.findings.follow(&stages)? {
         let raised_in = history.get(followed.raised_at);
-        // An agent's turn starts before HEAD if the agent has committed in it.
-        let starts_alike = change.commits.is_empty()
-            && change.base != change.onto
-            && followed.raised_by.review.change.base == change.base;
-        let is_in_change =
-            starts_alike || raised_in.is_none_or(|placed| own.contains(&placed.commit.id));
+        let is_in_change = raised_in.is_none_or(|placed| own.contains(&placed.commit.id));
         all.push((followed, is_in_change));
     }
     Ok(all)

@@ -159,6 +159,7 @@ fn add_verdicts(account: &mut Account, verdicts: &[Arc<Record>]) {
         add_new(&mut gaps.weakened, &review.gaps.weakened);
         gaps.failure = review.gaps.failure.clone();
         effort.model = review.effort.model.clone().or(effort.model.take());
+        effort.person = review.effort.person.clone().or(effort.person.take());
         effort.round = effort.round.max(review.effort.round);
         effort.parts = review.effort.parts;
         effort.usage += review.effort.usage;

@@ -71,11 +71,14 @@ impl Page {
             .unwrap()
             .to_owned();
         page.review = serde_json::from_str(&page.send("GET", "review", "").body).unwrap();
-        // Tests ask for a person's open threads under this name.
-        let mut comments = page.review["findings"].as_array().unwrap().clone();
-        comments.retain(|it| it["author"] == "person" && it["state"] == "open");
-        page.review["earlier_comments"] = comments.into();
         page
+    }
+
+    /// The threads that a person started, and that are still open.
+    pub fn open_comments(&self) -> Value {
+        let mut comments = self.review["findings"].as_array().unwrap().clone();
+        comments.retain(|it| it["author"] == "person" && it["state"] == "open");
+        comments.into()
     }
 
     /// The lines of the diff, each with its sign.

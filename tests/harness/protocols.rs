@@ -12,6 +12,8 @@ pub enum Protocol {
     /// OpenAI's Responses.
     Responses,
     Anthropic,
+    /// Only Gemini CLI speaks it to us, and its requests are not taken apart.
+    Gemini,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -57,12 +59,13 @@ impl Protocol {
             Self::Completions => "openai-completions",
             Self::Responses => "openai-responses",
             Self::Anthropic => "anthropic-messages",
+            Self::Gemini => "google-generative-ai",
         }
     }
 
     pub fn base_url(self, address: SocketAddr) -> String {
         match self {
-            Self::Anthropic => format!("http://{address}"),
+            Self::Anthropic | Self::Gemini => format!("http://{address}"),
             _ => format!("http://{address}/v1"),
         }
     }
@@ -70,6 +73,8 @@ impl Protocol {
     pub fn of_request(first_line: &str) -> Self {
         if first_line.contains("/v1/messages") {
             Self::Anthropic
+        } else if first_line.contains("GenerateContent") {
+            Self::Gemini
         } else if first_line.contains("/v1/responses") {
             Self::Responses
         } else {
@@ -123,6 +128,7 @@ impl Protocol {
             Self::Completions => completions_events(reply),
             Self::Responses => responses_events(reply),
             Self::Anthropic => anthropic_events(reply),
+            Self::Gemini => gemini_events(reply),
         };
         if reply.finish == Finish::Dropped {
             events.pop();
@@ -261,4 +267,14 @@ fn anthropic_events(reply: &Completion) -> Vec<Value> {
     }));
     events.push(json!({"type": "message_stop"}));
     events
+}
+
+fn gemini_events(reply: &Completion) -> Vec<Value> {
+    let mut parts = Vec::from_iter(reply.text.iter().map(|text| json!({"text": text})));
+    for (name, args) in &reply.calls {
+        let args: Value = serde_json::from_str(args).unwrap();
+        parts.push(json!({"functionCall": {"name": name, "args": args}}));
+    }
+    let content = json!({"role": "model", "parts": parts});
+    vec![json!({"candidates": [{"content": content, "finishReason": "STOP"}]})]
 }

@@ -40,6 +40,7 @@ pub fn need(group: &'static str) {
 pub fn need_program(program: &str) {
     need(match program {
         "claude" => "claude",
+        "codex" | "copilot" | "gemini" => "agents",
         "pre-commit" | "prek" | "husky" | "lefthook" => "managers",
         "chromium" => "browser",
         "bwrap" => "sandbox",

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::base::agent::Agent;
 use crate::base::ancestors::ancestors;
 use crate::base::error::{Context, Error, Result};
 use crate::base::{dirs, ids, paths};
 use crate::config::ClaudeSettings;
 use crate::gate::edit::{EditRequest, MessageSource, ProposedEdit};
-use crate::gate::event::{AgentEvent, AgentSession, GateReply, Ruling};
+use crate::gate::event::{AgentEvent, AgentSession, GateReply, Ruling, TurnEnd};
 
 /// Claude Code runs a hook through a shell, and the plugin adds a script.
 const STEPS_TO_AGENT: usize = 3;
@@ -40,13 +41,16 @@ struct ClaudePayload {
     prompt: String,
     #[serde(default)]
     background_tasks: Vec<Value>,
+    last_assistant_message: Option<String>,
 }
 
-/// `None` for a call that is not the gate's business.
-pub(crate) fn read(payload: &str) -> Result<Option<(AgentSession, AgentEvent)>> {
+pub(super) fn read(payload: &str) -> Result<Option<(AgentSession, AgentEvent)>> {
     let not_a_payload = "this is not a hook payload of Claude Code";
     let fields: serde_json::Map<String, Value> =
         serde_json::from_str(payload).context(not_a_payload)?;
+    if is_from_another_agent(&fields) {
+        return Ok(None);
+    }
     let payload: ClaudePayload = serde_json::from_value(fields.into()).context(not_a_payload)?;
     let event = match (payload.hook_event_name.as_str(), &payload.tool_name) {
         ("UserPromptSubmit", _) => Some(turn_start(&payload)),
@@ -59,7 +63,7 @@ pub(crate) fn read(payload: &str) -> Result<Option<(AgentSession, AgentEvent)>> 
         return Ok(None);
     };
     let session = AgentSession {
-        agent: "Claude Code",
+        agent: Agent::Claude,
         id: payload.session_id,
         folder: paths::resolve(&payload.cwd)?,
         transcript: payload.transcript_path,
@@ -70,7 +74,7 @@ pub(crate) fn read(payload: &str) -> Result<Option<(AgentSession, AgentEvent)>> 
 }
 
 /// `None` when there is nothing to say.
-pub(crate) fn answer(reply: &GateReply) -> Option<Value> {
+pub(super) fn answer(reply: &GateReply) -> Option<Value> {
     let mut output = match &reply.ruling {
         Ruling::Pass => json!({"hookEventName": "PreToolUse"}),
         Ruling::Allow => permission("allow", "Approved in pi-review."),
@@ -116,13 +120,33 @@ fn turn_start(payload: &ClaudePayload) -> AgentEvent {
     }
 }
 
-/// A command in the background is not waited for, since it may be a server that never ends.
+/// Copilot CLI and Cursor also run the hooks that were written for Claude Code. Copilot has hooks
+/// of its own from us, and Cursor would let itself be sent back without end.
+fn is_from_another_agent(fields: &serde_json::Map<String, Value>) -> bool {
+    let is_copilot = dirs::variable("COPILOT_CLI").is_some() && fields.contains_key("timestamp");
+    is_copilot || fields.contains_key("conversation_id")
+}
+
+/// A subagent or a workflow ends, and wakes the agent. Anything else may be a server that never
+/// ends, so what is there is reviewed now, and what it writes later is reviewed with the next turn.
 fn turn_end(payload: &ClaudePayload) -> AgentEvent {
-    let mut tasks = payload.background_tasks.iter();
-    if tasks.any(|task| task["type"] == "subagent" && task["status"] == "running") {
-        return AgentEvent::TurnContinuesInBackground;
+    let mut lingers = false;
+    for task in &payload.background_tasks {
+        if matches!(
+            task["status"].as_str(),
+            Some("completed" | "failed" | "killed")
+        ) {
+            continue;
+        }
+        if task["type"] == "subagent" || task["type"] == "workflow" {
+            return AgentEvent::TurnContinuesInBackground;
+        }
+        lingers = true;
     }
-    AgentEvent::TurnEnds
+    AgentEvent::TurnEnds(TurnEnd {
+        answer: payload.last_assistant_message.clone(),
+        lingers,
+    })
 }
 
 fn edit(payload: &ClaudePayload, tool: &str) -> Result<Option<AgentEvent>> {

@@ -5,22 +5,22 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::base::agent::Agent;
 use crate::base::error::{Context, Error, Result};
 use crate::base::{ids, paths};
 use crate::gate::edit::{EditRequest, MessageSource, ProposedEdit};
-use crate::gate::event::{AgentEvent, AgentSession, GateReply, Ruling};
+use crate::gate::event::{AgentEvent, AgentSession, GateReply, Ruling, TurnEnd};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct PiPayload {
-    #[serde(default)]
     event: PiEvent,
     cwd: PathBuf,
-    #[serde(default)]
     session: String,
     transcript: Option<PathBuf>,
     process: Option<i32>,
     prompt: Option<String>,
+    answer: Option<String>,
     path: Option<PathBuf>,
     /// Set when an earlier call of the same message has yet to write this file.
     before: Option<String>,
@@ -37,21 +37,21 @@ struct PiPayload {
     unwritten: Vec<(PathBuf, String)>,
 }
 
-#[derive(Clone, Copy, Default, Deserialize)]
+#[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum PiEvent {
-    #[default]
     Edit,
     TurnStart,
     TurnInterrupted,
     TurnEnd,
 }
 
-pub(crate) fn read(payload: &str) -> Result<Option<(AgentSession, AgentEvent)>> {
-    let payload: PiPayload =
-        serde_json::from_str(payload).context("this is not a payload of our pi extension")?;
+pub(super) fn read(payload: &str) -> Result<(AgentSession, AgentEvent)> {
+    let payload: PiPayload = serde_json::from_str(payload)
+        .context("this is not a payload of our pi extension")
+        .map_err(|error| error.with_hint("Run `pi-review install --agent pi`, and restart pi."))?;
     let session = AgentSession {
-        agent: "pi",
+        agent: Agent::Pi,
         id: payload.session.clone(),
         folder: paths::resolve(&payload.cwd)?,
         transcript: payload.transcript.clone(),
@@ -64,27 +64,29 @@ pub(crate) fn read(payload: &str) -> Result<Option<(AgentSession, AgentEvent)>> 
             prompt: payload.prompt,
         },
         PiEvent::TurnInterrupted => AgentEvent::TurnInterrupted,
-        PiEvent::TurnEnd => AgentEvent::TurnEnds,
+        PiEvent::TurnEnd => AgentEvent::TurnEnds(TurnEnd {
+            answer: payload.answer,
+            lingers: false,
+        }),
     };
-    Ok(Some((session, event)))
+    Ok((session, event))
 }
 
-pub(crate) fn answer(reply: &GateReply) -> Option<Value> {
+pub(super) fn answer(reply: &GateReply) -> Value {
     let (decision, text) = match &reply.ruling {
         Ruling::Pass => ("pass", None),
         Ruling::Stale => ("stale", None),
-        // An extension from before `notes` reads them here.
-        Ruling::Allow => ("allow", reply.notes.as_ref()),
+        Ruling::Allow => ("allow", None),
         Ruling::Deny { feedback } => ("deny", Some(feedback)),
         Ruling::Ask { reason } => ("ask", Some(reason)),
         Ruling::SendBack { feedback } => ("send-back", Some(feedback)),
     };
-    Some(json!({
+    json!({
         "decision": decision,
         "text": text,
         "notes": reply.notes,
         "message": reply.message,
-    }))
+    })
 }
 
 fn edit(payload: PiPayload) -> Result<EditRequest> {

@@ -235,7 +235,7 @@ impl EditReview<'_> {
         match outcome.account.status {
             ReviewStatus::Approved if outcome.account.by_person => {
                 let mut reply = GateReply::from(Ruling::Allow);
-                if outcome.account.asks_for_action() {
+                if outcome.account.to_act_on().next().is_some() {
                     reply.notes = Some(feedback);
                 }
                 reply

@@ -1,10 +1,10 @@
 //! `--per turn`: reviews all that an agent changed, when it finishes.
 //!
-//! This file follows a turn up to its end, and `ending` has it reviewed. `work` knows which
-//! changes in a worktree are the agent's.
+//! This file follows a turn up to its end, `ending` has it reviewed, and `reply` decides who hears
+//! what. `work` knows which commits and changes are the agent's.
 
 mod ending;
-mod imported;
+mod reply;
 mod running;
 mod work;
 
@@ -16,46 +16,40 @@ use self::work::AgentWork;
 use super::Gate;
 use super::conversation::Conversation;
 use super::event::{AgentEvent, AgentSession, GateReply};
-use super::state_file::StateFile;
 use super::target::TargetFile;
 use crate::base::error::Result;
-use crate::base::paths;
+use crate::config::{Per, Switch};
 use crate::git::Repo;
 use crate::masked::Masked;
 
 /// The reviewer is given this many of the latest prompts, and this many bytes of each.
 const PROMPTS_LIMIT: usize = 5;
 const PROMPT_BYTES_LIMIT: usize = 4000;
-/// The kind of state file that holds a worktree's [`AgentWork`].
-const WORK_FILES: &str = "worktrees";
-
 pub(crate) fn handle(gate: &Gate, session: &AgentSession, event: &AgentEvent) -> Result<GateReply> {
     match event {
         AgentEvent::TurnStarts { prompt } => start(session, prompt.as_deref())?,
         AgentEvent::Edit(request) => note_edit(session, &request.file)?,
         AgentEvent::TurnContinuesInBackground => pause(session, TurnPhase::InBackground)?,
         AgentEvent::TurnInterrupted => pause(session, TurnPhase::Waiting)?,
-        AgentEvent::TurnEnds => return ending::end(gate, session),
+        AgentEvent::TurnEnds(end) => return ending::end(gate, session, end),
     }
     Ok(GateReply::pass())
 }
 
-/// For when turns are no longer reviewed. We would miss the end of each running turn, and later
-/// credit it with whatever the user had written meanwhile.
-pub(crate) fn forget_running_turns() -> Result<()> {
-    for file in StateFile::all(WORK_FILES)? {
-        if file.read::<AgentWork>().has_running_turns() {
-            file.update(|work: &mut AgentWork| {
-                work.end_all_turns();
-                Ok(())
-            })?;
-        }
-    }
-    Ok(())
+/// Forgets the running turns that will not be reviewed, now that the switch is set like this.
+pub(crate) fn forget_running_turns(switch: Switch) -> Result<()> {
+    AgentWork::forget_turns(|turn| {
+        !(switch.is_on_for(Per::Turn) || (switch.on && turn.is_always_reviewed))
+    })
 }
 
 fn start(session: &AgentSession, prompt: Option<&str>) -> Result<()> {
-    let mut roots = Conversation::read(session)?.worktrees;
+    let conversation = Conversation::read(session)?;
+    // Gemini CLI and Copilot CLI pass our own feedback to us as if the user had typed it.
+    if conversation.is_revising && prompt.is_some_and(reply::is_feedback) {
+        return Ok(());
+    }
+    let mut roots = conversation.worktrees;
     let own = Repo::discover_in(&session.folder)?;
     if let Some(own) = &own {
         roots.remove(&own.root);
@@ -63,7 +57,9 @@ fn start(session: &AgentSession, prompt: Option<&str>) -> Result<()> {
     let mut repos = open_all(&roots);
     repos.extend(own);
     for repo in &repos {
-        update_work(repo, |work| work.start_turn(repo, session))?;
+        AgentWork::update(repo, |work| {
+            work.start_turn(repo, session, prompt.is_some())
+        })?;
     }
     Conversation::update(session, |conversation| {
         conversation.worktrees = repos.iter().map(|repo| repo.root.clone()).collect();
@@ -101,7 +97,7 @@ fn note_edit(session: &AgentSession, file: &Path) -> Result<()> {
             });
         }
     };
-    update_work(repo, |work| work.claim_file(repo, session, &target.name))?;
+    AgentWork::update(repo, |work| work.claim_file(repo, session, &target.name))?;
     Conversation::update(session, |conversation| {
         conversation.worktrees.insert(repo.root.clone());
     })
@@ -109,7 +105,7 @@ fn note_edit(session: &AgentSession, file: &Path) -> Result<()> {
 
 fn pause(session: &AgentSession, phase: TurnPhase) -> Result<()> {
     for repo in open_all(&Conversation::read(session)?.worktrees) {
-        update_work(&repo, |work| work.pause_turn(&repo, session, phase))?;
+        AgentWork::update(&repo, |work| work.pause_turn(&repo, session, phase))?;
     }
     Ok(())
 }
@@ -125,14 +121,4 @@ fn open_all(roots: &BTreeSet<PathBuf>) -> Vec<Repo> {
         }
     }
     repos
-}
-
-fn update_work<R>(repo: &Repo, change: impl FnOnce(&mut AgentWork) -> Result<R>) -> Result<R> {
-    let file = StateFile::new(WORK_FILES, &paths::with_slashes(&repo.root))?;
-    let result = file.update(change);
-    // git may have pruned content that the state refers to, and then only a fresh start helps.
-    if result.is_err() {
-        file.delete();
-    }
-    result
 }

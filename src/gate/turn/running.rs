@@ -8,11 +8,12 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::CommitId;
+use crate::base::agent::Agent;
 use crate::gate::event::AgentSession;
 use crate::gate::snapshot::AgentWrites;
 use crate::gate::stamp::Millis;
 use crate::gate::transcript;
+use crate::git::objects::Commit;
 
 /// The turns by the id of their session.
 pub(crate) type RunningTurns = BTreeMap<String, RunningTurn>;
@@ -23,7 +24,9 @@ pub(crate) type RunningTurns = BTreeMap<String, RunningTurn>;
 pub(crate) struct RunningTurn {
     pub phase: TurnPhase,
     pub prompt_id: Option<String>,
-    pub head_at_start: Option<CommitId>,
+    /// Its agent has no gate for edits, so the turn is reviewed however the switch is set.
+    #[serde(default)]
+    pub is_always_reviewed: bool,
     /// The files that its editing tools have named since the last snapshot.
     pub edited: BTreeSet<String>,
     transcript: Option<PathBuf>,
@@ -35,16 +38,18 @@ pub(crate) enum TurnPhase {
     Working,
     /// Only its subagents are at work, and its transcript does not show them.
     InBackground,
+    /// It has ended, but a command that it started goes on, perhaps for ever.
+    Lingering,
     /// The agent waits for the review or for the user, and so writes nothing.
     Waiting,
 }
 
 impl RunningTurn {
-    pub(crate) fn new(session: &AgentSession, head_at_start: Option<CommitId>) -> Self {
+    pub(crate) fn new(session: &AgentSession) -> Self {
         Self {
             phase: TurnPhase::Working,
             prompt_id: session.prompt_id.clone(),
-            head_at_start,
+            is_always_reviewed: !session.agent.has_edit_gate(),
             edited: BTreeSet::new(),
             transcript: session.transcript.clone(),
             process: session.process,
@@ -53,23 +58,50 @@ impl RunningTurn {
 
     /// Whether its agent has exited, or has moved on to `session`.
     pub(crate) fn is_abandoned(&self, session: &AgentSession) -> bool {
-        self.process
-            .is_some_and(|id| Some(id) == session.process || !is_alive(id))
+        // One process of Codex serves all of its conversations.
+        let has_moved_on = self.process == session.process && session.agent != Agent::Codex;
+        self.process.is_some_and(|id| has_moved_on || !is_alive(id))
     }
 
-    /// The latest time at which the turn can have written a file.
-    fn active_until(&self) -> Millis {
+    /// Until when the turn can have written a file.
+    fn activity(&self) -> Activity {
+        let may_run = self.process.is_none_or(is_alive);
         match self.phase {
-            TurnPhase::Waiting => Millis::MIN,
-            TurnPhase::InBackground if self.process.is_none_or(is_alive) => Millis::MAX,
+            TurnPhase::Waiting => Activity::NONE,
+            TurnPhase::InBackground if may_run => Activity::UNTIL_NOW,
+            // Nothing tells when the command ended, or what the user did beside it.
+            TurnPhase::Lingering => Activity::UNKNOWN,
             TurnPhase::InBackground | TurnPhase::Working => match &self.transcript {
-                Some(file) if file.exists() => {
-                    transcript::last_tool_activity(file).unwrap_or(Millis::MIN)
-                }
-                _ => Millis::MAX,
+                Some(file) if file.exists() => Activity {
+                    until: transcript::last_tool_activity(file).unwrap_or(Millis::MIN),
+                    is_sure: true,
+                },
+                _ => Activity::UNKNOWN,
             },
         }
     }
+}
+
+#[derive(Clone, Copy)]
+struct Activity {
+    until: Millis,
+    /// False if the turn may just as well have stopped long before.
+    is_sure: bool,
+}
+
+impl Activity {
+    const NONE: Self = Self {
+        until: Millis::MIN,
+        is_sure: true,
+    };
+    const UNTIL_NOW: Self = Self {
+        until: Millis::MAX,
+        is_sure: true,
+    };
+    const UNKNOWN: Self = Self {
+        until: Millis::MAX,
+        is_sure: false,
+    };
 }
 
 /// The turns that can have written since the last snapshot, the likeliest author first.
@@ -80,7 +112,7 @@ pub(crate) struct Authors<'a> {
 struct ActiveTurn<'a> {
     session: &'a str,
     edited: &'a BTreeSet<String>,
-    active_until: Millis,
+    activity: Activity,
 }
 
 impl<'a> Authors<'a> {
@@ -88,20 +120,20 @@ impl<'a> Authors<'a> {
     pub(crate) fn new(turns: &'a RunningTurns, working: Option<&str>, since: Millis) -> Self {
         let mut candidates = Vec::new();
         for (session, turn) in turns {
-            let active_until = if working == Some(session) {
-                Millis::MAX
+            let activity = if working == Some(session) {
+                Activity::UNTIL_NOW
             } else {
-                turn.active_until()
+                turn.activity()
             };
-            if active_until >= since || !turn.edited.is_empty() {
+            if activity.until >= since || !turn.edited.is_empty() {
                 candidates.push(ActiveTurn {
                     session,
                     edited: &turn.edited,
-                    active_until,
+                    activity,
                 });
             }
         }
-        candidates.sort_by_key(|candidate| working != Some(candidate.session));
+        candidates.sort_by_key(|it| (working != Some(it.session), !it.activity.is_sure));
         Self { candidates }
     }
 
@@ -111,19 +143,40 @@ impl<'a> Authors<'a> {
 
     /// The session that changed the file. `None` stands for the user.
     pub(crate) fn of(&self, path: &str, touched_at: Option<Millis>) -> Option<&'a str> {
-        let candidates = &self.candidates;
-        let editor = candidates.iter().find(|turn| turn.edited.contains(path));
-        let touched_at = touched_at.unwrap_or(Millis::MIN);
-        let at_work = candidates
+        let turn = self.editor_of(path).or(self.at_work(touched_at))?;
+        Some(turn.session)
+    }
+
+    /// The session that made the commit.
+    pub(crate) fn of_commit(&self, commit: &Commit) -> Option<&'a str> {
+        let seconds = commit.committer.rsplit(' ').nth(1);
+        let seconds = seconds.and_then(|seconds| seconds.parse::<Millis>().ok());
+        let turn = self.at_work(seconds.map(|seconds| seconds.saturating_mul(1000)))?;
+        Some(turn.session)
+    }
+
+    fn editor_of(&self, path: &str) -> Option<&ActiveTurn<'a>> {
+        self.candidates
             .iter()
-            .find(|turn| touched_at <= turn.active_until);
-        Some(editor.or(at_work)?.session)
+            .find(|turn| turn.edited.contains(path))
+    }
+
+    fn at_work(&self, time: Option<Millis>) -> Option<&ActiveTurn<'a>> {
+        let time = time.unwrap_or(Millis::MIN);
+        self.candidates
+            .iter()
+            .find(|turn| time <= turn.activity.until)
     }
 }
 
 impl AgentWrites for Authors<'_> {
     fn is_by_agent(&self, path: &str, touched_at: Option<Millis>) -> bool {
         self.of(path, touched_at).is_some()
+    }
+
+    fn is_surely_by_agent(&self, path: &str, touched_at: Option<Millis>) -> bool {
+        let at_work = self.at_work(touched_at);
+        self.editor_of(path).is_some() || at_work.is_some_and(|turn| turn.activity.is_sure)
     }
 }
 

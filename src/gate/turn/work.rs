@@ -1,29 +1,45 @@
 //! The work that agents have done in one worktree and that no review has approved yet.
 //!
-//! Each hook takes a snapshot, and credits what changed since the last one to a turn or to the
-//! user. For a file that an agent changed, we keep the content from before. A step then leads from
-//! the present tree with those files put back, to the present tree. So the user's edits are in
-//! its base, and work that was interrupted or rejected stays in it until it is approved.
+//! That is the commits that they made, and their changes to what is not committed. Each hook takes
+//! a snapshot, and credits what is new since the last one to a turn or to the user.
+//!
+//! For a file that an agent changed, we keep the content from before. A step then leads from the
+//! present tree with those files put back, to the present tree. So the user's edits are in its
+//! base, and work that was interrupted or rejected stays in it until it is approved.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::imported::{differences, imported_files};
 use super::running::{Authors, RunningTurn, RunningTurns, TurnPhase};
 use crate::base::error::Result;
-use crate::base::ids::TreeId;
+use crate::base::ids::{CommitId, TreeId};
+use crate::base::paths;
 use crate::gate::event::AgentSession;
 use crate::gate::snapshot::{Snapshot, SnapshotKind};
 use crate::gate::stamp;
+use crate::gate::state_file::StateFile;
 use crate::git::Repo;
+use crate::git::objects::Commit;
 use crate::git::worktree::{TreeBlob, TreeEdits};
 
+/// The kind of state file that holds a worktree's [`AgentWork`].
+const WORK_FILES: &str = "worktrees";
+/// How many credited commits are remembered for the other worktrees.
+const CREDITED_LIMIT: usize = 2000;
+
 #[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct AgentWork {
     snapshot: Snapshot,
+    /// Where the repository's refs pointed when the snapshot was taken.
+    tips: Option<Vec<CommitId>>,
     turns: RunningTurns,
     pending: BTreeMap<String, PendingFile>,
+    /// The commits that await their review or a fix, each with the session that made it.
+    commits: BTreeMap<CommitId, String>,
+    /// The latest commits that were credited to turns here, and so to none in another worktree.
+    credited: Vec<CommitId>,
     /// Files that agents wrote and that no reviewer may see, until the user has been told.
     hidden: BTreeSet<String>,
 }
@@ -49,11 +65,46 @@ pub(crate) struct TurnStep {
 }
 
 impl AgentWork {
-    pub(crate) fn start_turn(&mut self, repo: &Repo, session: &AgentSession) -> Result<()> {
+    /// Saves what `change` makes of a worktree's state. After an error the state stays as it was.
+    pub(crate) fn update<R>(repo: &Repo, change: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
+        state_file(repo)?.update(change)
+    }
+
+    /// For when the switch changes. We would miss the end of a turn that is no longer reviewed, and
+    /// later credit it with whatever the user had written meanwhile.
+    pub(crate) fn forget_turns(should_go: impl Fn(&RunningTurn) -> bool) -> Result<()> {
+        for file in StateFile::all(WORK_FILES)? {
+            if file.read::<Self>().turns.values().any(&should_go) {
+                file.update(|work: &mut Self| {
+                    work.turns.retain(|_, turn| !should_go(turn));
+                    Ok(())
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// `is_prompted` is false if the agent was sent back, or woken by its background work.
+    pub(crate) fn start_turn(
+        &mut self,
+        repo: &Repo,
+        session: &AgentSession,
+        is_prompted: bool,
+    ) -> Result<()> {
+        if let Some(turn) = self.turns.get_mut(&session.id)
+            && turn.phase == TurnPhase::Lingering
+            && !is_prompted
+        {
+            turn.phase = TurnPhase::InBackground;
+        }
         self.catch_up(repo, None)?;
+        if is_prompted && self.commits.is_empty() {
+            self.snapshot.release_taken_files(repo);
+        }
+        self.snapshot.identify_private_files(repo);
         self.turns.retain(|_, turn| !turn.is_abandoned(session));
-        let turn = RunningTurn::new(session, self.snapshot.head.commit.clone());
-        self.turns.insert(session.id.clone(), turn);
+        self.turns
+            .insert(session.id.clone(), RunningTurn::new(session));
         Ok(())
     }
 
@@ -65,7 +116,7 @@ impl AgentWork {
         path: &str,
     ) -> Result<()> {
         if !self.turns.contains_key(&session.id) {
-            self.start_turn(repo, session)?;
+            self.start_turn(repo, session, false)?;
         }
         if let Some(turn) = self.turns.get_mut(&session.id) {
             turn.edited.insert(path.to_owned());
@@ -85,7 +136,8 @@ impl AgentWork {
             return Ok(false);
         };
         // Under another prompt's id, the turn that we know of was interrupted some time ago.
-        if turn.prompt_id == session.prompt_id && turn.phase != TurnPhase::Waiting {
+        let is_at_work = matches!(turn.phase, TurnPhase::Working | TurnPhase::InBackground);
+        if turn.prompt_id == session.prompt_id && is_at_work {
             self.catch_up(repo, Some(&session.id))?;
         } else {
             self.catch_up(repo, None)?;
@@ -97,22 +149,46 @@ impl AgentWork {
         Ok(true)
     }
 
-    pub(crate) fn end_turn(&mut self, session: &AgentSession) {
-        self.turns.remove(&session.id);
+    pub(crate) fn end_turn(&mut self, session: &AgentSession, lingers: bool) {
+        match self.turns.get_mut(&session.id) {
+            Some(turn) if lingers => turn.phase = TurnPhase::Lingering,
+            _ => {
+                self.turns.remove(&session.id);
+            }
+        }
     }
 
-    /// Whether HEAD is somewhere else than when the session's turn started.
-    pub(crate) fn has_moved_head(&self, session: &AgentSession) -> bool {
-        let turn = self.turns.get(&session.id);
-        turn.is_some_and(|turn| turn.head_at_start != self.snapshot.head.commit)
+    /// The session's commits, with any that ended turns left behind. One that has been amended,
+    /// rebased or reset away is dropped, since whatever took its place is work of its own.
+    pub(crate) fn commits(&mut self, repo: &Repo, session: &AgentSession) -> Result<Vec<Commit>> {
+        let mut ids = Vec::new();
+        for (id, author) in &self.commits {
+            if !self.is_another_running_turn(author, session) {
+                ids.push(id.clone());
+            }
+        }
+        if ids.is_empty() {
+            return Ok(Vec::new());
+        }
+        let held = repo.still_held(&ids)?;
+        for id in &ids {
+            self.commits.remove(id);
+        }
+        for commit in &held {
+            self.commits.insert(commit.id.clone(), session.id.clone());
+        }
+        Ok(held)
     }
 
-    pub(crate) fn has_running_turns(&self) -> bool {
-        !self.turns.is_empty()
+    pub(crate) fn accept_commits(&mut self, commits: &[Commit]) {
+        for commit in commits {
+            self.commits.remove(&commit.id);
+        }
     }
 
-    pub(crate) fn end_all_turns(&mut self) {
-        self.turns.clear();
+    /// The user's private files that agents may have committed.
+    pub(crate) fn withheld_files(&self) -> Vec<String> {
+        self.snapshot.taken_files().cloned().collect()
     }
 
     pub(crate) fn has_unreviewed_work(&self, session: &AgentSession) -> bool {
@@ -121,12 +197,16 @@ impl AgentWork {
     }
 
     pub(crate) fn take_hidden_files(&mut self) -> BTreeSet<String> {
+        let withheld = self.snapshot.taken_files();
+        let changed = withheld.filter(|path| self.snapshot.differs_from_head(path));
+        self.hidden.extend(changed.cloned());
         std::mem::take(&mut self.hidden)
     }
 
     /// The session's work, with any that ended turns left behind. `None` if it changes nothing.
     /// Files that another running turn has changed keep their earlier content in both trees.
     pub(crate) fn step(&mut self, repo: &Repo, session: &AgentSession) -> Result<Option<TurnStep>> {
+        self.replace_pruned_content(repo)?;
         let mut all = TreeEdits::new();
         let mut others = TreeEdits::new();
         for (path, file) in &self.pending {
@@ -137,7 +217,7 @@ impl AgentWork {
         }
         let base = self.snapshot.tree(repo, all)?;
         let tree = self.snapshot.tree(repo, others.clone())?;
-        let files = differences(repo, &base, &tree)?;
+        let files = repo.edits_between(&base, &tree)?;
         self.pending
             .retain(|path, _| files.contains_key(path) || others.contains_key(path));
         if files.is_empty() {
@@ -175,7 +255,25 @@ impl AgentWork {
     }
 
     fn belongs_to_another(&self, file: &PendingFile, session: &AgentSession) -> bool {
-        file.session != session.id && self.turns.contains_key(&file.session)
+        self.is_another_running_turn(&file.session, session)
+    }
+
+    fn is_another_running_turn(&self, author: &str, session: &AgentSession) -> bool {
+        let turn = self.turns.get(author);
+        author != session.id && turn.is_some_and(|turn| turn.phase != TurnPhase::Lingering)
+    }
+
+    /// If git has pruned what a file held before an agent changed it, HEAD's version stands in.
+    fn replace_pruned_content(&mut self, repo: &Repo) -> Result<()> {
+        for (path, file) in &mut self.pending {
+            if let Some(before) = &file.before
+                && !repo.has_object(&before.id)?
+            {
+                let committed = repo.entry(&self.snapshot.head_tree(repo)?, path)?;
+                file.before = committed.map(TreeBlob::from);
+            }
+        }
+        Ok(())
     }
 
     /// Takes a snapshot, and credits the changes since the last. `working` is the session that is
@@ -187,9 +285,12 @@ impl AgentWork {
             Some(_) => SnapshotKind::FollowUp,
             None => SnapshotKind::Fresh,
         };
-        let now = Snapshot::take(repo, &self.snapshot, &authors, kind)?;
+        let mut now = Snapshot::take(repo, &self.snapshot, &authors, kind)?;
         self.hidden
             .extend(now.hidden_work(&self.snapshot, &authors));
+        let commits = self.credit_commits(repo, &authors)?;
+        self.hidden
+            .extend(now.withhold_committed(repo, &self.snapshot, &commits)?);
         let matters = !authors.is_empty() || !self.pending.is_empty();
         if matters && !now.has_same_content(&self.snapshot) {
             self.credit_changes(repo, &now, &authors)?;
@@ -198,17 +299,47 @@ impl AgentWork {
         Ok(())
     }
 
+    /// Gives the commits that turns have made since the last snapshot.
+    fn credit_commits(&mut self, repo: &Repo, authors: &Authors) -> Result<Vec<Commit>> {
+        let now = repo.ref_tips()?;
+        let before = self.tips.replace(now.clone());
+        let Some(before) = before.filter(|before| *before != now && !authors.is_empty()) else {
+            return Ok(Vec::new());
+        };
+        let mut credited = Vec::new();
+        for commit in without_other_worktrees(repo, repo.commits_made(&before, &now)?)? {
+            if let Some(session) = authors.of_commit(&commit) {
+                self.commits.insert(commit.id.clone(), session.to_owned());
+                self.credited.push(commit.id.clone());
+                credited.push(commit);
+            }
+        }
+        self.credited
+            .drain(..self.credited.len().saturating_sub(CREDITED_LIMIT));
+        Ok(credited)
+    }
+
     fn credit_changes(&mut self, repo: &Repo, now: &Snapshot, authors: &Authors) -> Result<()> {
+        self.snapshot.forget_pruned(repo, now)?;
         let previous = &self.snapshot;
         let old_tree = previous.tree(repo, TreeEdits::new())?;
-        let new_tree = now.tree(repo, TreeEdits::new())?;
-        let imported = imported_files(repo, previous, now)?;
+        let mut changed = repo.edits_between(&now.tree(repo, TreeEdits::new())?, &old_tree)?;
 
-        // What the user has committed is no longer the agent's to answer for.
-        if authors.is_empty() && previous.head.commit != now.head.commit {
-            self.pending.retain(|path, _| now.differs_from_head(path));
+        // Where HEAD has another version of a file, only the difference from that is uncommitted.
+        let (old_head, new_head) = (previous.head_tree(repo)?, now.head_tree(repo)?);
+        for (path, committed) in repo.edits_between(&old_head, &new_head)? {
+            if !now.differs_from_head(&path) {
+                self.pending.remove(&path);
+                changed.remove(&path);
+                continue;
+            }
+            if let Some(file) = self.pending.get_mut(&path) {
+                file.before = committed.clone();
+            }
+            changed.insert(path, committed);
         }
-        for (path, old) in differences(repo, &new_tree, &old_tree)? {
+
+        for (path, old) in changed {
             let author = authors.of(&path, stamp::touched_at(&repo.path_on_disk(&path)));
             let Some(session) = author else {
                 if !now.differs_from_head(&path) {
@@ -219,13 +350,13 @@ impl AgentWork {
             if let Some(turn) = self.turns.get_mut(session) {
                 turn.edited.remove(&path);
             }
-            // The agent has committed a file of the user's, which the commit hook deals with.
+            // The user has staged a file of their own.
             if old.is_none() && previous.hides(&path) {
                 continue;
             }
             let earlier = self.pending.remove(&path).map(|file| file.before);
             let file = PendingFile {
-                before: imported.get(&path).cloned().or(earlier).unwrap_or(old),
+                before: earlier.unwrap_or(old),
                 session: session.to_owned(),
                 is_reviewed: false,
             };
@@ -233,4 +364,30 @@ impl AgentWork {
         }
         Ok(())
     }
+}
+
+fn state_file(repo: &Repo) -> Result<StateFile> {
+    StateFile::new(WORK_FILES, &paths::with_slashes(&repo.root))
+}
+
+/// Leaves out the commits that a turn in another worktree answers for.
+fn without_other_worktrees(repo: &Repo, mut commits: Vec<Commit>) -> Result<Vec<Commit>> {
+    for (root, _) in repo.worktrees()? {
+        if root == repo.root || commits.is_empty() {
+            continue;
+        }
+        let Ok(Some(other)) = Repo::discover_in(&root) else {
+            continue;
+        };
+        let work: AgentWork = state_file(&other)?.read();
+        let authors = Authors::new(&work.turns, None, work.snapshot.taken_at);
+        let made_there = other.commits_made_in_worktree()?;
+        let credited: BTreeSet<&CommitId> = work.credited.iter().collect();
+        commits.retain(|commit| {
+            let awaits_credit =
+                made_there.contains(&commit.id) && authors.of_commit(commit).is_some();
+            !awaits_credit && !credited.contains(&commit.id)
+        });
+    }
+    Ok(commits)
 }

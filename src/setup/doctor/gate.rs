@@ -1,6 +1,7 @@
 //! Checks that coding agents really call the gate.
 
 use super::{Check, Health};
+use crate::base::agent::Agent;
 use crate::config::Switch;
 use crate::setup::agents;
 
@@ -11,12 +12,12 @@ pub(crate) fn check() -> Vec<Check> {
         Ok(switch) => switch,
         Err(error) => return vec![Check::fault(SUBJECT, error)],
     };
-    let registrations = agents::registrations(switch.per);
+    let registrations = agents::registrations(switch);
     if registrations.is_empty() && switch.on {
         return vec![Check::warning(
             SUBJECT,
             "on, but no coding agent calls it",
-            "Run `pi-review install --agent claude` or `--agent pi`.",
+            agents::INSTALL_ADVICE,
         )];
     }
     if registrations.is_empty() {
@@ -39,9 +40,13 @@ pub(crate) fn check() -> Vec<Check> {
     checks
 }
 
-fn state(switch: Switch, agent: agents::Agent) -> String {
+fn state(switch: Switch, agent: Agent) -> String {
     if switch.on {
-        format!("on for each {} of {}", switch.per.name(), agent.name())
+        format!(
+            "on for each {} of {}",
+            switch.per_for(agent).name(),
+            agent.name()
+        )
     } else {
         format!("off, and installed for {}", agent.name())
     }

@@ -115,7 +115,7 @@ fn the_slash_command_works_the_switch() {
     ] {
         start(&sandbox, &model, command, "default").finish();
         assert!(
-            model.heard().contains(&format!("The edit gate {state}")),
+            model.heard().contains(&format!("The agent gate {state}")),
             "{command}: {}",
             model.heard()
         );
@@ -188,13 +188,10 @@ fn comments_wait_for_the_next_message() {
     let agent = start(&sandbox, &model, "Change a.", "default");
     person.next_page().comment(1, "Make it four.");
     let sibling = person.next_page();
-    assert_eq!(sibling.review["earlier_comments"], json!([]));
+    assert_eq!(sibling.open_comments(), json!([]));
     sibling.close();
     let revision = person.next_page();
-    assert_eq!(
-        revision.review["earlier_comments"][0]["description"],
-        "Make it four."
-    );
+    assert_eq!(revision.open_comments()[0]["description"], "Make it four.");
     revision.approve();
     agent.finish();
 }

@@ -75,7 +75,7 @@ fn settings_with_a_byte_order_mark_give_the_same_result() {
 fn settings_that_cannot_be_merged_are_left_alone() {
     let home = home();
     for (saved, cause) in [
-        ("{\n\"a\": 1,\n}", "line 3"),
+        ("{\n\"a\": 1,\n}", "line 2"),
         ("[]", "not a JSON object"),
         ("{\"hooks\": []}", "`hooks`"),
     ] {
@@ -166,7 +166,7 @@ fn a_plain_uninstall_takes_the_gate_only_where_there_are_no_hooks() {
     sandbox
         .pi_review(&["uninstall"])
         .exits(0)
-        .says("removed the edit gate");
+        .says("removed the agent gate");
     assert_eq!(sandbox.read(sandbox.home.join(SETTINGS)), "{}\n");
 }
 
@@ -194,7 +194,7 @@ fn an_older_installation_is_told_what_to_run() {
     );
     home.write(
         ".pi/agent/extensions/pi-review-gate.ts",
-        "// The edit gate for pi.\n",
+        "// The edit gate for pi. `pi-review uninstall` deletes it.\n",
     );
     let per_turn = ["gate", "on", "--per", "turn"];
     home.pi_review(&per_turn)

@@ -1,10 +1,11 @@
-//! The edit gate: fed recorded payloads, and inside real Claude Code and real pi.
+//! The agent gate: fed recorded payloads, and inside each real agent.
 
 mod ai;
 mod claude_code;
 mod final_say;
 mod install;
 mod messages;
+mod other_agents;
 mod payloads;
 mod pi;
 mod queue;

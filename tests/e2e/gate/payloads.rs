@@ -104,10 +104,7 @@ fn comments_deny_with_the_lines_quoted_and_the_next_page_shows_them() {
         &write_payload(&sandbox, "a.rs", "one\nlet count = 2;\n"),
     );
     let page = person.next_page();
-    assert_eq!(
-        page.review["earlier_comments"][0]["description"],
-        "Name it better."
-    );
+    assert_eq!(page.open_comments()[0]["description"], "Name it better.");
     page.approve_with_note("Add a test next.");
     let answer = &running.finish().json()["hookSpecificOutput"];
     assert_eq!(answer["permissionDecision"], "allow");

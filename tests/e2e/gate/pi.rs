@@ -56,10 +56,7 @@ fn the_whole_loop() {
 
     let page = person.next_page();
     assert!(heard(&sandbox).contains("Make it three."));
-    assert_eq!(
-        page.review["earlier_comments"][0]["description"],
-        "Make it three."
-    );
+    assert_eq!(page.open_comments()[0]["description"], "Make it three.");
     assert_eq!(sandbox.read("a.rs"), "let a = 1;\n");
     page.approve_with_note("Now add a test.");
 
@@ -88,7 +85,7 @@ fn a_call_that_builds_on_an_earlier_one_in_the_same_message_is_reviewed() {
     page.comment(1, "No.");
     let page = person.next_page();
     assert_eq!(page.diff(), "-one\n+three\n");
-    assert_eq!(page.review["earlier_comments"], json!([]));
+    assert_eq!(page.open_comments(), json!([]));
     assert!(!sandbox.path("new").exists());
     page.approve();
     agent.finish();
@@ -366,4 +363,49 @@ fn the_ai_sees_an_earlier_call_of_the_same_message() {
     ];
     start(&sandbox, replies).finish();
     assert!(sandbox.model.requests()[3].tool_results()[0].contains("fn helper()"));
+}
+
+#[test]
+fn esc_stops_the_review_of_a_turn_and_the_next_turn_is_still_sent_back() {
+    let (sandbox, mut person) = gated_pi(&["--per", "turn", "--reviewer", "human"]);
+    let write = Reply::call("write", json!({"path": "b.rs", "content": "1\n"}));
+    sandbox.model.script([write]);
+    sandbox
+        .model
+        .answer(|_| Reply::text("Pages count from one."));
+    let mut pi = InteractivePi::start(&sandbox);
+    pi.prompt("Count.");
+    let _unanswered = person.next_page();
+    pi.send(json!({"type": "abort"}));
+    pi.wait_for("type", "agent_settled");
+
+    pi.prompt("Go on.");
+    person.next_page().comment(1, "Why 1?");
+    let page = person.next_page();
+    assert!(sandbox.sent().contains("Why 1?"));
+    assert!(page.review.to_string().contains("Pages count from one."));
+    page.approve();
+    pi.wait_for("type", "agent_settled");
+    assert_eq!(sandbox.model.requests().len(), 4);
+}
+
+#[test]
+fn a_note_on_an_edit_reaches_pi_although_the_next_edit_was_interrupted() {
+    let (sandbox, mut person) = gated_pi(&[]);
+    let write = |path: &str| ("write", json!({"path": path, "content": "agent\n"}));
+    sandbox
+        .model
+        .script([Reply::calls([write("b.rs"), write("c.rs")])]);
+    sandbox.model.answer(|_| Reply::text("Done."));
+    let mut pi = InteractivePi::start(&sandbox);
+    pi.prompt("Write both.");
+    person.next_page().approve_with_note("Now add a test.");
+    let _unanswered = person.next_page();
+    pi.send(json!({"type": "abort"}));
+    pi.wait_for("type", "agent_settled");
+
+    pi.prompt("Go on.");
+    pi.wait_for("type", "agent_settled");
+    let heard = sandbox.model.requests().pop().unwrap().body;
+    assert_eq!(heard.matches("Now add a test.").count(), 1);
 }

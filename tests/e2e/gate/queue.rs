@@ -91,10 +91,7 @@ fn comments_are_shown_only_beside_their_own_revision() {
     ] {
         let hook = Running::gate(&sandbox, &payload);
         let page = person.next_page();
-        assert_eq!(
-            page.review["earlier_comments"].as_array().unwrap().len(),
-            answers
-        );
+        assert_eq!(page.open_comments().as_array().unwrap().len(), answers);
         page.approve();
         hook.finish();
     }

@@ -1,15 +1,16 @@
-//! Finds what would keep Claude Code from calling the gate.
+//! Finds what would keep an agent from calling the hooks in its settings.
 
 use std::path::{Path, PathBuf};
 
 use regex::Regex;
 use serde_json::Value;
 
-use super::claude::{EDIT_EVENT, MATCHER, TURN_EVENTS, gate_program};
-use super::{Agent, missing_program};
+use super::hooks::{self, EDIT_EVENT, MATCHER, gate_program};
+use super::{codex_trust, missing_program, reinstall_advice};
+use crate::base::agent::Agent;
 use crate::base::dirs;
 use crate::base::error::Error;
-use crate::config::{ClaudeSettings, Per};
+use crate::config::{AgentHooks, ClaudeSettings, Per};
 
 const PLUGIN: &str = "pi-review@pi-review";
 const PLUGIN_ADVICE: &str = "Bring the plugin's source up to date, run `claude plugin update \
@@ -25,26 +26,37 @@ struct GateHook {
     program: Option<String>,
 }
 
-/// `None` if neither the settings nor the plugin hold the gate.
-pub(crate) fn problems(per: Per) -> Option<Vec<Error>> {
-    let settings = ClaudeSettings::all_for(&std::env::current_dir().unwrap_or_default());
-    let mut hooks: Vec<GateHook> = settings.iter().flat_map(gate_hooks).collect();
-    if let Some(plugin) = plugin_hooks_file(&settings) {
-        hooks.extend(gate_hooks(&plugin));
-    }
+/// `None` if neither the settings nor Claude Code's plugin hold the gate.
+pub(super) fn problems(row: &AgentHooks, per: Per) -> Option<Vec<Error>> {
+    let mut hooks = Vec::new();
+    let settings = if row.agent == Agent::Claude {
+        let settings = ClaudeSettings::all_for(&std::env::current_dir().unwrap_or_default());
+        hooks.extend(plugin_hooks_file(&settings).iter().flat_map(gate_hooks));
+        settings
+    } else {
+        let own = hooks::open(row).ok()?;
+        vec![ClaudeSettings {
+            json: own.value(),
+            file: own.path,
+        }]
+    };
+    hooks.splice(..0, settings.iter().flat_map(gate_hooks));
     if hooks.is_empty() {
         return None;
     }
 
     let mut problems = Vec::new();
-    for key in ["disableAllHooks", "allowManagedHooksOnly"] {
-        problems.extend(hooks_switched_off(&settings, key));
+    for (key, off) in row.off_switches {
+        problems.extend(hooks_switched_off(row.agent, &settings, key, *off));
+    }
+    if row.agent == Agent::Codex {
+        problems.extend(codex_trust::problem(&settings[0].file, &settings[0].json));
     }
     let mut programs = hooks.iter().filter_map(|hook| hook.program.as_deref());
-    problems.extend(programs.find_map(|program| missing_program(Agent::Claude, program)));
+    problems.extend(programs.find_map(|program| missing_program(row.agent, program)));
     problems.extend(match per {
         Per::Edit => unmatched_tools(&hooks),
-        Per::Turn => missing_turn_hooks(&hooks),
+        Per::Turn => missing_turn_hooks(row, &hooks),
     });
     Some(problems)
 }
@@ -96,15 +108,24 @@ fn plugin_hooks_file(settings: &[ClaudeSettings]) -> Option<ClaudeSettings> {
 }
 
 /// The strongest file that has the key decides.
-fn hooks_switched_off(settings: &[ClaudeSettings], key: &str) -> Option<Error> {
-    let deciding = settings
-        .iter()
-        .find(|settings| settings.json[key].is_boolean())?;
-    if deciding.json[key] == false {
+fn hooks_switched_off(
+    agent: Agent,
+    settings: &[ClaudeSettings],
+    key: &str,
+    off: bool,
+) -> Option<Error> {
+    let pointer = format!("/{}", key.replace('.', "/"));
+    let (file, value) = settings.iter().find_map(|settings| {
+        let value = settings.json.pointer(&pointer)?.as_bool()?;
+        Some((settings.file.display(), value))
+    })?;
+    if value != off {
         return None;
     }
-    let file = deciding.file.display();
-    let cause = format!("`{key}` in {file} keeps Claude Code from calling the gate");
+    let cause = format!(
+        "`{key}` in {file} keeps {} from calling the gate",
+        agent.name()
+    );
     Some(Error::new(cause).with_hint("Remove that setting."))
 }
 
@@ -115,7 +136,7 @@ fn unmatched_tools(hooks: &[GateHook]) -> Option<Error> {
         .collect();
     let Some(first) = edit_hooks.first() else {
         let error = Error::new("Claude Code has no hook for edits");
-        return Some(error.with_hint(Agent::Claude.reinstall_advice()));
+        return Some(error.with_hint(reinstall_advice(Agent::Claude)));
     };
     let unmatched: Vec<&str> = EDITING_TOOLS
         .into_iter()
@@ -146,16 +167,16 @@ fn matches(matcher: &str, tool: &str) -> bool {
     Regex::new(matcher).is_ok_and(|pattern| pattern.is_match(tool))
 }
 
-fn missing_turn_hooks(hooks: &[GateHook]) -> Option<Error> {
-    let has_both = TURN_EVENTS
+fn missing_turn_hooks(row: &AgentHooks, hooks: &[GateHook]) -> Option<Error> {
+    let has_both = [row.prompt_event, row.stop_event]
         .iter()
         .all(|event| hooks.iter().any(|hook| hook.event == *event));
     if has_both {
         return None;
     }
-    let error = Error::new("Claude Code lacks the hooks for turns");
+    let error = Error::new(format!("{} lacks the hooks for turns", row.agent.name()));
     if hooks.iter().all(|hook| hook.program.is_none()) {
         return Some(error.with_hint(PLUGIN_ADVICE));
     }
-    Some(error.with_hint(Agent::Claude.reinstall_advice()))
+    Some(error.with_hint(reinstall_advice(row.agent)))
 }

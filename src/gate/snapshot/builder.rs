@@ -1,0 +1,260 @@
+//! Sorts the entries of `git status` into the files that a reviewer may see and the private ones.
+
+use std::collections::BTreeSet;
+use std::fs::{self, Metadata};
+
+use super::{AgentWrites, PrivateFile, Snapshot, SnapshotKind, UNTRACKED_LIMIT, VisibleFile};
+use crate::base::error::{Context, Result};
+use crate::change::FILE_LIMIT;
+use crate::gate::stamp::{FileIdentity, FileStamp, Millis};
+use crate::git::Repo;
+use crate::git::trees::{EXECUTABLE, REGULAR, SYMLINK};
+use crate::git::worktree::{TrackedChange, TreeBlob, WorktreeStatus};
+
+/// A file's time can lag behind the clock by this much, since some file systems round it.
+const CLOCK_SLACK: Millis = 2000;
+
+pub(super) fn build(
+    repo: &Repo,
+    previous: &Snapshot,
+    writes: &dyn AgentWrites,
+    status: WorktreeStatus,
+    taken_at: Millis,
+    kind: SnapshotKind,
+) -> Result<Snapshot> {
+    let mut builder = SnapshotBuilder {
+        repo,
+        previous,
+        writes,
+        private_before: previous.private_identities(),
+        snapshot: Snapshot {
+            taken_at,
+            has_stash: status.has_stash,
+            head: status.head,
+            ignored: status.ignored.into_iter().collect(),
+            ..Snapshot::default()
+        },
+        created: Vec::new(),
+        staged: BTreeSet::new(),
+    };
+    for change in status.tracked {
+        builder.add_tracked(change);
+    }
+    for path in status.untracked {
+        builder.add_untracked(path);
+    }
+    builder.finish(kind)
+}
+
+struct SnapshotBuilder<'a> {
+    repo: &'a Repo,
+    previous: &'a Snapshot,
+    writes: &'a dyn AgentWrites,
+    private_before: BTreeSet<FileIdentity>,
+    snapshot: Snapshot,
+    /// Untracked files that an agent has created since the previous snapshot, with their modes.
+    created: Vec<(String, u32, FileStamp)>,
+    /// Files that are in the index but not in HEAD.
+    staged: BTreeSet<String>,
+}
+
+impl SnapshotBuilder<'_> {
+    fn add_tracked(&mut self, change: TrackedChange) {
+        let TrackedChange {
+            path, mode, is_new, ..
+        } = change;
+        // A file that was only taken out of the index is still on disk, but has no mode.
+        let metadata = match self.metadata(&path) {
+            Some(metadata) if [REGULAR, EXECUTABLE, SYMLINK].contains(&mode) => metadata,
+            _ => {
+                self.snapshot.files.insert(path, VisibleFile::default());
+                return;
+            }
+        };
+        let stamp = FileStamp::of(&metadata);
+        if is_new && self.is_staged_by_agent(&path, stamp) {
+            self.hide(path, stamp, true);
+            return;
+        }
+        if is_new {
+            self.staged.insert(path.clone());
+        }
+        let by_agent = self.was_by_agent(&path)
+            || (is_new && self.writes.is_by_agent(&path, Some(stamp.touched_at)));
+        self.show(path, mode, stamp, by_agent);
+    }
+
+    fn add_untracked(&mut self, path: String) {
+        // A folder here is another repository.
+        let Some(metadata) = self.metadata(&path) else {
+            return;
+        };
+        let stamp = FileStamp::of(&metadata);
+        let mode = mode_of(&metadata);
+        if metadata.len() > FILE_LIMIT {
+            self.hide(path, stamp, false);
+        } else if self.was_by_agent(&path) {
+            self.show(path, mode, stamp, true);
+        } else if !self.was_private(&path, stamp)
+            && self
+                .writes
+                .is_surely_by_agent(&path, Some(stamp.touched_at))
+        {
+            self.created.push((path, mode, stamp));
+        } else {
+            self.hide(path, stamp, false);
+        }
+    }
+
+    fn finish(mut self, kind: SnapshotKind) -> Result<Snapshot> {
+        let are_too_many = self.created.len() > UNTRACKED_LIMIT;
+        for (path, mode, stamp) in std::mem::take(&mut self.created) {
+            if are_too_many {
+                self.hide(path, stamp, false);
+            } else {
+                self.show(path, mode, stamp, true);
+            }
+        }
+        self.store_visible_files(kind)?;
+        self.hide_moved_private_files()?;
+        self.keep_taken_files();
+        Ok(self.snapshot)
+    }
+
+    fn store_visible_files(&mut self, kind: SnapshotKind) -> Result<()> {
+        let mut unstored = Vec::new();
+        for (path, file) in &mut self.snapshot.files {
+            let Some(content) = &mut file.content else {
+                continue;
+            };
+            if kind == SnapshotKind::FollowUp
+                && let Some(id) = self.previous.stored_id(path, file.stamp)
+            {
+                content.id = id;
+            } else if content.mode == SYMLINK {
+                content.id = store_link(self.repo, path)?;
+            } else {
+                unstored.push((path.as_str(), content));
+            }
+        }
+        let paths: Vec<&str> = unstored.iter().map(|(path, _)| *path).collect();
+        let ids = self.repo.store_files(&paths)?;
+        for ((_, content), id) in unstored.into_iter().zip(ids) {
+            content.id = id;
+        }
+        Ok(())
+    }
+
+    /// A new name for a private file's content is still private. So is one for any content from
+    /// before the turn, which may come from an ignored place, unless that was visible already.
+    fn hide_moved_private_files(&mut self) -> Result<()> {
+        let private_ids = self.previous.private_ids();
+        let mut moved = Vec::new();
+        for (path, file) in &self.snapshot.files {
+            let (Some(stamp), Some(content)) = (file.stamp, &file.content) else {
+                continue;
+            };
+            let is_old = stamp.modified_at() + CLOCK_SLACK < self.previous.taken_at;
+            if file.by_agent
+                && content.mode != SYMLINK
+                && !self.previous.files.contains_key(path)
+                && (is_old || private_ids.contains(content.id.as_str()))
+            {
+                moved.push((path.clone(), stamp, content.id.clone()));
+            }
+        }
+        if moved.is_empty() {
+            return Ok(());
+        }
+        let visible = self.previous.visible_ids(self.repo)?;
+        for (path, stamp, id) in moved {
+            if !visible.contains(&id) {
+                self.snapshot.files.remove(&path);
+                let is_staged = self.staged.contains(&path);
+                self.hide(path, stamp, is_staged);
+            }
+        }
+        Ok(())
+    }
+
+    /// A private file that an agent has put away stays private, unless the user stages it.
+    fn keep_taken_files(&mut self) {
+        for (path, file) in &self.previous.private {
+            let is_taken = file.is_taken || self.writes.is_by_agent(path, None);
+            if is_taken && !self.snapshot.private.contains_key(path) && !self.staged.contains(path)
+            {
+                let file = PrivateFile {
+                    is_taken,
+                    ..file.clone()
+                };
+                self.snapshot.private.insert(path.clone(), file);
+            }
+        }
+    }
+
+    /// The content's id is filled in by [`Self::store_visible_files`].
+    fn show(&mut self, path: String, mode: u32, stamp: FileStamp, by_agent: bool) {
+        let id = String::new();
+        let file = VisibleFile {
+            content: Some(TreeBlob { mode, id }),
+            stamp: Some(stamp),
+            by_agent,
+        };
+        self.snapshot.files.insert(path, file);
+    }
+
+    fn hide(&mut self, path: String, stamp: FileStamp, staged_by_agent: bool) {
+        let unchanged = self
+            .previous
+            .private
+            .get(&path)
+            .filter(|it| it.stamp == stamp);
+        let file = PrivateFile {
+            stamp,
+            staged_by_agent,
+            id: unchanged.and_then(|file| file.id.clone()),
+            is_taken: false,
+        };
+        self.snapshot.private.insert(path, file);
+    }
+
+    fn was_by_agent(&self, path: &str) -> bool {
+        let before = self.previous.files.get(path);
+        before.is_some_and(|file| file.by_agent)
+    }
+
+    /// A private file stays private under a new name.
+    fn was_private(&self, path: &str, stamp: FileStamp) -> bool {
+        self.previous.hides(path) || self.private_before.contains(&stamp.identity)
+    }
+
+    /// Whether this is a private file that is in the index only because an agent put it there.
+    fn is_staged_by_agent(&self, path: &str, stamp: FileStamp) -> bool {
+        let before = self.previous.private.get(path);
+        before.is_some_and(|file| file.staged_by_agent)
+            || (self.was_private(path, stamp) && self.writes.is_by_agent(path, None))
+    }
+
+    /// `None` unless the path is a file or a link.
+    fn metadata(&self, path: &str) -> Option<Metadata> {
+        let metadata = self.repo.path_on_disk(path).symlink_metadata().ok()?;
+        (metadata.is_file() || metadata.is_symlink()).then_some(metadata)
+    }
+}
+
+fn store_link(repo: &Repo, path: &str) -> Result<String> {
+    let target =
+        fs::read_link(repo.path_on_disk(path)).context(format_args!("cannot read {path}"))?;
+    repo.store_bytes(target.as_os_str().as_encoded_bytes())
+}
+
+fn mode_of(metadata: &Metadata) -> u32 {
+    if metadata.is_symlink() {
+        return SYMLINK;
+    }
+    #[cfg(unix)]
+    if std::os::unix::fs::MetadataExt::mode(metadata) & 0o100 != 0 {
+        return EXECUTABLE;
+    }
+    REGULAR
+}

@@ -1,0 +1,266 @@
+//! A working tree at one moment, as far as a reviewer may see it.
+//!
+//! That is HEAD, the changes to tracked files, and the untracked files that an agent created. The
+//! user's own untracked files are only listed, so that they are known as the user's next time.
+//! `builder` sorts the files into these two kinds.
+
+mod builder;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::Result;
+use crate::base::ids::TreeId;
+use crate::change::FILE_LIMIT;
+use crate::gate::stamp::{self, FileIdentity, FileStamp, Millis};
+use crate::git::Repo;
+use crate::git::objects::Commit;
+use crate::git::worktree::{HeadPosition, TreeBlob, TreeEdits, WorktreeStatus};
+
+/// More untracked files than this are a build's output or installed packages, and are not read.
+const UNTRACKED_LIMIT: usize = 2000;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Snapshot {
+    pub taken_at: Millis,
+    pub head: HeadPosition,
+    /// The visible files that differ from HEAD.
+    files: BTreeMap<String, VisibleFile>,
+    private: BTreeMap<String, PrivateFile>,
+    /// What git ignored, and the untracked files in stashes. Folders have a closing slash.
+    ignored: BTreeSet<String>,
+    #[serde(skip)]
+    has_stash: bool,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+struct VisibleFile {
+    /// `None` for a deleted file.
+    content: Option<TreeBlob>,
+    stamp: Option<FileStamp>,
+    /// An agent created the file, so it is visible even while it is untracked.
+    by_agent: bool,
+}
+
+/// A file that the user has not given to git, and that no reviewer sees.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+struct PrivateFile {
+    stamp: FileStamp,
+    /// An agent ran `git add` on it, which does not make it the agent's.
+    staged_by_agent: bool,
+    /// What git would call its content, by which it is known under another name.
+    #[serde(default)]
+    id: Option<String>,
+    /// An agent has stashed, committed or deleted it, and can bring it back.
+    #[serde(default)]
+    is_taken: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum SnapshotKind {
+    /// Stores every changed file again, since git prunes objects that nothing refers to.
+    Fresh,
+    /// Belongs to the same turn as the previous snapshot, and takes over what that one stored and
+    /// what it found ignored.
+    FollowUp,
+}
+
+/// Tells who changed a file since the previous snapshot.
+pub(crate) trait AgentWrites {
+    /// `touched_at` is `None` for a file that is gone.
+    fn is_by_agent(&self, path: &str, touched_at: Option<Millis>) -> bool;
+
+    /// Whether the user cannot just as well have written it. A new file is shown only then.
+    fn is_surely_by_agent(&self, path: &str, touched_at: Option<Millis>) -> bool {
+        self.is_by_agent(path, touched_at)
+    }
+}
+
+impl Snapshot {
+    /// Costs one `git status`, and one more git command if any file must be stored.
+    pub(crate) fn take(
+        repo: &Repo,
+        previous: &Snapshot,
+        writes: &dyn AgentWrites,
+        kind: SnapshotKind,
+    ) -> Result<Self> {
+        let taken_at = stamp::now();
+        let mut status = match kind {
+            SnapshotKind::Fresh => repo.status()?,
+            SnapshotKind::FollowUp => WorktreeStatus {
+                ignored: previous.ignored.iter().cloned().collect(),
+                ..repo.status_without_ignored()?
+            },
+        };
+        if status.has_stash {
+            status.ignored.extend(repo.stashed_untracked_files()?);
+        }
+        builder::build(repo, previous, writes, status, taken_at, kind)
+    }
+
+    /// The visible files as a tree, with `edits` made to them.
+    pub(crate) fn tree(&self, repo: &Repo, edits: TreeEdits) -> Result<TreeId> {
+        let mut all = self.differences_from_head();
+        all.extend(edits);
+        all.extend(self.taken_files().map(|path| (path.clone(), None)));
+        repo.edited_tree(&self.head_tree(repo)?, &all)
+    }
+
+    pub(crate) fn head_tree(&self, repo: &Repo) -> Result<TreeId> {
+        match &self.head.commit {
+            Some(head) => Ok(repo.require_commit(head)?.tree),
+            None => Ok(repo.empty_tree.clone()),
+        }
+    }
+
+    pub(crate) fn has_same_content(&self, other: &Snapshot) -> bool {
+        self.head.commit == other.head.commit
+            && self.differences_from_head() == other.differences_from_head()
+    }
+
+    pub(crate) fn differs_from_head(&self, path: &str) -> bool {
+        self.files.contains_key(path)
+    }
+
+    /// Whether the file was the user's own, or was ignored.
+    pub(crate) fn hides(&self, path: &str) -> bool {
+        let mut folders = path.match_indices('/').map(|(at, _)| &path[..=at]);
+        self.private.contains_key(path)
+            || self.ignored.contains(path)
+            || folders.any(|folder| self.ignored.contains(folder))
+    }
+
+    /// The private files that an agent may have put into a commit.
+    pub(crate) fn taken_files(&self) -> impl Iterator<Item = &String> {
+        let taken = self.private.iter().filter(|(_, file)| file.is_taken);
+        taken.map(|(path, _)| path)
+    }
+
+    /// Reads each private file that has changed, so that a copy of it is known as private too.
+    pub(crate) fn identify_private_files(&mut self, repo: &Repo) {
+        let mut unread = Vec::new();
+        for (path, file) in &mut self.private {
+            let is_worth_it = (1..=FILE_LIMIT).contains(&file.stamp.size());
+            let on_disk = repo.path_on_disk(path);
+            if file.id.is_none() && is_worth_it && on_disk.is_file() {
+                unread.push((path.as_str(), &mut file.id));
+            }
+        }
+        if unread.len() > UNTRACKED_LIMIT {
+            return;
+        }
+        let paths: Vec<&str> = unread.iter().map(|(path, _)| *path).collect();
+        // If one cannot be read, they are all still known by their names.
+        let ids = repo.ids_of_files(&paths).unwrap_or_default();
+        for ((_, known), id) in unread.into_iter().zip(ids) {
+            *known = Some(id);
+        }
+    }
+
+    /// Keeps private whatever these commits add that `previous` hid. Gives the files' names.
+    pub(crate) fn withhold_committed(
+        &mut self,
+        repo: &Repo,
+        previous: &Snapshot,
+        commits: &[Commit],
+    ) -> Result<Vec<String>> {
+        let private_ids = previous.private_ids();
+        let mut added = Vec::new();
+        for commit in commits.iter().filter(|commit| commit.parents.len() > 1) {
+            let edits = repo.edits_between(&repo.parent_tree(commit)?, &commit.tree)?;
+            added.extend(
+                edits
+                    .into_keys()
+                    .filter(|path| previous.private.contains_key(path)),
+            );
+        }
+        for (old, new) in repo.compare_with_parents(commits)?.into_values().flatten() {
+            if let (None, Some(new)) = (old, new)
+                && (previous.hides(&new.path) || private_ids.contains(new.id.as_str()))
+            {
+                added.push(new.path);
+            }
+        }
+        for path in &added {
+            self.private.entry(path.clone()).or_default().is_taken = true;
+        }
+        Ok(added)
+    }
+
+    /// From now on a private file that an agent committed is a tracked file like any other.
+    pub(crate) fn release_taken_files(&mut self, repo: &Repo) {
+        let may_be_stashed = |path: &str| self.has_stash && !repo.path_on_disk(path).exists();
+        self.private
+            .retain(|path, file| !file.is_taken || may_be_stashed(path));
+    }
+
+    /// git prunes what no ref leads to. Such content then counts as never seen, and is reviewed.
+    pub(crate) fn forget_pruned(&mut self, repo: &Repo, now: &Snapshot) -> Result<()> {
+        if let Some(head) = &self.head.commit
+            && !repo.has_object(head)?
+        {
+            self.head = now.head.clone();
+        }
+        for (path, content) in self.differences_from_head() {
+            if let Some(content) = content
+                && !repo.has_object(&content.id)?
+            {
+                self.files.remove(&path);
+            }
+        }
+        Ok(())
+    }
+
+    /// The hidden files that an agent has written since `previous`.
+    pub(crate) fn hidden_work(&self, previous: &Snapshot, writes: &dyn AgentWrites) -> Vec<String> {
+        let mut paths = Vec::new();
+        for (path, file) in &self.private {
+            let is_written = match previous.private.get(path) {
+                Some(before) => before.stamp.identity != file.stamp.identity,
+                None => file.stamp.touched_at >= previous.taken_at,
+            };
+            if is_written && writes.is_by_agent(path, Some(file.stamp.touched_at)) {
+                paths.push(path.clone());
+            }
+        }
+        paths
+    }
+
+    fn differences_from_head(&self) -> TreeEdits {
+        self.files
+            .iter()
+            .map(|(path, file)| (path.clone(), file.content.clone()))
+            .collect()
+    }
+
+    /// The id of the file's content, if it still has this stamp.
+    fn stored_id(&self, path: &str, stamp: Option<FileStamp>) -> Option<String> {
+        let file = self.files.get(path)?;
+        if file.stamp != stamp {
+            return None;
+        }
+        Some(file.content.as_ref()?.id.clone())
+    }
+
+    fn visible_ids(&self, repo: &Repo) -> Result<BTreeSet<String>> {
+        let mut ids = BTreeSet::new();
+        for file in repo.list(&self.head_tree(repo)?)? {
+            ids.insert(file.id);
+        }
+        for file in self.files.values() {
+            ids.extend(file.content.as_ref().map(|content| content.id.clone()));
+        }
+        Ok(ids)
+    }
+
+    fn private_ids(&self) -> BTreeSet<&str> {
+        let files = self.private.values();
+        files.filter_map(|file| file.id.as_deref()).collect()
+    }
+
+    fn private_identities(&self) -> BTreeSet<FileIdentity> {
+        let files = self.private.values();
+        files.map(|file| file.stamp.identity).collect()
+    }
+}
