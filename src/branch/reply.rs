@@ -41,6 +41,11 @@ impl Survey<'_> {
         // A review that was not sent the removal of its line could not have closed it by silence.
         let tip = &self.history[self.history.len() - 1].commit.tree;
         let is_removed = self.standing.findings.positions.carry(finding, tip)?.1 == Lines::Removed;
+        let has_weighed = |review: &Record| {
+            let could_close = !is_removed || review.subject == Subject::Recheck;
+            review.findings().iter().any(|it| it.id == finding.id)
+                || (could_close && review.shown.contains(&finding.id))
+        };
         for placed in built_on(&self.history, followed.raised_at).iter().rev() {
             // A reply or a range can have read the code at this commit too.
             let own = placed.reviews.iter().filter(|it| match it.role {
@@ -50,13 +55,11 @@ impl Survey<'_> {
             });
             let covering = placed.covering_reviews();
             let mut others = own.map(|it| &it.review).filter(|it| !covering.contains(it));
-            if others.any(|review| has_heard_of(review, &finding.id)) {
+            if others.any(|review| has_weighed(review)) {
                 return Ok(false);
             }
             for review in covering.iter().rev() {
-                if repeats(review, &finding.id)
-                    || (!is_removed && review.shown.contains(&finding.id))
-                {
+                if has_weighed(review) {
                     return Ok(false);
                 }
                 for file in files {
@@ -70,14 +73,6 @@ impl Survey<'_> {
         }
         Ok(false)
     }
-}
-
-fn has_heard_of(review: &Record, id: &FindingId) -> bool {
-    review.shown.contains(id) || repeats(review, id)
-}
-
-fn repeats(review: &Record, id: &FindingId) -> bool {
-    review.findings().iter().any(|finding| finding.id == *id)
 }
 
 impl<'a> Project<'a> {

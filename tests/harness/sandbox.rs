@@ -36,7 +36,9 @@ impl Sandbox {
 
     /// A repository on `main` with no commit. `init_args` go to `git init`.
     pub fn empty(init_args: &[&str]) -> Self {
-        let folder = TempDir::with_prefix("pi-review-test-").unwrap();
+        let mut folder = TempDir::with_prefix("pi-review-test-").unwrap();
+        // Set this to look around after a failure.
+        folder.disable_cleanup(std::env::var_os("KEEP_SANDBOX").is_some());
         let root = folder.path().canonicalize().unwrap();
         for name in ["home", "repo", "bin", "tmp"] {
             fs::create_dir(root.join(name)).unwrap();
