@@ -16,6 +16,7 @@ mod notes;
 mod pi;
 mod plan;
 mod prompt;
+mod pull_request;
 mod record;
 mod report;
 mod review;

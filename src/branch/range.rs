@@ -7,7 +7,8 @@ use crate::record::Extent;
 use crate::review::{Outcome, Recalled, Review, Source};
 
 pub(crate) fn review(repo: &Repo, whole: &Review) -> Result<Outcome> {
-    let Some(base) = whole.reviewed_up_to()? else {
+    // The answer to a question is a new verdict on all of the range.
+    let (None, Some(base)) = (&whole.question, whole.reviewed_up_to()?) else {
         return whole.run();
     };
     tracing::debug!("an earlier review covers this range up to the tree {base}");

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::exit::{Exit, finish};
 use super::runner::{Options, Runner};
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::{files, paths};
 use crate::change::{Change, FILE_LIMIT, patch, proposed, staged};
 use crate::git::{self, Repo};
@@ -46,6 +46,11 @@ pub(crate) struct ReviewArgs {
     /// Its proposed content; - is standard input
     #[arg(long, requires = "proposed", value_name = "FILE")]
     after: Option<PathBuf>,
+    /// Hold the review as threads on this GitHub pull request, through gh
+    ///
+    /// The range must be all of the pull request, and end at its head.
+    #[arg(long, value_name = "N", conflicts_with = "dry_run")]
+    pull_request: Option<u32>,
     #[command(flatten)]
     options: Options,
 }
@@ -57,6 +62,12 @@ pub(crate) fn run(mut args: ReviewArgs) -> Exit {
 }
 
 fn review(args: &ReviewArgs, runner: &mut Runner) -> Result<Exit> {
+    let is_range = args.target.as_ref().is_some_and(|it| it.contains(".."));
+    if args.pull_request.is_some() && !is_range {
+        return Err(Error::new("--pull-request needs the pull request's range")
+            .with_hint("Name its base and its head, as in `origin/main...HEAD`."));
+    }
+    runner.pull_request = args.pull_request;
     let repo = Repo::discover()?;
     if let Some(change) = change_from_files(args, repo.as_ref())? {
         let subject = if args.proposed {

@@ -15,6 +15,7 @@ use crate::git::Repo;
 use crate::masked::Masked;
 use crate::notes;
 use crate::plan::rules::Rules;
+use crate::pull_request;
 use crate::record::Subject;
 use crate::report::{self, text::Audience};
 use crate::review::{Outcome, Question, Review};
@@ -39,6 +40,8 @@ pub(crate) struct Options {
 pub(crate) struct Runner {
     pub options: Options,
     pub question: Option<Question>,
+    /// The pull request that holds the review of a range.
+    pub pull_request: Option<u32>,
     /// The format as far as it is known, since an error can come before the files are read.
     pub format: Format,
 }
@@ -56,6 +59,7 @@ impl Runner {
             format: options.flags.format().unwrap_or(Format::Text),
             options,
             question: None,
+            pull_request: None,
         }
     }
 
@@ -117,9 +121,10 @@ impl Runner {
             return Ok(Exit::Success);
         }
 
-        let outcome = match range {
-            Some(repo) => range::review(repo, &review),
-            None => review.run(),
+        let outcome = match (range, self.pull_request) {
+            (Some(repo), Some(number)) => pull_request::review(repo, &review, number),
+            (Some(repo), None) => range::review(repo, &review),
+            (None, _) => review.run(),
         };
         waiting.end();
         let outcome = outcome?;

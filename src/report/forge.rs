@@ -1,6 +1,7 @@
 //! What the formats for forges share: the order of findings, their places, and inert Markdown.
 
-use crate::account::Account;
+use crate::account::{Account, ReviewStatus};
+use crate::base::text::count;
 use crate::review::Outcome;
 use crate::verdict::{Author, Finding};
 
@@ -83,8 +84,43 @@ pub(crate) fn caveats(outcome: &Outcome) -> Vec<String> {
     lines
 }
 
-/// Markdown that shows this text and does nothing: it has no markup, picture or mention. Only code
-/// between single backticks keeps its meaning.
+pub(crate) fn verdict(status: ReviewStatus) -> &'static str {
+    match status {
+        ReviewStatus::Approved => "approved",
+        ReviewStatus::NothingToReview => "nothing to review",
+        ReviewStatus::NotReviewed => "not reviewed",
+        ReviewStatus::Rejected | ReviewStatus::Closed => "not approved",
+    }
+}
+
+/// Everything that there is to say besides the findings, a line at a time.
+pub(crate) fn remarks(outcome: &Outcome) -> Vec<String> {
+    let mut lines = Vec::new();
+    lines.extend(outcome.account.telling_summary().map(ToString::to_string));
+    lines.extend(outcome.account.gaps.failure.iter().map(ToString::to_string));
+    for suggestion in &outcome.account.suggestions {
+        lines.push(format!("Suggestion: {suggestion}"));
+    }
+    lines.extend(caveats(outcome));
+    lines
+}
+
+/// As many whole blocks of Markdown as fit in about `limit` bytes. To cut one could undo an escape.
+pub(crate) fn page(blocks: &[String], limit: usize) -> String {
+    let mut page = String::new();
+    for (index, block) in blocks.iter().enumerate() {
+        if page.len() + block.len() > limit {
+            let rest = count(blocks.len() - index, "more point");
+            return format!("{page}There is no room here for {rest}. See the job's log.\n");
+        }
+        page += &format!("{block}\n\n");
+    }
+    page.pop();
+    page
+}
+
+/// Markdown that shows this text and does nothing: it has no markup, link, picture or mention. Only
+/// code between single backticks keeps its meaning.
 pub(crate) fn as_markdown(text: &str) -> String {
     let lines: Vec<_> = text.lines().map(line_as_markdown).collect();
     lines.join("\n")
@@ -111,9 +147,11 @@ fn line_as_markdown(line: &str) -> String {
 
 fn escape(text: &str) -> String {
     let mut escaped = String::new();
-    for character in text.chars() {
+    for (at, character) in text.char_indices() {
+        if completes_link(&text[..at], character) {
+            escaped.push('\u{200b}');
+        }
         match character {
-            // An escaped `@` still notifies a user, so a zero-width space follows it.
             '@' => escaped.push_str("@\u{200b}"),
             '{' | '}' => escaped += &format!("&#{};", u32::from(character)),
             _ if r"\`*_[]<>#|~&$=-+".contains(character) => escaped.extend(['\\', character]),
@@ -121,6 +159,16 @@ fn escape(text: &str) -> String {
         }
     }
     escaped
+}
+
+/// GitHub links an address or an issue's number whatever is escaped, just as it notifies a user
+/// after an `@`. Only a zero-width space stops that.
+fn completes_link(before: &str, next: char) -> bool {
+    match next {
+        '/' => before.ends_with(':'),
+        '.' => before.ends_with("www"),
+        _ => next.is_ascii_digit() && before.ends_with('#'),
+    }
 }
 
 #[cfg(test)]
@@ -131,6 +179,10 @@ mod tests {
     fn markdown_keeps_only_code_spans() {
         for (text, markdown) in [
             ("Use `a[0]`, @team.", "Use `a[0]`, @\u{200b}team."),
+            (
+                "ftp://a www.b #1",
+                "ftp:\u{200b}//a www\u{200b}.b \\#\u{200b}1",
+            ),
             ("![x](y) <img>", r"!\[x\](y) \<img\>"),
             (r"\`<b>`", r"\\`<b>`"),
             ("`<b>\n<b>`", "\\`\\<b\\>\n\\<b\\>\\`"),

@@ -2,14 +2,14 @@
 //!
 //! Every line of the annotations is one command of ours, so no text can start another.
 
-use crate::account::ReviewStatus;
-use crate::review::Outcome;
 use std::fs::File;
 use std::io::Write;
 
 use super::forge::{self, as_markdown};
+use crate::account::ReviewStatus;
 use crate::base::dirs::variable;
-use crate::base::text::{count, fenced};
+use crate::base::text::fenced;
+use crate::review::Outcome;
 use crate::verdict::Finding;
 
 /// Actions shows this many annotations of each level for a step. The rest are only in the log.
@@ -37,34 +37,18 @@ pub(crate) fn error(message: &str) -> String {
     command("error", &[("title", COULD_NOT_REVIEW.into())], message)
 }
 
-fn level_and_verdict(status: ReviewStatus) -> (&'static str, &'static str) {
-    match status {
-        ReviewStatus::Approved => ("notice", "approved"),
-        ReviewStatus::NothingToReview => ("notice", "nothing to review"),
-        ReviewStatus::NotReviewed => ("warning", "not reviewed"),
-        ReviewStatus::Rejected | ReviewStatus::Closed => ("error", "not approved"),
-    }
-}
-
-/// Everything that there is to say besides the findings, a line at a time.
-fn remarks(outcome: &Outcome) -> Vec<String> {
-    let mut lines = Vec::new();
-    lines.extend(outcome.account.telling_summary().map(ToString::to_string));
-    lines.extend(outcome.account.gaps.failure.iter().map(ToString::to_string));
-    for suggestion in &outcome.account.suggestions {
-        lines.push(format!("Suggestion: {suggestion}"));
-    }
-    lines.extend(forge::caveats(outcome));
-    lines
-}
-
 fn verdict_annotation(outcome: &Outcome, findings: usize) -> String {
-    let (level, verdict) = level_and_verdict(outcome.account.status);
+    let verdict = forge::verdict(outcome.account.status);
+    let level = match outcome.account.status {
+        ReviewStatus::Approved | ReviewStatus::NothingToReview => "notice",
+        ReviewStatus::NotReviewed => "warning",
+        ReviewStatus::Rejected | ReviewStatus::Closed => "error",
+    };
     let mut lines = vec![format!("{}: {verdict}", outcome.change.title)];
     if findings >= ANNOTATIONS_PER_LEVEL {
         lines.push(format!("The job's summary lists all {findings} findings."));
     }
-    lines.extend(remarks(outcome));
+    lines.extend(forge::remarks(outcome));
     let title = format!("pi-review: {verdict}");
     command(level, &[("title", title)], &lines.join("\n"))
 }
@@ -102,27 +86,18 @@ fn escape(text: &str) -> String {
 }
 
 fn summary_page(outcome: &Outcome) -> String {
-    let (_, verdict) = level_and_verdict(outcome.account.status);
-    let mut blocks = vec![as_markdown(&outcome.change.title)];
+    let verdict = forge::verdict(outcome.account.status);
+    let mut blocks = vec![format!("## pi-review: {verdict}")];
+    blocks.push(as_markdown(&outcome.change.title));
     for (finding, is_blocking) in forge::findings_by_weight(&outcome.account) {
         blocks.push(finding_section(finding, is_blocking));
     }
-    let remarks = remarks(outcome);
+    let remarks = forge::remarks(outcome);
     if !remarks.is_empty() {
         blocks.push("### Overall".into());
         blocks.extend(remarks.iter().map(|remark| as_markdown(remark)));
     }
-
-    let mut page = format!("## pi-review: {verdict}\n");
-    for (index, block) in blocks.iter().enumerate() {
-        if page.len() + block.len() > MAX_SUMMARY_BYTES {
-            let rest = count(blocks.len() - index, "more point");
-            page += &format!("\nThis page has no room for {rest}. See the job's log.\n");
-            break;
-        }
-        page += &format!("\n{block}\n");
-    }
-    page
+    forge::page(&blocks, MAX_SUMMARY_BYTES)
 }
 
 fn finding_section(finding: &Finding, blocks: bool) -> String {

@@ -3,7 +3,7 @@
 pub(crate) mod audit;
 pub(crate) mod branch;
 pub(crate) mod dry_run;
-mod forge;
+pub(crate) mod forge;
 mod github;
 mod gitlab;
 mod json;

@@ -129,7 +129,7 @@ fn columns(counts: &FindingCounts) -> String {
 }
 
 /// A sum below a dollar has more decimals, since one review can cost less than a cent.
-fn dollars(cost: f64) -> String {
+pub(crate) fn dollars(cost: f64) -> String {
     if cost < 1.0 {
         format!("${cost:.4}")
     } else {

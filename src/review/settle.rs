@@ -286,15 +286,21 @@ impl Setting<'_> {
         verdict.findings.extend(dismissed);
     }
 
-    /// The log may have no other review that holds a recalled finding open, so this one does.
+    /// The log may have no other review that holds a recalled finding open, so this one does. On
+    /// the same code, only the answer to a reply can rate one lower.
     fn keep_recalled(&self, verdict: &mut Verdict, rulings: &[Ruling]) {
-        for earlier in self.earlier.0.iter().filter(|it| it.is_recalled) {
-            let finding = &earlier.thread.finding;
-            if earlier.thread.is_open()
-                && rulings.iter().all(|it| it.finding.id != finding.id)
-                && verdict.findings.iter().all(|it| it.id != finding.id)
-            {
-                verdict.findings.push(again(finding));
+        let recalled = self.earlier.0.iter().filter(|it| it.is_recalled);
+        for earlier in recalled.filter(|it| it.thread.is_open()) {
+            let raised = &earlier.as_raised;
+            match verdict.findings.iter_mut().find(|it| it.id == raised.id) {
+                Some(repeat) if raised.tree == *self.tree && !self.is_replied_to(&raised.id) => {
+                    repeat.severity = repeat.severity.min(raised.severity);
+                    repeat.rejects |= raised.rejects;
+                }
+                None if rulings.iter().all(|it| it.finding.id != raised.id) => {
+                    verdict.findings.push(again(&earlier.thread.finding));
+                }
+                _ => {}
             }
         }
     }

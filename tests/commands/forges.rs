@@ -1,6 +1,4 @@
-//! The formats for forges, and the recipes of `docs/ci.md`.
-
-use std::fs;
+//! The formats for forges, and the recipes of `docs/ci.md`. `github.rs` runs the one for GitHub.
 
 use serde_json::{Value, json};
 
@@ -74,103 +72,41 @@ fn the_verdict_and_what_blocks_are_among_the_ten_annotations_that_actions_keeps(
     assert_eq!(sandbox.read("../summary.md").matches("Fault ").count(), 12);
 }
 
-fn documented_yaml(words: &str) -> Value {
-    serde_yaml_ng::from_str(&recipe("ci.md", words)).unwrap()
-}
-
 #[test]
 fn the_github_job_is_a_valid_workflow() {
     tools::need("lint");
     let sandbox = Sandbox::new();
     let mut lint = sandbox.command("actionlint");
-    // This key is newer than actionlint.
-    lint.args(["-ignore", "unexpected key \"cache-mode\"", "-"]);
-    Run::with_input(&mut lint, recipe("ci.md", "runs-on")).exits(0);
+    Run::with_input(lint.arg("-"), recipe("ci.md", "runs-on")).exits(0);
 }
 
 #[test]
-fn the_gitlab_job_writes_the_report_that_it_uploads() {
+fn the_gitlab_job_reports_on_the_merge_request_alone() {
     let sandbox = Sandbox::new();
-    let base = sandbox.git(&["rev-parse", "HEAD"]);
+    let fork = sandbox.git(&["rev-parse", "HEAD"]);
+    sandbox.git(&["remote", "add", "origin", "."]);
+    sandbox.git(&["switch", "-c", "topic"]);
     sandbox.base("stats.py", BUGGY);
-    sandbox.model.script([rejection()]);
-    let job = &documented_yaml("codequality")["pi-review"];
-    sandbox
-        .env("CI_MERGE_REQUEST_DIFF_BASE_SHA", base)
-        .run("sh", &["-c", job["script"][0].as_str().unwrap()])
-        .exits(1);
-    let file = job["artifacts"]["reports"]["codequality"].as_str().unwrap();
-    let report: Value = serde_json::from_str(&sandbox.read(file)).unwrap();
-    assert_eq!(report[0]["description"], FAULT);
-}
+    sandbox.model.answer(|_| rejection());
+    let file: Value = serde_yaml_ng::from_str(&recipe("ci.md", "codequality")).unwrap();
+    let job = &file["pi-review"];
+    let script: Vec<String> = serde_json::from_value(job["script"].clone()).unwrap();
+    let run_job = |target: &str| {
+        let runner = sandbox
+            .env("CI_MERGE_REQUEST_DIFF_BASE_SHA", &fork)
+            .env("CI_MERGE_REQUEST_TARGET_BRANCH_SHA", target);
+        runner.run("sh", &["-ec", &script.join("\n")]).exits(1);
+        let file = job["artifacts"]["reports"]["codequality"].as_str().unwrap();
+        let report: Value = serde_json::from_str(&sandbox.read(file)).unwrap();
+        assert_eq!(report[0]["description"], FAULT);
+    };
+    run_job("");
 
-/// Does what the GitHub job does for the branch `topic`, in a new clone that is then deleted.
-fn run_github_job(origin: &Sandbox, folder: &str) -> Run {
-    let workflow = documented_yaml("runs-on");
-    let steps = workflow["jobs"]["review"]["steps"].as_array().unwrap();
-    let cached = steps.iter().find_map(|step| step["with"]["path"].as_str());
-    let cached = cached.unwrap();
-    let review = steps.iter().find(|step| step["name"] == "Review").unwrap();
-
-    origin.git(&[
-        "clone",
-        "--no-local",
-        "--single-branch",
-        "-b",
-        "main",
-        ".",
-        folder,
-    ]);
-    let runner = origin
-        .at(folder)
-        .env("HEAD_SHA", origin.git(&["rev-parse", "topic"]));
-    let cache = origin.root.join("cache");
-    if cache.exists() {
-        fs::rename(&cache, runner.path(cached)).unwrap();
-    }
-    let run = runner.run("bash", &["-ec", review["run"].as_str().unwrap()]);
-    fs::rename(runner.path(cached), &cache).unwrap_or_else(|_| panic!("nothing to cache: {run:?}"));
-    fs::remove_dir_all(&runner.current).unwrap();
-    run
-}
-
-#[test]
-fn with_the_cache_a_later_push_pays_only_for_what_changed() {
-    let origin = Sandbox::new();
-    origin.git(&["switch", "-c", "topic"]);
-    origin.base("large.rs", lines("first", 200));
-    origin.base("stats.py", BUGGY);
-    origin.model.script([rejection(), Reply::go(), Reply::go()]);
-    run_github_job(&origin, "../one").exits(1).says(FAULT);
-    run_github_job(&origin, "../again").exits(1).says(FAULT);
-    assert_eq!(origin.calls(), 1);
-
-    origin.base("stats.py", FIXED);
-    run_github_job(&origin, "../two").exits(0);
-    has(origin.last_request().prompt(), "max(len(values), 1)");
-    lacks(origin.last_request().prompt(), "first_100");
-
-    origin.base("small.rs", lines("third", 3));
-    run_github_job(&origin, "../three").exits(0);
-    has(origin.last_request().prompt(), "third_1");
-    lacks(&origin.last_request().body, "first_100");
-}
-
-#[test]
-fn a_pull_request_cannot_bring_its_own_verdict() {
-    let origin = hooked(&[]);
-    origin.git(&["switch", "-c", "topic"]);
-    origin.stage("stats.py", BUGGY);
-    origin.commit(&[]).exits(0);
-    origin.pi_review(&["review", "main...topic"]).exits(0);
-    // The author has a real approval, and commits it with rules that would let anything pass.
-    origin
-        .run("cp", &["-R", ".git/pi-reviewer", "pi-reviewer"])
-        .exits(0);
-    origin.git(&["add", "--force", "pi-reviewer"]);
-    origin.base(".pi-review.toml", "fail-on = 'never'\n");
-
-    origin.model.answer(|_| rejection());
-    run_github_job(&origin, "../runner").exits(1).says(FAULT);
-    has(origin.last_request().prompt(), "sum(values) / len(values)");
+    // A merged-results pipeline runs on the merge into the target as it is by now.
+    sandbox.git(&["switch", "main"]);
+    sandbox.base("theirs.rs", lines("theirs", 3));
+    let target = sandbox.git(&["rev-parse", "HEAD"]);
+    sandbox.git(&["merge", "topic"]);
+    run_job(&target);
+    lacks(sandbox.sent(), "theirs_1");
 }

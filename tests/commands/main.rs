@@ -12,6 +12,7 @@ mod credentials;
 mod disputes;
 mod forges;
 mod git_states;
+mod github;
 mod install;
 mod large;
 mod mechanical;
