@@ -9,7 +9,8 @@ use crate::report::progress::Progress;
 use crate::report::say;
 use crate::report::style::{BAD, COMMAND, FAINT, GOOD, NOTICE, STRONG, paint};
 use crate::review::Watcher;
-use crate::setup::doctor::{self, Check, Health};
+use crate::setup::doctor;
+use crate::setup::doctor::check::{Check, Health};
 
 /// A prompt is the only value that runs longer.
 const LONGEST_VALUE: usize = 120;

@@ -13,11 +13,11 @@ use crate::git::invocation::{self, Invocation};
 use crate::record::Subject;
 use crate::report;
 use crate::review::ahead;
-use crate::setup::{self, hook_flags};
+use crate::setup::{callers, hook_flags};
 use crate::store::Store;
 
-const NO_PUSH_GATE: &str = "`block-at` is push, but no pre-push hook calls pi-review, so this \
-                            commit is reviewed now. `pi-review install --push` adds the hook.";
+const NO_PUSH_GATE: &str = "`block-at` is push, but no pre-push hook is sure to call pi-review, \
+                            so this commit is reviewed now. `pi-review doctor` says why.";
 
 /// Whether `SKIP` lists a hook's id, as pre-commit reads it.
 pub(crate) fn is_skipped(id: &str) -> bool {
@@ -64,7 +64,7 @@ fn review_staged(runner: &mut Runner) -> Result<Exit> {
     note_commit(&repo, &store, &configured)?;
     if configured.rules.settings.block_at == BlockAt::Push && !configured.change.entries.is_empty()
     {
-        if !setup::pre_push_calls_us(&repo) {
+        if !callers::has_push_gate(&repo) {
             configured.rules.notices.push(NO_PUSH_GATE.into());
         } else if background::take_commit(&repo, &store, &configured, runner.format)? {
             return Ok(Exit::Success);

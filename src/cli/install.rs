@@ -13,9 +13,8 @@ use crate::report::style::{COMMAND, GOOD, NOTICE, paint};
 use crate::setup::agents;
 use crate::setup::folder::HookFolder;
 use crate::setup::hook::Hook;
-use crate::setup::install::Installed;
-use crate::setup::uninstall::Removed;
-use crate::setup::{self, doctor, recipes, worktrees};
+use crate::setup::install::{Installed, Removed};
+use crate::setup::{self, doctor, instructions, worktrees};
 
 const BACKGROUND_ENDED: &str = "this clone no longer sets `block-at` to push";
 
@@ -105,16 +104,12 @@ pub(crate) fn install(args: &InstallArgs) -> Result<Exit> {
     let repo = Repo::require()?;
     let shared_folder = worktrees::share_hooks(&repo)?;
     let folder = HookFolder::of(&repo)?;
-    let hooks = args.hooks();
     let mut missing = Vec::new();
-    for (hook, result) in setup::install::install(&folder, &hooks)? {
+    for (hook, result) in setup::install::install(&repo, &folder, &args.hooks())? {
         print_installed(&folder, hook, &result);
-        if result == Installed::LeftToUser {
+        if matches!(result, Installed::LeftToUser) {
             missing.push(hook);
         }
-    }
-    if missing.len() < hooks.len() {
-        setup::uninstall::remember_folder(&repo, &folder)?;
     }
     if let Some(path) = shared_folder {
         print_done(&format!(
@@ -123,15 +118,14 @@ pub(crate) fn install(args: &InstallArgs) -> Result<Exit> {
         ));
     }
     choose_when_to_block(&repo, args)?;
-    print_checks(&doctor::hook_warnings(&repo, &folder)?);
+    print_checks(&doctor::hooks::warnings(&repo, &folder)?);
     print_next_steps(&folder, &missing)?;
 
     // Missing notes alone do not keep commits from being reviewed.
     let lacks_review = missing
         .iter()
         .any(|hook| hook.subcommand() != Some("notes"));
-    let lacks_push_gate = hooks.contains(&Hook::PrePush) && !setup::pre_push_calls_us(&repo);
-    Ok(if lacks_review || lacks_push_gate {
+    Ok(if lacks_review {
         Exit::Refused
     } else {
         Exit::Success
@@ -162,9 +156,10 @@ fn print_installed(folder: &HookFolder, hook: Hook, result: &Installed) {
             }
             print_done(&line);
         }
-        Installed::Already(file) => {
+        Installed::Unchanged(file) => {
             print_done(&format!("{} already {purpose}", folder.shown(file)));
         }
+        Installed::CalledBy(caller) => print_done(&caller.describe(hook)),
         Installed::LeftToUser => {}
     }
 }
@@ -177,9 +172,9 @@ fn print_next_steps(folder: &HookFolder, missing: &[Hook]) -> Result<()> {
         ));
         return Ok(());
     }
-    let reason = recipes::reason(folder)?;
+    let reason = instructions::reason(folder)?;
     print_left_to_user(&format!("{reason}, so the rest is for you to add."));
-    for instruction in recipes::instructions(folder, missing) {
+    for instruction in instructions::for_hooks(folder, missing) {
         let paragraphs = format!("\n{}\n\n{}", instruction.text, instruction.lines);
         say(&text::visible_lines(&paragraphs));
     }
@@ -250,7 +245,7 @@ fn uninstall_hooks(repo: &Repo, args: &UninstallArgs) -> Result<bool> {
     if ended_background {
         print_done(BACKGROUND_ENDED);
     }
-    let results = setup::uninstall::uninstall(repo, &args.hooks())?;
+    let results = setup::install::uninstall(repo, &args.hooks())?;
     let folder = HookFolder::default_of(repo);
     for (hook, result) in &results {
         print_removed(&folder, *hook, result);
@@ -275,10 +270,10 @@ fn print_removed(folder: &HookFolder, hook: Hook, result: &Removed) {
                 "the {name} hook is no longer ours, so your earlier one stays in {file}"
             ));
         }
-        Removed::StillCalledBy(file) => {
-            let file = folder.shown(file);
+        Removed::StillCalledBy(caller) => {
+            let place = &caller.place;
             print_left_to_user(&format!(
-                "{file} still calls pi-review in {name}; remove that by hand"
+                "{place} still names pi-review in {name}; remove that by hand"
             ));
         }
     }

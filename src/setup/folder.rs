@@ -1,18 +1,18 @@
-//! The folder that git takes hooks from: whose it is, and which of its hooks reach pi-review.
+//! The folder that git takes hooks from: whose it is, and where each hook's call belongs.
 
 use std::path::{Path, PathBuf};
 
+use super::git_config;
 use super::hook::Hook;
 use super::manager::Manager;
 use super::script::KEPT_SUFFIX;
-use super::{calls, git_config};
 use crate::base::error::{Error, Result};
 use crate::base::paths;
 use crate::git::Repo;
 
 /// Who else would feel a change to the folder.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Ownership {
+pub(super) enum Ownership {
     Private,
     /// It holds files that are under version control.
     Tracked,
@@ -24,16 +24,15 @@ pub(crate) struct HookFolder {
     pub path: PathBuf,
     /// The root of the worktree whose hooks these are.
     pub root: PathBuf,
-    pub manager: Option<Manager>,
+    pub(super) manager: Option<Manager>,
     common_dir: PathBuf,
 }
 
-/// The file through which a hook reaches pi-review.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Caller {
-    pub file: PathBuf,
-    /// The manager whose configuration the file is. `None` for a script that runs as a hook.
-    pub manager: Option<Manager>,
+/// Where the call of pi-review for one hook belongs.
+pub(super) enum Slot {
+    Script(PathBuf),
+    /// In this manager's own files, which are not ours to write.
+    Managed(Manager),
 }
 
 impl HookFolder {
@@ -42,19 +41,12 @@ impl HookFolder {
     }
 
     /// The folder that serves any one of the repository's worktrees.
-    pub(crate) fn of_worktree(repo: &Repo, root: &Path) -> Result<Self> {
+    pub(super) fn of_worktree(repo: &Repo, root: &Path) -> Result<Self> {
         let answer = git_config::ask_paths(root, &["rev-parse", "--git-path", "hooks"])?;
         let Some(named) = answer.first() else {
             return Err(Error::new("git did not say where its hooks are"));
         };
-        let folder = Self::at(repo, root, named);
-        if folder.path.exists() && !folder.path.is_dir() {
-            let named = named.display();
-            let cause = format!("git runs no hooks here, because {named} is not a folder");
-            let hint = "Remove the setting that `git config --show-origin core.hooksPath` shows.";
-            return Err(Error::new(cause).with_hint(hint));
-        }
-        Ok(folder)
+        Ok(Self::at(repo, root, named))
     }
 
     /// The folder that git uses when `core.hooksPath` is not set.
@@ -63,7 +55,7 @@ impl HookFolder {
     }
 
     /// A folder of hooks, whether or not git uses it now. A relative path starts at `root`.
-    pub(crate) fn at(repo: &Repo, root: &Path, path: &Path) -> Self {
+    pub(super) fn at(repo: &Repo, root: &Path, path: &Path) -> Self {
         let path = resolve_links(&root.join(path));
         Self {
             manager: manager_of(&path),
@@ -73,7 +65,20 @@ impl HookFolder {
         }
     }
 
-    pub(crate) fn ownership(&self) -> Result<Ownership> {
+    /// Fails where the user has switched the folder off, as with `core.hooksPath=/dev/null`.
+    pub(super) fn require_usable(&self) -> Result<()> {
+        if self.path.is_dir() || !self.path.exists() {
+            return Ok(());
+        }
+        let path = self.path.display();
+        let hint = "Remove the setting that `git config --show-origin core.hooksPath` shows.";
+        Err(Error::new(format!(
+            "git finds no hooks in {path}, which is not a folder"
+        ))
+        .with_hint(hint))
+    }
+
+    pub(super) fn ownership(&self) -> Result<Ownership> {
         if self.path.starts_with(&self.common_dir) {
             return Ok(Ownership::Private);
         }
@@ -89,14 +94,14 @@ impl HookFolder {
         }
     }
 
-    pub(crate) fn is_tracked(&self) -> Result<bool> {
+    pub(super) fn is_tracked(&self) -> Result<bool> {
         if !self.path.is_dir() || self.path.starts_with(&self.common_dir) {
             return Ok(false);
         }
         Ok(!git_config::ask(&self.path, &["ls-files"])?.is_empty())
     }
 
-    pub(crate) fn is_ignored(&self, file: &Path) -> Result<bool> {
+    pub(super) fn is_ignored(&self, file: &Path) -> Result<bool> {
         if self.path.starts_with(&self.common_dir) {
             return Ok(false);
         }
@@ -106,12 +111,12 @@ impl HookFolder {
         Ok(!git_config::ask(&self.path, &args)?.is_empty())
     }
 
-    pub(crate) fn file(&self, hook: Hook) -> PathBuf {
+    pub(super) fn file(&self, hook: Hook) -> PathBuf {
         self.path.join(hook.name())
     }
 
     /// The hook that pre-commit or prek runs before its own, if one of them wrote this hook.
-    pub(crate) fn legacy_file(&self, hook: Hook) -> Option<PathBuf> {
+    pub(super) fn legacy_file(&self, hook: Hook) -> Option<PathBuf> {
         let file = self.file(hook);
         if Manager::that_wrote(&file).is_some_and(Manager::runs_legacy_hooks) {
             Some(file.with_extension("legacy"))
@@ -120,16 +125,44 @@ impl HookFolder {
         }
     }
 
+    /// The plain script that gets git's arguments and input for this hook.
+    pub(super) fn script(&self, hook: Hook) -> PathBuf {
+        self.legacy_file(hook).unwrap_or_else(|| self.file(hook))
+    }
+
+    /// The manager that git starts for this hook.
+    pub(super) fn manager_running(&self, hook: Hook) -> Option<Manager> {
+        let file = self.file(hook);
+        match self.manager {
+            _ if !is_executable(&file) => None,
+            Some(Manager::Husky) => Some(Manager::Husky),
+            _ => Manager::that_wrote(&file),
+        }
+    }
+
+    pub(super) fn slot(&self, hook: Hook) -> Slot {
+        match (hook, Manager::that_wrote(&self.file(hook)).or(self.manager)) {
+            // No manager knows post-index-change.
+            (_, None) | (Hook::PostIndexChange, _) => Slot::Script(self.file(hook)),
+            // pre-commit and prek tell their own hooks about only one ref of a push, but they hand
+            // a plain script all of git's input.
+            (Hook::PrePush, Some(manager)) if manager.runs_legacy_hooks() => {
+                Slot::Script(self.script(hook))
+            }
+            (_, Some(manager)) => Slot::Managed(manager),
+        }
+    }
+
     /// The folder for the hooks that ours replaced. It is at the same depth as this one, so their
     /// relative paths and links still hold.
-    pub(crate) fn kept_folder(&self) -> PathBuf {
+    pub(super) fn kept_folder(&self) -> PathBuf {
         let mut path = self.path.clone().into_os_string();
         path.push(KEPT_SUFFIX);
         path.into()
     }
 
     /// The earlier hook that ours replaced, if there is one.
-    pub(crate) fn kept_hook(&self, hook: Hook) -> Option<PathBuf> {
+    pub(super) fn kept_hook(&self, hook: Hook) -> Option<PathBuf> {
         let kept = self.kept_folder().join(hook.name());
         if is_present(&kept) && !self.mirrors(&kept, hook) {
             Some(kept)
@@ -155,54 +188,8 @@ impl HookFolder {
         short.display().to_string()
     }
 
-    /// How this hook reaches pi-review, if git runs it and it does.
-    pub(crate) fn caller(&self, hook: Hook) -> Option<Caller> {
-        let file = self.file(hook);
-        if !is_executable(&file) {
-            return None;
-        }
-        let configured = self.configured_caller(hook);
-        let scripted = self.scripted_caller(hook);
-        // Only a script is told every ref of a push, so there it is the better answer.
-        if hook == Hook::PrePush {
-            scripted.or(configured)
-        } else {
-            configured.or(scripted)
-        }
-    }
-
-    fn configured_caller(&self, hook: Hook) -> Option<Caller> {
-        let manager = match self.manager {
-            Some(Manager::Husky) => Manager::Husky,
-            _ => Manager::that_wrote(&self.file(hook))?,
-        };
-        Some(Caller {
-            file: self.configuration_calling(manager, hook)?,
-            manager: Some(manager),
-        })
-    }
-
-    fn scripted_caller(&self, hook: Hook) -> Option<Caller> {
-        let file = self.legacy_file(hook).unwrap_or_else(|| self.file(hook));
-        if !is_executable(&file) || !calls::in_script(&file, &self.root, hook) {
-            return None;
-        }
-        Some(Caller {
-            file,
-            manager: None,
-        })
-    }
-
-    /// The manager's configuration that names pi-review for this hook, installed or not.
-    pub(crate) fn configuration_calling(&self, manager: Manager, hook: Hook) -> Option<PathBuf> {
-        let files = manager.configurations(&self.root, &self.path, hook);
-        files
-            .into_iter()
-            .find(|file| calls::in_script(file, &self.root, hook))
-    }
-
     /// The manager's configuration that exists, or else the usual one.
-    pub(crate) fn configuration(&self, manager: Manager, hook: Hook) -> PathBuf {
+    pub(super) fn configuration(&self, manager: Manager, hook: Hook) -> PathBuf {
         let files = manager.configurations(&self.root, &self.path, hook);
         let existing = files.iter().find(|file| file.exists());
         existing.unwrap_or(&files[0]).clone()
@@ -224,11 +211,11 @@ fn resolve_links(path: &Path) -> PathBuf {
 }
 
 /// Unlike `Path::exists`, this is true of a link that leads nowhere.
-pub(crate) fn is_present(path: &Path) -> bool {
+pub(super) fn is_present(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }
 
-pub(crate) fn is_executable(path: &Path) -> bool {
+pub(super) fn is_executable(path: &Path) -> bool {
     let Ok(metadata) = path.metadata() else {
         return false;
     };

@@ -9,14 +9,14 @@ use crate::base::{paths, text};
 use crate::git;
 
 /// What git answers in a folder. A refusal is an empty answer.
-pub(crate) fn ask(folder: &Path, args: &[&str]) -> Result<String> {
+pub(super) fn ask(folder: &Path, args: &[&str]) -> Result<String> {
     let output = run(folder, args)?;
     let answer = text::decode(&output.stdout).text;
     Ok(answer.trim_end_matches(['\r', '\n']).into())
 }
 
 /// The paths that git prints, one a line. They need not be UTF-8.
-pub(crate) fn ask_paths(folder: &Path, args: &[&str]) -> Result<Vec<PathBuf>> {
+pub(super) fn ask_paths(folder: &Path, args: &[&str]) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for line in run(folder, args)?.stdout.split(|&byte| byte == b'\n') {
         if !line.is_empty() {
@@ -26,8 +26,24 @@ pub(crate) fn ask_paths(folder: &Path, args: &[&str]) -> Result<Vec<PathBuf>> {
     Ok(found)
 }
 
+/// The key and the command of each hook that git's configuration runs at this event. A git that is
+/// too old to run such hooks does not know the question, and so lists none.
+pub(super) fn hook_commands(folder: &Path, event: &str) -> Vec<(String, String)> {
+    let mut commands = Vec::new();
+    let listed = ask(folder, &["hook", "list", event]).unwrap_or_default();
+    // The line for a hook that is switched off, or for the one in the folder, is no name in a key.
+    for name in listed.lines() {
+        let key = format!("hook.{name}.command");
+        let command = ask(folder, &["config", "--get", &key]).unwrap_or_default();
+        if !command.is_empty() {
+            commands.push((key, command));
+        }
+    }
+    commands
+}
+
 /// Runs `git config` with arguments that change a setting.
-pub(crate) fn change(folder: &Path, args: &[&str]) -> Result<()> {
+pub(super) fn change(folder: &Path, args: &[&str]) -> Result<()> {
     let output = run(folder, &[&["config"], args].concat())?;
     if output.status.success() {
         return Ok(());

@@ -81,7 +81,7 @@ impl Hook {
             Self::PostMerge => "notes clean merges",
             Self::PostRewrite => "carries notes through amends and rebases",
             Self::PostIndexChange => "starts the review after `git add`",
-            Self::PrePush => "checks each push",
+            Self::PrePush => "checks each `git push`",
         }
     }
 }

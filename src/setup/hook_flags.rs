@@ -1,11 +1,12 @@
 //! The commit hook's flags, for the reviews that run without that hook.
 //!
-//! Flags stand in a script or in a hook manager's file, in any syntax. So they are not parsed from
-//! there. The hook notes them when it runs, together with a digest of the files that could hold
-//! them.
+//! Flags stand in a script, a hook manager's file or git's configuration, in any syntax. So they
+//! are not parsed from there. The hook notes them when it runs, together with a digest of the
+//! places that could hold them.
 
 use std::fs;
 
+use super::callers;
 use super::folder::HookFolder;
 use super::hook::Hook;
 use super::script::{self, Authorship};
@@ -16,7 +17,7 @@ use crate::git::Repo;
 use crate::store::Store;
 use crate::store::hook_flags::SeenFlags;
 
-/// Notes the flags of a running commit hook. The digest costs a git call, so a hook that has never
+/// Notes the flags of a running commit hook. The digest costs git calls, so a hook that has never
 /// had a flag makes it only if `is_needed`.
 pub(crate) fn note(repo: &Repo, store: &Store, flags: &Layer, is_needed: bool) -> Result<()> {
     let flags = Layer {
@@ -59,6 +60,12 @@ pub(crate) fn current(repo: &Repo, store: &Store) -> Result<Option<Layer>> {
     Ok(None)
 }
 
+/// Whether the commit hook, as it now is, has been seen to pass us flags.
+pub(super) fn are_in_use(repo: &Repo) -> Result<bool> {
+    let noted = noted_for_this_setup(repo, &Store::of(Some(repo))?)?;
+    Ok(noted.is_some_and(|flags| flags != Layer::default()))
+}
+
 fn noted_for_this_setup(repo: &Repo, store: &Store) -> Result<Option<Layer>> {
     let setup = setup_digest(repo)?;
     let seen = store
@@ -76,7 +83,9 @@ fn setup_digest(repo: &Repo) -> Result<String> {
     if let Some(manager) = folder.manager {
         files.extend(manager.configurations(&folder.root, &folder.path, hook));
     }
+    let contents = files.iter().map(|file| fs::read(file).unwrap_or_default());
+    let commands = callers::in_git_config(&folder, hook).into_iter();
     Ok(ids::digest(
-        files.iter().map(|file| fs::read(file).unwrap_or_default()),
+        contents.chain(commands.map(|caller| caller.text.into_bytes())),
     ))
 }

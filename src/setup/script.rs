@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
-use super::calls;
 use super::hook::Hook;
-use crate::base::ids;
-use crate::base::text::shell_word;
+use crate::base::text::{decode, shell_word};
+use crate::base::{files, ids};
+
+/// No hook or hook configuration is longer. A larger file is a compiled program.
+const LIMIT: u64 = 1_000_000;
 
 const SHEBANG: &str = "#!/bin/sh\n";
 
@@ -13,18 +15,27 @@ const MARK: &str =
     "# Written by `pi-review install` and undone by `pi-review uninstall`. Checksum: ";
 
 /// Added to the hooks folder's name, it names the folder that keeps the hooks which ours replaced.
-pub(crate) const KEPT_SUFFIX: &str = ".before-pi-review";
+pub(super) const KEPT_SUFFIX: &str = ".before-pi-review";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Authorship {
+pub(super) enum Authorship {
     Ours,
     /// Ours, but somebody has changed it since.
     Edited,
     Foreign,
 }
 
-pub(crate) fn author_of(file: &Path) -> Authorship {
-    authorship(&calls::read(file))
+/// The text of a script or a configuration, or nothing if it cannot be read.
+pub(super) fn read(path: &Path) -> String {
+    if !path.is_file() {
+        return String::new();
+    }
+    let bytes = files::read(path, LIMIT).unwrap_or_default();
+    decode(&bytes).text.into_owned()
+}
+
+pub(super) fn author_of(file: &Path) -> Authorship {
+    authorship(&read(file))
 }
 
 fn authorship(text: &str) -> Authorship {
@@ -42,7 +53,7 @@ fn checksum(body: &str) -> String {
 }
 
 /// `program` is tried when PATH has no pi-review, as under some editors and git clients.
-pub(crate) fn text(hook: Hook, program: &str, follows_another: bool) -> String {
+pub(super) fn text(hook: Hook, program: &str, follows_another: bool) -> String {
     let mut body = find_program(program);
     if follows_another {
         body += &link_neighbours();

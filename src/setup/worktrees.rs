@@ -9,9 +9,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::folder::{HookFolder, Ownership};
-use super::git_config;
 use super::hook::Hook;
 use super::manager::Manager;
+use super::{callers, git_config};
 use crate::base::error::{Context, Result};
 use crate::git::Repo;
 
@@ -21,7 +21,7 @@ const INCLUDE_KEY: &str = "includeIf.gitdir:./worktrees/.path";
 const INCLUDED_FILE: &str = "pi-review-worktrees.config";
 
 /// The root of each worktree that is on disk, the main one first.
-pub(crate) fn roots(repo: &Repo) -> Result<Vec<PathBuf>> {
+pub(super) fn roots(repo: &Repo) -> Result<Vec<PathBuf>> {
     Ok(repo
         .worktrees()?
         .into_iter()
@@ -47,7 +47,7 @@ pub(crate) fn share_hooks(repo: &Repo) -> Result<Option<PathBuf>> {
     Ok(Some(folder))
 }
 
-pub(crate) fn stop_sharing_hooks(repo: &Repo) -> Result<()> {
+pub(super) fn stop_sharing_hooks(repo: &Repo) -> Result<()> {
     if is_included(repo)? {
         let args = ["--local", "--unset-all", INCLUDE_KEY, INCLUDED_FILE];
         git_config::change(&repo.root, &args)?;
@@ -65,7 +65,7 @@ fn is_included(repo: &Repo) -> Result<bool> {
 }
 
 /// Whether linked worktrees are pointed at a folder that no longer is the right one.
-pub(crate) fn sharing_is_outdated(repo: &Repo) -> Result<bool> {
+pub(super) fn sharing_is_outdated(repo: &Repo) -> Result<bool> {
     if !is_included(repo)? {
         return Ok(false);
     }
@@ -100,7 +100,10 @@ fn folder_to_share(repo: &Repo) -> Result<Option<PathBuf>> {
     // husky's hooks need the packages of the worktree that they run in, and it writes them again
     // when those are installed.
     let folder = HookFolder::of_worktree(repo, main)?;
-    if folder.manager == Some(Manager::Husky) || folder.ownership()? != Ownership::Private {
+    if folder.manager == Some(Manager::Husky)
+        || folder.require_usable().is_err()
+        || folder.ownership()? != Ownership::Private
+    {
         return Ok(None);
     }
     Ok(Some(folder.path))
@@ -112,10 +115,10 @@ fn is_same(root: &Path, other_root: &Path, relative: &str) -> bool {
 }
 
 /// The worktrees in which a commit would not be reviewed.
-pub(crate) fn unreviewed(repo: &Repo) -> Result<Vec<PathBuf>> {
+pub(super) fn unreviewed(repo: &Repo) -> Result<Vec<PathBuf>> {
     let mut roots = roots(repo)?;
     roots.retain(|root| match HookFolder::of_worktree(repo, root) {
-        Ok(folder) => folder.caller(Hook::PreCommit).is_none(),
+        Ok(folder) => callers::trusted(&folder, Hook::PreCommit).is_none(),
         Err(_) => true,
     });
     Ok(roots)

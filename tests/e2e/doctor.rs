@@ -32,18 +32,6 @@ fn claim_version(sandbox: &Sandbox, name: &str, version: &str) {
     );
 }
 
-/// The words of the line that starts with a setting's name.
-fn setting(run: &Run, key: &str) -> String {
-    let table = run.stdout.split_once("Settings").unwrap().1;
-    let rows = table
-        .lines()
-        .map(|line| line.split_whitespace().collect::<Vec<_>>());
-    rows.filter(|words| words.first() == Some(&key))
-        .map(|words| words[1..].join(" "))
-        .collect::<Vec<_>>()
-        .join("; ")
-}
-
 #[test]
 fn a_healthy_set_up_passes_and_nothing_is_touched() {
     let sandbox = healthy();
@@ -60,7 +48,8 @@ fn a_healthy_set_up_passes_and_nothing_is_touched() {
 #[test]
 fn it_works_before_the_first_commit_and_outside_a_repository() {
     let sandbox = Sandbox::empty(&[]);
-    doctor(&sandbox)
+    sandbox
+        .check_hooks()
         .exits(1)
         .says("nothing reviews each commit")
         .says("Run `pi-review install`.");
@@ -140,50 +129,6 @@ fn the_model_and_its_credentials_are_checked() {
 }
 
 #[test]
-fn each_value_comes_with_its_origin() {
-    let sandbox = healthy();
-    let user_file = sandbox.home.join(".config/pi-review/config.toml");
-    sandbox.write(
-        &user_file,
-        "timeout = 10\njobs = 2\nexclude = ['private']\n",
-    );
-    sandbox.stage(
-        ".pi-review.toml",
-        "timeout = 20\nfail-on = 'minor'\nexclude = ['*.snap']\n",
-    );
-    sandbox.commit_unreviewed("Configure");
-
-    let run = sandbox
-        .env("PI_REVIEW_FAIL_ON", "major")
-        .pi_review(&["doctor", "--model", "other"])
-        .exits(0);
-
-    assert_eq!(setting(&run, "model"), "other flag");
-    assert_eq!(setting(&run, "fail-on"), "major PI_REVIEW_FAIL_ON");
-    assert_eq!(setting(&run, "timeout"), "20 .pi-review.toml");
-    assert_eq!(setting(&run, "jobs"), format!("2 {}", user_file.display()));
-    assert_eq!(setting(&run, "on-error"), "block default");
-    assert_eq!(
-        setting(&run, "exclude"),
-        format!("*.snap .pi-review.toml; private {}", user_file.display())
-    );
-}
-
-#[test]
-fn guidelines_of_other_tools_are_mentioned_until_they_are_sent() {
-    let sandbox = healthy();
-    sandbox.stage("REVIEW.md", "Check the units.\n");
-    sandbox.stage("AGENTS.md", "Run the tests.\n");
-    sandbox.base(".pi-review.toml", "guidelines = ['./REVIEW.md']\n");
-    doctor(&sandbox)
-        .exits(0)
-        .says("  REVIEW.md\n")
-        .says("AGENTS.md is not sent")
-        .omits("REVIEW.md is not sent")
-        .omits("warning");
-}
-
-#[test]
 fn broken_configuration_is_named_beside_the_other_checks() {
     let sandbox = healthy();
     doctor(&sandbox.env("PI_REVIEW_TIMEOUT", "soon"))
@@ -194,7 +139,8 @@ fn broken_configuration_is_named_beside_the_other_checks() {
     sandbox.stage(".pi-review.toml", "timeout = 20\n");
     sandbox.commit_unreviewed("Configure");
     sandbox.write(".pi-review.toml", "timeout = 20\nmodle = 'x'\n");
-    doctor(&sandbox)
+    sandbox
+        .check_hooks()
         .exits(1)
         .says(".pi-review.toml:2")
         .says("modle");

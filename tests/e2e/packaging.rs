@@ -187,7 +187,7 @@ fn pre_commit_and_prek_install_the_wheel() {
     for manager in ["pre-commit", "prek"] {
         let sandbox = without_rust();
         let wheel = format!("file://{}", download(&sandbox, "whl"));
-        let repos = documented("pre-commit and prek")[2]
+        let repos = documented("pre-commit and prek")[0]
             .replace("URL_OF_THE_LINUX_WHEEL", &wheel)
             .replace("URL_OF_THE_MACOS_WHEEL", &wheel);
         manager_installs_and_reviews(&sandbox, manager, &repos);
@@ -229,7 +229,7 @@ fn pre_commit_and_prek_build_from_git() {
         let sandbox = with_rust();
         let source = published(&sandbox);
         let revision = format!("'{}'", source.git(&["rev-parse", "HEAD"]));
-        let repos = documented("pre-commit and prek")[3]
+        let repos = documented("pre-commit and prek")[1]
             .replace("URL_OF_THE_CLONE", &url(&source))
             .replace("A_COMMIT_OF_IT", &revision);
         manager_installs_and_reviews(&sandbox, manager, &repos);

@@ -1,154 +1,97 @@
-//! What to add by hand where the hooks are not ours to write.
+//! The lines that users copy into their own files, and how we know them again.
 
-use std::path::{Path, PathBuf};
-
-use super::folder::{Caller, HookFolder, Ownership};
 use super::hook::Hook;
 use super::manager::Manager;
-use super::{calls, gaps};
-use crate::base::error::Result;
-
-/// Something for the user to do, and the lines to copy for it.
-pub(crate) struct Instruction {
-    pub text: String,
-    pub lines: String,
-}
-
-impl Instruction {
-    fn new(text: impl Into<String>, lines: impl Into<String>) -> Self {
-        Self {
-            text: text.into(),
-            lines: lines.into(),
-        }
-    }
-}
-
-/// Why we write no hook in this folder.
-pub(crate) fn reason(folder: &HookFolder) -> Result<String> {
-    let name = folder.shown(&folder.path);
-    Ok(match (folder.manager, folder.ownership()?) {
-        (Some(manager), _) => format!("{} manages this repository's hooks", manager.name()),
-        (None, Ownership::Tracked) => format!("The hooks in {name} are under version control"),
-        (None, Ownership::Shared) => {
-            format!("The hooks in {name} are shared with other repositories")
-        }
-        (None, Ownership::Private) => format!("A hook manager wrote some of the hooks in {name}"),
-    })
-}
-
-/// What makes each of the `missing` hooks reach pi-review.
-pub(crate) fn instructions(folder: &HookFolder, missing: &[Hook]) -> Vec<Instruction> {
-    let mut scripts = Vec::new();
-    let mut configured = Vec::new();
-    let mut configuring_manager = None;
-    for &hook in missing {
-        let file = folder.file(hook);
-        match Manager::that_wrote(&file).or(folder.manager) {
-            None => scripts.push((hook, file)),
-            Some(_) if hook == Hook::PostIndexChange => scripts.push((hook, file)),
-            Some(Manager::Husky) => {
-                scripts.push((hook, folder.configuration(Manager::Husky, hook)));
-            }
-            // These hand all of git's input only to a plain script.
-            Some(manager) if hook == Hook::PrePush && manager.runs_legacy_hooks() => {
-                scripts.push((hook, folder.legacy_file(hook).unwrap_or(file)));
-            }
-            Some(manager) => {
-                configuring_manager = Some(manager);
-                configured.push(hook);
-            }
-        }
-    }
-    let mut instructions = Vec::new();
-    if let Some(manager) = configuring_manager {
-        instructions.extend(for_configuration(folder, manager, &configured));
-        instructions.push(install_command(manager));
-    }
-    instructions.extend(for_scripts(folder, &scripts));
-    instructions
-}
-
-fn for_scripts(folder: &HookFolder, scripts: &[(Hook, PathBuf)]) -> Vec<Instruction> {
-    let mut instructions = Vec::new();
-    let mut last_lines = String::new();
-    for (hook, file) in scripts {
-        if *hook == Hook::PrePush && file.exists() {
-            instructions.push(for_existing_pre_push(folder, file));
-        } else {
-            let label = format!("{}:", folder.shown(file));
-            last_lines += &format!("{label:<24} {}\n", hook.command("pi-review"));
-        }
-    }
-    if !last_lines.is_empty() {
-        let text = if folder.manager == Some(Manager::Husky) {
-            "Add each command as the last line of its file, after any formatter:"
-        } else {
-            "Add each command at the end of its file. A new file needs `#!/bin/sh` and `chmod +x`:"
-        };
-        instructions.insert(0, Instruction::new(text, last_lines));
-    }
-    instructions
-}
 
 /// git's list of refs can be read only once, and the script may need it too, as git lfs does.
-fn for_existing_pre_push(folder: &HookFolder, file: &Path) -> Instruction {
-    let name = folder.shown(file);
-    let text = format!("Add this above the first command of {name}, which still gets git's input:");
-    Instruction::new(text, include_str!("pre-push.sh"))
-}
+pub(super) const PRE_PUSH: &str = include_str!("pre-push.sh");
 
-fn for_configuration(folder: &HookFolder, manager: Manager, missing: &[Hook]) -> Vec<Instruction> {
-    let file = folder.configuration(manager, Hook::PreCommit);
-    let name = folder.shown(&file);
-    let mut unnamed = missing.to_vec();
-    unnamed.retain(|&hook| folder.configuration_calling(manager, hook).is_none());
-    let lacks_push = unnamed.contains(&Hook::PrePush);
-    unnamed.retain(|&hook| hook != Hook::PrePush);
+/// The words with which lefthook's files could change our push job from elsewhere.
+const LEFTHOOK_OVERRIDES: [&str; 3] = ["pre-push", "extends", "remotes"];
 
-    let mut instructions = Vec::new();
-    if !unnamed.is_empty() {
-        let verb = if unnamed.len() < Hook::STANDARD.len() {
-            "Add what it lacks of this"
-        } else {
-            "Add this"
-        };
-        let text = format!("{verb} to {name}, with pi-review last, after any formatter:");
-        instructions.push(Instruction::new(
-            text,
-            standard_lines(manager, &file, &name),
-        ));
-    }
-    if lacks_push {
-        let lines = include_str!("lefthook-push.yml").replace("lefthook.yml", &name);
-        instructions.push(Instruction::new(format!("Add this to {name}:"), lines));
-    }
-    if unnamed.contains(&Hook::PreCommit) {
-        let manager = Some(manager);
-        for gap in gaps::find(folder, &Caller { file, manager }, Hook::PreCommit) {
-            instructions.push(Instruction::new(gap.fix, ""));
-        }
-    }
-    instructions
-}
+/// Lines of lefthook's commit hook that let a formatter's changes in after the review, each with
+/// its fix.
+const LEFTHOOK_PITFALLS: [(&str, &str); 3] = [
+    (
+        "      stage_fixed: true",
+        "Replace `stage_fixed` with `&& git add {staged_files}`: it stages after the review.",
+    ),
+    (
+        "  parallel: true",
+        "Move `parallel` into a `group` of the other jobs, so that they end before the review.",
+    ),
+    (
+        "  commands:",
+        "Turn formatters under `commands` into `jobs`: commands run after jobs.",
+    ),
+];
 
-fn standard_lines(manager: Manager, file: &Path, name: &str) -> String {
+/// The hooks of a plain `install`, for a manager's file of this name and with this text.
+pub(super) fn standard(manager: Manager, name: &str, existing: &str) -> String {
     if manager == Manager::Lefthook {
         include_str!("lefthook.yml").replace("lefthook.yml", name)
     } else if name.ends_with(".toml") {
         include_str!("prek.toml").into()
     } else {
-        indented_like(&calls::read(file), include_str!("pre-commit.yaml"))
+        indented_like(existing, include_str!("pre-commit.yaml"))
     }
 }
 
-fn install_command(manager: Manager) -> Instruction {
-    let mut command = format!("{} install", manager.name());
-    if manager != Manager::Lefthook {
-        for hook in Hook::STANDARD {
-            command += &format!(" -t {}", hook.name());
+pub(super) fn lefthook_push(name: &str) -> String {
+    include_str!("lefthook-push.yml").replace("lefthook.yml", name)
+}
+
+/// The lines that are neither blank nor comments.
+pub(super) fn code_lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines()
+        .filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'))
+}
+
+/// Whether a script is our one command and nothing else, or starts with [`PRE_PUSH`].
+pub(super) fn is_push_script(text: &str) -> bool {
+    let lines: Vec<&str> = code_lines(text).collect();
+    let recipe: Vec<&str> = PRE_PUSH.lines().collect();
+    // To a shell, `exit` with a carriage return is no command, and the push would go on.
+    !text.contains('\r')
+        && (lines == [Hook::PrePush.command("pi-review")] || lines.starts_with(&recipe))
+}
+
+/// Whether lefthook's files, taken together, hold our push recipe for the file of this name. Only
+/// further jobs may follow it.
+pub(super) fn is_lefthook_push(text: &str, name: &str) -> bool {
+    let (section, others) = split_off_section(text, "pre-push:");
+    let recipe = lefthook_push(name);
+    let recipe: Vec<&str> = recipe.lines().collect();
+    let Some(jobs) = section.strip_prefix(&recipe[..]) else {
+        return false;
+    };
+    let others = others.join("\n");
+    jobs.first().is_none_or(|line| line.starts_with("    - "))
+        && jobs.iter().all(|line| line.starts_with("    "))
+        && !LEFTHOOK_OVERRIDES.iter().any(|word| others.contains(word))
+}
+
+/// The fixes for what this file has of [`LEFTHOOK_PITFALLS`]. They are advice, and decide nothing.
+pub(super) fn lefthook_pitfalls(text: &str) -> Vec<&'static str> {
+    let (section, _) = split_off_section(text, "pre-commit:");
+    let mut fixes = Vec::new();
+    for (pitfall, fix) in LEFTHOOK_PITFALLS {
+        if section.contains(&pitfall) {
+            fixes.push(fix);
         }
     }
-    Instruction::new("Install the hooks:", command + "\n")
+    fixes
+}
+
+/// The heading with the indented lines under it, and all the other lines.
+fn split_off_section<'a>(text: &'a str, heading: &str) -> (Vec<&'a str>, Vec<&'a str>) {
+    let mut is_inside = false;
+    code_lines(text).partition(|line| {
+        if !line.starts_with(' ') {
+            is_inside = *line == heading;
+        }
+        is_inside
+    })
 }
 
 /// Items of one YAML list must start in the same column.
@@ -168,5 +111,61 @@ fn margin_of_repository(line: &str) -> Option<&str> {
         Some(margin)
     } else {
         None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_our_own_lines_make_a_push_script() {
+        for script in [
+            "pi-review push \"$@\"\n".into(),
+            format!("#!/bin/sh\n# Checks.\n\n{PRE_PUSH}git lfs pre-push \"$@\"\n"),
+        ] {
+            assert!(is_push_script(&script), "{script}");
+        }
+        for script in [
+            "if [ -n \"$CI\" ]; then\npi-review push \"$@\" || exit\nfi\n".into(),
+            format!("if [ -n \"$CI\" ]; then\n{PRE_PUSH}fi\n"),
+            "pi-review push \"$@\" || true\n".into(),
+            "pi-review push \"$@\"\nmake test\n".into(),
+            "git lfs pre-push \"$@\"\npi-review push \"$@\"\n".into(),
+            PRE_PUSH.replace('\n', "\r\n"),
+        ] {
+            assert!(!is_push_script(&script), "{script}");
+        }
+    }
+
+    #[test]
+    fn only_our_own_job_makes_a_push_gate_of_lefthook() {
+        let name = "lefthook.yml";
+        let recipe = standard(Manager::Lefthook, name, "") + &lefthook_push(name);
+        for (more, is_trusted) in [
+            ("", true),
+            (
+                "    - run: make test\n      skip: true\ncolors: false\n",
+                true,
+            ),
+            ("      skip: true\n", false),
+            ("    - run: make test\n  only: [{ref: main}]\n", false),
+            ("pre-push:\n  skip: true\n", false),
+            ("[pre-push]\nskip = true\n", false),
+            ("extends: [other.yml]\n", false),
+        ] {
+            let text = recipe.clone() + more;
+            assert_eq!(is_lefthook_push(&text, name), is_trusted, "{more}");
+        }
+        assert!(!is_lefthook_push(&recipe.replace(" # {files}", ""), name));
+    }
+
+    #[test]
+    fn lefthooks_pitfalls_count_only_in_the_commit_hook_itself() {
+        let hook = "  parallel: true\n  commands:\n    format:\n      stage_fixed: true\n";
+        assert_eq!(lefthook_pitfalls(&format!("pre-commit:\n{hook}")).len(), 3);
+        assert!(lefthook_pitfalls(&format!("pre-push:\n{hook}")).is_empty());
+        let group = "pre-commit:\n  jobs:\n    - group:\n        parallel: true\n";
+        assert!(lefthook_pitfalls(group).is_empty());
     }
 }

@@ -135,7 +135,7 @@ fn an_amend_a_rebase_a_rename_and_a_removed_worktree_lose_nothing() {
 #[test]
 fn without_a_push_gate_the_commit_is_reviewed_as_usual_and_says_why() {
     let sandbox = hooked(&["--block-at", "push"]);
-    rejected(&sandbox).says("no pre-push hook calls pi-review");
+    rejected(&sandbox).says("no pre-push hook is sure to call pi-review");
 }
 
 #[test]

@@ -1,7 +1,8 @@
-//! The recipes of `docs/setup.md`, each with the real hook manager.
+//! The recipes that `install` prints, each with the real hook manager.
 
 use std::fs;
 
+use super::commit_reviewed;
 use super::push::{EARLIER_PRE_PUSH, both_pre_push_hooks_decide};
 use crate::harness::{Reply, Sandbox, story, tools};
 use crate::samples::{BUGGY, FAULT, FIXED, documented, has, rejection};
@@ -9,6 +10,22 @@ use crate::samples::{BUGGY, FAULT, FIXED, documented, has, rejection};
 /// Rewrites `messy` as `tidy` in the files that it is given.
 const FORMATTER: &str =
     r#"for file; do text=$(sed s/messy/tidy/ "$file"); echo "$text" >"$file"; done"#;
+
+const PRE_COMMIT: &str = include_str!("../../../src/setup/recipes/pre-commit.yaml");
+const LEFTHOOK: &str = include_str!("../../../src/setup/recipes/lefthook.yml");
+const LEFTHOOK_PUSH: &str = include_str!("../../../src/setup/recipes/lefthook-push.yml");
+const HUSKY: &str = "\
+.husky/pre-commit:       pi-review
+.husky/post-commit:      pi-review notes
+.husky/post-merge:       pi-review notes
+.husky/post-rewrite:     pi-review notes --rewritten
+";
+const HUSKY_PUSH: &str = ".husky/pre-push:         pi-review push \"$@\"\n";
+
+/// The command with which pre-commit or prek installs all our hooks.
+fn install_command(manager: &str) -> String {
+    format!("{manager} install -t pre-commit -t post-commit -t post-merge -t post-rewrite")
+}
 
 fn with_formatter() -> Sandbox {
     tools::need("managers");
@@ -19,7 +36,7 @@ fn with_formatter() -> Sandbox {
 
 /// `install` must change nothing, and print each of the blocks.
 #[track_caller]
-fn install_prints(sandbox: &Sandbox, manager: &str, blocks: &[String]) {
+fn install_prints(sandbox: &Sandbox, manager: &str, blocks: &[&str]) {
     let hook = sandbox.git(&["rev-parse", "--git-path", "hooks/pre-commit"]);
     let before = (sandbox.read(&hook), sandbox.git(&["status", "--porcelain"]));
     let printed = sandbox
@@ -124,35 +141,36 @@ fn check_background_reviews(sandbox: &Sandbox) {
     has(sandbox.note("HEAD"), "Decision: go");
 }
 
-fn pre_commit_recipe(manager: &str) {
+fn with_pre_commit_recipe(manager: &str) -> Sandbox {
     let sandbox = with_formatter();
     let hook = "{id: format, name: format, entry: ./format, language: system, files: txt$}";
-    let config = format!("repos:\n  - repo: local\n    hooks:\n      - {hook}\n");
+    let config = format!("repos:\n- repo: local\n  hooks:\n  - {hook}\n");
     sandbox.write(".pre-commit-config.yaml", &config);
     sandbox.run(manager, &["install"]).exits(0);
-    let mut blocks = documented("pre-commit and prek");
-    blocks[1] = blocks[1].replacen("pre-commit", manager, 1);
-    install_prints(&sandbox, manager, &blocks[..2]);
+    let command = install_command(manager);
+    install_prints(&sandbox, manager, &[PRE_COMMIT, &command]);
 
-    sandbox.write(".pre-commit-config.yaml", config + &blocks[0]);
+    sandbox.write(".pre-commit-config.yaml", config + PRE_COMMIT);
     sandbox
         .pi_review(&["install"])
-        .says(&blocks[1])
+        .says(&command)
         .omits("repo: local");
-    sandbox.run("sh", &["-c", &blocks[1]]).exits(0);
-    check_recipe(&sandbox);
-    check_background_reviews(&sandbox);
-    check_review_ahead(&sandbox);
+    sandbox.run("sh", &["-c", &command]).exits(0);
+    sandbox
 }
 
+/// The push gate and review-ahead are plain scripts here as under prek, which starts far quicker.
 #[test]
 fn pre_commit() {
-    pre_commit_recipe("pre-commit");
+    check_recipe(&with_pre_commit_recipe("pre-commit"));
 }
 
 #[test]
 fn prek() {
-    pre_commit_recipe("prek");
+    let sandbox = with_pre_commit_recipe("prek");
+    check_recipe(&sandbox);
+    check_background_reviews(&sandbox);
+    check_review_ahead(&sandbox);
 }
 
 #[test]
@@ -176,7 +194,9 @@ fn prek_with_its_own_format() {
     sandbox
         .run("sh", &["-c", command.trim().lines().next().unwrap()])
         .exits(0);
-    check_recipe(&sandbox);
+    sandbox.git(&["add", "."]);
+    sandbox.check_hooks().exits(0).omits("warning");
+    commit_reviewed(&sandbox, "a.txt");
 }
 
 #[test]
@@ -187,15 +207,14 @@ fn husky() {
         ".husky/pre-commit",
         "if [ -e a.txt ]; then ./format a.txt; git add a.txt; fi\n",
     );
-    let blocks = documented("husky");
-    install_prints(&sandbox, "husky", &blocks[..1]);
+    install_prints(&sandbox, "husky", &[HUSKY]);
 
-    for (file, command) in blocks[0].lines().map(|line| line.split_once(':').unwrap()) {
+    for (file, command) in HUSKY.lines().map(|line| line.split_once(':').unwrap()) {
         let before = fs::read_to_string(sandbox.path(file)).unwrap_or_default();
         sandbox.write(file, format!("{before}{}\n", command.trim()));
     }
     check_recipe(&sandbox);
-    let (file, command) = blocks[1].split_once(':').unwrap();
+    let (file, command) = HUSKY_PUSH.split_once(':').unwrap();
     sandbox.write(file, command.trim_start());
     check_background_reviews(&sandbox);
     check_review_ahead(&sandbox);
@@ -207,17 +226,16 @@ fn lefthook() {
     let job = "    - run: ./format {staged_files}\n      glob: '*.txt'\n      stage_fixed: true\n";
     sandbox.write("lefthook.yml", format!("pre-commit:\n  jobs:\n{job}"));
     sandbox.run("lefthook", &["install"]).exits(0);
-    let blocks = documented("lefthook");
-    install_prints(&sandbox, "lefthook", &blocks[..2]);
+    install_prints(&sandbox, "lefthook", &[LEFTHOOK, "lefthook install"]);
     sandbox
         .pi_review(&["install"])
         .says("Replace `stage_fixed` with `&& git add {staged_files}`");
 
     sandbox.write(
         "lefthook.yml",
-        blocks[0].replacen("  jobs:\n", &format!("  jobs:\n{job}"), 1),
+        LEFTHOOK.replacen("  jobs:\n", &format!("  jobs:\n{job}"), 1),
     );
-    sandbox.run("sh", &["-c", &blocks[1]]).exits(0);
+    sandbox.run("lefthook", &["install"]).exits(0);
     sandbox
         .check_hooks()
         .says("after its review")
@@ -226,11 +244,11 @@ fn lefthook() {
     let job = "    - run: ./format {staged_files} && git add {staged_files}\n      glob: '*.txt'\n";
     sandbox.write(
         "lefthook.yml",
-        blocks[0].replacen("  jobs:\n", &format!("  jobs:\n{job}"), 1),
+        LEFTHOOK.replacen("  jobs:\n", &format!("  jobs:\n{job}"), 1),
     );
     check_recipe(&sandbox);
-    sandbox.write("lefthook.yml", sandbox.read("lefthook.yml") + &blocks[2]);
-    sandbox.run("sh", &["-c", &blocks[1]]).exits(0);
+    sandbox.write("lefthook.yml", sandbox.read("lefthook.yml") + LEFTHOOK_PUSH);
+    sandbox.run("lefthook", &["install"]).exits(0);
     check_background_reviews(&sandbox);
     check_review_ahead(&sandbox);
 }
@@ -239,12 +257,15 @@ fn lefthook() {
 fn under_pre_commit_and_prek_the_push_gate_hears_of_every_ref() {
     for manager in ["pre-commit", "prek"] {
         let sandbox = Sandbox::new();
-        let blocks = documented("pre-commit and prek");
-        sandbox.base(".pre-commit-config.yaml", format!("repos:\n{}", blocks[0]));
+        let hook =
+            "{id: gate, name: gate, entry: pi-review push, language: system, stages: [manual]}";
+        let config = format!("repos:\n{PRE_COMMIT}    - {hook}\n");
+        sandbox.base(".pre-commit-config.yaml", config);
         sandbox.executable(".git/hooks/pre-push", EARLIER_PRE_PUSH);
-        let install = blocks[1].trim().replacen("pre-commit", manager, 1) + " -t pre-push";
+        let install = install_command(manager) + " -t pre-push";
         sandbox.run("sh", &["-c", &install]).exits(0);
         let earlier = sandbox.read(".git/hooks/pre-push.legacy");
+        sandbox.check_hooks().says("only the first ref of a push");
 
         sandbox
             .pi_review(&["install", "--push"])
@@ -264,13 +285,11 @@ fn under_husky_the_push_gate_shares_gits_input() {
     let sandbox = Sandbox::new();
     sandbox.run("husky", &[]).exits(0);
     let install = ["install", "--push"];
-    sandbox.pi_review(&install).says(&documented("husky")[1]);
+    sandbox.pi_review(&install).says(HUSKY_PUSH);
 
     let late_call = "git lfs pre-push \"$@\"\npi-review push \"$@\"\n";
     sandbox.write(".husky/pre-push", late_call);
-    sandbox
-        .pi_review(&install)
-        .says("does not give pi-review the refs");
+    sandbox.check_hooks().says("is not our script or recipe");
 
     let lines = &documented("Your own pre-push script")[0];
     sandbox.write(".husky/pre-push", EARLIER_PRE_PUSH);
@@ -280,41 +299,20 @@ fn under_husky_the_push_gate_shares_gits_input() {
 }
 
 #[test]
-fn under_lefthook_only_a_job_that_always_runs_counts_as_the_push_gate() {
+fn under_lefthook_only_our_own_job_counts_as_the_push_gate() {
     let sandbox = Sandbox::new();
-    let blocks = documented("lefthook");
-    sandbox.write("lefthook.yml", &blocks[0]);
+    let recipe = format!("{LEFTHOOK}{LEFTHOOK_PUSH}");
+    sandbox.write("lefthook.yml", recipe.replace("'{1}' # {files}", "'{1}'"));
     sandbox.run("lefthook", &["install"]).exits(0);
     let install = ["install", "--push"];
-    sandbox.pi_review(&install).exits(1).says(&blocks[2]);
-
-    let recipe = format!("{}{}", blocks[0], blocks[2]);
-    sandbox.write("lefthook.yml", &recipe);
-    sandbox.run("lefthook", &["install"]).exits(0);
-    for (right, wrong, advice) in [
-        (
-            "use_stdin: true",
-            "use_stdin: false",
-            "Add `use_stdin: true`",
-        ),
-        (" # {files}", "", "such as one of another branch"),
-        (" # {files}", "", "only makes a file a link"),
-        ("  jobs:", "\tjobs:", "at line 4"),
-        ("follow: true", "only: [{ref: main}]", "with no condition"),
-    ] {
-        sandbox.write("lefthook.yml", recipe.replace(right, wrong));
-        sandbox.pi_review(&install).exits(1).says(advice);
-    }
-    sandbox.write("lefthook.yml", &recipe);
-    sandbox.write("lefthook-local.yml", "pre-push: {skip: true}\n");
-    sandbox.pi_review(&install).exits(1);
+    sandbox.pi_review(&install).exits(1).says(LEFTHOOK_PUSH);
 
     let earlier = "{run: './earlier {1} # {files}', files: echo earlier, use_stdin: true}";
     sandbox.executable("earlier", EARLIER_PRE_PUSH);
-    sandbox.write(
-        "lefthook-local.yml",
-        format!("pre-push: {{jobs: [{earlier}]}}\n"),
-    );
+    sandbox.write("lefthook.yml", format!("{recipe}    - {earlier}\n"));
+    sandbox.write("lefthook-local.yml", "pre-push: {skip: true}\n");
+    sandbox.pi_review(&install).exits(1);
+    fs::remove_file(sandbox.path("lefthook-local.yml")).unwrap();
     sandbox.pi_review(&install).exits(0).omits("! ");
     both_pre_push_hooks_decide(&sandbox);
 }
@@ -322,12 +320,12 @@ fn under_lefthook_only_a_job_that_always_runs_counts_as_the_push_gate() {
 #[test]
 fn the_lines_to_add_line_up_with_the_users_list() {
     let sandbox = Sandbox::new();
-    let config = "repos:\r\n-   repo: meta\r\n    hooks:\r\n    -   id: identity\r\n";
+    let config = "repos:\r\n    -   repo: meta\r\n        hooks:\r\n        -   id: identity\r\n";
     sandbox.write(".pre-commit-config.yaml", config);
     sandbox.run("pre-commit", &["install"]).exits(0);
     let printed = sandbox.pi_review(&["install"]).exits(1).stdout;
     let lines = &printed
-        [printed.find("\n- repo: local").unwrap()..printed.find("Install the hooks:").unwrap()];
+        [printed.find("\n    - repo: local").unwrap()..printed.find("Install the hooks:").unwrap()];
     sandbox.write(".pre-commit-config.yaml", format!("{config}{lines}"));
     sandbox
         .run(
@@ -350,7 +348,7 @@ fn pre_commit_installed_after_us_keeps_the_review_and_the_earlier_hook() {
     sandbox
         .check_hooks()
         .exits(0)
-        .says("runs the review before the hook manager's hooks");
+        .says("lets a formatter change the commit after its review");
 
     sandbox.pi_review(&["uninstall"]).exits(0);
     sandbox.stage("a.txt", "new\n");

@@ -1,5 +1,6 @@
 //! `install` and `uninstall` with plain git hooks.
 
+mod doctor;
 mod folders;
 mod managers;
 mod push;
@@ -185,8 +186,7 @@ fn both_post_rewrite_hooks_get_gits_input() {
 #[test]
 fn a_hook_that_already_calls_pi_review_is_left_alone() {
     let sandbox = Sandbox::new();
-    sandbox.executable("tools/checks", "pi-review --timeout 60");
-    sandbox.executable(".git/hooks/pre-commit", "tools/checks");
+    sandbox.executable(".git/hooks/pre-commit", "true && pi-review --timeout 60");
     let before = sandbox.read(".git/hooks/pre-commit");
     sandbox.pi_review(&["install"]).exits(0);
     assert_eq!(sandbox.read(".git/hooks/pre-commit"), before);
@@ -194,7 +194,22 @@ fn a_hook_that_already_calls_pi_review_is_left_alone() {
     sandbox
         .pi_review(&["uninstall"])
         .exits(0)
-        .says("still calls pi-review");
+        .says("still names pi-review");
+}
+
+#[test]
+fn no_review_without_flags_is_added_to_one_that_has_them() {
+    let sandbox = Sandbox::new();
+    sandbox.hooks(&[]);
+    sandbox.executable("tools/checks", "pi-review --exclude private");
+    sandbox.executable(".git/hooks/pre-commit", "tools/checks");
+    commit_reviewed(&sandbox, "a.txt");
+    let before = snapshot(&sandbox.path(".git/hooks"));
+    sandbox
+        .pi_review(&["install"])
+        .exits(2)
+        .says("Call pi-review in .git/hooks/pre-commit itself");
+    assert_eq!(snapshot(&sandbox.path(".git/hooks")), before);
 }
 
 #[test]
@@ -335,42 +350,4 @@ fn completions_work_in_bash_and_exist_for_other_shells() {
             .exits(0)
             .says("uninstall");
     }
-}
-
-#[test]
-fn for_doctor_any_hook_that_calls_pi_review_counts() {
-    let sandbox = Sandbox::new();
-    sandbox.hooks(&["--fail-on", "major"]);
-    sandbox.check_hooks().exits(0).omits("warning");
-    sandbox
-        .env("SKIP", "lint, pi-review")
-        .check_hooks()
-        .exits(1)
-        .says("unset SKIP");
-    sandbox
-        .without("pi-review")
-        .run(tools::BINARY, &["doctor"])
-        .exits(1)
-        .says("pi-review, which is not on PATH");
-
-    std::fs::remove_file(sandbox.path(".git/hooks/post-commit")).unwrap();
-    sandbox
-        .check_hooks()
-        .exits(0)
-        .says("nothing attaches the review as a note");
-    sandbox
-        .run("chmod", &["-x", ".git/hooks/pre-commit"])
-        .exits(0);
-    sandbox
-        .check_hooks()
-        .exits(1)
-        .says("Make .git/hooks/pre-commit executable.");
-    sandbox.executable(
-        ".git/hooks/pre-commit",
-        "# pi-review\necho pi-review is off",
-    );
-    sandbox
-        .check_hooks()
-        .exits(1)
-        .says("nothing reviews each commit");
 }

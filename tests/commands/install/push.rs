@@ -63,14 +63,23 @@ fn a_tracked_pre_push_hook_gets_lines_that_share_its_input() {
 }
 
 #[test]
-fn a_script_that_reviews_ranges_is_kept_and_advised_against() {
-    let sandbox = Sandbox::new();
-    let script = "while read -r _ new _ old; do\n  pi-review audit \"$old..$new\" || exit\ndone";
-    sandbox.executable(".git/hooks/pre-push", script);
+fn commits_wait_until_the_push_gate_is_our_own() {
+    let sandbox = Sandbox::new().env("PI_REVIEW_BLOCK_AT", "push");
+    sandbox.hooks(&[]);
+    let only_in_ci = "if [ -n \"$CI\" ]; then\npi-review push \"$@\" || exit\nfi";
+    sandbox.executable(".git/hooks/pre-push", only_in_ci);
+    commit_reviewed(&sandbox, "a.txt").says("no pre-push hook is sure to call pi-review");
     sandbox
-        .pi_review(&["install", "--push"])
+        .check_hooks()
+        .says(".git/hooks/pre-push is not our script or recipe")
+        .says("so commits wait")
+        .says("Run `pi-review install --background`.");
+
+    sandbox
+        .pi_review(&["install", "--background"])
         .exits(0)
-        .says("hooks.before-pi-review/pre-push reviews ranges itself");
+        .says("hooks.before-pi-review/pre-push");
+    sandbox.check_hooks().omits("warning");
 }
 
 /// The value of `block-at` and where it came from, as `doctor` lists them.
