@@ -37,7 +37,7 @@ pub mod reviewer {
     pub use crate::masked::Masked;
     pub use crate::pi::Run;
     pub use crate::pi::session::Checkpoint;
-    pub use crate::review::execute::{ModelReviewer, PartRequest};
+    pub use crate::review::reviewer::{ModelReviewer, PartRequest};
     pub use crate::review::run::replace_pi;
     pub use crate::verdict::Usage;
 }

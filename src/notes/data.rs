@@ -1,5 +1,7 @@
-//! A note's line of data: JSON, gzipped and in base64. It repeats all that the note says, so as
-//! plain JSON it would be most of what `git log` shows. A comment on a pull request has one too.
+//! How a note is written and read back: its words, a line of data, and the commit that it is for.
+//!
+//! The data is JSON, gzipped and in base64. It repeats all that the note says, so as plain JSON it
+//! would be most of what `git log` shows. A comment on a pull request has such a line too.
 
 use std::io::Read;
 
@@ -10,10 +12,55 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::note::{BINDING, Note};
+use super::{old_notes, text};
+use crate::base::error::Result;
+use crate::base::ids::CommitId;
+use crate::git::Repo;
+use crate::masked;
 use crate::masked::Masked;
 
 /// Anyone can write a note, and a few bytes can unpack to any size.
 const MAX_BYTES: u64 = 16 << 20;
+
+const DATA: &str = "Data: ";
+
+impl Note {
+    pub(crate) fn read(repo: &Repo, commit: &CommitId) -> Result<Option<Self>> {
+        Ok(repo
+            .note(commit)?
+            .and_then(|text| Self::parse(&text, commit)))
+    }
+
+    /// `None` if the text is empty, or if git copied it from another commit.
+    pub(super) fn parse(text: &str, commit: &str) -> Option<Self> {
+        let lines = old_notes::own_lines(text, commit)?;
+        let (last, words) = lines.split_last()?;
+        let Some(data) = last.strip_prefix(DATA) else {
+            return Some(old_notes::read(&lines));
+        };
+        let mut note: Self = decode(data)?;
+        if note.has_old_words {
+            note.old_words = Some(old_notes::masked_words(words));
+        }
+        Some(note)
+    }
+
+    pub(super) fn render(&self, commit: &CommitId) -> Masked {
+        masked!(
+            "{}{}{}\n{}{}\n",
+            self.words(),
+            DATA,
+            encode(self),
+            BINDING,
+            *commit
+        )
+    }
+
+    pub(crate) fn words(&self) -> Masked {
+        self.old_words.clone().unwrap_or_else(|| text::note(self))
+    }
+}
 
 /// Every text in `content` must be masked.
 pub(crate) fn encode(content: &impl Serialize) -> Masked {

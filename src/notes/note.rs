@@ -4,18 +4,13 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::fingerprint::Fingerprint;
-use super::{data, old_notes, text};
 use crate::account::{Account, FindingState, ReviewStatus, Thread, add_new};
-use crate::base::error::Result;
 use crate::base::ids::{CommitId, TreeId};
-use crate::git::Repo;
-use crate::masked;
 use crate::masked::Masked;
 use crate::record::Expense;
 use crate::standing::history::Run;
 use crate::verdict::Usage;
 
-const DATA: &str = "Data: ";
 /// Ends each note, so that a copy on another commit is known for what it is.
 pub(super) const BINDING: &str = "Commit: ";
 
@@ -149,41 +144,6 @@ impl Told {
 }
 
 impl Note {
-    pub(crate) fn read(repo: &Repo, commit: &CommitId) -> Result<Option<Self>> {
-        Ok(repo
-            .note(commit)?
-            .and_then(|text| Self::parse(&text, commit)))
-    }
-
-    /// `None` if the text is empty, or if git copied it from another commit.
-    pub(super) fn parse(text: &str, commit: &str) -> Option<Self> {
-        let lines = old_notes::own_lines(text, commit)?;
-        let (last, words) = lines.split_last()?;
-        let Some(data) = last.strip_prefix(DATA) else {
-            return Some(old_notes::read(&lines));
-        };
-        let mut note: Self = data::decode(data)?;
-        if note.has_old_words {
-            note.old_words = Some(old_notes::masked_words(words));
-        }
-        Some(note)
-    }
-
-    pub(super) fn render(&self, commit: &CommitId) -> Masked {
-        masked!(
-            "{}{}{}\n{}{}\n",
-            self.words(),
-            DATA,
-            data::encode(self),
-            BINDING,
-            *commit
-        )
-    }
-
-    pub(crate) fn words(&self) -> Masked {
-        self.old_words.clone().unwrap_or_else(|| text::note(self))
-    }
-
     pub(crate) fn status(&self) -> NoteStatus {
         self.now.status()
     }

@@ -1,8 +1,8 @@
 //! The pi process of one run: starts it with its relay, follows its events, and ends it.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::process::{ChildStderr, ChildStdout, ExitStatus, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::process::{ChildStderr, ChildStdout, Stdio};
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -12,7 +12,8 @@ use super::failure;
 use super::protocol::{Question, RelayAnswer};
 use super::relay::Relay;
 use super::session::Session;
-use super::stream::{Event, Transcript};
+use super::stream::{Ending, Event, Transcript};
+use super::supervisor::RunControl;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::process::Group;
 
@@ -22,37 +23,6 @@ const EXIT_GRACE: Duration = Duration::from_secs(1);
 const CANCEL_GRACE: Duration = Duration::from_millis(300);
 const POLL_INTERVAL: Duration = Duration::from_millis(25);
 const STDERR_TAIL_BYTES: usize = 16 << 10;
-
-/// What ends a run early, and who hears of its progress.
-pub(crate) struct RunControl<'a> {
-    pub deadline: Instant,
-    pub cancelled: &'a (dyn Fn() -> bool + Sync),
-    pub activity: &'a (dyn Fn(String) + Sync),
-    /// This is set once pi's answers are no longer wanted.
-    pub is_over: AtomicBool,
-}
-
-impl RunControl<'_> {
-    /// Whether work on one of the extension's questions should be given up.
-    pub(crate) fn must_stop(&self) -> bool {
-        self.is_over.load(Ordering::Relaxed) || (self.cancelled)()
-    }
-}
-
-/// How a pi that ran to its end left things.
-pub(crate) struct Ending {
-    pub transcript: Transcript,
-    pub status: Option<ExitStatus>,
-    /// Its last bytes.
-    pub stderr: Vec<u8>,
-}
-
-impl Ending {
-    /// Whether pi ended its run by itself, so that no event is missing.
-    pub(crate) fn is_clean(&self) -> bool {
-        self.transcript.settled || self.status.is_some_and(|status| status.success())
-    }
-}
 
 /// Runs pi on `prompt`, while `answer` serves the extension on another thread.
 pub(crate) fn run(

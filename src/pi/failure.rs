@@ -3,12 +3,11 @@
 use std::fmt::Write;
 use std::time::Duration;
 
-use super::child::Ending;
 use super::decision::{self, BadDecision};
 use super::installation::{INSTALL_PI, OLDEST_NODE, OLDEST_PI};
 use super::model;
 use super::protocol::RequestFailure;
-use super::stream::Transcript;
+use super::stream::{Ending, Transcript};
 use super::supervisor::{Observations, StopReason};
 use crate::base::error::{Error, ErrorKind};
 use crate::base::text;

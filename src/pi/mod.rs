@@ -36,13 +36,13 @@ use crate::masked;
 use crate::masked::Masked;
 use crate::plan::view::View;
 use crate::verdict::{Decision, Severity, Usage, Verdict};
-use child::{Ending, RunControl};
 use command::Pi;
 use installation::Launcher;
 use model::ModelSelection;
 use protocol::{Question, RelayAnswer};
 use session::{Checkpoint, Session};
-use supervisor::{Observations, StopReason, Supervisor};
+use stream::Ending;
+use supervisor::{Observations, RunControl, StopReason, Supervisor};
 
 /// Where a server holds less than this beside the instructions, we ask for a larger window rather
 /// than split a change into parts too small to judge.

@@ -1,5 +1,6 @@
 //! Reads the JSON events that pi prints.
 
+use std::process::ExitStatus;
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
@@ -10,6 +11,21 @@ use serde_json::Value;
 use super::decision;
 use crate::tools;
 use crate::verdict::{Decision, Usage, Verdict};
+
+/// How a pi that ran to its end left things.
+pub(crate) struct Ending {
+    pub transcript: Transcript,
+    pub status: Option<ExitStatus>,
+    /// Its last bytes.
+    pub stderr: Vec<u8>,
+}
+
+impl Ending {
+    /// Whether pi ended its run by itself, so that no event is missing.
+    pub(crate) fn is_clean(&self) -> bool {
+        self.transcript.settled || self.status.is_some_and(|status| status.success())
+    }
+}
 
 /// One struct serves all events, so that the large fields that we do not want are never stored.
 #[derive(Debug, Default, Deserialize)]

@@ -1,12 +1,12 @@
 //! Answers the extension during one run: what may be sent, what the tools show, and when to stop.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tracing::debug;
 
-use super::child::RunControl;
 use super::command::{self, Pi};
 use super::decision::{self, BadDecision};
 use super::model::ModelSelection;
@@ -19,6 +19,22 @@ use crate::masked::Masked;
 use crate::plan::view::View;
 use crate::prompt::mark;
 use crate::tools::Toolbox;
+
+/// What ends a run early, and who hears of its progress.
+pub(crate) struct RunControl<'a> {
+    pub deadline: Instant,
+    pub cancelled: &'a (dyn Fn() -> bool + Sync),
+    pub activity: &'a (dyn Fn(String) + Sync),
+    /// This is set once pi's answers are no longer wanted.
+    pub is_over: AtomicBool,
+}
+
+impl RunControl<'_> {
+    /// Whether work on one of the extension's questions should be given up.
+    pub(crate) fn must_stop(&self) -> bool {
+        self.is_over.load(Ordering::Relaxed) || (self.cancelled)()
+    }
+}
 
 const MAX_TURNS: u32 = 50;
 /// How many turns the model has once it is told to stop looking around.

@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::parts::PartAssignment;
-use super::round_plan::CutChange;
+use super::parts::{CutChange, PartAssignment};
 use crate::base::error::Result;
 use crate::change::{Change, Entry};
 use crate::git::trees::Renames;

@@ -1,8 +1,8 @@
 //! `--dry-run`: what the first stage decides, in a form that can be printed.
 
 use super::Review;
-use super::pi_reviewer::PiReviewer;
 use super::prepare::{self, Next, prepare};
+use super::reviewer::PiReviewer;
 use super::round_plan::RoundPlan;
 use crate::account::ReviewStatus;
 use crate::base::error::Result;

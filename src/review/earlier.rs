@@ -3,9 +3,9 @@
 
 use std::sync::Arc;
 
-use super::pi_reviewer::PiReviewer;
-use super::prepare::{Knowledge, Prepared};
-use super::{ModelReviewer, Outcome, Review, Source, cycle, settings_digest, shown};
+use super::reviewer::PiReviewer;
+use super::shown::Knowledge;
+use super::{ModelReviewer, Outcome, Prepared, Review, Source, cycle, settings_digest, shown};
 use crate::account::{Account, ReviewStatus};
 use crate::base::error::Result;
 use crate::base::ids::TreeId;

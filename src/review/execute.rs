@@ -5,9 +5,9 @@ use std::sync::Mutex;
 use std::thread;
 use std::time::Instant;
 
-use super::prepare::Prepared;
+use super::reviewer::PartRequest;
 use super::round_plan::{PlannedPart, Prompts, RoundPlan, RoundPlanner, window_too_small};
-use super::{Review, locate};
+use super::{ModelReviewer, Prepared, Review, locate};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::ids::FindingId;
 use crate::base::text;
@@ -18,29 +18,6 @@ use crate::plan::view::View;
 use crate::standing::matching;
 use crate::store::state::Part;
 use crate::verdict::{Usage, Verdict};
-
-/// Whatever gives a model's verdict on a prompt: pi, or a fake in tests.
-pub trait ModelReviewer: Sync {
-    /// How many bytes each request holds before any message.
-    fn preamble_bytes(&self) -> usize;
-
-    /// Whether a session provably still holds the rounds that it held when it was kept.
-    fn can_resume(&self, session: &Checkpoint) -> bool;
-
-    /// The run has no decision if the prompt did not fit, and then gives the real window.
-    fn review(&self, request: PartRequest) -> Result<Run>;
-}
-
-pub struct PartRequest<'a> {
-    pub prompt: &'a Masked,
-    /// With none, a new session starts.
-    pub(crate) session: Option<&'a Checkpoint>,
-    /// What the reviewer's tools show.
-    pub(crate) view: &'a View<'a>,
-    pub(crate) deadline: Instant,
-    /// Polled throughout. When it is true, the run ends and leaves no trace.
-    pub(crate) cancelled: &'a (dyn Fn() -> bool + Sync),
-}
 
 /// What a round came to, even if some of its parts failed.
 pub(crate) struct Executed {

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::prepare::{Knowledge, Prepared, window_name};
+use super::prepare::window_name;
 use super::settle::{Answer, Setting, settle};
-use super::{Outcome, Review, Source, cycle, earlier, weakened};
+use super::shown::Knowledge;
+use super::{Outcome, Prepared, Review, Source, cycle, earlier, weakened};
 use crate::account::{Account, ReviewStatus};
 use crate::base::error::Result;
 use crate::config::Reviewer;

@@ -11,15 +11,15 @@ mod cycle;
 mod delta;
 pub(crate) mod dry_run;
 mod earlier;
-pub(crate) mod execute;
+mod execute;
 mod finish;
 mod locate;
 mod lock;
 mod parts;
 pub(crate) mod person;
-mod pi_reviewer;
 mod prepare;
 pub(crate) mod remember;
+pub(crate) mod reviewer;
 mod round_plan;
 pub(crate) mod run;
 mod settings_digest;
@@ -30,22 +30,26 @@ mod tests;
 mod weakened;
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 
-pub(crate) use execute::ModelReviewer;
 pub(crate) use lock::{pause_for_running_review, wait_for_staged_review};
 pub(crate) use prepare::undismissed;
+pub(crate) use reviewer::ModelReviewer;
 
 use crate::account::{Account, Thread};
 use crate::base::ids::FindingId;
 use crate::change::{Change, Entry};
 use crate::config::{Layer, Reviewer};
 use crate::masked::Masked;
+use crate::plan::Plan;
 use crate::plan::rules::Rules;
 use crate::record::{Extent, Record, ReviewedChange, Statement, Subject};
 use crate::store::Store;
+use crate::store::state::Cycle;
 use person::Person;
+use shown::Earlier;
 
 /// Whoever waits for a review.
 pub(crate) trait Watcher: Sync {
@@ -100,6 +104,21 @@ pub(crate) struct Question {
     pub findings: Vec<FindingId>,
     /// The author's answer to them. There is none where only the code has changed.
     pub reply: Option<Statement>,
+}
+
+/// What the first stage has found out, for the others to go on with.
+struct Prepared {
+    /// See [`settings_digest`].
+    pub settings: String,
+    pub cycle: Cycle,
+    /// The reviews of this change's earlier versions, oldest first.
+    pub rounds: Vec<Arc<Record>>,
+    /// These two are empty when a known verdict made them needless.
+    pub earlier: Earlier,
+    pub plan: Plan,
+    /// The model's context window in tokens, as it was last learned.
+    pub window: Option<usize>,
+    pub notices: Vec<Masked>,
 }
 
 pub(crate) struct Outcome {

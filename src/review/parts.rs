@@ -3,10 +3,17 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::round_plan::CutChange;
+use crate::prompt::pieces::Piece;
 use crate::prompt::split;
 use crate::store::state::{Part, ShownPiece};
 use crate::verdict::Finding;
+
+/// A change cut into pieces that each fit in a part.
+pub(super) struct CutChange {
+    pub pieces: Vec<Piece>,
+    /// What each of `pieces` is remembered as.
+    pub shown: Vec<ShownPiece>,
+}
 
 #[derive(Debug)]
 pub(crate) struct PartAssignment {

@@ -1,22 +1,16 @@
 //! The first stage: reads what is known, and decides what the review does next. It writes nothing,
 //! so a dry run can print its result.
 
-use std::sync::Arc;
-
 use super::round_plan::{RoundPlan, RoundPlanner};
-use super::shown::{self, Earlier};
-use super::{ModelReviewer, Outcome, Review, cycle, earlier, settings_digest};
+use super::shown::{self, Earlier, Knowledge};
+use super::{ModelReviewer, Outcome, Prepared, Review, cycle, earlier, settings_digest};
 use crate::account::FindingState;
 use crate::base::error::Result;
 use crate::config::Reviewer;
-use crate::masked::Masked;
 use crate::pi;
 use crate::plan::Plan;
-use crate::record::{Record, Subject};
-use crate::standing::Standing;
+use crate::record::Subject;
 use crate::standing::findings::Findings;
-use crate::store::log::Log;
-use crate::store::state::Cycle;
 use crate::verdict::Finding;
 
 /// A change that adds more credentials than this is told of the rest once these are dealt with.
@@ -34,59 +28,10 @@ pub(super) enum Next {
     Person,
 }
 
-pub(super) struct Prepared {
-    /// See [`settings_digest`].
-    pub settings: String,
-    pub cycle: Cycle,
-    /// The reviews of this change's earlier versions, oldest first.
-    pub rounds: Vec<Arc<Record>>,
-    /// These two are empty when a known verdict made them needless.
-    pub earlier: Earlier,
-    pub plan: Plan,
-    /// The model's context window in tokens, as it was last learned.
-    pub window: Option<usize>,
-    pub notices: Vec<Masked>,
-}
-
 /// What comes next, and whether a person decides after that.
 pub(super) struct Course {
     pub next: Next,
     pub then_person: bool,
-}
-
-/// The log as one review sees it. A patch or an edit has no place in any history.
-pub(super) enum Knowledge<'r> {
-    OfTrees(Box<Standing<'r>>),
-    OfOverlay(Box<Findings<'r>>),
-}
-
-impl<'r> Knowledge<'r> {
-    pub(super) fn of(review: &Review<'r>, mut log: Log) -> Self {
-        // Anybody can write a note, and this is how a pull request is judged.
-        if review.subject == Subject::Range {
-            log.ignore_notes();
-        }
-        match review.change.repo {
-            Some(repo) if !review.change.is_overlay() => {
-                Self::OfTrees(Box::new(Standing::new(repo, log)))
-            }
-            _ => Self::OfOverlay(Box::new(Findings::new(None, log))),
-        }
-    }
-
-    pub(super) fn findings(&self) -> &Findings<'r> {
-        match self {
-            Self::OfTrees(standing) => &standing.findings,
-            Self::OfOverlay(findings) => findings,
-        }
-    }
-
-    pub(super) fn standing(&self) -> Option<&Standing<'r>> {
-        match self {
-            Self::OfTrees(standing) => Some(standing),
-            Self::OfOverlay(_) => None,
-        }
-    }
 }
 
 pub(super) fn prepare(review: &Review, model: &dyn ModelReviewer) -> Result<(Prepared, Course)> {

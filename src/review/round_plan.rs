@@ -2,9 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::parts::{self, PartAssignment};
-use super::prepare::Prepared;
-use super::{ModelReviewer, Review, delta};
+use super::parts::{self, CutChange, PartAssignment};
+use super::{ModelReviewer, Prepared, Review, delta};
 use crate::account::Thread;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{self, FindingId};
@@ -17,7 +16,7 @@ use crate::pi::session::Checkpoint;
 use crate::pi::{self, BYTES_PER_TOKEN};
 use crate::plan::view::View;
 use crate::prompt::history::EarlierFindings;
-use crate::prompt::pieces::{self, Piece};
+use crate::prompt::pieces::{self};
 use crate::prompt::{self, Body, Briefing, Overview, split};
 use crate::store::state::{Part, ShownPiece};
 use crate::verdict::Author;
@@ -48,13 +47,6 @@ pub(super) struct Prompts {
     pub resumed: Option<(Checkpoint, Masked)>,
     /// The part's whole diff, for a new session.
     pub fresh: Masked,
-}
-
-/// A change cut into pieces that each fit in a part.
-pub(super) struct CutChange {
-    pub pieces: Vec<Piece>,
-    /// What each of `pieces` is remembered as.
-    pub shown: Vec<ShownPiece>,
 }
 
 pub(super) struct RoundPlanner<'a> {

@@ -6,7 +6,6 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::prepare::Knowledge;
 use super::{Review, settings_digest};
 use crate::account::{FindingState, Thread};
 use crate::base::error::Result;
@@ -18,10 +17,46 @@ use crate::standing::Standing;
 use crate::standing::findings::{Findings, Followed, Progress, Stage};
 use crate::standing::history::{self, Behind, Depth, Placed, Role};
 use crate::standing::position::Lines;
+use crate::store::log::Log;
 use crate::verdict::{Author, Finding};
 
 /// Of the dismissals that were made elsewhere, a review is shown no more than this.
 const MAX_FROM_ELSEWHERE: usize = 50;
+
+/// The log as one review sees it. A patch or an edit has no place in any history.
+pub(super) enum Knowledge<'r> {
+    OfTrees(Box<Standing<'r>>),
+    OfOverlay(Box<Findings<'r>>),
+}
+
+impl<'r> Knowledge<'r> {
+    pub(super) fn of(review: &Review<'r>, mut log: Log) -> Self {
+        // Anybody can write a note, and this is how a pull request is judged.
+        if review.subject == Subject::Range {
+            log.ignore_notes();
+        }
+        match review.change.repo {
+            Some(repo) if !review.change.is_overlay() => {
+                Self::OfTrees(Box::new(Standing::new(repo, log)))
+            }
+            _ => Self::OfOverlay(Box::new(Findings::new(None, log))),
+        }
+    }
+
+    pub(super) fn findings(&self) -> &Findings<'r> {
+        match self {
+            Self::OfTrees(standing) => &standing.findings,
+            Self::OfOverlay(findings) => findings,
+        }
+    }
+
+    pub(super) fn standing(&self) -> Option<&Standing<'r>> {
+        match self {
+            Self::OfTrees(standing) => Some(standing),
+            Self::OfOverlay(_) => None,
+        }
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Earlier(pub Vec<EarlierFinding>);

@@ -6,14 +6,11 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::file_lines::FileLines;
-use super::takeover::Takeover;
 use super::{PageContent, folder};
 use crate::base::error::{Context, Result};
 use crate::base::ids::TreeId;
@@ -77,43 +74,6 @@ pub(crate) struct Wording {
 }
 
 impl Draft {
-    /// All that was written for this review, or for an earlier version of its change.
-    pub(crate) fn load(page: &PageContent, lines: &FileLines) -> Result<Self> {
-        // Two tabs may ask at once, and each earlier draft must be taken over only once.
-        static LOADING: Mutex<()> = Mutex::new(());
-        let _loading = LOADING.lock().unwrap_or_else(PoisonError::into_inner);
-
-        let (takeover, mut draft) = (Takeover::new(page, lines), Self::empty(page));
-        let own_path = path_of(&draft.owner.key())?;
-        // Earlier releases stored a draft under its subject alone, and some named no files in it.
-        let former_path = path_of(&page.subject)?;
-        let mut taken = Vec::new();
-        for (path, mut earlier) in stored()? {
-            let is_own = path == own_path || path == former_path;
-            if is_own && earlier.owner.files.is_empty() {
-                earlier.owner = draft.owner.clone();
-            }
-            if (is_own || takeover.is_version(&earlier)?)
-                && takeover.take(&mut earlier, &mut draft)?
-                && path != own_path
-            {
-                taken.push((path, earlier));
-            }
-        }
-        if !taken.is_empty() {
-            draft.save()?;
-        }
-        for (path, rest) in taken {
-            if rest.comments.is_empty() {
-                // One that cannot be deleted expires in time.
-                let _ = fs::remove_file(path);
-            } else {
-                rest.save()?;
-            }
-        }
-        Ok(draft)
-    }
-
     pub(crate) fn empty(page: &PageContent) -> Self {
         Self {
             owner: DraftOwner::of(page),
@@ -174,7 +134,7 @@ pub(crate) fn delete_expired() -> Result<()> {
 }
 
 /// Every stored draft that can be read, with its path.
-fn stored() -> Result<Vec<(PathBuf, Draft)>> {
+pub(super) fn stored() -> Result<Vec<(PathBuf, Draft)>> {
     let entries = fs::read_dir(drafts_folder()?).into_iter().flatten();
     let paths = entries.flatten().map(|entry| entry.path());
     // A draft that is being written has another name until it is whole.
@@ -188,7 +148,7 @@ fn read(path: &Path) -> Option<Draft> {
     serde_json::from_slice(&fs::read(path).ok()?).ok()
 }
 
-fn path_of(key: &str) -> Result<PathBuf> {
+pub(super) fn path_of(key: &str) -> Result<PathBuf> {
     Ok(drafts_folder()?.join(format!("{}.json", ids::digest([key]))))
 }
 

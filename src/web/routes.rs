@@ -17,7 +17,7 @@ use super::http::{Connection, HttpRequest, Refusal};
 use super::submission::{Submission, SubmittedComment};
 use super::tabs::Tabs;
 use super::view::{FindingView, PageView};
-use super::{Answer, Mode, PageContent, Response, assets, preferences, socket_owner};
+use super::{Answer, Mode, PageContent, Response, assets, preferences, socket_owner, takeover};
 use crate::base::error::Result;
 use crate::base::ids::FindingId;
 use crate::config::Switch;
@@ -138,7 +138,7 @@ impl<'a> Routes<'a> {
             ["draft"] if matches!(self.page.mode, Mode::Read) => {
                 send_json(connection, &Draft::empty(self.page))
             }
-            ["draft"] => send_json(connection, &Draft::load(self.page, &self.lines)?),
+            ["draft"] => send_json(connection, &takeover::load_draft(self.page, &self.lines)?),
             ["files", file, "text"] => {
                 send_json(connection, &self.lines.all_after(self.file_index(file)?))
             }

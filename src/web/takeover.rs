@@ -1,8 +1,11 @@
 //! Passes a draft from one version of a change to another, so that no comment is lost and none ends
 //! up on other code than it was written for.
 
+use std::fs;
+use std::sync::{Mutex, PoisonError};
+
 use super::PageContent;
-use super::draft::{Draft, DraftComment, DraftFile, DraftOwner};
+use super::draft::{Draft, DraftComment, DraftFile, DraftOwner, path_of, stored};
 use super::file_lines::FileLines;
 use crate::account::add_new;
 use crate::base::error::Result;
@@ -13,7 +16,7 @@ use crate::review::person::places::Places;
 use crate::standing::position::Lines;
 use crate::verdict::Finding;
 
-pub(super) struct Takeover<'a> {
+struct Takeover<'a> {
     page: &'a PageContent<'a>,
     lines: &'a FileLines<'a>,
     owner: DraftOwner,
@@ -31,8 +34,45 @@ enum Destination {
     Elsewhere,
 }
 
+/// All that was written for this review, or for an earlier version of its change.
+pub(super) fn load_draft(page: &PageContent, lines: &FileLines) -> Result<Draft> {
+    // Two tabs may ask at once, and each earlier draft must be taken over only once.
+    static LOADING: Mutex<()> = Mutex::new(());
+    let _loading = LOADING.lock().unwrap_or_else(PoisonError::into_inner);
+
+    let (takeover, mut draft) = (Takeover::new(page, lines), Draft::empty(page));
+    let own_path = path_of(&draft.owner.key())?;
+    // Earlier releases stored a draft under its subject alone, and some named no files in it.
+    let former_path = path_of(&page.subject)?;
+    let mut taken = Vec::new();
+    for (path, mut earlier) in stored()? {
+        let is_own = path == own_path || path == former_path;
+        if is_own && earlier.owner.files.is_empty() {
+            earlier.owner = draft.owner.clone();
+        }
+        if (is_own || takeover.is_version(&earlier)?)
+            && takeover.take(&mut earlier, &mut draft)?
+            && path != own_path
+        {
+            taken.push((path, earlier));
+        }
+    }
+    if !taken.is_empty() {
+        draft.save()?;
+    }
+    for (path, rest) in taken {
+        if rest.comments.is_empty() {
+            // One that cannot be deleted expires in time.
+            let _ = fs::remove_file(path);
+        } else {
+            rest.save()?;
+        }
+    }
+    Ok(draft)
+}
+
 impl<'a> Takeover<'a> {
-    pub(super) fn new(page: &'a PageContent<'a>, lines: &'a FileLines<'a>) -> Self {
+    fn new(page: &'a PageContent<'a>, lines: &'a FileLines<'a>) -> Self {
         Self {
             page,
             lines,
@@ -44,7 +84,7 @@ impl<'a> Takeover<'a> {
     /// Whether the draft was written on a version of this change. That is one on the same branch
     /// and base with a file in common. It is also one in the same project that changes a file in
     /// the same way, or that had a comment on a line which this change still adds.
-    pub(super) fn is_version(&self, earlier: &Draft) -> Result<bool> {
+    fn is_version(&self, earlier: &Draft) -> Result<bool> {
         let (theirs, ours) = (&earlier.owner, &self.owner);
         if theirs.series.is_none() || ours.series.is_none() {
             return Ok(false);
@@ -74,7 +114,7 @@ impl<'a> Takeover<'a> {
     ///
     /// A comment stays in `earlier` while its file may still come up in another change, as it does
     /// after a commit of the other files. If all comments on files stay, so does everything else.
-    pub(super) fn take(&self, earlier: &mut Draft, draft: &mut Draft) -> Result<bool> {
+    fn take(&self, earlier: &mut Draft, draft: &mut Draft) -> Result<bool> {
         let (mut staying, mut moving) = (Vec::new(), Vec::new());
         for comment in earlier.comments.clone() {
             match self.destination(&comment, &earlier.owner)? {

@@ -3,7 +3,6 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::proposed::{ShownAs, Versions};
 use crate::base::error::{Context, Error, Result};
 use crate::base::text;
 
@@ -42,7 +41,7 @@ struct Cell {
 }
 
 impl CellEdit {
-    pub(super) fn apply(&self, file: &[u8]) -> Result<Versions> {
+    pub(super) fn apply(&self, file: &[u8]) -> Result<(Vec<u8>, Vec<u8>)> {
         let Notebook { mut cells } =
             serde_json::from_str(&text::decode(file).text).context("the file is not a notebook")?;
         let before = show(&cells);
@@ -75,11 +74,7 @@ impl CellEdit {
             }
             (_, None) => return Err(Error::new("it names no cell")),
         }
-        Ok(Versions {
-            before: Some(before),
-            after: show(&cells),
-            shown_as: ShownAs::Cells,
-        })
+        Ok((before, show(&cells)))
     }
 
     pub(super) fn describe(&self) -> String {

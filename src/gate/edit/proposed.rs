@@ -4,12 +4,9 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use super::notebook::CellEdit;
-use super::replace::{self, Replacement};
+use super::replace::{self, FILE_LIMIT, Replacement};
 use crate::base::error::{Context, Error, Result};
 use crate::base::files;
-
-/// A larger file is not read, and the edit is shown without it.
-pub(super) const FILE_LIMIT: u64 = 20_000_000;
 
 #[derive(Debug, Clone)]
 pub(crate) enum ProposedEdit {
@@ -81,7 +78,12 @@ impl ProposedEdit {
                 let Some(notebook) = content else {
                     return Err(Error::new("the file does not exist"));
                 };
-                return edit.apply(&notebook);
+                let (before, after) = edit.apply(&notebook)?;
+                return Ok(Versions {
+                    before: Some(before),
+                    after,
+                    shown_as: ShownAs::Cells,
+                });
             }
             Self::Unknown(_) => return Err(Error::new("its input has an unknown form")),
         };

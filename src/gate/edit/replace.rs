@@ -6,8 +6,10 @@ use crate::base::error::{Error, Result};
 use crate::base::text;
 use crate::diff;
 
+/// A larger file is not read, and the edit is shown without it.
+pub(super) const FILE_LIMIT: u64 = 20_000_000;
 /// The result may outgrow the file, but `replace_all` must not fill the memory.
-const RESULT_LIMIT: usize = 2 * super::proposed::FILE_LIMIT as usize;
+const RESULT_LIMIT: usize = 2 * FILE_LIMIT as usize;
 
 /// The straight quote, then its opening and closing forms.
 const QUOTES: [[char; 3]; 2] = [['"', '“', '”'], ['\'', '‘', '’']];

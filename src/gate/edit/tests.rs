@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::notebook::CellEdit;
 use super::proposed::*;
-use super::replace::{self, Replacement};
+use super::replace::{self, FILE_LIMIT, Replacement};
 
 /// Recorded from Claude Code: the bytes before, the tool's input, and the bytes after or a refusal.
 const RECORDED: &str = include_str!(concat!(
@@ -138,12 +138,9 @@ fn a_notebook_is_shown_as_its_cells() {
             second.to_owned(),
         ),
     ] {
-        let versions = apply(input).unwrap();
-        assert_eq!(
-            versions.before.unwrap(),
-            format!("{first}{second}").into_bytes()
-        );
-        assert_eq!(String::from_utf8(versions.after).unwrap(), expected);
+        let (before, after) = apply(input).unwrap();
+        assert_eq!(before, format!("{first}{second}").into_bytes());
+        assert_eq!(String::from_utf8(after).unwrap(), expected);
     }
     assert!(apply(json!({"cell_id": "cell-2", "new_source": "y"})).is_err());
 }

@@ -3,9 +3,8 @@
 pub(crate) mod places;
 pub(crate) mod proposals;
 
-use super::Review;
-use super::prepare::Prepared;
 use super::shown::Relation;
+use super::{Prepared, Review};
 use crate::account::{Account, Thread};
 use crate::base::error::Result;
 use crate::base::ids::{self, FindingId};

@@ -10,7 +10,7 @@ use std::sync::Mutex;
 
 use tempfile::TempDir;
 
-use super::execute::PartRequest;
+use super::reviewer::PartRequest;
 use super::{ModelReviewer, Outcome, Review, Unwatched};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::change::{Change, proposed};

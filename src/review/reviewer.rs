@@ -1,10 +1,10 @@
-//! pi as the [`ModelReviewer`].
+//! What the engine asks of a model, and pi as the one that answers.
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
+use std::time::Instant;
 
-use super::execute::PartRequest;
-use super::{ModelReviewer, Review};
+use super::Review;
 use crate::base::error::{Error, Result};
 use crate::base::{files, text};
 use crate::masked::Masked;
@@ -12,7 +12,31 @@ use crate::pi::command::Pi;
 use crate::pi::installation;
 use crate::pi::session::{Checkpoint, Session};
 use crate::pi::{Job, Run};
+use crate::plan::view::View;
 use crate::prompt;
+
+/// Whatever gives a model's verdict on a prompt: pi, or a fake in tests.
+pub trait ModelReviewer: Sync {
+    /// How many bytes each request holds before any message.
+    fn preamble_bytes(&self) -> usize;
+
+    /// Whether a session provably still holds the rounds that it held when it was kept.
+    fn can_resume(&self, session: &Checkpoint) -> bool;
+
+    /// The run has no decision if the prompt did not fit, and then gives the real window.
+    fn review(&self, request: PartRequest) -> Result<Run>;
+}
+
+pub struct PartRequest<'a> {
+    pub prompt: &'a Masked,
+    /// With none, a new session starts.
+    pub(crate) session: Option<&'a Checkpoint>,
+    /// What the reviewer's tools show.
+    pub(crate) view: &'a View<'a>,
+    pub(crate) deadline: Instant,
+    /// Polled throughout. When it is true, the run ends and leaves no trace.
+    pub(crate) cancelled: &'a (dyn Fn() -> bool + Sync),
+}
 
 pub(crate) struct PiReviewer<'a> {
     review: &'a Review<'a>,
