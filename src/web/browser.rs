@@ -5,8 +5,9 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use super::folder;
 use super::tabs::Tabs;
-use super::{folder, ticket};
+use super::ticket::Pointer;
 use crate::base::dirs::variable;
 use crate::base::error::{Error, Result};
 use crate::base::process::in_own_group;
@@ -21,6 +22,8 @@ const POLL: Duration = Duration::from_millis(50);
 pub(crate) struct Browser {
     /// The commands to try in turn, each as its program and arguments.
     commands: Vec<Vec<String>>,
+    /// What they are given where the address must stay off the command line.
+    pointer: Pointer,
 }
 
 impl Browser {
@@ -33,7 +36,12 @@ impl Browser {
             return Ok(None);
         };
         let commands = vec![opener.iter().map(ToString::to_string).collect()];
-        Ok(Some(Self { commands }))
+        let pointer = if cfg!(windows) {
+            Pointer::Shortcut
+        } else {
+            Pointer::AppleScript
+        };
+        Ok(Some(Self { commands, pointer }))
     }
 
     /// By convention the variable is a list like `PATH`, and `%s` stands for the address.
@@ -51,7 +59,10 @@ impl Browser {
             let error = Error::new(format!("BROWSER is not a command: {list}"));
             return Err(error.with_hint(NEXT_STEP));
         }
-        Ok(Self { commands })
+        Ok(Self {
+            commands,
+            pointer: Pointer::Page,
+        })
     }
 
     /// Returns once a tab shows the page that is served on `port`.
@@ -59,8 +70,8 @@ impl Browser {
         let url = tabs.ticket.url(port);
         // Over SSH the browser is on another machine, which does not have our files.
         if cfg!(any(target_os = "macos", windows)) && !is_remote() {
-            let page = ticket::write_redirect_page(&folder()?, &url)?;
-            return self.open_target(&page.to_string_lossy(), tabs);
+            let file = self.pointer.write(&folder()?, &url)?;
+            return self.open_target(&file.to_string_lossy(), tabs);
         }
         self.open_target(&url, tabs)
     }
@@ -137,7 +148,7 @@ fn desktop_opener() -> Option<&'static [&'static str]> {
     } else if opens_on_windows {
         Some(&["rundll32.exe", "url.dll,FileProtocolHandler"])
     } else {
-        Some(&["/usr/bin/open"])
+        Some(&["/usr/bin/osascript"])
     }
 }
 

@@ -44,20 +44,40 @@ impl Ticket {
     }
 }
 
-/// Writes a page that leads to `url`. Only this user can read it, and it is deleted when dropped.
-pub(crate) fn write_redirect_page(folder: &Path, url: &str) -> Result<TempPath> {
-    files::create_private_dir(folder)?;
-    let mut file = tempfile::Builder::new()
-        .prefix("open-")
-        .suffix(".html")
-        .tempfile_in(folder)
-        .context(CANNOT_WRITE)?;
-    let page = format!(
-        "<!doctype html><title>pi-review</title>\
-         <meta http-equiv=\"refresh\" content=\"0;url={url}\">"
-    );
-    file.write_all(page.as_bytes()).context(CANNOT_WRITE)?;
-    Ok(file.into_temp_path())
+/// A kind of file that leads to an address. The desktop gets no HTML, since an editor may own that.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Pointer {
+    /// For a browser that the user has named.
+    Page,
+    /// For `osascript` on macOS.
+    AppleScript,
+    /// For the desktop of Windows.
+    Shortcut,
+}
+
+impl Pointer {
+    /// Only this user can read the file, and it is deleted when dropped.
+    pub(crate) fn write(self, folder: &Path, url: &str) -> Result<TempPath> {
+        let (suffix, text) = match self {
+            Self::Page => (
+                ".html",
+                format!(
+                    "<!doctype html><title>pi-review</title>\
+                     <meta http-equiv=\"refresh\" content=\"0;url={url}\">"
+                ),
+            ),
+            Self::AppleScript => (".applescript", format!("open location \"{url}\"\n")),
+            Self::Shortcut => (".url", format!("[InternetShortcut]\r\nURL={url}\r\n")),
+        };
+        files::create_private_dir(folder)?;
+        let mut file = tempfile::Builder::new()
+            .prefix("open-")
+            .suffix(suffix)
+            .tempfile_in(folder)
+            .context(CANNOT_WRITE)?;
+        file.write_all(text.as_bytes()).context(CANNOT_WRITE)?;
+        Ok(file.into_temp_path())
+    }
 }
 
 #[cfg(all(test, unix))]
@@ -68,14 +88,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_redirect_page_is_private_and_keeps_the_ticket_out_of_its_name() {
+    fn a_pointer_is_private_and_keeps_the_ticket_out_of_its_name() {
         let folder = tempfile::tempdir().unwrap();
         let ticket = Ticket::new();
-        let page = write_redirect_page(folder.path(), &ticket.url(7)).unwrap();
-        assert!(fs::read_to_string(&page).unwrap().contains(&ticket.url(7)));
-        assert!(!page.to_string_lossy().contains(&ticket.secret));
-        assert_eq!(fs::metadata(&page).unwrap().permissions().mode() & 0o077, 0);
-        drop(page);
+        for pointer in [Pointer::Page, Pointer::AppleScript, Pointer::Shortcut] {
+            let page = pointer.write(folder.path(), &ticket.url(7)).unwrap();
+            assert!(fs::read_to_string(&page).unwrap().contains(&ticket.url(7)));
+            assert!(!page.to_string_lossy().contains(&ticket.secret));
+            assert_eq!(fs::metadata(&page).unwrap().permissions().mode() & 0o077, 0);
+        }
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
     }
 }
