@@ -9,18 +9,34 @@ use super::error::{Context, Error, Result};
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;
 
-/// The absolute path with no link or `..` left in it. Unlike `canonicalize`, it works for a file
-/// that is yet to be made.
+/// The absolute path with no link or `..` left in it, and with each name spelled as on disk. Unlike
+/// `canonicalize`, it works for a file that is yet to be made.
 pub(crate) fn resolve(path: &Path) -> Result<PathBuf> {
     let mut path =
         std::path::absolute(Path::new(".").join(path)).context("cannot tell the current folder")?;
     for _ in 0..MAX_LINKS {
         match walk(&path) {
-            Walked::ToTheEnd(resolved) => return Ok(resolved),
+            Walked::ToTheEnd(resolved) => return Ok(as_on_disk(resolved)),
             Walked::ThroughLink(followed) => path = followed,
         }
     }
     Err(Error::new(format!("{} is a loop of links", path.display())))
+}
+
+/// macOS finds a file in any case and Unicode form, and we compare paths byte for byte. Left as it
+/// was typed, `PRIVATE/notes` would slip past a rule for `private/`.
+fn as_on_disk(path: PathBuf) -> PathBuf {
+    // On Windows the answer has a prefix that no other path has.
+    if cfg!(windows) {
+        return path;
+    }
+    for existing in path.ancestors() {
+        if let Ok(mut stored) = existing.canonicalize() {
+            stored.extend(path.components().skip(existing.components().count()));
+            return stored;
+        }
+    }
+    path
 }
 
 enum Walked {
@@ -116,6 +132,19 @@ fn spelled_byte(text: &[u8]) -> Option<u8> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[cfg(unix)]
+    #[test]
+    fn two_spellings_resolve_alike_exactly_where_they_name_one_folder() {
+        let root = tempfile::tempdir().unwrap();
+        let stored = root.path().canonicalize().unwrap().join("caf\u{e9}");
+        fs::create_dir(&stored).unwrap();
+        for spelling in ["caf\u{e9}", "CAF\u{c9}", "cafe\u{301}"] {
+            let folder = root.path().join(spelling);
+            let resolved = resolve(&folder.join("new/File")).unwrap();
+            assert_eq!(resolved == stored.join("new/File"), folder.exists());
+        }
+    }
 
     #[test]
     fn a_name_keeps_its_bytes() {

@@ -66,7 +66,17 @@ impl Repo {
         if inside.as_os_str().is_empty() {
             return None;
         }
-        Some(paths::with_slashes(inside))
+        self.as_git_spells(paths::with_slashes(inside))
+    }
+
+    /// On macOS, git may compose an accent that the disk holds apart from its letter. It does the
+    /// same to its arguments, so we have it repeat the name.
+    fn as_git_spells(&self, name: String) -> Option<String> {
+        if name.is_ascii() {
+            return Some(name);
+        }
+        let answer = String::from_utf8(self.run(&["rev-parse", "--", &name]).ok()?).ok()?;
+        Some(answer.strip_prefix("--\n")?.strip_suffix('\n')?.into())
     }
 
     pub(crate) fn is_rebasing(&self) -> bool {

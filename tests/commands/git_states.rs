@@ -87,6 +87,7 @@ fn a_merge_of_several_heads_shows_what_the_author_dropped() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "macOS takes only names in UTF-8")]
 fn folders_and_names_need_not_be_utf8() {
     let sandbox = approving().at(OsStr::from_bytes(b"../caf\xe9\nlatin"));
     sandbox.git(&["init", "--quiet"]);

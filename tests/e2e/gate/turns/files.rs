@@ -167,9 +167,16 @@ fn a_snapshot_is_what_git_would_commit_whatever_happens_to_the_files() {
     sandbox.git(&["config", "core.autocrlf", "input"]);
     let subfolder = sandbox.at("sub");
     let agent = conversation(&subfolder, "one");
+    // macOS takes only names in UTF-8.
+    let accent = if cfg!(target_os = "macos") {
+        "é"
+    } else {
+        r"\351"
+    };
+    let shell = sandbox.env("ACCENT", accent);
     let scripts = [
         r#"mkdir folder; echo 1 >folder/a; echo 2 >file; echo 3 >gone; echo 4 >users
-           printf 'a\r\n' >crlf; echo 5 >"$(printf 'caf\351\nx')"; echo 6 >-dash; echo 7 >old"#,
+           printf 'a\r\n' >crlf; echo 5 >"$(printf "caf$ACCENT\nx")"; echo 6 >-dash; echo 7 >old"#,
         r#"rm -r folder file gone; echo 8 >folder; mkdir file; echo 9 >file/a; mv old new
            ln -s nowhere link; chmod +x crlf; echo 10 >>caf*x; printf '\0\1' >binary"#,
     ];
@@ -179,7 +186,7 @@ fn a_snapshot_is_what_git_would_commit_whatever_happens_to_the_files() {
             sandbox.write("users", "edited by the user\n");
         }
         agent.prompt("Shuffle the files.");
-        sandbox.run("bash", &["-ec", script]).exits(0);
+        shell.run("bash", &["-ec", script]).exits(0);
         assert_eq!(agent.stop().stdout, "");
         sandbox.git(&["add", "--all"]);
         if turn > 0 {
