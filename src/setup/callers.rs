@@ -132,10 +132,11 @@ pub(super) fn names_us(text: &str, hook: Hook) -> bool {
 }
 
 /// The word that follows our name. In a hook's id, such as `pi-review-notes`, a dash joins the two.
+/// The rest of a path counts as a word, and so matches no command.
 fn command_in(rest: &str) -> Option<&str> {
     let rest = rest.strip_prefix(".exe").unwrap_or(rest);
     let rest = rest.strip_prefix(['-', '"', '\'']).unwrap_or(rest);
-    let is_in_word = |c: char| c.is_ascii_lowercase() || c == '.';
+    let is_in_word = |c: char| c.is_ascii_lowercase() || c == '.' || c == '/';
     let word = rest.trim_start().split(|c| !is_in_word(c)).next()?;
     (!word.is_empty()).then_some(word)
 }
@@ -165,6 +166,7 @@ mod tests {
             "pi-reviewer",
             "pi-review status",
             "cat .pi-review.toml",
+            "/src/pi-review/node_modules/lefthook run",
         ] {
             assert!(!names_us(text, Hook::PreCommit), "{text}");
         }
