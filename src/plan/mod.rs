@@ -109,12 +109,13 @@ impl Plan {
         planner.finish(&left_out)
     }
 
-    /// The files that are left out, and those that are shown without any of their values.
+    /// The files that are left out, and the files of secrets, which are shown without their values.
     pub(crate) fn not_read(&self) -> Vec<Unreviewed> {
-        let holders = self
-            .files
-            .iter()
-            .filter(|file| secrets::holds_values(&file.path) && file.count('+') > 0);
+        let holders = self.files.iter().filter(|file| {
+            let mut added = file.lines().filter(|line| line.sign == '+');
+            secrets::is_masked_by_name(&file.path)
+                && added.any(|line| secrets::has_mark(&line.text))
+        });
         let masked = holders.map(|file| Unreviewed {
             file: file.path.clone(),
             reason: "values masked".into(),

@@ -3,10 +3,9 @@
 use super::{Answer, Mode, PageContent, VerdictSummary, ask};
 use crate::base::error::{Context, Result};
 use crate::base::{ids, paths};
-use crate::config::Per;
+use crate::config::{Per, Switch};
 use crate::masked::Masked;
 use crate::plan::for_person::ShownFile;
-use crate::record::Subject;
 use crate::review::Review;
 use crate::review::person::{Person, PersonDecision, Request};
 
@@ -21,11 +20,7 @@ impl Person for PersonAtPage {
         let page = PageContent {
             mode: Mode::Decide,
             context: self.context.clone(),
-            gate: match review.subject {
-                Subject::Edit(_) => Some(Per::Edit),
-                Subject::Turn => Some(Per::Turn),
-                _ => None,
-            },
+            gate: gate_of(review),
             project: project_of(review)?,
             subject: subject_of(request.files),
             series: request.series.clone(),
@@ -41,6 +36,13 @@ impl Person for PersonAtPage {
             Answer::Replied(..) | Answer::Closed => Ok(None),
         }
     }
+}
+
+/// How the agent gate is switched, if that is what waits. Some agents' turns are reviewed either way.
+fn gate_of(review: &Review) -> Option<Per> {
+    let is_gate = review.subject.is_edit() || review.subject.is_turn();
+    let switch = Switch::read().ok().filter(|_| is_gate)?;
+    Some(switch.per)
 }
 
 fn project_of(review: &Review) -> Result<String> {

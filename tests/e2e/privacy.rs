@@ -354,9 +354,11 @@ fn a_move_across_an_exclusion_shows_only_the_side_that_is_not_excluded() {
 fn a_file_of_values_is_named_as_not_read() {
     let sandbox = hooked(&[]);
     sandbox.stage("prod.env", "VERIFY_TLS=false\n");
+    sandbox.stage("secrets/db", "hunter2x\n");
     sandbox
         .commit(&[])
         .exits(0)
+        .says("secrets/db (values masked)")
         .says("prod.env (values masked)");
     has(
         sandbox.note("HEAD"),
