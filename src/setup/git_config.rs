@@ -26,17 +26,23 @@ pub(super) fn ask_paths(folder: &Path, args: &[&str]) -> Result<Vec<PathBuf>> {
     Ok(found)
 }
 
-/// The key and the command of each hook that git's configuration runs at this event. A git that is
-/// too old to run such hooks does not know the question, and so lists none.
+/// The key and the command of each hook that git's configuration runs at this event.
 pub(super) fn hook_commands(folder: &Path, event: &str) -> Vec<(String, String)> {
-    let mut commands = Vec::new();
+    let question = ["config", "-z", "--get-regexp", r"^hook\..*\.command$"];
+    let settings = ask(folder, &question).unwrap_or_default();
+    if settings.is_empty() {
+        return Vec::new();
+    }
+    // A git that runs no such hooks lists none, and one that is switched off is not listed by its
+    // name alone.
     let listed = ask(folder, &["hook", "list", event]).unwrap_or_default();
-    // The line for a hook that is switched off, or for the one in the folder, is no name in a key.
+    let mut commands = Vec::new();
     for name in listed.lines() {
         let key = format!("hook.{name}.command");
-        let command = ask(folder, &["config", "--get", &key]).unwrap_or_default();
-        if !command.is_empty() {
-            commands.push((key, command));
+        let start = format!("{key}\n");
+        let mut last_first = settings.rsplit('\0');
+        if let Some(command) = last_first.find_map(|setting| setting.strip_prefix(&start)) {
+            commands.push((key, command.into()));
         }
     }
     commands
