@@ -1,4 +1,5 @@
-//! `dismiss --remember`: adds a dismissal to the guidelines, where it holds for the whole team.
+//! `dismiss --remember`: adds a dismissal's reason to the guidelines, as a rule for the whole team.
+//! The finding is left out, since it was wrong and every later review would have to read it.
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -11,7 +12,7 @@ use crate::git::Repo;
 use crate::plan::rules::{GUIDELINES_FILE, folders_of};
 use crate::verdict::{Author, Finding};
 
-const LINE_START: &str = "- Not a fault";
+const LINE_START: &str = "- Settled for ";
 
 /// Whether guidelines hold nothing but remembered dismissals.
 pub(crate) fn is_only_remembered(guidelines: &str) -> bool {
@@ -20,7 +21,7 @@ pub(crate) fn is_only_remembered(guidelines: &str) -> bool {
         .all(|line| line.trim().is_empty() || line.starts_with(LINE_START))
 }
 
-/// Appends the point to the nearest guidelines above the finding's file, or else to a new file at
+/// Appends the rule to the nearest guidelines above the finding's file, or else to a new file at
 /// the root. Returns that file's path from the root.
 pub(crate) fn remember(repo: &Repo, finding: &Finding, reason: &str) -> Result<String> {
     repo.require_worktree()?;
@@ -30,13 +31,8 @@ pub(crate) fn remember(repo: &Repo, finding: &Finding, reason: &str) -> Result<S
                 .with_hint("To allow them in a file for good, list it under `allow-credentials`."),
         );
     }
-    let place = finding
-        .file
-        .as_ref()
-        .map(|file| format!(" in {file}"))
-        .unwrap_or_default();
-    let (point, reason) = (one_line(&finding.description), one_line(reason));
-    let line = format!("{LINE_START}{place}: {point} Reason: {reason}");
+    let place = finding.file.as_deref().unwrap_or("the whole project");
+    let line = format!("{LINE_START}{place}: {}", one_line(reason));
     let path = nearest_guidelines(repo, finding.file.as_deref().unwrap_or_default());
     append_line(repo, &path, &line)
         .map_err(|error| error.with_hint(format!("Add this line to {path} yourself:\n{line}")))?;

@@ -93,7 +93,7 @@ fn remembering_a_dismissal_teaches_the_team_and_costs_no_review() {
         .exits(0)
         .says("Added to REVIEW_GUIDELINES.md");
     sandbox.pi_review(&dismiss).exits(0);
-    let line = format!("- Not a fault in stats.py: {FAULT} Reason: Callers check.");
+    let line = "- Settled for stats.py: Callers check.";
     assert_eq!(sandbox.read("REVIEW_GUIDELINES.md"), format!("{line}\n"));
     sandbox.commit(&[]).exits(0);
     assert_eq!(sandbox.calls(), 1);
@@ -105,7 +105,7 @@ fn remembering_a_dismissal_teaches_the_team_and_costs_no_review() {
     )]);
     sandbox.stage("api/v1/list.py", "all()\n");
     sandbox.commit(&[]).exits(1);
-    has(sandbox.last_request().system(), &line);
+    has(sandbox.last_request().system(), line);
     sandbox
         .pi_review(&[
             "dismiss",
@@ -117,7 +117,7 @@ fn remembering_a_dismissal_teaches_the_team_and_costs_no_review() {
         .exits(0);
     assert_eq!(
         sandbox.read("api/REVIEW_GUIDELINES.md"),
-        "# API\r\nBe strict.\r\n\r\n- Not a fault in api/v1/list.py: Unbounded. Reason: Few rows.\r\n"
+        "# API\r\nBe strict.\r\n\r\n- Settled for api/v1/list.py: Few rows.\r\n"
     );
 }
 
