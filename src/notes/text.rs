@@ -97,7 +97,7 @@ fn told(told: &Told, lack: &'static str) -> Masked {
     text.push(trail(account));
     if let Some(run) = &told.run {
         text.push(masked!(
-            "Reviewed: as one of a run of {} commits, up to {}\n",
+            "Reviewed: as one of {} commits together, up to {}\n",
             run.length,
             run.last
         ));

@@ -34,7 +34,7 @@ pub(crate) fn refusal<'e>(
         cause.push_str(&format!("\n  {size:>9}  {path}"));
     }
     Ok(Error::of(ErrorKind::TooLarge, cause).with_hint(
-        "Commit it in smaller steps, leave files out with the setting `exclude`, or raise `max-bytes`, for one run with PI_REVIEW_MAX_BYTES.",
+        "Split it into smaller commits, leave files out with the setting `exclude`, or raise `max-bytes`, just this once with PI_REVIEW_MAX_BYTES.",
     ))
 }
 

@@ -26,7 +26,7 @@ const COMMIT_IT_FIRST: &str = "Commit the exclusion on its own first: \
     git add :/.pi-review.toml && git commit :/.pi-review.toml\n\
     From then on those files are left out.";
 const REVIEW_IT_FIRST: &str = "Have the exclusion reviewed and merged on its own first. \
-    Or decide for this run: --exclude PATTERN leaves those files out, and --include sends them.";
+    Or decide just this once: --exclude PATTERN leaves those files out, and --include sends them.";
 
 /// The author's own commits that are reviewed as one change, and what has been excluded since.
 pub(crate) struct Series<'a> {

@@ -204,7 +204,7 @@ fn each_commit_of_a_reviewed_run_says_so_and_is_paid_for_once() {
     sandbox.pi_review(&["review", "HEAD~3..HEAD"]).exits(0);
     sandbox.git(&["update-ref", "-d", "refs/notes/pi-review"]);
     sandbox.pi_review(&["notes", "HEAD~3..HEAD"]).exits(0);
-    has(sandbox.note("HEAD~2"), "as one of a run of 3 commits");
+    has(sandbox.note("HEAD~2"), "as one of 3 commits together");
     let stats = sandbox.pi_review(&["stats", "HEAD~3..", "--json"]).json();
     assert_eq!(
         [

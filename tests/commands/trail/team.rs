@@ -86,7 +86,7 @@ fn an_autosquash_is_noted_under_pre_commit_and_prek() {
         commit_with_fixup(&sandbox, manager);
         autosquash(&sandbox, "HEAD~3");
         has(sandbox.note("HEAD"), "Decision: go");
-        has(sandbox.note("HEAD~"), "as one of a run of 2 commits");
+        has(sandbox.note("HEAD~"), "as one of 2 commits together");
     }
 }
 
