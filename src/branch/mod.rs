@@ -3,6 +3,7 @@
 
 pub(crate) mod background;
 mod credentials;
+pub(crate) mod destination;
 pub(crate) mod disputes;
 pub(crate) mod due;
 pub(crate) mod push;

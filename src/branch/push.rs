@@ -15,6 +15,7 @@ use crate::record::Subject;
 use crate::review::person::Person;
 use crate::review::{Outcome, Question, Watcher};
 use crate::standing::history::MAX_COMMITS;
+use crate::verdict::Author;
 
 /// What the gate found for one ref.
 #[derive(Default)]
@@ -32,7 +33,11 @@ pub(crate) struct PushCheck {
     /// How many other findings are open.
     pub other_findings: usize,
     /// Why uncovered commits were not reviewed, if this user has never had pi.
-    pub skipped: Option<Error>,
+    pub without_pi: Option<Error>,
+    /// The remote's branch, if `skip-branches` names it, so that nothing was reviewed.
+    pub skipped_branch: Option<Masked>,
+    /// The remote's branch, if it is blocked and is of the kind that `skip-branches` is for.
+    pub worth_skipping: Option<String>,
 }
 
 impl PushCheck {
@@ -40,21 +45,21 @@ impl PushCheck {
         self.blocking.is_empty() && !self.is_unfinished
     }
 
+    pub(crate) fn has_credential(&self) -> bool {
+        let mut authors = self.blocking.iter().map(|thread| thread.finding.author);
+        authors.any(|author| author == Author::Scanner)
+    }
+
     pub(crate) fn is_unread(&self) -> bool {
         let mut statuses = self.reviews.iter().map(|outcome| outcome.account.status);
-        self.skipped.is_some() || statuses.any(|status| status == ReviewStatus::NotReviewed)
+        self.without_pi.is_some() || statuses.any(|status| status == ReviewStatus::NotReviewed)
     }
 }
 
 impl Project<'_> {
-    pub(crate) fn check_push(
-        &self,
-        branch: &str,
-        outgoing: &Outgoing,
-        watcher: &dyn Watcher,
-        person: &dyn Person,
-    ) -> Result<PushCheck> {
-        let (tip, unpushed) = (&outgoing.tip.id, &outgoing.unpushed);
+    /// The part of the gate that every ref goes through, skipped or not.
+    pub(crate) fn check_credentials(&self, branch: &str, outgoing: &Outgoing) -> Result<PushCheck> {
+        let unpushed = &outgoing.unpushed;
         let mut check = PushCheck {
             branch: Masked::line(branch),
             commit_count: unpushed.len(),
@@ -66,6 +71,18 @@ impl Project<'_> {
             )));
         }
         check.blocking = self.credentials_in(&outgoing.to_scan, &self.findings()?)?;
+        Ok(check)
+    }
+
+    pub(crate) fn check_push(
+        &self,
+        branch: &str,
+        outgoing: &Outgoing,
+        watcher: &dyn Watcher,
+        person: &dyn Person,
+    ) -> Result<PushCheck> {
+        let (tip, unpushed) = (&outgoing.tip.id, &outgoing.unpushed);
+        let mut check = self.check_credentials(branch, outgoing)?;
         if !check.blocking.is_empty() {
             return Ok(check);
         }
@@ -85,7 +102,7 @@ impl Project<'_> {
         }
         self.tidy_queue(&survey, None)?;
         let unchecked = survey.unchecked(&survey.open()?)?;
-        if !unchecked.is_empty() && check.skipped.is_none() {
+        if !unchecked.is_empty() && check.without_pi.is_none() {
             check
                 .reviews
                 .extend(self.recheck_at_push(&survey, unchecked, watcher)?);
@@ -123,7 +140,7 @@ impl Project<'_> {
             match self.review_stretch(survey, &stretch, occasion, &mut outcomes) {
                 Ok(()) => {}
                 Err(error) if error.kind == ErrorKind::PiMissing => {
-                    check.skipped = Some(error);
+                    check.without_pi = Some(error);
                     excused.extend(stretch.positions);
                 }
                 Err(error) => return Err(error),

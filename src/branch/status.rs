@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::destination::Destination;
 use super::due::try_to_lock;
 use super::{Project, Survey};
 use crate::account::Thread;
@@ -30,6 +31,8 @@ pub(crate) struct BranchStatus {
     pub noted: Vec<Thread>,
     /// What coding agents have dismissed in the commits that are not pushed.
     pub dismissed_by_agents: Vec<Thread>,
+    /// `skip-branches` names it, so only a credential stops its push.
+    pub is_skipped: bool,
     /// How many commits a push would have to review, those that are waiting included.
     pub unreviewed: usize,
     /// How many of the blocking findings a push would check against later commits.
@@ -77,10 +80,10 @@ impl Project<'_> {
     }
 
     pub(crate) fn status_at(&self, branch: &str, tip: Commit) -> Result<BranchStatus> {
-        let destination = self.repo.default_remote()?;
-        let outgoing = self
-            .repo
-            .outgoing(tip, destination.as_deref(), &[], MAX_COMMITS + 1)?;
+        let remote = self.repo.default_remote()?;
+        let destination = Destination::new(*self, remote.as_deref())?;
+        let is_skipped = destination.skips(branch);
+        let outgoing = destination.outgoing(&tip, is_skipped, &[])?;
         let unpushed = &outgoing.unpushed;
         let mut open = Vec::new();
         // The push would refuse a longer history before it looked at any of it.
@@ -88,7 +91,14 @@ impl Project<'_> {
             open = self.credentials_in(&outgoing.to_scan, &self.findings()?)?;
         }
         let survey = self.survey(&outgoing.tip.id, unpushed)?;
-        let followed = survey.open()?;
+        let mut followed = survey.open()?;
+        let mut unreviewed = survey.due(unpushed).count();
+        if is_skipped {
+            followed
+                .iter_mut()
+                .for_each(|it| it.thread.is_grave = false);
+            unreviewed = 0;
+        }
         let unchecked = survey.unchecked(&followed)?.len();
         open.extend(followed.into_iter().map(|followed| followed.thread));
         let waiting = survey.due(&[]).count();
@@ -98,7 +108,8 @@ impl Project<'_> {
             noted: notes::open_in_others(&survey.standing, &outgoing.tip.id)?,
             open,
             dismissed_by_agents: dismissed_by_agents(&survey, unpushed)?,
-            unreviewed: survey.due(unpushed).count(),
+            is_skipped,
+            unreviewed,
             unchecked,
             waiting,
             is_running: waiting > 0 && try_to_lock(&self.claim_files(&survey))?.is_none(),

@@ -1,6 +1,8 @@
 //! `pi-review push`: the pre-push hook.
 
+use std::collections::HashSet;
 use std::io::{self, IsTerminal};
+use std::time::{Duration, Instant};
 
 use super::exit::{Exit, finish};
 use super::hook::{is_skipped, skip, with_way_out};
@@ -8,10 +10,11 @@ use super::runner::anchored;
 use super::waiting::Waiting;
 use crate::base::agent::coding_agent;
 use crate::base::dirs::variable;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::ids::CommitId;
 use crate::base::{files, text};
 use crate::branch::Project;
+use crate::branch::destination::Destination;
 use crate::branch::push::PushCheck;
 use crate::change::FILE_LIMIT;
 use crate::config::{Format, Layer, UserLayers};
@@ -22,12 +25,18 @@ use crate::git::{Repo, invocation};
 use crate::masked::Masked;
 use crate::plan::rules;
 use crate::setup::hook_flags;
-use crate::standing::history::MAX_COMMITS;
 use crate::store::Store;
 use crate::web::PersonAtPage;
 use crate::{notes, report};
 
 const HOOK_ID: &str = "pi-review-push";
+
+/// git connects before it runs the hook, and a server or a router may drop a connection that has
+/// been idle for this long. git then exits with 141, and prints nothing.
+const LONG_WAIT: Duration = Duration::from_secs(60);
+const PUSH_AGAIN: &str = "that was a long wait, and the remote may have closed the connection. If \
+                          git now ends without pushing, push again: that is free, since the \
+                          reviews are kept.";
 
 /// Check the commits that no remote has yet; the pre-push hook
 ///
@@ -57,6 +66,7 @@ pub(crate) fn run(args: &PushArgs) -> Exit {
 }
 
 fn gate(args: &PushArgs, format: Format) -> Result<Exit> {
+    let start = Instant::now();
     let repo = Repo::require()?;
     let store = Store::of(Some(&repo))?;
     // A file that the commit hook's flags exclude must not be sent from here either.
@@ -68,7 +78,7 @@ fn gate(args: &PushArgs, format: Format) -> Result<Exit> {
         user: &user,
     };
     let lines = hook_input()?;
-    let refs = pushed_refs(&repo, args, &lines)?;
+    let refs = pushed_refs(&project, args, &lines)?;
     let tips: Vec<CommitId> = refs.iter().map(|pushed| pushed.tip.id.clone()).collect();
     let remote = args
         .remote
@@ -79,27 +89,35 @@ fn gate(args: &PushArgs, format: Format) -> Result<Exit> {
     } else {
         repo.default_remote()?
     };
+    let destination = Destination::new(project, destination.as_deref())?;
 
     let waiting = Waiting::new(Some(&repo), &store);
-    let checks = check_refs(&project, refs, destination.as_deref(), &waiting);
+    let checks = check_refs(&project, refs, &destination, &waiting);
     waiting.end();
     let checks = checks?;
     print(&checks, format);
     let passes = checks.iter().all(PushCheck::passes);
+    let address = args
+        .url
+        .clone()
+        .or_else(|| variable("PRE_COMMIT_REMOTE_URL"))
+        .or(remote)
+        .filter(|_| passes && !is_dry_run());
     // git has noted where the notes stood, and a push that carries them fails if they move.
     if !tips.is_empty() && !carries_notes(&lines) {
-        let address = args
-            .url
-            .clone()
-            .or_else(|| variable("PRE_COMMIT_REMOTE_URL"))
-            .or(remote);
-        see_to_notes(
-            &project,
-            &tips,
-            address.filter(|_| passes && !is_dry_run()).as_deref(),
-        );
+        see_to_notes(&project, &tips, address.as_deref());
+    }
+    if address.is_some_and(|address| may_have_closed(&address, start.elapsed()))
+        && !checks.iter().any(PushCheck::is_unread)
+    {
+        report::notice(PUSH_AGAIN);
     }
     Ok(if passes { Exit::Success } else { Exit::Refused })
+}
+
+/// Over HTTP, git sends the commits in a request of their own.
+fn may_have_closed(address: &str, wait: Duration) -> bool {
+    wait >= LONG_WAIT && !address.starts_with("http://") && !address.starts_with("https://")
 }
 
 /// Writes the notes, and shares them with `address` if the settings ask for that.
@@ -145,7 +163,8 @@ fn hook_input() -> Result<String> {
     Ok(text::decode(&bytes).text.into_owned())
 }
 
-fn pushed_refs(repo: &Repo, args: &PushArgs, lines: &str) -> Result<Vec<PushedRef>> {
+fn pushed_refs(project: &Project, args: &PushArgs, lines: &str) -> Result<Vec<PushedRef>> {
+    let repo = project.repo;
     if !lines.trim().is_empty() {
         return repo.pushed_refs(lines);
     }
@@ -159,7 +178,11 @@ fn pushed_refs(repo: &Repo, args: &PushArgs, lines: &str) -> Result<Vec<PushedRe
     if !io::stdin().is_terminal() && args.remote.is_some() {
         return Ok(Vec::new());
     }
-    repo.refs_named(&["HEAD".to_string()])
+    let mut refs = repo.refs_named(&["HEAD".to_string()])?;
+    if let [head] = &mut refs[..] {
+        head.remote_branch = Some(project.store.branch.clone());
+    }
+    Ok(refs)
 }
 
 /// pre-commit and prek pass on only the first ref, so the others are read from git's arguments.
@@ -167,37 +190,64 @@ fn refs_under_pre_commit(repo: &Repo) -> Result<Vec<PushedRef>> {
     let first = variable("PRE_COMMIT_LOCAL_BRANCH").or(variable("PRE_COMMIT_TO_REF"));
     let mut names = vec![first.unwrap_or_else(|| "HEAD".to_string())];
     names.extend(repo.names_pushed_by(invocation::nearest_git().unwrap_or_default())?);
-    repo.refs_named(&names)
+    let mut refs = repo.refs_named(&names)?;
+    // They tell only where the first ref goes, and a further refspec could send it elsewhere too.
+    if let [only] = &mut refs[..]
+        && names.len() <= 2
+        && let Some(name) = variable("PRE_COMMIT_REMOTE_BRANCH")
+    {
+        only.remote_branch = branch_of_ref(&name).map(String::from);
+    }
+    Ok(refs)
 }
 
 fn check_refs(
     project: &Project,
     mut refs: Vec<PushedRef>,
-    destination: Option<&str>,
+    destination: &Destination,
     waiting: &Waiting,
 ) -> Result<Vec<PushCheck>> {
-    let repo = project.repo;
     let mut checks = Vec::from_iter(check_tag_messages(project, &refs)?);
-    if refs.iter().any(|pushed| !pushed.is_branch) {
-        repo.drop_known_tags(&mut refs, destination)?;
-    }
+    destination.drop_known_tags(&mut refs)?;
     // A tag on a branch that is pushed with it has been dealt with once that branch is.
     refs.sort_by_key(|pushed| branch_of_ref(&pushed.local_name).is_none());
-    let on_remote: Vec<&CommitId> = refs
-        .iter()
-        .filter_map(|pushed| pushed.remote_tip.as_ref())
-        .collect();
-    let mut checked = std::collections::HashSet::new();
-    for pushed in refs.iter().filter(|pushed| checked.insert(&pushed.tip.id)) {
-        let outgoing =
-            repo.outgoing(pushed.tip.clone(), destination, &on_remote, MAX_COMMITS + 1)?;
-        let name = branch_name(repo, project.store, pushed)?;
-        let check = project.check_push(&name, &outgoing, waiting, &PersonAtPage::default())?;
-        if !outgoing.unpushed.is_empty() || !check.passes() {
+    let mut checked = HashSet::new();
+    for pushed in &refs {
+        let is_skipped = destination.skips_ref(pushed);
+        if !checked.insert((&pushed.tip.id, is_skipped)) {
+            continue;
+        }
+        let outgoing = destination.outgoing(&pushed.tip, is_skipped, &refs)?;
+        let name = branch_name(project.repo, project.store, pushed)?;
+        let mut check = if is_skipped {
+            PushCheck {
+                skipped_branch: pushed.remote_branch.as_deref().map(Masked::line),
+                ..project.check_credentials(&name, &outgoing)?
+            }
+        } else {
+            project
+                .check_push(&name, &outgoing, waiting, &PersonAtPage::default())
+                .map_err(|error| with_skip_advice(error, destination, pushed))?
+        };
+        if !check.passes() && !check.has_credential() {
+            check.worth_skipping = destination.worth_skipping(pushed);
+        }
+        if !outgoing.unpushed.is_empty() || !check.passes() || is_skipped {
             checks.push(check);
         }
     }
     Ok(checks)
+}
+
+/// A build's output is often too large to review, or takes too long.
+fn with_skip_advice(error: Error, destination: &Destination, pushed: &PushedRef) -> Error {
+    let is_for_person = error.kind != ErrorKind::Interrupted && coding_agent().is_none();
+    let Some(branch) = destination.worth_skipping(pushed).filter(|_| is_for_person) else {
+        return error;
+    };
+    let advice = report::next_steps::skip_advice(&branch);
+    let hint = format!("{}\n{advice}", error.hint.as_deref().unwrap_or_default());
+    error.with_hint(hint.trim_start())
 }
 
 fn check_tag_messages(project: &Project, refs: &[PushedRef]) -> Result<Option<PushCheck>> {
@@ -232,7 +282,7 @@ fn branch_name(repo: &Repo, store: &Store, pushed: &PushedRef) -> Result<String>
 }
 
 fn print(checks: &[PushCheck], format: Format) {
-    if let Some(missing) = checks.iter().find_map(|check| check.skipped.as_ref()) {
+    if let Some(missing) = checks.iter().find_map(|check| check.without_pi.as_ref()) {
         skip(missing, Format::Text);
     }
     if format == Format::Json {
@@ -241,5 +291,23 @@ fn print(checks: &[PushCheck], format: Format) {
     }
     for check in checks {
         report::say(&report::branch::push_text(check, coding_agent().is_some()));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_connection_that_git_held_for_long_may_have_closed() {
+        for (address, seconds, expected) in [
+            ("git@example.com:team/app.git", 400, true),
+            ("ssh://example.com/app.git", 60, true),
+            ("git@example.com:team/app.git", 20, false),
+            ("https://example.com/app.git", 400, false),
+        ] {
+            let wait = Duration::from_secs(seconds);
+            assert_eq!(may_have_closed(address, wait), expected, "{address}");
+        }
     }
 }

@@ -129,6 +129,8 @@ impl<'a> SettingsFile<'a> {
                 globs::compile(pattern).map_err(|error| self.locate(key, error))?;
             }
         }
+        globs::BranchPatterns::new(&layer.skip_branches)
+            .map_err(|error| self.locate("skip-branches", error))?;
         guideline_paths(&layer.guidelines).map_err(|error| self.locate("guidelines", error))?;
         Ok(layer)
     }

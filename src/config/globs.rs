@@ -1,5 +1,6 @@
-//! `exclude` and `include` patterns, which read like lines of a `.gitignore`.
+//! The patterns in settings. Those of files read like lines of a `.gitignore`.
 
+use globset::{Glob, GlobSet, GlobSetBuilder};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::{REPO_FILE, Source};
@@ -38,6 +39,34 @@ impl PatternSet {
         folders
             .chain([path])
             .any(|name| self.0.matched(name, true).is_ignore())
+    }
+}
+
+/// Patterns of whole branch names, in which `*` also matches `/`, as it does for `git branch`.
+#[derive(Debug, Clone)]
+pub(crate) struct BranchPatterns(GlobSet);
+
+impl BranchPatterns {
+    pub(crate) fn new(patterns: &[String]) -> Result<Self> {
+        let mut builder = GlobSetBuilder::new();
+        for pattern in patterns {
+            if pattern.is_empty() || pattern.starts_with('!') || pattern.starts_with("refs/") {
+                return Err(
+                    Error::new(format!("the pattern `{pattern}` names no branch"))
+                        .with_hint("Write the branches to skip as in `gh-pages` or `deploy/*`."),
+                );
+            }
+            builder.add(Glob::new(pattern).context("bad pattern")?);
+        }
+        Ok(Self(builder.build().context("cannot use these patterns")?))
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(crate) fn matches(&self, branch: &str) -> bool {
+        self.0.is_match(branch)
     }
 }
 

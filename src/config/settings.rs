@@ -19,7 +19,7 @@ use clap::builder::BoolishValueParser;
 
 use super::choices::{BlockAt, FailOn, Format, OnError, Reviewer};
 use super::declare::{Declaration, Mergeable, declare_settings, first, variable_for};
-use super::globs::{Globs, PatternSet};
+use super::globs::{BranchPatterns, Globs, PatternSet};
 use super::{Source, environment, file};
 use crate::base::error::Result;
 
@@ -136,6 +136,14 @@ declare_settings! {
         default: "false",
         variable: environment::switch,
         setting: share_notes: bool = share_notes.unwrap_or(false),
+    }
+
+    #[arg(value_name = "GLOB")]
+    skip_branches: Vec<String> {
+        help: "Check pushes to branches that match only for credentials; can be repeated",
+        setting:
+            /// `branch::destination` says from which commit this may be read.
+            skip_branches: BranchPatterns = BranchPatterns::new(&skip_branches)?,
     }
 
     #[arg(value_name = "WHO")]

@@ -10,6 +10,8 @@ use crate::base::{files, text};
 
 const MAX_COMMIT_BYTES: u64 = 32_000_000;
 const BRANCH_PREFIX: &str = "refs/heads/";
+/// A clone that never asked a remote for its `HEAD` has only the usual names to go by.
+pub(crate) const DEFAULT_BRANCH_NAMES: [&str; 3] = ["HEAD", "main", "master"];
 
 /// `refs/heads/topic` is the branch `topic`. Any other ref is no branch.
 pub(crate) fn branch_of_ref(name: &str) -> Option<&str> {
@@ -45,6 +47,28 @@ impl Repo {
             .filter_map(branch_of_ref)
             .map(String::from)
             .collect())
+    }
+
+    pub(crate) fn remote_names(&self) -> Result<Vec<String>> {
+        let listing = line(&self.run(&["remote"])?);
+        Ok(listing.lines().map(String::from).collect())
+    }
+
+    /// The branches that a remote was last seen to have, by its own names for them.
+    pub(crate) fn branches_of_remote(&self, remote: &str) -> Result<Vec<String>> {
+        let prefix = format!("refs/remotes/{remote}/");
+        let listing = line(&self.run(&["for-each-ref", "--format=%(refname)", &prefix])?);
+        let names = listing.lines().filter_map(|it| it.strip_prefix(&prefix));
+        Ok(names.map(String::from).collect())
+    }
+
+    pub(crate) fn default_branch_of(&self, remote: &str) -> Result<Option<Commit>> {
+        for name in DEFAULT_BRANCH_NAMES {
+            if let Some(tip) = self.commit(&format!("refs/remotes/{remote}/{name}"))? {
+                return Ok(Some(tip));
+            }
+        }
+        Ok(None)
     }
 
     /// The commits that `git rev-list` selects, each after its parents.

@@ -91,16 +91,15 @@ impl Repo {
 
     /// The remote of the current branch, or else `origin`, or else the only one.
     pub(crate) fn default_remote(&self) -> Result<Option<String>> {
-        let listing = line(&self.run(&["remote"])?);
-        let remotes: Vec<&str> = listing.lines().collect();
+        let remotes = self.remote_names()?;
         let own = self.ask(&["config", &format!("branch.{}.remote", self.branch()?)])?;
         for name in [own.as_deref(), Some("origin")].into_iter().flatten() {
-            if remotes.contains(&name) {
+            if remotes.iter().any(|remote| remote == name) {
                 return Ok(Some(name.to_string()));
             }
         }
-        match remotes[..] {
-            [only] => Ok(Some(only.to_string())),
+        match &remotes[..] {
+            [only] => Ok(Some(only.clone())),
             _ => Ok(None),
         }
     }

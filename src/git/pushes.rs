@@ -27,6 +27,8 @@ pub(crate) struct PushedRef {
     pub object: String,
     /// It sets a branch on the remote, and not a tag.
     pub is_branch: bool,
+    /// That branch's name, if git has told it.
+    pub remote_branch: Option<String>,
     /// The commit that the remote has under that name, if this clone has it too.
     pub remote_tip: Option<CommitId>,
 }
@@ -38,6 +40,23 @@ pub(crate) struct Outgoing {
     pub unpushed: Vec<Commit>,
     /// Those, and the user's own that only another remote has. Either can publish a credential.
     pub to_scan: Vec<Commit>,
+}
+
+/// The remotes' branches, whose commits a push need not check.
+pub(crate) struct Remotes<'a> {
+    /// The name of the remote that is pushed to.
+    pub destination: Option<&'a str>,
+    /// The branches that do not count, as in `origin/gh-pages`.
+    pub ignored: &'a [String],
+}
+
+impl Remotes<'_> {
+    /// The arguments with which `git rev-list` selects one remote's branches, or else all.
+    fn branches(&self, remote: Option<&str>) -> Vec<String> {
+        let ignored = self.ignored.iter().map(|name| format!("--exclude={name}"));
+        let wanted = remote.map_or("--remotes".into(), |name| format!("--remotes={name}/*"));
+        ignored.chain([wanted]).collect()
+    }
 }
 
 impl Repo {
@@ -65,6 +84,7 @@ impl Repo {
                     local_name: local_name.to_string(),
                     object: local_id.to_string(),
                     is_branch: branch_of_ref(remote_name).is_some(),
+                    remote_branch: branch_of_ref(remote_name).map(String::from),
                     tip,
                     remote_tip,
                 });
@@ -94,6 +114,7 @@ impl Repo {
                     local_name,
                     tip,
                     is_branch,
+                    remote_branch: None,
                     remote_tip: None,
                 });
             }
@@ -139,23 +160,25 @@ impl Repo {
         Ok(names)
     }
 
-    /// `destination` is the remote's name, and `on_remote` are further commits that it is known to
-    /// have. No list is longer than `most`.
+    /// `on_remote` are further commits that the destination is known to have. No list is longer
+    /// than `most`.
     pub(crate) fn outgoing(
         &self,
         tip: Commit,
-        destination: Option<&str>,
+        remotes: &Remotes,
         on_remote: &[&CommitId],
         most: usize,
     ) -> Result<Outgoing> {
         let limit = format!("--max-count={most}");
         let mut selection = vec![&limit, tip.id.as_str(), "--not"];
         selection.extend(on_remote.iter().map(|id| id.as_str()));
-        let unpushed = self.commits(&[&selection[..], &["--remotes"]].concat())?;
-
-        let of_destination = destination.map(|name| format!("--remotes={name}/*"));
-        selection.extend(of_destination.as_deref());
-        let mut to_scan = self.commits(&selection)?;
+        let commits_beyond = |branches: &[String]| {
+            let branches: Vec<&str> = branches.iter().map(String::as_str).collect();
+            self.commits(&[&selection[..], &branches].concat())
+        };
+        let unpushed = commits_beyond(&remotes.branches(None))?;
+        let of_destination = remotes.destination.map(|name| remotes.branches(Some(name)));
+        let mut to_scan = commits_beyond(&of_destination.unwrap_or_default())?;
         if to_scan.len() > unpushed.len() {
             let address = format!("<{}>", self.user_identity()?.1);
             let is_unpushed: HashSet<&CommitId> =
@@ -177,21 +200,19 @@ impl Repo {
     pub(crate) fn drop_known_tags(
         &self,
         refs: &mut Vec<PushedRef>,
-        destination: Option<&str>,
+        remotes: &Remotes,
     ) -> Result<()> {
+        if refs.iter().all(|pushed| pushed.is_branch) {
+            return Ok(());
+        }
         let tips: String = refs
             .iter()
             .map(|pushed| format!("{}\n", pushed.tip.id))
             .collect();
-        let listed = self.run_with_input(
-            &[
-                "rev-list",
-                "--stdin",
-                "--not",
-                &format!("--remotes={}/*", destination.unwrap_or("*")),
-            ],
-            tips.as_bytes(),
-        )?;
+        let branches = remotes.branches(remotes.destination);
+        let mut arguments = vec!["rev-list", "--stdin", "--not"];
+        arguments.extend(branches.iter().map(String::as_str));
+        let listed = self.run_with_input(&arguments, tips.as_bytes())?;
         let listed = text::decode(&listed).text;
         let unpushed: HashSet<&str> = listed.lines().collect();
         refs.retain(|pushed| pushed.is_branch || unpushed.contains(pushed.tip.id.as_str()));

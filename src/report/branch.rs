@@ -1,17 +1,19 @@
 //! What `status` and `push` print, and the news that a commit brings of background reviews.
 
-use crate::account::{Account, Thread};
 use serde_json::{Value, json};
 
-use super::next_steps::{Situation, own_command};
-use super::style::{BAD, COMMAND, FAINT, GOOD, NOTICE, STRONG, paint};
-use super::text::{self, Audience, inert, paragraphs};
+use super::next_steps::{Situation, own_command, skip_advice};
+use super::style::{
+    BAD, COMMAND, FAINT, GOOD, NOTICE, STRONG, indented, inert, list, paint, paragraphs,
+};
+use super::text::{self, Audience};
 use super::{json, markdown};
+use crate::account::{Account, Thread};
 use crate::base::text::{count, one_line, shorten};
 use crate::branch::background::Tidings;
 use crate::branch::push::PushCheck;
 use crate::branch::status::BranchStatus;
-use crate::verdict::Author;
+use crate::masked::Masked;
 
 const MAX_NEWS_BYTES: usize = 160;
 
@@ -52,7 +54,7 @@ pub(crate) fn status_text(status: &BranchStatus, audience: &Audience) -> String 
                 .map(|thread| text::finding(&thread.finding, &["does not block"])),
         );
     }
-    blocks.push(text::list(
+    blocks.push(list(
         "Dismissed by a coding agent",
         status.dismissed_by_agents.iter().map(text::dismissal),
     ));
@@ -71,6 +73,10 @@ fn has_told(account: &Account, thread: &Thread) -> bool {
 /// What a push would still ask the reviewer.
 fn work_left(status: &BranchStatus) -> String {
     let mut block = String::new();
+    if status.is_skipped {
+        let branch = inert(&status.branch);
+        block += &format!("`skip-branches` names {branch}, so only a credential stops its push.\n");
+    }
     if status.unreviewed > status.waiting {
         let commits = count(status.unreviewed - status.waiting, "commit");
         let now = paint(COMMAND, format!("{} push", own_command()));
@@ -195,12 +201,13 @@ pub(crate) fn news(news: &Tidings) -> Vec<String> {
             .unwrap_or_default();
         let description = shorten(&one_line(&finding.description), MAX_NEWS_BYTES).into_owned();
         let total = count(news.findings.len(), "new finding");
-        lines.push(format!(
+        let line = format!(
             "{total} from earlier commits: {}{place} [{}] {description} See `{} status`.",
             finding.severity,
             finding.id,
             own_command()
-        ));
+        );
+        lines.push(indented(&line, "pi-review: ".len()).trim().to_string());
     }
     if let Some(failure) = &news.failure {
         let cause = shorten(&one_line(failure), MAX_NEWS_BYTES).into_owned();
@@ -224,30 +231,16 @@ pub(crate) fn push_text(check: &PushCheck, is_agent: bool) -> String {
     blocks.extend(not_yet_shown.iter().map(|thread| open_finding(thread)));
     blocks.push(text::file_list("Not reviewed", &check.unread));
 
-    let has_credential = check
-        .blocking
-        .iter()
-        .any(|thread| thread.finding.author == Author::Scanner);
     // A later commit that removes a credential would still publish it.
-    let after_fix = if has_credential {
+    let after_fix = if check.has_credential() {
         ("Edit that commit", "git rebase --interactive")
     } else {
         ("Commit a fix, then", "git push")
     };
-    let situation = Situation {
-        blocking: check
-            .blocking
-            .iter()
-            .map(|thread| &thread.finding)
-            .collect(),
-        after_fix: Some(after_fix),
-        can_reply: true,
-        reply_needs_id: true,
-        offers_reset: false,
-        is_agent,
-    };
-    if !situation.blocking.is_empty() {
-        blocks.push(situation.wording());
+    let blocking: Vec<&Thread> = check.blocking.iter().collect();
+    blocks.push(next_steps(&blocking, after_fix, is_agent));
+    if let Some(branch) = check.worth_skipping.as_ref().filter(|_| !is_agent) {
+        blocks.push(inert(&Masked::prose(&skip_advice(branch))));
     }
     paragraphs(blocks)
 }
@@ -271,6 +264,13 @@ fn push_headline(check: &PushCheck) -> String {
         return format!(
             "{}: the review of {commits} is not finished. Push again.",
             paint(BAD, "✗ Push blocked")
+        );
+    }
+    if let Some(branch) = &check.skipped_branch {
+        return format!(
+            "{}: `skip-branches` names {}. No credential is in {commits}.",
+            paint(NOTICE, "! Not reviewed"),
+            inert(branch)
         );
     }
     if check.is_unread() {

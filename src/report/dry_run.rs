@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::style::{STRONG, paint};
-use super::text::{self, inert, list, paragraphs};
+use super::style::{STRONG, inert, list, paint, paragraphs};
+use super::text;
 use crate::base::text::{count, size, visible};
 use crate::config::Format;
 use crate::diff::FileDiff;
@@ -31,7 +31,7 @@ fn forecast(dry_run: &DryRun) -> String {
             "this would be round {}, with {} of diff and {}",
             dry_run.round,
             size(dry_run.plan.bytes()),
-            count(dry_run.calls.len(), "pi run")
+            count(dry_run.calls.len(), "prompt")
         ),
     }
 }

@@ -1,6 +1,6 @@
 //! Feedback that an agent can act on with nothing else to read.
 
-use super::text::paragraphs;
+use super::style::paragraphs;
 use crate::account::{ReviewStatus, Thread};
 use crate::base::text::{fenced, one_line, prefix};
 use crate::review::Outcome;

@@ -1,11 +1,10 @@
 //! What the author can do about a block. A coding agent is offered only what it may do by itself.
 
-use crate::account::ReviewStatus;
 use std::env;
 use std::path::Path;
 
-use super::style::{COMMAND, NOTICE, STRONG, paint};
-use super::text::inert;
+use super::style::{COMMAND, NOTICE, STRONG, inert, paint};
+use crate::account::ReviewStatus;
 use crate::base::dirs::under_pre_commit;
 use crate::base::text::shell_word;
 use crate::masked::Masked;
@@ -145,6 +144,13 @@ impl Situation<'_> {
         }
         advice
     }
+}
+
+pub(crate) fn skip_advice(branch: &str) -> String {
+    format!(
+        "If {branch} holds only generated files, have its pushes checked just for credentials:\n\
+         put `skip-branches = [{branch:?}]` in .pi-review.toml, and push that to the default branch."
+    )
 }
 
 fn row(what: &str, command: &str) -> String {

@@ -1,6 +1,5 @@
 //! One live line on the terminal while a review runs.
 
-use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -9,7 +8,8 @@ use std::time::{Duration, Instant};
 
 use anstream::{AutoStream, ColorChoice};
 
-use crate::base::dirs::{under_pre_commit, variable};
+use super::style::{controlling_terminal, is_dumb};
+use crate::base::dirs::under_pre_commit;
 use crate::review::Watcher;
 
 const FRAMES: [char; 10] = ['⠋', '⠙', '⠹', '⠸', '⠼', '⠴', '⠦', '⠧', '⠇', '⠏'];
@@ -76,18 +76,6 @@ impl Drop for Progress {
     fn drop(&mut self) {
         self.clear();
     }
-}
-
-fn is_dumb() -> bool {
-    variable("TERM").is_some_and(|term| term == "dumb")
-}
-
-fn controlling_terminal() -> Option<File> {
-    if is_dumb() {
-        return None;
-    }
-    let device = if cfg!(windows) { "CONOUT$" } else { "/dev/tty" };
-    File::options().write(true).open(device).ok()
 }
 
 fn terminal_for_live_line() -> Option<Terminal> {

@@ -1,7 +1,10 @@
 //! A review for the terminal: the decision first, and the next step last.
 
 use super::next_steps;
-use super::style::{self, BAD, COMMAND, FAINT, GOOD, NOTICE, STRONG, paint};
+pub(crate) use super::style::inert;
+use super::style::{
+    self, BAD, COMMAND, FAINT, GOOD, NOTICE, STRONG, indented, list, paint, paragraphs,
+};
 use crate::account::{Account, FindingState, ReviewStatus, Thread};
 use crate::base::text::{count, one_line};
 use crate::diff::Unreviewed;
@@ -72,7 +75,7 @@ pub(crate) fn without_next_steps(outcome: &Outcome, audience: &Audience) -> Stri
     let suggestions = account.suggestions.iter();
     blocks.push(list(
         "Suggestions",
-        suggestions.map(|text| indented(text, 4).trim().to_string()),
+        suggestions.map(|text| inert(text.trim())),
     ));
     blocks.push(file_list("Summarised for the reviewer", &gaps.summarised));
     blocks.push(file_list("Not reviewed", &gaps.unreviewed));
@@ -83,12 +86,6 @@ pub(crate) fn without_next_steps(outcome: &Outcome, audience: &Audience) -> Stri
     blocks.push(notices(&outcome.notices));
     blocks.push(cost(outcome, audience));
     paragraphs(blocks)
-}
-
-pub(super) fn paragraphs(blocks: Vec<String>) -> String {
-    let mut kept: Vec<&str> = blocks.iter().map(|block| block.trim_end()).collect();
-    kept.retain(|block| !block.is_empty());
-    kept.join("\n\n")
 }
 
 fn headline(outcome: &Outcome) -> String {
@@ -225,7 +222,7 @@ fn withdrawal(thread: &Thread) -> String {
     let mut item = brief(&thread.finding);
     if let Some(reply) = thread.replies().next_back() {
         item += &format!(
-            "\n    Reply: {}{}",
+            "\nReply: {}{}",
             inert(&one_line(&reply.text)),
             signature(&reply.by)
         );
@@ -250,7 +247,7 @@ pub(super) fn dismissal(thread: &Thread) -> String {
     let mut item = brief(&thread.finding);
     if let Some(reason) = thread.dismissal() {
         item += &format!(
-            "\n    Reason: {}{}",
+            "\nReason: {}{}",
             inert(&one_line(&reason.text)),
             signature(&reason.by)
         );
@@ -286,46 +283,12 @@ pub(super) fn file_list(heading: &str, files: &[Unreviewed]) -> String {
 pub(super) fn notices(notices: &[Masked]) -> String {
     let mut block = String::new();
     for notice in notices {
-        block += &format!("{} {}\n", paint(NOTICE, "Note:"), inert(&one_line(notice)));
+        block += &indented(
+            &format!("{} {}", paint(NOTICE, "Note:"), one_line(notice)),
+            0,
+        );
     }
     block
-}
-
-/// It is empty if there are no items.
-pub(super) fn list(heading: &str, items: impl IntoIterator<Item = String>) -> String {
-    let items: String = items
-        .into_iter()
-        .map(|item| format!("  - {item}\n"))
-        .collect();
-    if items.is_empty() {
-        return items;
-    }
-    format!("{}\n{items}", paint(STRONG, heading))
-}
-
-fn indented(prose: &str, width: usize) -> String {
-    let mut block = String::new();
-    for line in inert(prose).lines() {
-        block += format!("{:width$}{line}", "").trim_end();
-        block.push('\n');
-    }
-    block
-}
-
-/// CI runners take some lines of a log as commands, and no text of others may become one.
-pub(crate) fn inert(text: &str) -> String {
-    let mut lines = Vec::new();
-    for line in text.split('\n') {
-        if line.trim_start().starts_with("::") {
-            lines.push(line.replacen("::", ": :", 1));
-        } else {
-            lines.push(line.to_string());
-        }
-    }
-    lines
-        .join("\n")
-        .replace("##[", "## [")
-        .replace("##vso[", "## vso[")
 }
 
 fn cost(outcome: &Outcome, audience: &Audience) -> String {
@@ -361,8 +324,11 @@ fn reuse(outcome: &Outcome) -> String {
         Source::Own | Source::Remembered => {
             "the earlier verdict on this same content, at no cost".to_string()
         }
-        Source::Covered(steps) => {
-            format!("covered by {}, at no cost", count(steps, "earlier review"))
+        Source::Covered(reviews) => {
+            format!(
+                "covered by {}, at no cost",
+                count(reviews, "earlier review")
+            )
         }
     };
     // After a review in the background, this is the only word of what it cost.

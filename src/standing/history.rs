@@ -21,7 +21,15 @@ pub(crate) const MAX_COMMITS: usize = 2000;
 /// And this many of those that it has. An older finding has been lived with, and lapses.
 const TRUNK_COMMITS: usize = 250;
 /// The remotes' default branches. A clone that never asked for `HEAD` has only the usual names.
-pub(crate) const TRUNKS: [&str; 3] = ["--remotes=*/HEAD", "--remotes=*/main", "--remotes=*/master"];
+/// git's `*` also matches `/`, and `origin/wip/main` is no default branch.
+pub(crate) const TRUNKS: [&str; 6] = [
+    "--exclude=*/*/*",
+    "--remotes=*/HEAD",
+    "--exclude=*/*/*",
+    "--remotes=*/main",
+    "--exclude=*/*/*",
+    "--remotes=*/master",
+];
 
 /// A commit, and what the log has on it.
 pub(crate) struct Placed {

@@ -336,3 +336,77 @@ fn a_credential_in_a_commit_message_blocks_until_it_is_reworded() {
     sandbox.push(&["topic"]).exits(0);
     assert!(sandbox.ids().is_empty());
 }
+
+const SKIPPING: &str = "skip-branches = [\"gh-pages\", \"wip/*\"]\n";
+
+#[test]
+fn a_generated_branch_is_told_of_skipping_and_then_checked_only_for_credentials() {
+    let sandbox = on_topic("--push");
+    sandbox.git(&["switch", "--quiet", "--orphan", "site"]);
+    sandbox.base("stats.py", BUGGY);
+    sandbox.model.script([rejection()]);
+    let advice = "`skip-branches = [\"gh-pages\"]`";
+    sandbox.push(&["site:gh-pages"]).exits(1).says(advice);
+    let agent = sandbox.env("CLAUDECODE", "1");
+    agent.push(&["site:gh-pages"]).exits(1).omits(advice);
+    sandbox.base("theme.js", lines("theme", 30));
+    let small = sandbox.env("PI_REVIEW_MAX_BYTES", "10");
+    let too_large = small.push(&["site"]).exits(1).says("max-bytes");
+    too_large.says("`skip-branches = [\"site\"]`");
+
+    sandbox.teammate_commits(".pi-review.toml", SKIPPING);
+    sandbox.git(&["branch", "--move", "gh-pages"]);
+    let status = sandbox.pi_review(&["status", "--json"]).json();
+    assert_eq!(status["decision"], "approved");
+    assert_eq!(status["unreviewed_commits"], 0);
+    let pushed = sandbox.push(&["gh-pages"]).exits(0);
+    pushed.says("! Not reviewed: `skip-branches` names gh-pages.");
+    sandbox.base("keys.py", format!("token = \"{}\"\n", github_token()));
+    sandbox.push(&["gh-pages"]).exits(1).says("keys.py");
+    assert_eq!(sandbox.calls(), 1);
+}
+
+#[test]
+fn skipping_spares_no_commit_its_review_on_another_branch() {
+    let sandbox = on_topic("--push");
+    sandbox.base(".pi-review.toml", "skip-branches = [\"*\"]\n");
+    sandbox.push(&["topic"]).exits(0).says("✓ Reviewed");
+    sandbox.base("a.py", lines("a", 3));
+    sandbox.push(&["topic"]).exits(0).says("✓ Reviewed");
+    assert_eq!(sandbox.calls(), 2);
+
+    sandbox.teammate_commits(".pi-review.toml", SKIPPING);
+    let ways: [&[&str]; 4] = [
+        &["topic"],
+        &["topic:wip/main", "topic"],
+        &["topic:refs/heads/old/gh-pages"],
+        &["topic:refs/tags/v1"],
+    ];
+    for (number, refspecs) in ways.into_iter().enumerate() {
+        let (file, calls) = (format!("file_{number}.py"), sandbox.calls());
+        sandbox.base(&file, lines("skipped", 3));
+        sandbox.push(&["topic:wip/main"]).exits(0);
+        assert_eq!(sandbox.calls(), calls);
+        if refspecs.len() > 1 {
+            sandbox.base("later.py", lines("later", 3));
+        }
+        sandbox.push(refspecs).exits(0);
+        assert_eq!(sandbox.calls(), calls + 1, "{refspecs:?}");
+        has(sandbox.last_request().prompt(), &file);
+    }
+
+    sandbox.git(&["switch", "--quiet", "--create", "wip/side"]);
+    sandbox.base("side.py", lines("side", 3));
+    sandbox.push(&["wip/side"]).exits(0).says("Not reviewed");
+    sandbox.git(&["switch", "--quiet", "topic"]);
+    sandbox.git(&[
+        "merge",
+        "--quiet",
+        "--no-ff",
+        "--no-edit",
+        "--no-verify",
+        "wip/side",
+    ]);
+    sandbox.push(&["topic"]).exits(0);
+    has(sandbox.last_request().prompt(), "+let side_1");
+}
