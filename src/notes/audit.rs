@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::history::{self, NotedCommit};
 use super::note::{Note, NoteStatus};
 use super::text;
-use crate::account::{FindingState, add_new};
+use crate::account::{FindingState, Thread, add_new};
 use crate::base::error::Result;
 use crate::base::ids::CommitId;
 use crate::config::UserLayers;
@@ -25,9 +25,9 @@ pub(crate) struct Audited {
     /// The files that were left out.
     pub unreviewed: Vec<Masked>,
     pub withdrawn: Vec<Masked>,
-    /// Those of `withdrawn` that the author had replied to.
+    /// The findings of `dismissed` and `withdrawn`, each with its line there.
     #[serde(skip)]
-    pub replied_to: Vec<Masked>,
+    pub set_aside: Vec<(Thread, Masked)>,
     pub weakened: Vec<Masked>,
     pub objections: Vec<Objection>,
 }
@@ -70,7 +70,7 @@ fn audited(commit: NotedCommit) -> Audited {
         dismissed: Vec::new(),
         unreviewed: Vec::new(),
         withdrawn: Vec::new(),
-        replied_to: Vec::new(),
+        set_aside: Vec::new(),
         weakened: Vec::new(),
         objections: objections(notes),
         commit: commit.id,
@@ -80,11 +80,12 @@ fn audited(commit: NotedCommit) -> Audited {
         let files = Vec::from_iter(account.gaps.unreviewed.iter().map(text::file_with_reason));
         add_new(&mut audited.dismissed, &headlines(FindingState::Dismissed));
         add_new(&mut audited.withdrawn, &headlines(FindingState::Withdrawn));
-        let replied_to = account
-            .threads
-            .iter()
-            .filter(|it| it.replies().next().is_some());
-        audited.replied_to.extend(replied_to.map(text::headline));
+        for state in [FindingState::Dismissed, FindingState::Withdrawn] {
+            let with_line = |thread: &Thread| (thread.clone(), text::headline(thread));
+            audited
+                .set_aside
+                .extend(account.in_state(state).map(with_line));
+        }
         add_new(&mut audited.unreviewed, &files);
         add_new(&mut audited.weakened, &account.gaps.weakened);
     }

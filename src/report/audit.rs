@@ -1,17 +1,23 @@
 //! What `audit` prints.
 
+use std::collections::HashMap;
+
 use anstyle::Style;
 use serde::Serialize;
 
-use super::style::{BAD, FAINT, GOOD, NOTICE, paint};
-use super::text::inert;
-use crate::base::ids::short;
+use super::style::{BAD, FAINT, GOOD, NOTICE, indented, inert, paint};
+use crate::account::FindingState;
+use crate::base::ids::{CommitId, FindingId, short};
 use crate::base::text::count;
+use crate::masked::Masked;
 use crate::notes::NoteStatus;
 use crate::notes::audit::{Audited, Objection};
 
 /// Details start under the commit's subject.
 const INDENT: usize = 29;
+
+/// The commit under which each finding was given. Findings in old notes may lack an id.
+type Told<'a> = HashMap<(&'a FindingId, &'a Masked), &'a CommitId>;
 
 #[derive(Serialize)]
 struct AuditJson<'a> {
@@ -33,19 +39,10 @@ pub(crate) fn json(commits: &[Audited], strict: bool) -> String {
 
 pub(crate) fn text(commits: &[Audited], strict: bool) -> String {
     let mut text = String::new();
+    let mut told = Told::new();
     for commit in commits {
         text += &headline(commit);
-        for finding in &commit.dismissed {
-            text += &detail(FAINT, finding);
-        }
-        for finding in &commit.withdrawn {
-            let cause = if commit.replied_to.contains(finding) {
-                " after a reply"
-            } else {
-                ""
-            };
-            text += &detail(FAINT, &format!("Withdrawn{cause}: {finding}"));
-        }
+        text += &set_aside(commit, &mut told);
         for reason in &commit.weakened {
             text += &detail(NOTICE, &format!("Weakened: {reason}"));
         }
@@ -64,6 +61,32 @@ pub(crate) fn text(commits: &[Audited], strict: bool) -> String {
             ", {} more failing --strict",
             failing(commits, true) - unreviewed
         );
+    }
+    text
+}
+
+/// Commits that were reviewed together share their findings, and only the first one gives them.
+fn set_aside<'a>(commit: &'a Audited, told: &mut Told<'a>) -> String {
+    let mut text = String::new();
+    let mut told_under = Vec::new();
+    for (thread, line) in &commit.set_aside {
+        let key = (&thread.finding.id, &thread.finding.description);
+        if let Some(&other) = told.get(&key) {
+            if *other != commit.commit && !told_under.contains(&other) {
+                told_under.push(other);
+            }
+            continue;
+        }
+        told.insert(key, &commit.commit);
+        let ending = match (thread.state(), thread.replies().next()) {
+            (FindingState::Dismissed, _) => "",
+            (_, Some(_)) => "Withdrawn after a reply: ",
+            (_, None) => "Withdrawn: ",
+        };
+        text += &detail(FAINT, &format!("{ending}{line}"));
+    }
+    for other in told_under {
+        text += &detail(FAINT, &format!("See {}.", short(other, 10)));
     }
     text
 }
@@ -92,7 +115,7 @@ fn headline(commit: &Audited) -> String {
 }
 
 fn detail(style: Style, text: &str) -> String {
-    format!("{:INDENT$}{}\n", "", paint(style, inert(text)))
+    paint(style, indented(text, INDENT).trim_end()) + "\n"
 }
 
 fn describe(objection: &Objection) -> &'static str {

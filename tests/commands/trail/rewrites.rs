@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{reviewed, statuses};
-use crate::harness::Sandbox;
+use crate::harness::{Sandbox, on_topic};
 use crate::samples::*;
 
 const UNREVIEWED: &str = "No pi-review associated with this commit";
@@ -337,4 +337,34 @@ fn a_commit_that_came_by_fast_forward_can_be_reviewed_and_noted() {
         .run("sh", &["-c", "pi-review review HEAD && pi-review notes"])
         .exits(0);
     assert_eq!(statuses(&sandbox, "HEAD~.."), ["go"]);
+}
+
+#[test]
+fn after_an_autosquash_audit_gives_a_dismissal_once() {
+    let sandbox = on_topic("--push");
+    sandbox.base("stats.py", BUGGY);
+    sandbox.stage("b.py", lines("b", 3));
+    sandbox.commit_unreviewed("Add b");
+    sandbox.base("c.py", lines("c", 3));
+    sandbox.model.script([rejection()]);
+    sandbox.push(&["topic"]).exits(1);
+    let dismiss = ["dismiss", &sandbox.ids()[0], "--reason", "Callers check."];
+    sandbox.pi_review(&dismiss).exits(0);
+    sandbox.stage("b.py", lines("b", 4));
+    sandbox.commit(&["--fixup", "HEAD~"]).exits(0);
+    let rebase = [
+        "rebase",
+        "--quiet",
+        "--interactive",
+        "--autosquash",
+        "origin/main",
+    ];
+    sandbox.env("GIT_SEQUENCE_EDITOR", "true").git(&rebase);
+
+    let audit = sandbox
+        .pi_review(&["audit", "origin/main.."])
+        .exits(0)
+        .text();
+    assert_eq!(audit.matches("Callers check.").count(), 1, "{audit}");
+    assert_eq!(audit.matches("See ").count(), 2, "{audit}");
 }
