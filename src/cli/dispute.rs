@@ -34,7 +34,7 @@ pub(crate) struct DismissArgs {
         required_unless_present = "undo"
     )]
     reason: Option<String>,
-    /// Also add the point and the reason to the nearest REVIEW_GUIDELINES.md, for you to commit
+    /// Also add the reason to the nearest REVIEW_GUIDELINES.md, as a rule for the finding's file
     #[arg(long)]
     remember: bool,
     /// Take the dismissal back, so that the findings are open again

@@ -27,7 +27,7 @@ mod web;
 
 use std::ffi::OsString;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::base::error::Error;
 use crate::base::error::Result;
@@ -39,16 +39,23 @@ use crate::store::Store;
 use exit::{Exit, finish};
 
 const EXAMPLES: &str = "\
-Examples:
-  pi-review install                    Review every commit in this repository
-  pi-review install --background       The same, but only a push waits
+To start:
+  pi-review install --background       Review every commit, and have only a push wait
+
+Every day:
   pi-review status                     See what is open on this branch
-  pi-review                            Review what is staged; the commit then costs nothing
-  pi-review --dry-run                  See exactly what would be sent
-  pi-review review main...HEAD         Review a branch
-  pi-review review --reviewer human    Review it yourself, in the browser
-  pi-review dismiss a1b2c3 --reason \"the caller checks this\"
-  pi-review audit origin/main..HEAD    See which commits were reviewed";
+  pi-review reply a1b2c3 \"the caller checks this\"
+  pi-review dismiss a1b2c3 --reason \"the caller checks this\"";
+
+/// The heading of every flag that `Layer` declares.
+const SETTINGS: &str = "Settings";
+/// The settings that only one hook acts on, each with that hook's command.
+const HOOK_SETTINGS: [(&str, &str); 3] = [
+    ("block_at", "pi-review"),
+    ("share_notes", "push"),
+    ("skip_branches", "push"),
+];
+const MORE_SETTINGS: &str = "It also takes the settings that `pi-review review --help` lists.";
 
 /// Has the pi coding agent, or a person, review a change before it goes in.
 ///
@@ -64,25 +71,26 @@ pub(crate) struct Cli {
     hook: runner::Options,
 }
 
+// The help lists them in this order: the daily ones first, and the hooks' own last.
 #[derive(Subcommand)]
 enum Command {
-    Review(Box<review::ReviewArgs>),
+    Status(status::StatusArgs),
     Reply(reply::ReplyArgs),
     Dismiss(dispute::DismissArgs),
-    Push(Box<push::PushArgs>),
-    Status(status::StatusArgs),
+    Install(install::InstallArgs),
+    Doctor(Box<doctor::DoctorArgs>),
+    Review(Box<review::ReviewArgs>),
     Show(show::ShowArgs),
     /// Forget the open review and its verdicts
     Reset,
     Audit(audit::AuditArgs),
     Stats(stats::StatsArgs),
     Sync(sync::SyncArgs),
-    Gate(Box<gate::GateArgs>),
-    Notes(notes::NotesArgs),
-    Install(install::InstallArgs),
     Uninstall(install::UninstallArgs),
-    Doctor(Box<doctor::DoctorArgs>),
     Completions(completions::CompletionsArgs),
+    Gate(Box<gate::GateArgs>),
+    Push(Box<push::PushArgs>),
+    Notes(notes::NotesArgs),
     #[command(hide = true)]
     Ahead(ahead::AheadArgs),
     #[command(hide = true)]
@@ -91,7 +99,8 @@ enum Command {
 
 /// Runs a command line, which starts with the program's name, and gives the exit code.
 pub fn run(args: Vec<OsString>) -> u8 {
-    let cli = match Cli::try_parse_from(&args) {
+    let matches = command().try_get_matches_from(&args);
+    let cli = match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => cli,
         Err(error) => return usage_error(&args, &error).into(),
     };
@@ -122,6 +131,32 @@ pub fn run(args: Vec<OsString>) -> u8 {
         Some(Command::Ahead(args)) => ahead::run(&args),
     };
     code.into()
+}
+
+fn command() -> clap::Command {
+    with_own_settings(Cli::command()).mut_subcommands(with_own_settings)
+}
+
+/// A command that takes settings takes them all, but its help shows only those that belong to it.
+/// Most belong to `review`.
+fn with_own_settings(command: clap::Command) -> clap::Command {
+    let name = command.get_name().to_string();
+    let is_setting = |arg: &clap::Arg| arg.get_help_heading() == Some(SETTINGS);
+    if !command.get_arguments().any(is_setting) {
+        return command;
+    }
+    let command = command.mut_args(|arg| {
+        let of_hook = HOOK_SETTINGS.iter().find(|(id, _)| arg.get_id() == id);
+        let owner = of_hook.map_or("review", |(_, hook)| hook);
+        let is_hidden = is_setting(&arg) && owner != name;
+        if is_hidden { arg.hide(true) } else { arg }
+    });
+    if name == "review" {
+        return command;
+    }
+    let examples = command.get_after_help().cloned().unwrap_or_default();
+    let ending = format!("{MORE_SETTINGS}\n\n{examples}");
+    command.after_help(ending.trim_end().to_string())
 }
 
 /// A program that asked for JSON gets JSON, even for a bad flag.

@@ -2,21 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::{Command, CommandFactory};
+use clap::Command;
 
 fn page(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("docs")
         .join(name)
-}
-
-/// The settings are listed once, under the program itself.
-fn hide_if_setting(arg: clap::Arg) -> clap::Arg {
-    if arg.get_help_heading() == Some("Settings") {
-        arg.hide(true)
-    } else {
-        arg
-    }
 }
 
 fn section(command: &Command, name: &str, text: &mut String) {
@@ -26,10 +17,7 @@ fn section(command: &Command, name: &str, text: &mut String) {
         *text += &format!("{details}\n\n");
     }
 
-    let mut shown = command.clone().bin_name(name).term_width(116);
-    if name != "pi-review" {
-        shown = shown.mut_args(hide_if_setting);
-    }
+    let shown = command.clone().bin_name(name).term_width(116);
     *text += "```text\n";
     for line in shown
         .disable_help_flag(true)
@@ -55,11 +43,10 @@ fn section(command: &Command, name: &str, text: &mut String) {
 #[test]
 fn the_command_reference_is_current() {
     let mut text = String::from(
-        "# Commands\n\nGenerated from the help texts by `UPDATE_DOCS=1 cargo test reference`. \
-         `review` takes the same settings as the hook.\n\
+        "# Commands\n\nGenerated from the help texts by `UPDATE_DOCS=1 cargo test reference`.\n\
          [Configuration](configuration.md) gives each setting's variable and key.\n",
     );
-    section(&super::Cli::command(), "pi-review", &mut text);
+    section(&super::command(), "pi-review", &mut text);
     let path = page("commands.md");
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(&path, &text).unwrap();

@@ -74,3 +74,26 @@ fn a_branch_from_its_blocked_push_to_its_passing_one() {
     );
     snapshot("push_passed", &sandbox.pi_review(&["push"]).exits(0));
 }
+
+#[test]
+fn prose_is_wrapped_between_words_and_code_is_not() {
+    let sandbox = hooked(&[]).env("COLUMNS", "40");
+    let description = "A caller may well pass an empty list ::error:: and src/a-very/long-path/that-has-no/room-on-a-line.py does.\n\
+                       ```\nmean = sum(values) / len(values) if values else None\n```";
+    let finding = json!({"description": description, "file": "stats.py", "line": 2});
+    sandbox.model.script([Reply::no_go(json!([finding]))]);
+    sandbox.stage("stats.py", BUGGY);
+    snapshot("wrapped", &sandbox.pi_review(&[]).exits(1));
+    let report = sandbox.pi_review(&["--json"]).json();
+    assert_eq!(report["findings"][0]["description"], description);
+}
+
+#[test]
+fn settings_that_a_help_leaves_out_are_still_taken() {
+    let sandbox = approving();
+    let flags = ["--jobs=2", "--block-at=commit", "--share-notes", "--help"];
+    for command in [&[][..], &["review"], &["push"], &["gate"], &["doctor"]] {
+        let help = sandbox.pi_review(&[command, &flags].concat()).exits(0);
+        assert_eq!(help.text().contains("--jobs"), command == ["review"]);
+    }
+}
