@@ -1,13 +1,11 @@
 //! `pi-review audit`.
 
-use super::exit::{Exit, finish};
-use super::{own_settings, text_or_json};
+use super::exit::{Exit, finish, text_or_json};
+use super::project::Here;
 use crate::base::error::Result;
-use crate::git::Repo;
 use crate::git::notes::NOTES_REF;
 use crate::notes::audit::audit;
 use crate::report;
-use crate::store::Store;
 
 /// List each commit's review status, from the notes
 ///
@@ -30,9 +28,8 @@ pub(crate) fn run(args: &AuditArgs) -> Exit {
 }
 
 fn list(args: &AuditArgs) -> Result<Exit> {
-    let repo = Repo::require()?;
-    let store = Store::of(Some(&repo))?;
-    let commits = audit(&repo, &store, &own_settings(&repo, &store)?, &args.range)?;
+    let Here { repo, store, user } = Here::open()?;
+    let commits = audit(&repo, &store, &user, &args.range)?;
     if args.json {
         report::say(&report::audit::json(&commits, args.strict));
     } else {

@@ -3,6 +3,8 @@
 use std::env;
 use std::path::PathBuf;
 use std::process::Command;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
 
 use super::exit::Exit;
 use super::runner::{Configured, anchored};
@@ -18,8 +20,6 @@ use crate::report;
 use crate::review::undismissed;
 use crate::standing::findings::Findings;
 use crate::store::Store;
-use std::thread::sleep;
-use std::time::{Duration, Instant};
 
 /// These tie git to the worktree and the index of one commit, which the review outlasts.
 const WORKTREE_VARIABLES: [&str; 5] = [

@@ -1,9 +1,7 @@
 //! `pi-review completions`.
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::Cli;
 use super::exit::Exit;
 use crate::base::text;
 use crate::report;
@@ -15,8 +13,7 @@ pub(crate) struct CompletionsArgs {
     shell: Shell,
 }
 
-pub(crate) fn run(args: &CompletionsArgs) -> Exit {
-    let whole = Cli::command();
+pub(crate) fn run(args: &CompletionsArgs, whole: &clap::Command) -> Exit {
     // The generator would offer hidden commands too.
     let mut offered = clap::Command::new("pi-review")
         .version(env!("CARGO_PKG_VERSION"))

@@ -1,7 +1,7 @@
 //! `dismiss` and `reset`.
 
 use super::exit::Exit;
-use super::own_settings;
+use super::project::{own_settings, update_notes};
 use super::reply::judge_again;
 use super::runner::bounded;
 use crate::base::error::{Error, Result};
@@ -11,9 +11,8 @@ use crate::branch::{Project, disputes};
 use crate::config::Format;
 use crate::git::Repo;
 use crate::masked::Masked;
-use crate::notes;
 use crate::record::Actor;
-use crate::report::{self, progress::Progress, text};
+use crate::report::{self, progress::Progress, style::inert};
 use crate::review::remember;
 use crate::store::Store;
 use crate::verdict::Finding;
@@ -128,25 +127,10 @@ fn remember_all(repo: &Repo, findings: &[Finding], reason: &Masked) -> Result<()
         }
     }
     let files = files.join(" and ");
-    report::say(&text::inert(&format!(
+    report::say(&inert(&format!(
         "\nAdded to {files}. Commit that, and it holds for the whole team."
     )));
     Ok(())
-}
-
-/// The log has the decision, and the next push writes the notes again, so a failure stops nothing.
-pub(crate) fn update_notes(project: &Project) {
-    let update = || {
-        let tips: Vec<_> = project
-            .branches()?
-            .into_iter()
-            .map(|(_, tip)| tip.id)
-            .collect();
-        notes::update(project.repo, project.store, project.user, &tips)
-    };
-    if let Err(error) = update() {
-        report::notice(&format!("the notes could not be written: {error}"));
-    }
 }
 
 pub(crate) fn reset() -> Result<Exit> {

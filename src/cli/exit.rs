@@ -38,3 +38,7 @@ pub(crate) fn finish(result: Result<Exit>, format: Format, on_error: Exit) -> Ex
         }
     }
 }
+
+pub(crate) fn text_or_json(json: bool) -> Format {
+    if json { Format::Json } else { Format::Text }
+}

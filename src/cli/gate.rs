@@ -26,15 +26,12 @@ Examples:
   pi-review gate on --reviewer both    The same, with the AI's findings in place
   pi-review gate off";
 
-const REVIEWER_HELP: &str = "Who reviews [default: as switched on]";
-
 /// Review a coding agent's work, turn by turn or edit by edit
 ///
 /// With no command, this is the agent's hook: it reads the hook's payload as JSON, and always
 /// exits with 0.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
-#[command(mut_arg("reviewer", |arg| arg.help(REVIEWER_HELP)))]
 pub(crate) struct GateArgs {
     #[command(subcommand)]
     command: Option<SwitchCommand>,

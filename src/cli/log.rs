@@ -7,7 +7,7 @@ use tracing_subscriber::fmt::time::Uptime;
 
 use crate::base::dirs::variable;
 use crate::masked::Masked;
-use crate::report::{self, text::inert};
+use crate::report::{self, style::inert};
 
 pub(crate) fn start() {
     let Some(level) = variable("PI_REVIEW_LOG") else {

@@ -12,6 +12,7 @@ mod hook;
 mod install;
 mod log;
 mod notes;
+mod project;
 mod push;
 #[cfg(test)]
 mod reference_tests;
@@ -30,12 +31,7 @@ use std::ffi::OsString;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::base::error::Error;
-use crate::base::error::Result;
 use crate::config::Format;
-use crate::config::UserLayers;
-use crate::git::Repo;
-use crate::setup::hook_flags;
-use crate::store::Store;
 use exit::{Exit, finish};
 
 const EXAMPLES: &str = "\
@@ -127,7 +123,7 @@ pub fn run(args: Vec<OsString>) -> u8 {
             finish(install::uninstall(&args), Format::Text, Exit::Failed)
         }
         Some(Command::Doctor(args)) => doctor::run(*args),
-        Some(Command::Completions(args)) => completions::run(&args),
+        Some(Command::Completions(args)) => completions::run(&args, &Cli::command()),
         Some(Command::Ahead(args)) => ahead::run(&args),
     };
     code.into()
@@ -185,14 +181,4 @@ fn usage_error(args: &[OsString], error: &clap::Error) -> Exit {
     } else {
         Exit::Success
     }
-}
-
-fn text_or_json(json: bool) -> Format {
-    if json { Format::Json } else { Format::Text }
-}
-
-/// The user's settings for a command that takes no flags of its own. A file that the commit hook's
-/// flags exclude must not be sent from there either.
-fn own_settings(repo: &Repo, store: &Store) -> Result<UserLayers> {
-    UserLayers::load(hook_flags::last(repo, store)?)
 }

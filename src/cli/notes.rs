@@ -2,7 +2,7 @@
 
 use super::exit::Exit;
 use super::hook::is_skipped;
-use super::own_settings;
+use super::project::own_settings;
 use crate::base::dirs::variable;
 use crate::base::error::Result;
 use crate::base::{files, text};

@@ -2,10 +2,9 @@
 
 use jiff::Timestamp;
 
-use super::dispute::update_notes;
-use super::exit::{Exit, finish};
+use super::exit::{Exit, finish, text_or_json};
+use super::project::{Here, update_notes};
 use super::runner::{Options, Runner, author, bounded};
-use super::{own_settings, status, text_or_json};
 use crate::account::Thread;
 use crate::base::error::{Error, Result};
 use crate::base::ids::FindingId;
@@ -15,7 +14,6 @@ use crate::branch::status::Pending;
 use crate::branch::{Project, Survey};
 use crate::change::{Change, ChangeSource, staged};
 use crate::config::{Format, Layer, Reviewer};
-use crate::git::Repo;
 use crate::masked::Masked;
 use crate::record::{Act, Actor, Record, Statement, Subject};
 use crate::report::{self, progress::Progress, text};
@@ -41,25 +39,14 @@ pub(crate) fn run(args: &ReplyArgs) -> Exit {
 }
 
 fn send(args: &ReplyArgs) -> Result<Exit> {
-    let repo = Repo::require()?;
-    let store = Store::of(Some(&repo))?;
-    let user = own_settings(&repo, &store)?;
-    let (ids, words) = split_ids(&store, &args.words)?;
+    let here = Here::open()?;
+    let (ids, words) = split_ids(&here.store, &args.words)?;
     let text = bounded(&words.join(" "), "the reply")?;
     if text.is_empty() {
         return Err(Error::new("the reply is empty").with_hint("Say why the finding is wrong."));
     }
-    let project = Project {
-        repo: &repo,
-        store: &store,
-        user: &user,
-    };
-    deliver(
-        &project,
-        &ids,
-        (Actor::current(Some(&repo))?, text),
-        args.json,
-    )
+    let by = Actor::current(Some(&here.repo))?;
+    deliver(&here.project(), &ids, (by, text), args.json)
 }
 
 /// A word such as "decade" looks like an id too, so only one with a digit must be a known one.
@@ -201,7 +188,7 @@ fn reply_on_branch(
     let outcome = project.recheck(survey, question, arguments, &Progress::default())?;
     update_notes(project);
     if json {
-        status::print(project.repo, &project.status()?, true);
+        report::say(&report::branch::status_json(&project.status()?).to_string());
     } else {
         report::say(&text::outcome(&outcome, &author(None, &outcome)));
     }

@@ -1,7 +1,8 @@
 //! `pi-review show`: a review that is stored.
 
-use super::exit::{Exit, finish};
-use super::{own_settings, text_or_json, web};
+use super::exit::{Exit, finish, text_or_json};
+use super::project::own_settings;
+use super::web;
 use crate::account::{Account, ReviewStatus};
 use crate::base::error::{Error, Result};
 use crate::change::commits;
@@ -12,7 +13,8 @@ use crate::notes::{Note, NoteStatus};
 use crate::plan::rules::settings_in;
 use crate::record::{Record, ReviewedChange, Subject};
 use crate::report;
-use crate::report::text::{Audience, inert};
+use crate::report::style::inert;
+use crate::report::text::Audience;
 use crate::review::Outcome;
 use crate::standing::Standing;
 use crate::standing::findings::Findings;

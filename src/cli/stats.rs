@@ -4,14 +4,11 @@ use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, ZonedDateTime};
 
-use super::exit::{Exit, finish};
-use super::own_settings;
-use super::text_or_json;
+use super::exit::{Exit, finish, text_or_json};
+use super::project::Here;
 use crate::base::error::Result;
-use crate::git::Repo;
 use crate::notes::{history, stats};
 use crate::report;
-use crate::store::Store;
 
 /// Show what the reviews cost and what they caught, from the notes
 #[derive(clap::Args)]
@@ -32,20 +29,14 @@ pub(crate) fn run(args: &StatsArgs) -> Exit {
 }
 
 fn show(args: &StatsArgs) -> Result<Exit> {
-    let repo = Repo::require()?;
+    let Here { repo, store, user } = Here::open()?;
     let range = repo.revisions(&args.range)?.to_argument();
     let since = args
         .since
         .map(|since| format!("--max-age={}", since.as_second().max(0)));
     let mut selection = vec![range.as_str()];
     selection.extend(since.as_deref());
-    let store = Store::of(Some(&repo))?;
-    let stats = stats::stats(&history::read(
-        &repo,
-        &store,
-        &own_settings(&repo, &store)?,
-        &selection,
-    )?);
+    let stats = stats::stats(&history::read(&repo, &store, &user, &selection)?);
     if args.json {
         report::say(&report::stats::json(&stats));
     } else {

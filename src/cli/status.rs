@@ -1,18 +1,18 @@
 //! `pi-review status`.
 
-use super::exit::{Exit, finish};
+use serde_json::{Value, json};
+
+use super::exit::{Exit, finish, text_or_json};
+use super::project::Here;
 use super::runner::author;
-use super::{own_settings, text_or_json, web};
+use super::web;
 use crate::base::agent::coding_agent;
 use crate::base::error::Result;
-use crate::branch::Project;
 use crate::branch::status::BranchStatus;
 use crate::git::Repo;
 use crate::report;
 use crate::report::progress::Progress;
 use crate::report::text::Audience;
-use crate::store::Store;
-use serde_json::{Value, json};
 
 /// Show this branch's open findings, and the reviews that are running or waiting
 #[derive(clap::Args)]
@@ -36,14 +36,8 @@ pub(crate) fn run(args: &StatusArgs) -> Exit {
 }
 
 fn status(args: &StatusArgs) -> Result<Exit> {
-    let repo = Repo::require()?;
-    let store = Store::of(Some(&repo))?;
-    let user = own_settings(&repo, &store)?;
-    let project = Project {
-        repo: &repo,
-        store: &store,
-        user: &user,
-    };
+    let here = Here::open()?;
+    let (project, store) = (here.project(), &here.store);
     let mut branches = project.branches()?;
     branches.retain(|(name, _)| args.all || *name == store.branch);
     for (name, tip) in branches.iter().filter(|_| args.wait) {
@@ -72,13 +66,13 @@ fn status(args: &StatusArgs) -> Result<Exit> {
             if position > 0 {
                 report::say("");
             }
-            print(&repo, status, args.json);
+            print(&here.repo, status, args.json);
         }
     }
     Ok(Exit::Success)
 }
 
-pub(crate) fn print(repo: &Repo, status: &BranchStatus, json: bool) {
+fn print(repo: &Repo, status: &BranchStatus, json: bool) {
     if json {
         report::say(&report::branch::status_json(status).to_string());
         return;

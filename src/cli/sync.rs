@@ -1,13 +1,11 @@
 //! `pi-review sync`.
 
 use super::exit::Exit;
-use super::own_settings;
+use super::project::Here;
 use crate::base::error::{Error, Result};
 use crate::base::text::count;
-use crate::git::Repo;
 use crate::notes;
 use crate::report;
-use crate::store::Store;
 
 /// Fetch, merge and push the notes
 #[derive(clap::Args)]
@@ -17,7 +15,7 @@ pub(crate) struct SyncArgs {
 }
 
 pub(crate) fn run(args: &SyncArgs) -> Result<Exit> {
-    let repo = Repo::require()?;
+    let Here { repo, store, user } = Here::open()?;
     let remote = match &args.remote {
         Some(remote) => remote.clone(),
         None => repo.default_remote()?.ok_or_else(|| {
@@ -25,13 +23,9 @@ pub(crate) fn run(args: &SyncArgs) -> Result<Exit> {
                 .with_hint("Name one: `pi-review sync REMOTE`.")
         })?,
     };
-    let store = Store::of(Some(&repo))?;
-    let synced =
-        notes::sync(&repo, &store, &own_settings(&repo, &store)?, &remote).map_err(|error| {
-            error.with_hint(
-                "Your notes are kept. Check the remote, then run `pi-review sync` again.",
-            )
-        })?;
+    let synced = notes::sync(&repo, &store, &user, &remote).map_err(|error| {
+        error.with_hint("Your notes are kept. Check the remote, then run `pi-review sync` again.")
+    })?;
     let received = count(synced.received, "note");
     report::say(&format!("Received {received}, and sent {}.", synced.sent));
     Ok(Exit::Success)

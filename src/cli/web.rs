@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
+use super::project::{own_settings, update_notes};
+use super::reply;
 use super::runner::bounded;
-use super::{dispute, own_settings, reply};
 use crate::account::Thread;
 use crate::base::error::{Error, Result};
 use crate::base::ids::{self, FindingId, TreeId};
@@ -151,7 +152,7 @@ fn apply_response(project: &Project, id: &FindingId, response: Response) -> Resu
         }
         Response::Reopen => disputes::reopen(repo, store, ids, &by, &Masked::default())?,
     };
-    dispute::update_notes(project);
+    update_notes(project);
     Findings::new(repo, store.log()?).thread_of(&findings[0])
 }
 

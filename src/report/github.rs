@@ -6,6 +6,7 @@ use std::fs::File;
 use std::io::Write;
 
 use super::forge::{self, as_markdown};
+use super::output::notice;
 use crate::account::ReviewStatus;
 use crate::base::dirs::variable;
 use crate::base::text::fenced;
@@ -127,7 +128,7 @@ fn add_to_job_summary(markdown: &str) {
     };
     let opened = File::options().create(true).append(true).open(&path);
     if let Err(error) = opened.and_then(|mut file| writeln!(file, "{markdown}")) {
-        super::notice(&format!(
+        notice(&format!(
             "cannot write the job's summary to {path}: {error}"
         ));
     }

@@ -1,15 +1,16 @@
 //! GitLab's Code Quality report.
 
-use crate::review::Outcome;
 use serde_json::{Value, json};
 
 use super::forge;
+use super::output::notice;
 use crate::base::ids;
+use crate::review::Outcome;
 
 /// The report has no place for what was left out, so that goes to the job's log.
 pub(crate) fn outcome(outcome: &Outcome) -> String {
     for caveat in forge::caveats(outcome) {
-        super::notice(&caveat);
+        notice(&caveat);
     }
     let mut issues = Vec::new();
     if let Some(failure) = &outcome.account.gaps.failure {

@@ -1,8 +1,9 @@
 //! `--json`: one object, with the same keys whatever happened.
 
-use crate::account::ReviewStatus;
 use serde_json::{Value, json};
 
+use super::markdown::feedback;
+use crate::account::ReviewStatus;
 use crate::review::Outcome;
 use crate::verdict::{Finding, Usage};
 
@@ -14,7 +15,7 @@ pub(crate) fn outcome(outcome: &Outcome) -> Value {
         ReviewStatus::Closed => "dismissed",
         ReviewStatus::NotReviewed => "error",
     };
-    let mut object = empty(decision, &super::feedback(outcome));
+    let mut object = empty(decision, &feedback(outcome));
     object["summary"] = json!(account.summary);
     object["suggestions"] = json!(account.suggestions);
     let standing = account.standing();

@@ -9,21 +9,21 @@ mod gitlab;
 mod json;
 mod markdown;
 pub(crate) mod next_steps;
+mod output;
 pub(crate) mod progress;
 mod sarif;
 pub(crate) mod stats;
 pub(crate) mod style;
 pub(crate) mod text;
 
-use std::io::Write;
-
 pub(crate) use markdown::{feedback, points_that_fit};
+pub(crate) use output::{address, notice, say};
 
 use crate::base::error::Error;
 use crate::config::Format;
 use crate::masked::Masked;
 use crate::review::Outcome;
-use style::{BAD, NOTICE, paint};
+use style::{BAD, inert};
 use text::Audience;
 
 pub(crate) fn outcome(outcome: &Outcome, format: Format, audience: &Audience) {
@@ -49,31 +49,5 @@ pub(crate) fn error(error: &Error, format: Format) {
         Format::Github => say(&github::error(&message)),
         Format::Gitlab => say(&gitlab::error(&message)),
     }
-    warn(&format!(
-        "{} {}",
-        paint(BAD, "pi-review:"),
-        text::inert(&message)
-    ));
-}
-
-pub(crate) fn notice(line: &str) {
-    warn(&format!(
-        "{} {}",
-        paint(NOTICE, "pi-review:"),
-        text::inert(&Masked::prose(line))
-    ));
-}
-
-/// Not masked, since the token in the page's address is what the user needs.
-pub(crate) fn address(line: &str) {
-    warn(&format!("{} {line}", paint(NOTICE, "pi-review:")));
-}
-
-/// Prints lines on stdout. A reader that has gone away is no error.
-pub(crate) fn say(lines: &str) {
-    let _ = writeln!(anstream::stdout(), "{}", lines.trim_end());
-}
-
-fn warn(lines: &str) {
-    let _ = writeln!(anstream::stderr(), "{lines}");
+    output::warn(BAD, &inert(&message));
 }

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use anstream::{AutoStream, ColorChoice};
 
+use super::output;
 use super::style::{controlling_terminal, is_dumb};
 use crate::base::dirs::under_pre_commit;
 use crate::review::Watcher;
@@ -57,7 +58,7 @@ impl Watcher for Progress {
         {
             let _ = write!(terminal, "\r\npi-review: {line}\r\n");
         } else {
-            super::address(&line);
+            output::address(&line);
         }
     }
 }

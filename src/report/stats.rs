@@ -2,8 +2,7 @@
 
 use serde::Serialize;
 
-use super::style::{self, FAINT, STRONG, paint};
-use super::text::inert;
+use super::style::{self, FAINT, STRONG, inert, paint};
 use crate::base::ids::short;
 use crate::base::text::{count, shorten};
 use crate::notes::stats::{FindingCounts, Stats};

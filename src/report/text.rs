@@ -1,9 +1,8 @@
 //! A review for the terminal: the decision first, and the next step last.
 
 use super::next_steps;
-pub(crate) use super::style::inert;
 use super::style::{
-    self, BAD, COMMAND, FAINT, GOOD, NOTICE, STRONG, indented, list, paint, paragraphs,
+    self, BAD, COMMAND, FAINT, GOOD, NOTICE, STRONG, indented, inert, list, paint, paragraphs,
 };
 use crate::account::{Account, FindingState, ReviewStatus, Thread};
 use crate::base::text::{count, one_line};
