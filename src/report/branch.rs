@@ -268,9 +268,9 @@ fn push_headline(check: &PushCheck) -> String {
     }
     if let Some(branch) = &check.skipped_branch {
         return format!(
-            "{}: `skip-branches` names {}. No credential is in {commits}.",
+            "{}: {}",
             paint(NOTICE, "! Not reviewed"),
-            inert(branch)
+            inert(&why_skipped(branch))
         );
     }
     if check.is_unread() {
@@ -293,13 +293,20 @@ fn push_headline(check: &PushCheck) -> String {
     line
 }
 
+fn why_skipped(branch: &str) -> String {
+    format!("`skip-branches` names {branch}. Its push was checked only for credentials.")
+}
+
 pub(crate) fn push_json(checks: &[PushCheck]) -> Value {
     let passes = checks.iter().all(PushCheck::passes);
     let blocking: Vec<&Thread> = checks.iter().flat_map(|check| &check.blocking).collect();
-    let points = blocking
+    let mut points: Vec<String> = blocking
         .iter()
         .map(|thread| markdown::point(&thread.finding, true))
         .collect();
+    for branch in checks.iter().filter_map(|it| it.skipped_branch.as_ref()) {
+        points.push(format!("Not reviewed: {}", why_skipped(branch)));
+    }
     let mut object = json::empty(
         if passes { "approved" } else { "annotated" },
         &paragraphs(points),

@@ -361,6 +361,8 @@ fn a_generated_branch_is_told_of_skipping_and_then_checked_only_for_credentials(
     assert_eq!(status["unreviewed_commits"], 0);
     let pushed = sandbox.push(&["gh-pages"]).exits(0);
     pushed.says("! Not reviewed: `skip-branches` names gh-pages.");
+    let by_hand = sandbox.pi_review(&["push", "--json"]).exits(0).json();
+    has(by_hand["feedback"].as_str().unwrap(), "`skip-branches`");
     sandbox.base("keys.py", format!("token = \"{}\"\n", github_token()));
     sandbox.push(&["gh-pages"]).exits(1).says("keys.py");
     assert_eq!(sandbox.calls(), 1);
