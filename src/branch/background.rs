@@ -17,6 +17,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::files::Lock;
 use crate::base::ids::{CommitId, FindingId, TreeId};
 use crate::config::Layer;
+use crate::git::objects::Commit;
 use crate::masked::Masked;
 use crate::plan::rules::exclusions;
 use crate::record::Subject;
@@ -150,7 +151,10 @@ impl Project<'_> {
             return Ok(None);
         }
         let log = self.store.log()?;
-        for (commit, tree) in self.repo.newest_held_commits()? {
+        for Commit {
+            id: commit, tree, ..
+        } in self.repo.newest_held_commits()?
+        {
             let former = log.former_versions(&commit);
             let mut trees =
                 std::iter::once(&tree).chain(former.iter().map(|version| &version.tree));

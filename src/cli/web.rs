@@ -30,7 +30,7 @@ use crate::verdict::{Author, Finding};
 use crate::web::{self, Answer, Mode, PageContent, Response, VerdictSummary};
 
 /// How far back in history we look for the commit that a staged change became.
-const RECENT_COMMITS: &str = "--max-count=200";
+const RECENT_COMMITS: usize = 200;
 
 pub(crate) fn show_outcome(repo: Option<&Repo>, outcome: &Outcome) -> Result<()> {
     let Some(mut change) = repo.and_then(|repo| change_of(repo, outcome).ok()) else {
@@ -255,7 +255,7 @@ fn change_of<'r>(repo: &'r Repo, outcome: &Outcome) -> Result<Change<'r>> {
 fn title_now(repo: &Repo, outcome: &Outcome) -> Result<String> {
     let reviewed = &outcome.change;
     if outcome.subject.is_staged() && repo.commit("HEAD")?.is_some() {
-        for commit in repo.commits(&[RECENT_COMMITS, "HEAD", "--branches"])? {
+        for commit in repo.newest_commits(RECENT_COMMITS, &["HEAD", "--branches"])? {
             if commit.tree == reviewed.tree && repo.parent_tree(&commit)? == reviewed.onto {
                 return Ok(commits::title(&commit));
             }

@@ -82,29 +82,27 @@ impl Repo {
         Ok(commits)
     }
 
+    /// About `limit` of the newest commits that `tips` lead to, each after its parents.
+    pub(crate) fn newest_commits(&self, limit: usize, tips: &[&str]) -> Result<Vec<Commit>> {
+        // To sort by ancestry git would read the whole history, so it is first told where to stop.
+        let limit = format!("--max-count={limit}");
+        let listing = self.run(&[&["rev-list", "--boundary", &limit], tips, &["--"]].concat())?;
+        let listing = line(&listing);
+        let mut selection = [&[limit.as_str()], tips, &["--not"]].concat();
+        selection.extend(listing.lines().filter_map(|id| id.strip_prefix('-')));
+        self.commits(&selection)
+    }
+
     /// The newest commits that a branch, a tag or a worktree holds, each before its parents.
-    pub(crate) fn newest_held_commits(&self) -> Result<Vec<(CommitId, TreeId)>> {
-        let others = [
+    pub(crate) fn newest_held_commits(&self) -> Result<Vec<Commit>> {
+        let held = [
             "--exclude=refs/stash",
             "--exclude=refs/notes/*",
             "--exclude=refs/remotes/*",
+            "--all",
         ];
-        let options = [
-            "rev-list",
-            "--date-order",
-            "--max-count=1000",
-            "--format=%T",
-        ];
-        let output = self.run(&[&options[..], &others, &["--all", "--"]].concat())?;
-        let listing = text::decode(&output).text;
-        let mut lines = listing.lines();
-        let mut commits = Vec::new();
-        while let (Some(heading), Some(tree)) = (lines.next(), lines.next()) {
-            commits.push((
-                CommitId::new(heading.trim_start_matches("commit ")),
-                TreeId::new(tree),
-            ));
-        }
+        let mut commits = self.newest_commits(1000, &held)?;
+        commits.reverse();
         Ok(commits)
     }
 

@@ -137,10 +137,7 @@ impl Standing<'_> {
             // A shallow clone lacks the parents of its oldest commits.
             forks.retain(|id| !on_branch.contains(id) && self.repo.has_object(id).unwrap_or(false));
             if !forks.is_empty() {
-                let limit = format!("--max-count={TRUNK_COMMITS}");
-                commits = self
-                    .repo
-                    .commits(&[&[limit.as_str()], &forks[..]].concat())?;
+                commits = self.repo.newest_commits(TRUNK_COMMITS, &forks)?;
                 commits.retain(|commit| !on_branch.contains(commit.id.as_str()));
             }
         }
