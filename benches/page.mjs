@@ -1,5 +1,5 @@
 // The review page beside difit's, on the same staged changes.
-// docs/review-page.md has the method and the figures.
+// docs/figures.md has the method and the figures.
 //
 //     PI_REVIEW_BIN=target/release/pi-review node benches/page.mjs PATH_TO_DIFIT [ROUNDS]
 
