@@ -1,7 +1,7 @@
 //! The one error type. It says what kind of failure this is, what went wrong, and what to do next.
 
-use std::fmt;
 use std::sync::Arc;
+use std::{fmt, io};
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -87,6 +87,13 @@ impl fmt::Display for Error {
             write!(f, "\n{hint}")?;
         }
         Ok(())
+    }
+}
+
+/// For the errors of `fs_err`, which name the file and what was tried with it.
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::new(error.to_string())
     }
 }
 

@@ -32,9 +32,8 @@ pub(crate) fn too_large(name: &str, limit: u64) -> Error {
 }
 
 pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    let name = path.display().to_string();
-    let file = File::open(path).context(format_args!("cannot read {name}"))?;
-    read_bounded(file, &name, limit)
+    let file = fs_err::File::open(path)?.into_file();
+    read_bounded(file, &path.display().to_string(), limit)
 }
 
 /// Text that a person wrote, with LF line ends. It must be UTF-8, or UTF-16 behind its mark.

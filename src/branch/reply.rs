@@ -6,7 +6,6 @@ use std::collections::HashSet;
 use super::{Project, Survey};
 use crate::base::error::{Error, Result};
 use crate::base::ids::FindingId;
-use crate::base::text;
 use crate::change::{Change, ChangeSource, Entry};
 use crate::config::{Layer, Reviewer, UserLayers};
 use crate::masked::Masked;
@@ -136,10 +135,7 @@ impl<'a> Project<'a> {
             if !self.repo.has_object(base)? {
                 continue;
             }
-            let title = format!(
-                "the code of {}",
-                text::count(findings.len(), "open finding")
-            );
+            let title = "the code as it now is".to_owned();
             let (base, tree) = (base.clone(), tip.commit.tree.clone());
             let mut change = Change::between(self.repo, ChangeSource::Commits, title, base, tree)?;
             let is_wanted = |entry: &Entry| {

@@ -20,7 +20,7 @@ const PAYLOAD_LIMIT: u64 = 64_000_000;
 
 const EXAMPLES: &str = "\
 Examples:
-  pi-review install --agent claude     Register the gate with Claude Code
+  pi-review install --agent claude     Register the agent gate with Claude Code
   pi-review gate on --per turn         Have the AI review each turn when the agent finishes
   pi-review gate on                    Approve each edit in the browser
   pi-review gate on --reviewer both    The same, with the AI's findings in place
@@ -54,11 +54,11 @@ enum SwitchCommand {
         #[arg(long, value_name = "WHO")]
         reviewer: Option<Reviewer>,
     },
-    /// Let everything through, also what is waiting, as if the gate were not installed
+    /// Let everything through, also what is waiting, as if the agent gate were not installed
     Off,
-    /// Switch the gate on or off, keeping what it reviews and who does
+    /// Switch the agent gate on or off, keeping what it reviews and who does
     Toggle,
-    /// Show the gate's state, and the address of the review page
+    /// Show the agent gate's state, and the address of the review page
     Status,
 }
 

@@ -3,11 +3,10 @@
 //! It is a file in the git directory that all worktrees share. Unlike a key in git's own
 //! configuration, it can be read at each commit without starting a process.
 
-use std::fs;
 use std::path::Path;
 
 use super::{Layer, Source, file};
-use crate::base::error::{Context, Result};
+use crate::base::error::Result;
 use crate::base::files;
 
 /// The name by which messages call this layer.
@@ -42,6 +41,6 @@ pub(crate) fn stop_background_reviews(common_dir: &Path) -> Result<bool> {
     if !path.exists() {
         return Ok(false);
     }
-    fs::remove_file(&path).context(format_args!("cannot remove {}", path.display()))?;
+    fs_err::remove_file(&path)?;
     Ok(true)
 }

@@ -2,7 +2,7 @@
 //!
 //! pi silently starts afresh from a damaged file, so we keep the length and digest of each.
 
-use std::fs::{self, File};
+use std::fs::{self};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -57,9 +57,7 @@ impl Session {
     /// Goes on from a checkpoint that [`Checkpoint::holds`]. Whatever a killed round left after
     /// it is cut off.
     pub(crate) fn resume(checkpoint: &Checkpoint) -> Result<Self> {
-        checkpoint
-            .rewind()
-            .context(format_args!("cannot write {}", checkpoint.file.display()))?;
+        checkpoint.rewind()?;
         let Checkpoint { id, file, cwd, .. } = checkpoint.clone();
         let folder = file.parent().unwrap_or(&cwd).into();
         Ok(Self {
@@ -158,7 +156,7 @@ impl Checkpoint {
     }
 
     fn rewind(&self) -> std::io::Result<()> {
-        File::options()
+        fs_err::OpenOptions::new()
             .write(true)
             .open(&self.file)?
             .set_len(self.length)

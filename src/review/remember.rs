@@ -1,7 +1,7 @@
 //! `dismiss --remember`: adds a dismissal's reason to the guidelines, as a rule for the whole team.
 //! The finding is left out, since it was wrong and every later review would have to read it.
 
-use std::fs::{self, File};
+use std::fs::{self};
 use std::io::Write;
 
 use crate::base::error::{Context, Error, Result};
@@ -83,11 +83,9 @@ fn append_line(repo: &Repo, path: &str, line: &str) -> Result<()> {
     }
     addition += line;
     addition += line_end;
-    let attempt = format!("cannot write {path}");
-    let mut opened = File::options()
+    let mut opened = fs_err::OpenOptions::new()
         .append(true)
         .create(true)
-        .open(&file)
-        .context(&attempt)?;
-    opened.write_all(addition.as_bytes()).context(&attempt)
+        .open(&file)?;
+    Ok(opened.write_all(addition.as_bytes())?)
 }

@@ -131,7 +131,7 @@ fn ensure_replaceable(repo: &Repo, folder: &HookFolder, hook: Hook, file: &Path)
 }
 
 fn write(folder: &HookFolder, hook: Hook, file: PathBuf) -> Result<Installed> {
-    create_dir(&folder.path)?;
+    fs_err::create_dir_all(&folder.path)?;
     if is_present(&file) && script::author_of(&file) == Authorship::Foreign {
         keep(folder, hook, &file)?;
     }
@@ -143,19 +143,18 @@ fn write(folder: &HookFolder, hook: Hook, file: PathBuf) -> Result<Installed> {
     }
     files::write_atomic(&file, text)?;
     #[cfg(unix)]
-    fs::set_permissions(&file, std::os::unix::fs::PermissionsExt::from_mode(0o755))
-        .context(format_args!("cannot make {} executable", file.display()))?;
+    fs_err::set_permissions(&file, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
     Ok(Installed::Written { file, earlier })
 }
 
 /// Moves the user's hook to where ours will run it from.
 fn keep(folder: &HookFolder, hook: Hook, file: &Path) -> Result<()> {
     let kept_folder = folder.kept_folder();
-    create_dir(&kept_folder)?;
+    fs_err::create_dir_all(&kept_folder)?;
     if folder.is_ignored(file)? {
         files::write_atomic(&kept_folder.join(".gitignore"), IGNORE_ALL)?;
     }
-    rename(file, &kept_folder.join(hook.name()))
+    Ok(fs_err::rename(file, kept_folder.join(hook.name()))?)
 }
 
 /// Notes where hooks were written, so that they are found after `core.hooksPath` has changed.
@@ -233,11 +232,11 @@ fn remove_hook(folder: &HookFolder, hook: Hook) -> Result<Vec<Removed>> {
         Authorship::Foreign => {}
         Authorship::Edited => {
             let aside = file.with_extension(format!("edited-{}", ids::short(&ids::random(), 6)));
-            rename(&file, &aside)?;
+            fs_err::rename(&file, &aside)?;
             steps.push(Removed::SetAside(aside));
         }
         Authorship::Ours => {
-            remove_file(&file)?;
+            fs_err::remove_file(&file)?;
             if kept.is_none() {
                 steps.push(Removed::Deleted);
             }
@@ -246,7 +245,7 @@ fn remove_hook(folder: &HookFolder, hook: Hook) -> Result<Vec<Removed>> {
     match kept {
         Some(kept) if is_present(&file) => steps.push(Removed::Displaced(kept)),
         Some(kept) => {
-            rename(&kept, &file)?;
+            fs_err::rename(&kept, &file)?;
             steps.push(Removed::Restored);
         }
         None => {}
@@ -280,9 +279,9 @@ fn clear_kept_folder(folder: &HookFolder) -> Result<()> {
         let path = entry.path();
         let destination = folder.path.join(entry.file_name());
         if path.is_symlink() || script::read(&path) == IGNORE_ALL {
-            remove_file(&path)?;
+            fs_err::remove_file(&path)?;
         } else if !is_present(&destination) {
-            rename(&path, &destination)?;
+            fs_err::rename(&path, &destination)?;
         }
     }
     // This fails, as it should, if anything is left.
@@ -297,17 +296,4 @@ fn lock(folder: &HookFolder) -> Option<File> {
     let handle = File::open(&folder.path).ok()?;
     handle.lock().ok()?;
     Some(handle)
-}
-
-fn create_dir(path: &Path) -> Result<()> {
-    fs::create_dir_all(path).context(format_args!("cannot create {}", path.display()))
-}
-
-fn rename(from: &Path, to: &Path) -> Result<()> {
-    let attempt = format!("cannot move {} to {}", from.display(), to.display());
-    fs::rename(from, to).context(attempt)
-}
-
-fn remove_file(path: &Path) -> Result<()> {
-    fs::remove_file(path).context(format_args!("cannot remove {}", path.display()))
 }

@@ -5,14 +5,13 @@
 //! include that points linked worktrees, future ones too, at the main worktree's folder. The user's
 //! own setting stays as it is, and the main worktree can still be moved.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::folder::{HookFolder, Ownership};
 use super::hook::Hook;
 use super::manager::Manager;
 use super::{callers, git_config};
-use crate::base::error::{Context, Result};
+use crate::base::error::Result;
 use crate::git::Repo;
 
 /// This condition holds in linked worktrees only, whose git directories are in `.git/worktrees`.
@@ -54,7 +53,7 @@ pub(super) fn stop_sharing_hooks(repo: &Repo) -> Result<()> {
     }
     let included = repo.common_dir.join(INCLUDED_FILE);
     if included.exists() {
-        fs::remove_file(&included).context(format_args!("cannot remove {INCLUDED_FILE}"))?;
+        fs_err::remove_file(&included)?;
     }
     Ok(())
 }

@@ -22,9 +22,9 @@ struct Versioned<T> {
 
 /// A file that is missing or torn reads as empty.
 pub(super) fn read<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
-    let bytes = match fs::read(path) {
+    let bytes = match fs_err::read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(T::default()),
-        bytes => bytes.context(format_args!("cannot read {}", path.display()))?,
+        bytes => bytes?,
     };
     if let Ok(Versioned::<()> { version, .. }) = serde_json::from_slice(&bytes) {
         refuse_newer(path, version)?;

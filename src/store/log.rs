@@ -6,7 +6,6 @@
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
-use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::ops::Range;
 use std::path::PathBuf;
@@ -17,7 +16,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{Store, file};
-use crate::base::error::{Context, Result};
+use crate::base::error::Result;
 use crate::base::files::{self, Lock};
 use crate::base::ids::{CommitId, FindingId, TreeId};
 use crate::record::{Dispute, Record, Rewrite, Version};
@@ -100,9 +99,9 @@ pub(crate) struct LogWriter {
 impl Store {
     pub(crate) fn log(&self) -> Result<Log> {
         let path = self.log_path();
-        let bytes = match fs::read(&path) {
+        let bytes = match fs_err::read(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
-            bytes => bytes.context(format_args!("cannot read {}", path.display()))?,
+            bytes => bytes?,
         };
         let mut log = Log {
             bytes,
@@ -350,12 +349,8 @@ impl LogWriter {
         for fact in facts {
             text += &line_of(fact);
         }
-        let attempt = format!("cannot write {}", self.path.display());
-        let mut file = File::options()
-            .append(true)
-            .open(&self.path)
-            .context(&attempt)?;
-        file.write_all(text.as_bytes()).context(&attempt)?;
+        let mut file = fs_err::OpenOptions::new().append(true).open(&self.path)?;
+        file.write_all(text.as_bytes())?;
 
         let start = self.log.bytes.len();
         self.log.bytes.extend(text.bytes());

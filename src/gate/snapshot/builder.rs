@@ -1,10 +1,10 @@
 //! Sorts the entries of `git status` into the files that a reviewer may see and the private ones.
 
 use std::collections::BTreeSet;
-use std::fs::{self, Metadata};
+use std::fs::Metadata;
 
 use super::{AgentWrites, PrivateFile, Snapshot, SnapshotKind, UNTRACKED_LIMIT, VisibleFile};
-use crate::base::error::{Context, Result};
+use crate::base::error::Result;
 use crate::change::FILE_LIMIT;
 use crate::gate::stamp::{FileIdentity, FileStamp, Millis};
 use crate::git::Repo;
@@ -243,8 +243,7 @@ impl SnapshotBuilder<'_> {
 }
 
 fn store_link(repo: &Repo, path: &str) -> Result<String> {
-    let target =
-        fs::read_link(repo.path_on_disk(path)).context(format_args!("cannot read {path}"))?;
+    let target = fs_err::read_link(repo.path_on_disk(path))?;
     repo.store_bytes(target.as_os_str().as_encoded_bytes())
 }
 

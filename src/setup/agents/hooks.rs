@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::json_file::JsonFile;
 use crate::base::agent::Agent;
-use crate::base::error::{Context, Error, Result};
+use crate::base::error::{Error, Result};
 use crate::base::text::shell_word;
 use crate::config::AgentHooks;
 
@@ -83,8 +83,7 @@ pub(super) fn uninstall(row: &AgentHooks) -> Result<Option<PathBuf>> {
     }
     // Where each file states its version, that file is ours alone.
     if row.version.is_some() && settings.object.get("hooks").is_none() {
-        std::fs::remove_file(&settings.path)
-            .context(format_args!("cannot delete {}", settings.path.display()))?;
+        fs_err::remove_file(&settings.path)?;
     } else {
         settings.save()?;
     }

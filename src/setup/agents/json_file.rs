@@ -1,14 +1,13 @@
 //! Another program's JSON settings. Whatever we do not change is written back as it was found, with
 //! its order, layout and comments, and the file keeps its link and mode.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstObject, CstRootNode};
 use serde_json::Value;
 
-use crate::base::error::{Context, Error, Result};
+use crate::base::error::{Error, Result};
 use crate::base::{files, text};
 
 const SIZE_LIMIT: u64 = 10_000_000;
@@ -60,7 +59,6 @@ impl JsonFile {
     }
 
     pub(crate) fn save(&self) -> Result<()> {
-        let attempt = format!("cannot write {}", self.path.display());
         let mut text = self.root.to_string();
         if self.has_crlf {
             text = text.replace('\n', "\r\n");
@@ -69,12 +67,15 @@ impl JsonFile {
         let Ok(target) = self.path.canonicalize() else {
             return files::write_atomic(&self.path, text);
         };
-        let permissions = target.metadata().context(&attempt)?.permissions();
+        let permissions = fs_err::metadata(&target)?.permissions();
         if permissions.readonly() {
-            let error = Error::new(format!("{attempt}: it is read-only"));
+            let error = Error::new(format!(
+                "cannot write {}: it is read-only",
+                self.path.display()
+            ));
             return Err(error.with_hint("Make it writable, and try again."));
         }
         files::write_atomic(&target, text)?;
-        fs::set_permissions(&target, permissions).context(&attempt)
+        Ok(fs_err::set_permissions(&target, permissions)?)
     }
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{missing_program, reinstall_advice};
 use crate::base::agent::Agent;
-use crate::base::error::{Context, Error, Result};
+use crate::base::error::{Error, Result};
 use crate::base::{dirs, files};
 
 const EXTENSION: &str = include_str!("../../../extension/gate.ts");
@@ -59,7 +59,7 @@ pub(super) fn delete(file: PathBuf) -> Result<Option<PathBuf>> {
     if read_if_ours(&file).is_none() {
         return Ok(None);
     }
-    fs::remove_file(&file).context(format_args!("cannot delete {}", file.display()))?;
+    fs_err::remove_file(&file)?;
     // The skill's folder goes too, unless the user has put something else there.
     if let Some(folder) = file.parent().filter(|folder| folder.ends_with("pi-review")) {
         let _ = fs::remove_dir(folder);

@@ -17,7 +17,7 @@ use super::hook_flags::SeenFlags;
 use super::log::{Fact, Log};
 use super::queue::{News, Waiting};
 use super::{FOLDER, Store, file};
-use crate::base::error::{Context, Result};
+use crate::base::error::Result;
 use crate::base::files;
 use crate::base::ids::{self, FindingId, TreeId};
 use crate::config::Layer;
@@ -68,7 +68,7 @@ pub(super) fn migrate(store: &Store, repo: Option<&Repo>) -> Result<()> {
     for (folder, name) in &old.files {
         let target = folder.join("format-1").join(name);
         files::create_private_dir(target.parent().unwrap_or(folder))?;
-        fs::rename(folder.join(name), target).context(format_args!("cannot move {name}"))?;
+        fs_err::rename(folder.join(name), target)?;
     }
     for (folder, name) in &old.files {
         if let Some((subfolder, _)) = name.split_once('/') {
