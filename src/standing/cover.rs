@@ -110,12 +110,26 @@ impl Search<'_> {
         }
         let merges: Vec<_> = left.iter().map(|placed| &placed.commit).collect();
         let are_clean = self.repo.are_clean_merges(&merges)?;
+        let is_old_git = are_clean.contains(&false) && !self.repo.can_merge()?;
         for (placed, is_clean) in left.into_iter().zip(are_clean) {
-            if is_clean {
+            if is_clean || (is_old_git && self.is_merged_alike(placed)?) {
                 placed.cover = Cover::CleanMerge;
             }
         }
         Ok(())
+    }
+
+    /// Before 2.38 git cannot make a merge again, so we apply the second side to the first.
+    fn is_merged_alike(&self, merge: &Placed) -> Result<bool> {
+        let [ours, theirs] = &merge.commit.parents[..] else {
+            return Ok(false);
+        };
+        let Some(fork) = self.repo.merge_base(ours, theirs)? else {
+            return Ok(false);
+        };
+        let side = (fork.tree, self.repo.require_commit(theirs)?.tree);
+        self.read_changes(vec![merge.ends(), side.clone()], std::iter::empty())?;
+        self.gives_by(&[merge.ends()], &[side])
     }
 
     /// git labels its conflict markers by how the parents were named, so the tree from which a
@@ -354,14 +368,20 @@ impl Search<'_> {
 
     /// Whether the reviews, merged onto the first part's base, give exactly the last part's tree.
     fn gives(&self, parts: &[Ends], reviews: &[Arc<Record>]) -> Result<bool> {
+        let changes: Vec<Ends> = reviews.iter().map(|review| ends_of(review)).collect();
+        self.gives_by(parts, &changes)
+    }
+
+    /// The same for any changes.
+    fn gives_by(&self, parts: &[Ends], applied: &[Ends]) -> Result<bool> {
         let (base, tree) = (&parts[0].0, &parts[parts.len() - 1].1);
-        if reviews.is_empty() || parts.iter().any(|ends| self.change(ends).is_none()) {
+        if applied.is_empty() || parts.iter().any(|ends| self.change(ends).is_none()) {
             return Ok(false);
         }
         let mut result = Reapplied::onto(self.repo, base);
-        for review in reviews {
-            match self.change(&ends_of(review)) {
-                Some(differences) if result.apply(&review.change.base, &differences)? => {}
+        for ends in applied {
+            match self.change(ends) {
+                Some(differences) if result.apply(&ends.0, &differences)? => {}
                 _ => return Ok(false),
             }
         }

@@ -105,8 +105,5 @@ fn a_picked_merge_is_not_reviewed_by_the_merges_note() {
 fn a_conflict_settled_by_a_strategy_is_no_clean_merge() {
     let sandbox = diverged();
     sandbox.git(&["merge", "-Xtheirs", "topic"]);
-    assert_eq!(
-        sandbox.note("HEAD").starts_with("Clean merge"),
-        !sandbox.can_isolate_resolutions()
-    );
+    assert!(!sandbox.note("HEAD").starts_with("Clean merge"));
 }

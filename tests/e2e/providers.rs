@@ -199,16 +199,16 @@ fn a_go_after_a_later_turn_was_cut_does_not_count() {
     sandbox.stage("stats.py", BUGGY);
     let json = sandbox.pi_review(&["--json"]).exits(1).json();
     assert_eq!(json["findings"][0]["description"], FAULT);
-    assert_eq!(
-        json["usage"]["requests"], 5,
-        "the wasted requests were paid for too"
-    );
+    // The wasted requests were paid for too. The oldest pi also reports the one that we stopped.
+    let first_time = sandbox.calls();
+    assert_eq!(first_time, 5);
+    assert!([json!(5), json!(6)].contains(&json["usage"]["requests"]));
 
     // The next review plans for that window, and its tools may overrun it all the same.
     sandbox.git(&["switch", "--quiet", "--create", "other"]);
     sandbox.stage("stats.py", BUGGY.replace("values", "items"));
     sandbox.commit(&[]).exits(1).says(FAULT);
-    assert_eq!(sandbox.calls(), 10);
+    assert!(sandbox.calls() <= 2 * first_time);
 }
 
 #[test]

@@ -226,10 +226,9 @@ fn a_clean_merge_gets_a_note_and_a_fast_forward_none() {
         commands
             .iter()
             .for_each(|command| drop(sandbox.git(command)));
-        let is_known_clean = commands.len() == 1 || sandbox.can_isolate_resolutions();
         assert_eq!(
             statuses(&sandbox, "HEAD~..")[0],
-            if is_known_clean { "clean-merge" } else { "go" },
+            "clean-merge",
             "{commands:?}"
         );
         sandbox.pi_review(&["audit", "HEAD~..HEAD"]).exits(0);
