@@ -66,6 +66,10 @@ impl<'a> Project<'a> {
             self.review_uncovered(&survey, &unseen, &occasion, &mut reviewed)?;
             self.add_findings(&tip, made, &mut reviewed)?;
         }
+        // A credential stays in history although a later commit takes it out.
+        reviewed
+            .blocking
+            .extend(self.credentials_in(made, &self.findings()?)?);
         Ok(reviewed)
     }
 

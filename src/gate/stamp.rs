@@ -23,8 +23,11 @@ impl FileStamp {
         self.identity.1
     }
 
-    pub(crate) fn modified_at(&self) -> Millis {
-        self.identity.2
+    /// A file's time lags behind the clock by a tick, and by seconds where the file system rounds it.
+    pub(crate) fn is_older_than(&self, time: Millis) -> bool {
+        let modified_at = self.identity.2;
+        let lag = if modified_at % 1000 == 0 { 2000 } else { 20 };
+        modified_at + lag < time
     }
 
     #[cfg(unix)]

@@ -1,7 +1,7 @@
 //! Which commits were made in this repository since some moment, as opposed to fetched.
 //!
 //! Nothing here depends on the command that made a commit or moved a branch. A commit is new if no
-//! ref led to it before, and a new one that a local branch holds is ours unless a fetch has it too.
+//! ref led to it before, and a new one that a branch holds or a push sent is ours unless a fetch has it.
 
 use std::collections::HashSet;
 use std::fs;
@@ -27,6 +27,16 @@ const WRITING_STEPS: [&str; 7] = [
     "(continue)",
 ];
 
+/// What the reflogs tell of the commits that refs have pointed to.
+#[derive(Default)]
+struct Reflogs {
+    made: HashSet<CommitId>,
+    fetched: Vec<CommitId>,
+    pushed: HashSet<CommitId>,
+    /// Without any, the user's address as the committer is all that tells their commits apart.
+    has_entries: bool,
+}
+
 impl Repo {
     /// The commits that the refs point to.
     pub(crate) fn ref_tips(&self) -> Result<Vec<CommitId>> {
@@ -48,19 +58,22 @@ impl Repo {
         for (_, head) in self.worktrees()? {
             heads.extend(self.commit(&head)?.map(|commit| commit.id));
         }
-        let local =
-            HashSet::<CommitId>::from_iter(self.reachable(&["--branches"], &heads, before)?);
-        let fetched = self.reachable(&["--remotes"], &self.fetch_heads(), before)?;
-        let fetched = HashSet::<CommitId>::from_iter(fetched);
-        // A commit that was made and then pushed looks fetched, and only the reflog can tell.
-        let logged = self.commits_logged_as_made("--all")?;
+        let log = self.read_reflogs("--all")?;
+        heads.extend(log.pushed.iter().cloned());
+        let local = self.reachable(&["--branches"], &heads, before)?;
+        let local = HashSet::<CommitId>::from_iter(local);
+        let mut sources = ids_in(&self.run(&["rev-parse", "--remotes"])?);
+        sources.retain(|tip| !log.pushed.contains(tip));
+        sources.extend(self.fetch_heads());
+        sources.extend(log.fetched);
+        let fetched = HashSet::<CommitId>::from_iter(self.reachable(&[], &sources, before)?);
         let (_, address) = self.user_identity()?;
-        let has_reflog = self.ask(&["reflog", "exists", "HEAD"])?.is_some();
 
         let mut made = Vec::new();
         for id in new {
-            let is_ours = logged.contains(&id) || (local.contains(&id) && !fetched.contains(&id));
-            if !is_ours && has_reflog {
+            // A commit that was pushed and then fetched is ours all the same.
+            let is_ours = log.made.contains(&id) || (local.contains(&id) && !fetched.contains(&id));
+            if !is_ours && log.has_entries {
                 continue;
             }
             let commit = self.require_commit(&id)?;
@@ -73,7 +86,7 @@ impl Repo {
 
     /// The commits that were made in this worktree, as far as the reflog of its HEAD has them.
     pub(crate) fn commits_made_in_worktree(&self) -> Result<HashSet<CommitId>> {
-        self.commits_logged_as_made("HEAD")
+        Ok(self.read_reflogs("HEAD")?.made)
     }
 
     /// Those of these commits that a ref still leads to.
@@ -131,8 +144,8 @@ impl Repo {
         ids.map(|(id, _)| CommitId::new(id)).collect()
     }
 
-    fn commits_logged_as_made(&self, refs: &str) -> Result<HashSet<CommitId>> {
-        let log = self.ask(&[
+    fn read_reflogs(&self, refs: &str) -> Result<Reflogs> {
+        let listing = self.ask(&[
             "log",
             "--walk-reflogs",
             "--no-show-signature",
@@ -143,15 +156,23 @@ impl Repo {
             refs,
             "--",
         ])?;
-        let mut made = HashSet::new();
-        for entry in log.unwrap_or_default().lines() {
-            if let Some((id, message)) = entry.split_once(' ')
-                && tells_of_writing(message)
-            {
-                made.insert(CommitId::new(id));
+        let mut log = Reflogs::default();
+        for entry in listing.unwrap_or_default().lines() {
+            let (id, message) = entry.split_once(' ').unwrap_or((entry, ""));
+            let is_fetch = message.starts_with("fetch") || message.starts_with("pull");
+            log.has_entries = true;
+            if tells_of_writing(message) {
+                log.made.insert(CommitId::new(id));
+            } else if message == "update by push" {
+                log.pushed.insert(CommitId::new(id));
+            } else if is_fetch && !message.contains("(finish)") {
+                log.fetched.push(CommitId::new(id));
+            }
+            if is_fetch && message.contains(": Merge made by") {
+                log.fetched.push(CommitId::new(format!("{id}^2")));
             }
         }
-        Ok(made)
+        Ok(log)
     }
 }
 
@@ -161,9 +182,7 @@ fn tells_of_writing(message: &str) -> bool {
     let command = action.split(' ').next().unwrap_or_default();
     let is_writing = WRITING_COMMANDS.contains(&command)
         || WRITING_STEPS.iter().any(|step| action.ends_with(step));
-    (is_writing && detail != "fast-forward")
-        || detail.starts_with("Merge made by")
-        || message == "update by push"
+    (is_writing && detail != "fast-forward") || detail.starts_with("Merge made by")
 }
 
 fn ids_in(listing: &[u8]) -> Vec<CommitId> {

@@ -112,6 +112,18 @@ impl Repo {
         Ok(names(&listing).filter(|name| !name.is_empty()).collect())
     }
 
+    /// The tracked files whose changes `git status` is told to overlook.
+    pub(crate) fn overlooked_files(&self) -> Result<Vec<String>> {
+        let listing = self.run(&["ls-files", "-z", "-v"])?;
+        let mut files = Vec::new();
+        for entry in names(&listing) {
+            if let Some(("S" | "s" | "h", path)) = entry.split_once(' ') {
+                files.push(path.to_owned());
+            }
+        }
+        Ok(files)
+    }
+
     /// Lists no ignored files, and is quicker, since two commands share the work.
     pub(crate) fn status_without_ignored(&self) -> Result<WorktreeStatus> {
         let mut listing = self.command(&["ls-files", "-z", "--others", "--exclude-standard"]);

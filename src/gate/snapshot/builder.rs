@@ -3,16 +3,15 @@
 use std::collections::BTreeSet;
 use std::fs::Metadata;
 
-use super::{AgentWrites, PrivateFile, Snapshot, SnapshotKind, UNTRACKED_LIMIT, VisibleFile};
+use super::{
+    AgentWrites, PrivateFile, PrivateKind, Snapshot, SnapshotKind, UNTRACKED_LIMIT, VisibleFile,
+};
 use crate::base::error::Result;
 use crate::change::FILE_LIMIT;
 use crate::gate::stamp::{FileIdentity, FileStamp, Millis};
 use crate::git::Repo;
 use crate::git::trees::{EXECUTABLE, REGULAR, SYMLINK};
 use crate::git::worktree::{TrackedChange, TreeBlob, WorktreeStatus};
-
-/// A file's time can lag behind the clock by this much, since some file systems round it.
-const CLOCK_SLACK: Millis = 2000;
 
 pub(super) fn build(
     repo: &Repo,
@@ -22,6 +21,16 @@ pub(super) fn build(
     taken_at: Millis,
     kind: SnapshotKind,
 ) -> Result<Snapshot> {
+    let mut stash = None;
+    if status.has_stash {
+        stash = repo.commit("refs/stash")?.map(|commit| commit.id);
+    }
+    let parents = [
+        Vec::from_iter(status.head.commit.clone()),
+        repo.merge_heads(),
+    ]
+    .concat();
+    let merged = repo.merge_all(&parents)?.map(|merge| merge.tree);
     let mut builder = SnapshotBuilder {
         repo,
         previous,
@@ -29,14 +38,21 @@ pub(super) fn build(
         private_before: previous.private_identities(),
         snapshot: Snapshot {
             taken_at,
-            has_stash: status.has_stash,
+            stash,
+            merged,
             head: status.head,
-            ignored: status.ignored.into_iter().collect(),
+            ignored: status.ignored.iter().cloned().collect(),
             ..Snapshot::default()
         },
         created: Vec::new(),
         staged: BTreeSet::new(),
     };
+    for path in status.ignored {
+        builder.add_unseen(path, PrivateKind::Ignored);
+    }
+    for path in repo.overlooked_files()? {
+        builder.add_unseen(path, PrivateKind::Tracked);
+    }
     for change in status.tracked {
         builder.add_tracked(change);
     }
@@ -59,6 +75,13 @@ struct SnapshotBuilder<'a> {
 }
 
 impl SnapshotBuilder<'_> {
+    /// For a file whose changes git does not show.
+    fn add_unseen(&mut self, path: String, kind: PrivateKind) {
+        if let Some(metadata) = self.metadata(&path) {
+            self.hide(path, FileStamp::of(&metadata), kind);
+        }
+    }
+
     fn add_tracked(&mut self, change: TrackedChange) {
         let TrackedChange {
             path, mode, is_new, ..
@@ -73,9 +96,16 @@ impl SnapshotBuilder<'_> {
         };
         let stamp = FileStamp::of(&metadata);
         if is_new && self.is_staged_by_agent(&path, stamp) {
-            self.hide(path, stamp, true);
+            self.hide(path, stamp, PrivateKind::Untracked)
+                .staged_by_agent = true;
             return;
         }
+        if !is_new && self.is_private_content(&path, stamp) {
+            self.hide(path, stamp, PrivateKind::Tracked);
+            return;
+        }
+        // It may have been ignored when the turn began.
+        self.snapshot.private.remove(&path);
         if is_new {
             self.staged.insert(path.clone());
         }
@@ -92,7 +122,7 @@ impl SnapshotBuilder<'_> {
         let stamp = FileStamp::of(&metadata);
         let mode = mode_of(&metadata);
         if metadata.len() > FILE_LIMIT {
-            self.hide(path, stamp, false);
+            self.hide(path, stamp, PrivateKind::Untracked);
         } else if self.was_by_agent(&path) {
             self.show(path, mode, stamp, true);
         } else if !self.was_private(&path, stamp)
@@ -102,7 +132,7 @@ impl SnapshotBuilder<'_> {
         {
             self.created.push((path, mode, stamp));
         } else {
-            self.hide(path, stamp, false);
+            self.hide(path, stamp, PrivateKind::Untracked);
         }
     }
 
@@ -110,7 +140,7 @@ impl SnapshotBuilder<'_> {
         let are_too_many = self.created.len() > UNTRACKED_LIMIT;
         for (path, mode, stamp) in std::mem::take(&mut self.created) {
             if are_too_many {
-                self.hide(path, stamp, false);
+                self.hide(path, stamp, PrivateKind::Untracked);
             } else {
                 self.show(path, mode, stamp, true);
             }
@@ -129,6 +159,7 @@ impl SnapshotBuilder<'_> {
             };
             if kind == SnapshotKind::FollowUp
                 && let Some(id) = self.previous.stored_id(path, file.stamp)
+                && self.repo.has_object(&id)?
             {
                 content.id = id;
             } else if content.mode == SYMLINK {
@@ -154,12 +185,11 @@ impl SnapshotBuilder<'_> {
             let (Some(stamp), Some(content)) = (file.stamp, &file.content) else {
                 continue;
             };
-            let is_old = stamp.modified_at() + CLOCK_SLACK < self.previous.taken_at;
-            if file.by_agent
-                && content.mode != SYMLINK
-                && !self.previous.files.contains_key(path)
-                && (is_old || private_ids.contains(content.id.as_str()))
-            {
+            let is_new_name = file.by_agent && !self.previous.files.contains_key(path);
+            let is_users_doing = self.staged.contains(path) && !file.by_agent;
+            let is_moved = (is_new_name && stamp.is_older_than(self.previous.taken_at))
+                || (private_ids.contains(content.id.as_str()) && !is_users_doing);
+            if is_moved && content.mode != SYMLINK {
                 moved.push((path.clone(), stamp, content.id.clone()));
             }
         }
@@ -169,25 +199,39 @@ impl SnapshotBuilder<'_> {
         let visible = self.previous.visible_ids(self.repo)?;
         for (path, stamp, id) in moved {
             if !visible.contains(&id) {
-                self.snapshot.files.remove(&path);
+                let is_new = self
+                    .snapshot
+                    .files
+                    .remove(&path)
+                    .is_some_and(|it| it.by_agent);
+                let kind = if is_new {
+                    PrivateKind::Untracked
+                } else {
+                    PrivateKind::Tracked
+                };
                 let is_staged = self.staged.contains(&path);
-                self.hide(path, stamp, is_staged);
+                let file = self.hide(path, stamp, kind);
+                (file.id, file.staged_by_agent) = (Some(id), is_staged);
             }
         }
         Ok(())
     }
 
-    /// A private file that an agent has put away stays private, unless the user stages it.
+    /// A private file that an agent has put away or committed stays private, unless the user stages it.
     fn keep_taken_files(&mut self) {
         for (path, file) in &self.previous.private {
-            let is_taken = file.is_taken || self.writes.is_by_agent(path, None);
-            if is_taken && !self.snapshot.private.contains_key(path) && !self.staged.contains(path)
-            {
-                let file = PrivateFile {
-                    is_taken,
+            let kind = match file.kind {
+                PrivateKind::PutAway | PrivateKind::Committed => file.kind,
+                PrivateKind::Tracked => continue,
+                _ if self.writes.is_by_agent(path, None) => PrivateKind::PutAway,
+                _ => continue,
+            };
+            if !self.staged.contains(path) {
+                let kept = self.snapshot.private.entry(path.clone());
+                kept.or_insert(PrivateFile {
+                    kind,
                     ..file.clone()
-                };
-                self.snapshot.private.insert(path.clone(), file);
+                });
             }
         }
     }
@@ -203,19 +247,30 @@ impl SnapshotBuilder<'_> {
         self.snapshot.files.insert(path, file);
     }
 
-    fn hide(&mut self, path: String, stamp: FileStamp, staged_by_agent: bool) {
-        let unchanged = self
-            .previous
-            .private
-            .get(&path)
-            .filter(|it| it.stamp == stamp);
-        let file = PrivateFile {
+    fn hide(&mut self, path: String, stamp: FileStamp, kind: PrivateKind) -> &mut PrivateFile {
+        let before = self.previous.private.get(&path);
+        let is_committed = before.is_some_and(|it| it.kind == PrivateKind::Committed);
+        let file = self.snapshot.private.entry(path).or_default();
+        *file = PrivateFile {
             stamp,
-            staged_by_agent,
-            id: unchanged.and_then(|file| file.id.clone()),
-            is_taken: false,
+            staged_by_agent: false,
+            id: before
+                .filter(|it| it.stamp == stamp)
+                .and_then(|it| it.id.clone()),
+            kind: if is_committed {
+                PrivateKind::Committed
+            } else {
+                kind
+            },
         };
-        self.snapshot.private.insert(path, file);
+        file
+    }
+
+    /// Whether a tracked file still holds what was private, or what an agent has made of that.
+    fn is_private_content(&self, path: &str, stamp: FileStamp) -> bool {
+        self.previous.private.get(path).is_some_and(|before| {
+            before.stamp == stamp || self.writes.is_by_agent(path, Some(stamp.touched_at))
+        })
     }
 
     fn was_by_agent(&self, path: &str) -> bool {

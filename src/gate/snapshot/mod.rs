@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::Result;
-use crate::base::ids::TreeId;
+use crate::base::ids::{CommitId, TreeId};
 use crate::change::FILE_LIMIT;
 use crate::gate::stamp::{self, FileIdentity, FileStamp, Millis};
 use crate::git::Repo;
@@ -20,6 +20,8 @@ use crate::git::worktree::{HeadPosition, TreeBlob, TreeEdits, WorktreeStatus};
 
 /// More untracked files than this are a build's output or installed packages, and are not read.
 const UNTRACKED_LIMIT: usize = 2000;
+/// A larger ignored file is a build's output, and is known only by its name.
+const IGNORED_BYTES_LIMIT: u64 = 64_000;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Snapshot {
@@ -30,8 +32,12 @@ pub(crate) struct Snapshot {
     private: BTreeMap<String, PrivateFile>,
     /// What git ignored, and the untracked files in stashes. Folders have a closing slash.
     ignored: BTreeSet<String>,
-    #[serde(skip)]
-    has_stash: bool,
+    /// The newest stash.
+    #[serde(default)]
+    pub stash: Option<CommitId>,
+    /// During a merge, the tree that git makes of it unaided.
+    #[serde(default)]
+    merged: Option<TreeId>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -52,9 +58,21 @@ struct PrivateFile {
     /// What git would call its content, by which it is known under another name.
     #[serde(default)]
     id: Option<String>,
-    /// An agent has stashed, committed or deleted it, and can bring it back.
     #[serde(default)]
-    is_taken: bool,
+    kind: PrivateKind,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+enum PrivateKind {
+    #[default]
+    Untracked,
+    Ignored,
+    /// HEAD has a file of this name, and only what is on disk is private.
+    Tracked,
+    /// An agent has stashed or deleted it, and may bring it back.
+    PutAway,
+    /// An agent has committed it.
+    Committed,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -103,7 +121,7 @@ impl Snapshot {
     pub(crate) fn tree(&self, repo: &Repo, edits: TreeEdits) -> Result<TreeId> {
         let mut all = self.differences_from_head();
         all.extend(edits);
-        all.extend(self.taken_files().map(|path| (path.clone(), None)));
+        all.extend(self.committed_files().map(|path| (path.clone(), None)));
         repo.edited_tree(&self.head_tree(repo)?, &all)
     }
 
@@ -111,6 +129,14 @@ impl Snapshot {
         match &self.head.commit {
             Some(head) => Ok(repo.require_commit(head)?.tree),
             None => Ok(repo.empty_tree.clone()),
+        }
+    }
+
+    /// What the uncommitted changes start from. A merge's other side is nobody's change here.
+    pub(crate) fn starting_tree(&self, repo: &Repo) -> Result<TreeId> {
+        match &self.merged {
+            Some(tree) if repo.has_object(tree)? => Ok(tree.clone()),
+            _ => self.head_tree(repo),
         }
     }
 
@@ -131,30 +157,36 @@ impl Snapshot {
             || folders.any(|folder| self.ignored.contains(folder))
     }
 
-    /// The private files that an agent may have put into a commit.
-    pub(crate) fn taken_files(&self) -> impl Iterator<Item = &String> {
-        let taken = self.private.iter().filter(|(_, file)| file.is_taken);
-        taken.map(|(path, _)| path)
+    /// The private files that an agent has put into a commit.
+    pub(crate) fn committed_files(&self) -> impl Iterator<Item = &String> {
+        let committed = self
+            .private
+            .iter()
+            .filter(|(_, it)| it.kind == PrivateKind::Committed);
+        committed.map(|(path, _)| path)
     }
 
     /// Reads each private file that has changed, so that a copy of it is known as private too.
     pub(crate) fn identify_private_files(&mut self, repo: &Repo) {
         let mut unread = Vec::new();
         for (path, file) in &mut self.private {
-            let is_worth_it = (1..=FILE_LIMIT).contains(&file.stamp.size());
-            let on_disk = repo.path_on_disk(path);
-            if file.id.is_none() && is_worth_it && on_disk.is_file() {
-                unread.push((path.as_str(), &mut file.id));
+            let limit = match file.kind {
+                PrivateKind::Ignored => IGNORED_BYTES_LIMIT,
+                _ => FILE_LIMIT,
+            };
+            let is_wanted = file.id.is_none() && (1..=limit).contains(&file.stamp.size());
+            if is_wanted && repo.path_on_disk(path).is_file() {
+                unread.push((path.as_str(), file));
             }
         }
-        if unread.len() > UNTRACKED_LIMIT {
-            return;
-        }
+        // What a build has just written matters least.
+        unread.sort_by_key(|(_, file)| (file.kind == PrivateKind::Ignored, file.stamp.touched_at));
+        unread.truncate(UNTRACKED_LIMIT);
         let paths: Vec<&str> = unread.iter().map(|(path, _)| *path).collect();
         // If one cannot be read, they are all still known by their names.
         let ids = repo.ids_of_files(&paths).unwrap_or_default();
-        for ((_, known), id) in unread.into_iter().zip(ids) {
-            *known = Some(id);
+        for ((_, file), id) in unread.into_iter().zip(ids) {
+            file.id = Some(id);
         }
     }
 
@@ -182,17 +214,23 @@ impl Snapshot {
                 added.push(new.path);
             }
         }
-        for path in &added {
-            self.private.entry(path.clone()).or_default().is_taken = true;
-        }
+        self.withhold(&added);
         Ok(added)
     }
 
-    /// From now on a private file that an agent committed is a tracked file like any other.
-    pub(crate) fn release_taken_files(&mut self, repo: &Repo) {
-        let may_be_stashed = |path: &str| self.has_stash && !repo.path_on_disk(path).exists();
-        self.private
-            .retain(|path, file| !file.is_taken || may_be_stashed(path));
+    pub(crate) fn withhold(&mut self, committed: &[String]) {
+        for path in committed {
+            self.private.entry(path.clone()).or_default().kind = PrivateKind::Committed;
+        }
+    }
+
+    /// Forgets the files that cannot come back, and the committed ones that are no longer private.
+    pub(crate) fn release(&mut self, published: &BTreeSet<String>) {
+        self.private.retain(|path, file| match file.kind {
+            PrivateKind::PutAway => self.stash.is_some(),
+            PrivateKind::Committed => !published.contains(path),
+            _ => true,
+        });
     }
 
     /// git prunes what no ref leads to. Such content then counts as never seen, and is reviewed.
@@ -220,7 +258,8 @@ impl Snapshot {
                 Some(before) => before.stamp.identity != file.stamp.identity,
                 None => file.stamp.touched_at >= previous.taken_at,
             };
-            if is_written && writes.is_by_agent(path, Some(file.stamp.touched_at)) {
+            let is_ignored = file.kind == PrivateKind::Ignored;
+            if is_written && !is_ignored && writes.is_by_agent(path, Some(file.stamp.touched_at)) {
                 paths.push(path.clone());
             }
         }

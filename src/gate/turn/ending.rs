@@ -26,6 +26,7 @@ use crate::plan::rules::{Rules, committed_settings};
 use crate::record::Subject;
 use crate::review::Outcome;
 use crate::store::Store;
+use crate::verdict::Author;
 
 /// The page shows this many bytes of what the agent answered.
 const ANSWER_BYTES_LIMIT: usize = 4000;
@@ -76,6 +77,10 @@ pub(crate) fn end(gate: &Gate, session: &AgentSession, end: &TurnEnd) -> Result<
         reply: TurnReply::default(),
         carries_over: false,
     };
+    if ending.conversation.began_outside_git && Repo::discover_in(&session.folder)?.is_some() {
+        let message = "this turn made the repository, so only later ones are reviewed.";
+        ending.reply.tell_user(message);
+    }
     let mut reviewed = Vec::new();
     for repo in &repos {
         match ending.review_worktree(repo) {
@@ -107,10 +112,10 @@ impl TurnEnding<'_> {
             self.weigh(outcome, &mut of_step)?;
         }
 
-        // A fix need not be committed yet.
-        of_commits
-            .open
-            .retain(|it| !of_step.closed.contains(&it.finding.id));
+        // A fix need not be committed yet, but it takes no credential out of a commit.
+        of_commits.open.retain(|Thread { finding, .. }| {
+            finding.author == Author::Scanner || !of_step.closed.contains(&finding.id)
+        });
         let commits_block = of_commits.open.iter().any(Thread::blocks);
         let mut open = [of_step.open, of_commits.open].concat();
         if self.gate.reviewer() == Reviewer::Ai {
@@ -147,7 +152,7 @@ impl TurnEnding<'_> {
 
     fn collect_work(&mut self, repo: &Repo) -> Result<TurnWork> {
         let (session, is_revising) = (self.session, self.conversation.is_revising);
-        let (work, hidden) = AgentWork::update(repo, |state| {
+        let (work, hidden, has_stashed) = AgentWork::update(repo, |state| {
             let mut work = TurnWork::default();
             if state.pause_turn(repo, session, TurnPhase::Waiting)? {
                 work.commits = state.commits(repo, session)?;
@@ -157,10 +162,20 @@ impl TurnEnding<'_> {
                     work.step = state.step(repo, session)?;
                 }
             }
-            Ok((work, state.take_hidden_files()))
+            Ok((
+                work,
+                state.take_hidden_files(),
+                std::mem::take(&mut state.has_stashed),
+            ))
         })?;
-        self.reply
-            .tell_of_files("the agent wrote untracked files that were not sent", hidden);
+        self.reply.tell_of_files(
+            "the agent wrote or committed private files, which were not sent",
+            hidden,
+        );
+        if has_stashed {
+            self.reply
+                .tell_user("the agent left changes in the stash, which is not reviewed.");
+        }
         Ok(work)
     }
 
@@ -299,6 +314,7 @@ impl TurnEnding<'_> {
         }
         Conversation::update(self.session, |conversation| {
             conversation.outside.clear();
+            conversation.began_outside_git = false;
             self.reply.remember_in(conversation);
             conversation.carries_over = is_sent_back || lingers || self.carries_over;
             if !is_sent_back && !lingers {

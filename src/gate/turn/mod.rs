@@ -54,6 +54,7 @@ fn start(session: &AgentSession, prompt: Option<&str>) -> Result<()> {
     if let Some(own) = &own {
         roots.remove(&own.root);
     }
+    let began_outside_git = own.is_none();
     let mut repos = open_all(&roots);
     repos.extend(own);
     for repo in &repos {
@@ -63,6 +64,7 @@ fn start(session: &AgentSession, prompt: Option<&str>) -> Result<()> {
     }
     Conversation::update(session, |conversation| {
         conversation.worktrees = repos.iter().map(|repo| repo.root.clone()).collect();
+        conversation.began_outside_git = began_outside_git;
         if let Some(prompt) = prompt {
             add_prompt(conversation, prompt);
         }

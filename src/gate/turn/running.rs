@@ -149,10 +149,7 @@ impl<'a> Authors<'a> {
 
     /// The session that made the commit.
     pub(crate) fn of_commit(&self, commit: &Commit) -> Option<&'a str> {
-        let seconds = commit.committer.rsplit(' ').nth(1);
-        let seconds = seconds.and_then(|seconds| seconds.parse::<Millis>().ok());
-        let turn = self.at_work(seconds.map(|seconds| seconds.saturating_mul(1000)))?;
-        Some(turn.session)
+        Some(self.at_work(Some(committed_at(commit)))?.session)
     }
 
     fn editor_of(&self, path: &str) -> Option<&ActiveTurn<'a>> {
@@ -178,6 +175,12 @@ impl AgentWrites for Authors<'_> {
         let at_work = self.at_work(touched_at);
         self.editor_of(path).is_some() || at_work.is_some_and(|turn| turn.activity.is_sure)
     }
+}
+
+/// git keeps whole seconds.
+pub(crate) fn committed_at(commit: &Commit) -> Millis {
+    let seconds = commit.committer.rsplit(' ').nth(1).unwrap_or_default();
+    seconds.parse::<Millis>().unwrap_or(0).saturating_mul(1000)
 }
 
 #[cfg(unix)]

@@ -7,26 +7,30 @@
 //! present tree with those files put back, to the present tree. So the user's edits are in its
 //! base, and work that was interrupted or rejected stays in it until it is approved.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::running::{Authors, RunningTurn, RunningTurns, TurnPhase};
+use super::running::{Authors, RunningTurn, RunningTurns, TurnPhase, committed_at};
 use crate::base::error::Result;
 use crate::base::ids::{CommitId, TreeId};
 use crate::base::paths;
 use crate::gate::event::AgentSession;
 use crate::gate::snapshot::{Snapshot, SnapshotKind};
-use crate::gate::stamp;
+use crate::gate::stamp::{self, FileStamp, Millis};
 use crate::gate::state_file::StateFile;
 use crate::git::Repo;
 use crate::git::objects::Commit;
 use crate::git::worktree::{TreeBlob, TreeEdits};
+use crate::masked::Masked;
+use crate::store::Store;
 
 /// The kind of state file that holds a worktree's [`AgentWork`].
 const WORK_FILES: &str = "worktrees";
 /// How many credited commits are remembered for the other worktrees.
 const CREDITED_LIMIT: usize = 2000;
+/// How many of the latest reviews are searched for a private file that has been committed.
+const RECENT_REVIEWS: usize = 200;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -42,6 +46,8 @@ pub(crate) struct AgentWork {
     credited: Vec<CommitId>,
     /// Files that agents wrote and that no reviewer may see, until the user has been told.
     hidden: BTreeSet<String>,
+    /// An agent has stashed something, and the user has not been told.
+    pub has_stashed: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -99,7 +105,8 @@ impl AgentWork {
         }
         self.catch_up(repo, None)?;
         if is_prompted && self.commits.is_empty() {
-            self.snapshot.release_taken_files(repo);
+            let published = published_files(repo, self.withheld_files())?;
+            self.snapshot.release(&published);
         }
         self.snapshot.identify_private_files(repo);
         self.turns.retain(|_, turn| !turn.is_abandoned(session));
@@ -186,9 +193,9 @@ impl AgentWork {
         }
     }
 
-    /// The user's private files that agents may have committed.
+    /// The user's private files that agents have committed.
     pub(crate) fn withheld_files(&self) -> Vec<String> {
-        self.snapshot.taken_files().cloned().collect()
+        self.snapshot.committed_files().cloned().collect()
     }
 
     pub(crate) fn has_unreviewed_work(&self, session: &AgentSession) -> bool {
@@ -197,9 +204,6 @@ impl AgentWork {
     }
 
     pub(crate) fn take_hidden_files(&mut self) -> BTreeSet<String> {
-        let withheld = self.snapshot.taken_files();
-        let changed = withheld.filter(|path| self.snapshot.differs_from_head(path));
-        self.hidden.extend(changed.cloned());
         std::mem::take(&mut self.hidden)
     }
 
@@ -288,7 +292,19 @@ impl AgentWork {
         let mut now = Snapshot::take(repo, &self.snapshot, &authors, kind)?;
         self.hidden
             .extend(now.hidden_work(&self.snapshot, &authors));
-        let commits = self.credit_commits(repo, &authors)?;
+        if let Some(stash) = now
+            .stash
+            .as_ref()
+            .filter(|_| now.stash != self.snapshot.stash)
+        {
+            let stash = repo.require_commit(stash)?;
+            // An older stash comes to the top when a newer one is popped.
+            self.has_stashed |= committed_at(&stash) + 1000 > self.snapshot.taken_at
+                && authors.of_commit(&stash).is_some();
+        }
+        let (commits, swept_in) = self.credit_commits(repo, &authors)?;
+        now.withhold(&swept_in);
+        self.hidden.extend(swept_in);
         self.hidden
             .extend(now.withhold_committed(repo, &self.snapshot, &commits)?);
         let matters = !authors.is_empty() || !self.pending.is_empty();
@@ -299,15 +315,25 @@ impl AgentWork {
         Ok(())
     }
 
-    /// Gives the commits that turns have made since the last snapshot.
-    fn credit_commits(&mut self, repo: &Repo, authors: &Authors) -> Result<Vec<Commit>> {
+    /// Gives the commits that turns have made since the last snapshot, and the private files of
+    /// other worktrees that these hold.
+    fn credit_commits(
+        &mut self,
+        repo: &Repo,
+        authors: &Authors,
+    ) -> Result<(Vec<Commit>, Vec<String>)> {
         let now = repo.ref_tips()?;
         let before = self.tips.replace(now.clone());
         let Some(before) = before.filter(|before| *before != now && !authors.is_empty()) else {
-            return Ok(Vec::new());
+            return Ok((Vec::new(), Vec::new()));
         };
+        let (mut made, mut swept_in) = (repo.commits_made(&before, &now)?, Vec::new());
+        for other in OtherWorktree::all(repo, &made)? {
+            other.leave_out_its_commits(&mut made);
+            swept_in.extend(other.old_files_added_by(&made, self.snapshot.taken_at)?);
+        }
         let mut credited = Vec::new();
-        for commit in without_other_worktrees(repo, repo.commits_made(&before, &now)?)? {
+        for commit in made {
             if let Some(session) = authors.of_commit(&commit) {
                 self.commits.insert(commit.id.clone(), session.to_owned());
                 self.credited.push(commit.id.clone());
@@ -316,19 +342,20 @@ impl AgentWork {
         }
         self.credited
             .drain(..self.credited.len().saturating_sub(CREDITED_LIMIT));
-        Ok(credited)
+        Ok((credited, swept_in))
     }
 
     fn credit_changes(&mut self, repo: &Repo, now: &Snapshot, authors: &Authors) -> Result<()> {
         self.snapshot.forget_pruned(repo, now)?;
         let previous = &self.snapshot;
         let old_tree = previous.tree(repo, TreeEdits::new())?;
-        let mut changed = repo.edits_between(&now.tree(repo, TreeEdits::new())?, &old_tree)?;
+        let new_tree = now.tree(repo, TreeEdits::new())?;
+        let mut changed = repo.edits_between(&new_tree, &old_tree)?;
 
         // Where HEAD has another version of a file, only the difference from that is uncommitted.
-        let (old_head, new_head) = (previous.head_tree(repo)?, now.head_tree(repo)?);
-        for (path, committed) in repo.edits_between(&old_head, &new_head)? {
-            if !now.differs_from_head(&path) {
+        let start = now.starting_tree(repo)?;
+        for (path, committed) in repo.edits_between(&previous.starting_tree(repo)?, &start)? {
+            if repo.entry(&new_tree, &path)?.map(TreeBlob::from) == committed {
                 self.pending.remove(&path);
                 changed.remove(&path);
                 continue;
@@ -370,24 +397,87 @@ fn state_file(repo: &Repo) -> Result<StateFile> {
     StateFile::new(WORK_FILES, &paths::with_slashes(&repo.root))
 }
 
-/// Leaves out the commits that a turn in another worktree answers for.
-fn without_other_worktrees(repo: &Repo, mut commits: Vec<Commit>) -> Result<Vec<Commit>> {
-    for (root, _) in repo.worktrees()? {
-        if root == repo.root || commits.is_empty() {
-            continue;
+/// Those of the files that the upstream branch has, or that a commit's review has read.
+fn published_files(repo: &Repo, files: Vec<String>) -> Result<BTreeSet<String>> {
+    let mut published = BTreeSet::new();
+    if files.is_empty() {
+        return Ok(published);
+    }
+    let log = Store::of(Some(repo))?.log()?;
+    let mut read = HashSet::new();
+    for heading in log.headings().rev().take(RECENT_REVIEWS) {
+        if let Some(review) = log.review(heading.time).filter(|it| it.is_whole()) {
+            read.extend(review.change.paths.iter().cloned());
         }
-        let Ok(Some(other)) = Repo::discover_in(&root) else {
-            continue;
+    }
+    let upstream = repo.ask(&["rev-parse", "--verify", "--quiet", "@{upstream}^{tree}"])?;
+    for file in files {
+        let is_pushed = match &upstream {
+            Some(tree) => repo.entry(tree, &file)?.is_some(),
+            None => false,
         };
-        let work: AgentWork = state_file(&other)?.read();
-        let authors = Authors::new(&work.turns, None, work.snapshot.taken_at);
-        let made_there = other.commits_made_in_worktree()?;
-        let credited: BTreeSet<&CommitId> = work.credited.iter().collect();
+        if is_pushed || read.contains(&Masked::line(&file)) {
+            published.insert(file);
+        }
+    }
+    Ok(published)
+}
+
+/// Another worktree of the same repository.
+struct OtherWorktree {
+    repo: Repo,
+    work: AgentWork,
+    made_there: HashSet<CommitId>,
+}
+
+impl OtherWorktree {
+    /// There is no need for any if no commit was `made`.
+    fn all(repo: &Repo, made: &[Commit]) -> Result<Vec<Self>> {
+        let mut all = Vec::new();
+        for (root, _) in repo.worktrees()? {
+            if root != repo.root
+                && !made.is_empty()
+                && let Ok(Some(repo)) = Repo::discover_in(&root)
+            {
+                all.push(Self {
+                    work: state_file(&repo)?.read(),
+                    made_there: repo.commits_made_in_worktree()?,
+                    repo,
+                });
+            }
+        }
+        Ok(all)
+    }
+
+    /// Those are the commits that a turn there answers for.
+    fn leave_out_its_commits(&self, commits: &mut Vec<Commit>) {
+        let authors = Authors::new(&self.work.turns, None, self.work.snapshot.taken_at);
+        let credited: HashSet<&CommitId> = self.work.credited.iter().collect();
         commits.retain(|commit| {
             let awaits_credit =
-                made_there.contains(&commit.id) && authors.of_commit(commit).is_some();
+                self.made_there.contains(&commit.id) && authors.of_commit(commit).is_some();
             !awaits_credit && !credited.contains(&commit.id)
         });
     }
-    Ok(commits)
+
+    /// We have no snapshot of it, but a file that was there before `time` and is new to git was private.
+    fn old_files_added_by(&self, commits: &[Commit], time: Millis) -> Result<Vec<String>> {
+        let mut own = commits.to_vec();
+        own.retain(|commit| self.made_there.contains(&commit.id));
+        let mut files = Vec::new();
+        for (old, new) in self
+            .repo
+            .compare_with_parents(&own)?
+            .into_values()
+            .flatten()
+        {
+            if let (None, Some(new)) = (old, new)
+                && let Ok(metadata) = self.repo.path_on_disk(&new.path).symlink_metadata()
+                && FileStamp::of(&metadata).is_older_than(time)
+            {
+                files.push(new.path);
+            }
+        }
+        Ok(files)
+    }
 }

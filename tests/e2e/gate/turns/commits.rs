@@ -183,3 +183,38 @@ fn a_rejected_commit_does_not_pass_by_being_reset_or_left_alone() {
     agent.stop().says("Off by one.");
     sandbox.pi_review(&["status"]).says("Off by one.");
 }
+
+#[test]
+fn fetched_work_stays_somebody_elses_wherever_the_agent_puts_it() {
+    for history in [
+        "git pull; git switch -c side; git push origin side",
+        "git fetch ../teammate main:theirs; git remote remove origin; git fetch .",
+        "git pull --no-ff --no-rebase ../teammate main; git fetch .",
+        "git fetch; git merge --no-ff --no-commit origin/main",
+    ] {
+        let sandbox = behind_a_teammate();
+        let agent = conversation(&sandbox, "one");
+        agent.prompt("Catch up.");
+        shell(&sandbox, history);
+        agent.stop();
+        // Before git 2.38, a merge that is not committed is reviewed with all that it brings in.
+        let is_whole = history.contains("--no-commit") && !sandbox.can_isolate_resolutions();
+        assert_eq!(sandbox.calls(), usize::from(is_whole), "{history}");
+    }
+}
+
+#[test]
+fn a_credential_that_the_next_commit_takes_out_is_still_found() {
+    let sandbox = gated();
+    let agent = conversation(&sandbox, "one");
+    agent.prompt("Log in.");
+    sandbox.base(
+        "a.rs",
+        format!(
+            "token = \"ghp_{}\"\n",
+            "R8f3kQ9zLm2XvB7nT4cY6wHs1JdP5aGe0UiO"
+        ),
+    );
+    sandbox.base("a.rs", "token = read_token()\n");
+    assert!(is_sent_back(&agent.stop().says("a.rs:1")));
+}

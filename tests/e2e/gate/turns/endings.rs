@@ -248,9 +248,14 @@ fn a_turn_that_adds_a_credential_goes_to_the_person_or_back_to_the_agent() {
                     .next_page()
                     .comment(1, "Read it from the environment.");
             }
-            assert!(is_sent_back(
-                &hook.finish().says("a.rs:1").omits("R8f3kQ9z")
-            ));
+            let run = hook.finish().omits("R8f3kQ9z");
+            let points = if reviewer == "human" { 2 } else { 1 };
+            assert_eq!(
+                run.stdout.matches("## a.rs:1").count(),
+                points,
+                "{}",
+                run.stdout
+            );
             assert_eq!(sandbox.calls(), 0);
         }
     }

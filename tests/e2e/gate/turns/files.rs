@@ -199,7 +199,16 @@ fn a_snapshot_is_what_git_would_commit_whatever_happens_to_the_files() {
 
 #[test]
 fn private_files_stay_unsent_whatever_the_agent_does_with_the_index_and_the_stash() {
-    let histories: [&[&str]; 4] = [
+    let histories: [&[&str]; 10] = [
+        &["mv .env.txt moved.txt; cp moved.txt copy.txt"],
+        &["mv notes.txt tracked.txt"],
+        &[
+            "git add --all; git commit -qm All",
+            "git rm -q --cached notes.txt; git commit -qm Undo",
+        ],
+        &["git add --all; git commit -qm All", "git reset -q HEAD~"],
+        &["cd ../linked; git add --all; git commit -qm All; cd -"],
+        &["git update-index --no-skip-worktree local.txt; echo more >> local.txt"],
         &[
             "git add notes.txt; git stash --quiet",
             "git stash pop --quiet",
@@ -215,6 +224,13 @@ fn private_files_stay_unsent_whatever_the_agent_does_with_the_index_and_the_stas
         sandbox.base(".gitignore", ".env.txt\n");
         sandbox.write("notes.txt", "PRIVATE notes\n");
         sandbox.write(".env.txt", "PRIVATE and ignored\n");
+        shell(
+            &sandbox,
+            "echo 1 > tracked.txt; echo 2 > local.txt; git add tracked.txt local.txt; git commit -qm Two
+             git update-index --skip-worktree local.txt; echo PRIVATE here >> local.txt
+             git worktree add -q ../linked; echo PRIVATE there > ../linked/other.txt
+             touch -t 202001010000 ../linked/other.txt",
+        );
         let agent = conversation(&sandbox, "one");
         for commands in turns {
             agent.prompt("Tidy up.");
@@ -279,10 +295,51 @@ fn an_error_in_a_hook_forgets_no_work() {
 #[test]
 fn work_is_still_reviewed_after_git_has_pruned_the_snapshot() {
     let sandbox = gated();
+    sandbox.base("a.rs", "zero\n");
+    sandbox.write("a.rs", "the user's too\n");
     sandbox.write("README.md", "# Sample\nthe user's\n");
     let agent = conversation(&sandbox, "one");
     agent.prompt("Clean up.");
     shell(&sandbox, "echo work >> README.md; git prune --expire=now");
     assert_eq!(agent.stop().stdout, "");
+    assert_eq!(added(&sandbox, &["work"]), ["work"]);
+}
+
+#[test]
+fn the_user_is_told_of_work_that_no_review_can_see() {
+    for (commands, words) in [
+        ("echo work >> README.md; git stash", "in the stash"),
+        (
+            "git update-index --assume-unchanged README.md; echo work >> README.md",
+            "README.md",
+        ),
+    ] {
+        let sandbox = gated();
+        let agent = conversation(&sandbox, "one");
+        agent.prompt("Work.");
+        shell(&sandbox, commands);
+        agent.stop().says(words);
+        agent.prompt("Thanks.");
+        assert_eq!(agent.stop().stdout, "");
+    }
+    let sandbox = gated();
+    let plain = sandbox.at(sandbox.root.join("plain"));
+    let agent = conversation(&plain, "one");
+    agent.prompt("Start a project.");
+    shell(&plain, "git init; echo work > a.rs");
+    agent.stop().says("made the repository");
+}
+
+#[test]
+fn a_committed_private_file_is_like_any_other_once_the_commit_hook_has_sent_it() {
+    let sandbox = gated();
+    sandbox.hooks(&[]);
+    sandbox.write("a.rs", "the user's\n");
+    let agent = conversation(&sandbox, "one");
+    for commands in ["git add --all; git commit -m Add", "echo work >> a.rs"] {
+        agent.prompt("Work.");
+        shell(&sandbox, commands);
+        agent.stop();
+    }
     assert_eq!(added(&sandbox, &["work"]), ["work"]);
 }
