@@ -23,8 +23,8 @@ pub(crate) struct Conversation {
     pub worktrees: BTreeSet<PathBuf>,
     /// Files that the turn has edited outside them.
     pub outside: BTreeSet<PathBuf>,
-    /// The agent's folder was in no repository when the turn began.
-    pub began_outside_git: bool,
+    /// We have seen the start of a turn, and not yet its end.
+    pub is_running: bool,
     /// The agent has been sent back in this turn.
     pub is_revising: bool,
     /// How often that was the AI's doing, since the user's last prompt.

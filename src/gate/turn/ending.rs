@@ -77,9 +77,14 @@ pub(crate) fn end(gate: &Gate, session: &AgentSession, end: &TurnEnd) -> Result<
         reply: TurnReply::default(),
         carries_over: false,
     };
-    if ending.conversation.began_outside_git && Repo::discover_in(&session.folder)?.is_some() {
-        let message = "this turn made the repository, so only later ones are reviewed.";
-        ending.reply.tell_user(message);
+    if ending.conversation.is_running
+        && let Some(repo) = Repo::discover_in(&session.folder)?
+        && !ending.conversation.worktrees.contains(&repo.root)
+    {
+        ending.reply.tell_of_files(
+            "the agent has moved to another checkout, where reviews start with its next turn",
+            [repo.root.display().to_string()],
+        );
     }
     let mut reviewed = Vec::new();
     for repo in &repos {
@@ -314,7 +319,7 @@ impl TurnEnding<'_> {
         }
         Conversation::update(self.session, |conversation| {
             conversation.outside.clear();
-            conversation.began_outside_git = false;
+            conversation.is_running = is_sent_back;
             self.reply.remember_in(conversation);
             conversation.carries_over = is_sent_back || lingers || self.carries_over;
             if !is_sent_back && !lingers {

@@ -54,7 +54,6 @@ fn start(session: &AgentSession, prompt: Option<&str>) -> Result<()> {
     if let Some(own) = &own {
         roots.remove(&own.root);
     }
-    let began_outside_git = own.is_none();
     let mut repos = open_all(&roots);
     repos.extend(own);
     for repo in &repos {
@@ -64,7 +63,7 @@ fn start(session: &AgentSession, prompt: Option<&str>) -> Result<()> {
     }
     Conversation::update(session, |conversation| {
         conversation.worktrees = repos.iter().map(|repo| repo.root.clone()).collect();
-        conversation.began_outside_git = began_outside_git;
+        conversation.is_running = true;
         if let Some(prompt) = prompt {
             add_prompt(conversation, prompt);
         }

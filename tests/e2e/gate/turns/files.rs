@@ -327,7 +327,7 @@ fn the_user_is_told_of_work_that_no_review_can_see() {
     let agent = conversation(&plain, "one");
     agent.prompt("Start a project.");
     shell(&plain, "git init; echo work > a.rs");
-    agent.stop().says("made the repository");
+    agent.stop().says("moved to another checkout");
 }
 
 #[test]
