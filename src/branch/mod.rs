@@ -12,16 +12,21 @@ pub(crate) mod reply;
 pub(crate) mod status;
 pub(crate) mod turn;
 
+use std::collections::HashSet;
+
 use crate::base::error::Result;
-use crate::base::ids::{CommitId, FindingId};
+use crate::base::ids::{CommitId, FindingId, TreeId};
 use crate::config::UserLayers;
 use crate::git::Repo;
 use crate::git::branches::branch_of_ref;
 use crate::git::objects::Commit;
 use crate::notes;
+use crate::plan::EXCLUDED;
+use crate::plan::rules::settings_in;
+use crate::record::Record;
 use crate::standing::Standing;
 use crate::standing::findings::{Findings, Followed};
-use crate::standing::history::{Depth, Placed};
+use crate::standing::history::{Cover, Depth, Placed};
 use crate::store::Store;
 use crate::store::queue::Queue;
 use crate::verdict::Author;
@@ -58,12 +63,68 @@ impl<'a> Project<'a> {
         } else {
             Depth::Full
         };
+        let mut history = standing.history(std::slice::from_ref(tip), depth, unpushed)?;
+        self.uncover_what_is_no_longer_excluded(&mut history, unpushed)?;
         Ok(Survey {
-            history: standing.history(std::slice::from_ref(tip), depth, unpushed)?,
+            history,
             standing,
             queue,
             user: self.user,
         })
+    }
+
+    /// A review that left out an excluded file covers a commit only where that exclusion holds. The
+    /// commit may have been picked or squashed onto a branch that has none.
+    fn uncover_what_is_no_longer_excluded(
+        &self,
+        history: &mut [Placed],
+        unpushed: &[Commit],
+    ) -> Result<()> {
+        let Some(tip) = history.last().map(|placed| placed.commit.tree.clone()) else {
+            return Ok(());
+        };
+        let unpushed: HashSet<&CommitId> = unpushed.iter().map(|commit| &commit.id).collect();
+        for placed in history
+            .iter_mut()
+            .filter(|it| unpushed.contains(&it.commit.id))
+        {
+            for review in placed.covering_reviews().to_vec() {
+                if self.has_lapsed_exclusion(&review, placed, &tip)? {
+                    placed.cover = Cover::None;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn has_lapsed_exclusion(&self, review: &Record, placed: &Placed, tip: &TreeId) -> Result<bool> {
+        let mut files = Vec::new();
+        for gap in review
+            .gaps
+            .unreviewed
+            .iter()
+            .filter(|it| it.reason == EXCLUDED)
+        {
+            let now = self.repo.entry(&placed.commit.tree, &gap.file)?;
+            if now.is_some() && now != self.repo.entry(&placed.base, &gap.file)? {
+                files.push(&gap.file);
+            }
+        }
+        // A review of this very commit had the exclusions that hold for it.
+        if files.is_empty()
+            || (&review.change.base, &review.change.tree) == (&placed.base, &placed.commit.tree)
+        {
+            return Ok(false);
+        }
+        let user = UserLayers::load(self.user.arguments().over(review.arguments.clone()))?;
+        for tree in [&placed.base, tip] {
+            // Broken settings are for the next review to report.
+            let Ok(settings) = settings_in(self.repo, tree, &user) else {
+                return Ok(false);
+            };
+            files.retain(|file| !settings.globs.excludes(file));
+        }
+        Ok(!files.is_empty())
     }
 
     /// HEAD and each other local branch, with their tips.

@@ -30,6 +30,8 @@ pub(crate) struct PushCheck {
     pub is_unfinished: bool,
     /// The changed files that earlier reviews left out.
     pub unread: Vec<Unreviewed>,
+    /// How many of the user's commits have had no review, and get none since another remote has them.
+    pub unread_elsewhere: usize,
     /// How many other findings are open.
     pub other_findings: usize,
     /// Why uncovered commits were not reviewed, if this user has never had pi.
@@ -52,7 +54,9 @@ impl PushCheck {
 
     pub(crate) fn is_unread(&self) -> bool {
         let mut statuses = self.reviews.iter().map(|outcome| outcome.account.status);
-        self.without_pi.is_some() || statuses.any(|status| status == ReviewStatus::NotReviewed)
+        self.without_pi.is_some()
+            || self.unread_elsewhere > 0
+            || statuses.any(|status| status == ReviewStatus::NotReviewed)
     }
 }
 
@@ -112,6 +116,7 @@ impl Project<'_> {
         check.is_unfinished = survey
             .due(unpushed)
             .any(|placed| !excused.contains(&placed.commit.id));
+        check.unread_elsewhere = unread_elsewhere(&survey, outgoing);
         check.unread = unread_files(&survey, unpushed, &check.reviews);
         let open = survey.open()?.into_iter().map(|followed| followed.thread);
         let (blocking, others): (Vec<Thread>, Vec<Thread>) = open.partition(Thread::blocks);
@@ -181,6 +186,20 @@ impl Project<'_> {
             }
         }
     }
+}
+
+fn unread_elsewhere(survey: &Survey, outgoing: &Outgoing) -> usize {
+    let mut own: HashSet<&CommitId> = outgoing.to_scan.iter().map(|commit| &commit.id).collect();
+    for commit in &outgoing.unpushed {
+        own.remove(&commit.id);
+    }
+    let placed = survey
+        .history
+        .iter()
+        .filter(|it| own.contains(&it.commit.id));
+    placed
+        .filter(|it| !it.is_covered() && !it.is_merge() && !it.is_in_trunk)
+        .count()
 }
 
 /// What the earlier reviews left out. A review made at this push names its own.

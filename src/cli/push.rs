@@ -232,7 +232,7 @@ fn check_refs(
         if !check.passes() && !check.has_credential() {
             check.worth_skipping = destination.worth_skipping(pushed);
         }
-        if !outgoing.unpushed.is_empty() || !check.passes() || is_skipped {
+        if !outgoing.unpushed.is_empty() || !check.passes() || check.is_unread() || is_skipped {
             checks.push(check);
         }
     }

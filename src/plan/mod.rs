@@ -30,6 +30,7 @@ use content::Heads;
 use mechanical::moves::MoveCandidates;
 use mechanical::notebook;
 use pair::Pair;
+pub(crate) use select::EXCLUDED;
 use select::Selector;
 
 /// The masked diff, and what was kept out of it.

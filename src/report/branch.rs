@@ -273,6 +273,14 @@ fn push_headline(check: &PushCheck) -> String {
             inert(&why_skipped(branch))
         );
     }
+    if check.unread_elsewhere > 0 {
+        return format!(
+            "{}: {} of yours reached another remote unreviewed. `{} review RANGE` reads any commit.",
+            paint(NOTICE, "! Pushing, but not all is reviewed"),
+            count(check.unread_elsewhere, "commit"),
+            own_command()
+        );
+    }
     if check.is_unread() {
         return format!(
             "{}: {commits}",

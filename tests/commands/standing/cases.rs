@@ -245,6 +245,39 @@ fn a_backup_remote_excuses_no_finding_and_no_credential() {
 }
 
 #[test]
+fn a_push_names_your_commits_that_reached_another_remote_unreviewed() {
+    let sandbox = on_topic("--push");
+    sandbox.base("a.py", "x = 1\n");
+    add_backup_remote(&sandbox);
+    sandbox.git(&["push", "--quiet", "--no-verify", "backup", "topic"]);
+    sandbox
+        .push(&["topic"])
+        .exits(0)
+        .says("1 commit of yours reached another remote");
+}
+
+#[test]
+fn an_exclusion_does_not_follow_a_commit_to_a_branch_that_has_none() {
+    for moves in [
+        "git switch main; git cherry-pick topic",
+        "git rebase --onto HEAD~2 HEAD~",
+        "git rm .pi-review.toml; git commit -m Undo; git switch main; git merge --squash topic; git commit -nm All",
+    ] {
+        let sandbox = with_keen_reviewer("--push");
+        sandbox.commit_file(".pi-review.toml", "exclude = [\"private/\"]\n");
+        sandbox.stage("other.py", "good(1)\n");
+        sandbox.commit_file("private/a.py", "fault(1)\n");
+        sandbox.pi_review(&["push"]).exits(0);
+        sandbox.run("sh", &["-ec", moves]).exits(0);
+        sandbox.push(&["HEAD"]).exits(1).says("Planted_1");
+        dismiss(&sandbox, &sandbox.ids()[0]);
+        let calls = sandbox.calls();
+        sandbox.push(&["HEAD"]).exits(0);
+        assert_eq!(sandbox.calls(), calls, "{moves}");
+    }
+}
+
+#[test]
 fn a_credential_in_a_tags_message_stops_the_push() {
     let sandbox = on_topic("--push");
     sandbox.git(&["tag", "v1", "-m", &format!("Use {}", github_token())]);
