@@ -102,3 +102,22 @@ fn drop_defaults(value: &mut Value) {
         _ => {}
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::notes::NoteStatus;
+
+    #[test]
+    fn the_frozen_note_reads_as_it_was_written() {
+        let frozen = include_str!(concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/tests/fixtures/format-2-every-fact/note.txt"
+        ));
+        let (_, commit) = frozen.trim_end().rsplit_once(BINDING).unwrap();
+        let note = Note::parse(frozen, commit).unwrap();
+        assert_eq!(note.status(), NoteStatus::Dismissed);
+        assert!(note.words().contains("Reason: It is meant."));
+        assert!(note.previous.is_some() && note.expenses().count() == 1);
+    }
+}

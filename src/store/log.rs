@@ -408,3 +408,27 @@ fn to_json(value: &impl Serialize) -> String {
 fn split_line(line: &[u8]) -> (&[u8], &[u8]) {
     line.split_at(memchr::memchr(b'\t', line).unwrap_or(line.len()))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A line that cannot be read is passed over in silence, so each is asked for here.
+    #[test]
+    fn every_fact_in_the_frozen_log_can_be_read() {
+        let frozen = include_bytes!(concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/tests/fixtures/format-2-every-fact/log.jsonl"
+        ));
+        let mut log = Log {
+            bytes: frozen.to_vec(),
+            ..Log::default()
+        };
+        log.read_headings_from(0);
+        let reviews = log.reviews.iter().map(|it| log.review(it.heading.time));
+        assert_eq!(reviews.flatten().count(), 4);
+        assert_eq!(log.headings().count(), 3, "one was reset");
+        assert_eq!(log.disputes()[0].statement.text, "It is meant.");
+        assert_eq!(log.rewrites().count(), 1);
+    }
+}
