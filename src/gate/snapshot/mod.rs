@@ -190,7 +190,7 @@ impl Snapshot {
         }
     }
 
-    /// Keeps private whatever these commits add that `previous` hid. Gives the files' names.
+    /// Keeps private whatever these commits hold that `previous` hid. Gives the files' names.
     pub(crate) fn withhold_committed(
         &mut self,
         repo: &Repo,
@@ -208,9 +208,15 @@ impl Snapshot {
             );
         }
         for (old, new) in repo.compare_with_parents(commits)?.into_values().flatten() {
-            if let (None, Some(new)) = (old, new)
-                && (previous.hides(&new.path) || private_ids.contains(new.id.as_str()))
-            {
+            let Some(new) = new else {
+                continue;
+            };
+            let has_private_name = match &old {
+                Some(_) => previous.private.contains_key(&new.path),
+                None => previous.hides(&new.path),
+            };
+            let is_new_content = old.is_none_or(|old| old.id != new.id);
+            if has_private_name || (is_new_content && private_ids.contains(new.id.as_str())) {
                 added.push(new.path);
             }
         }

@@ -397,7 +397,7 @@ fn state_file(repo: &Repo) -> Result<StateFile> {
     StateFile::new(WORK_FILES, &paths::with_slashes(&repo.root))
 }
 
-/// Those of the files that the upstream branch has, or that a commit's review has read.
+/// Those of the files that the upstream branch has, or that a review has read.
 fn published_files(repo: &Repo, files: Vec<String>) -> Result<BTreeSet<String>> {
     let mut published = BTreeSet::new();
     if files.is_empty() {

@@ -199,7 +199,9 @@ fn a_snapshot_is_what_git_would_commit_whatever_happens_to_the_files() {
 
 #[test]
 fn private_files_stay_unsent_whatever_the_agent_does_with_the_index_and_the_stash() {
-    let histories: [&[&str]; 10] = [
+    let histories: [&[&str]; 12] = [
+        &["mv notes.txt tracked.txt; git commit -qam Move"],
+        &["git update-index --no-skip-worktree local.txt; git commit -qam Local"],
         &["mv .env.txt moved.txt; cp moved.txt copy.txt"],
         &["mv notes.txt tracked.txt"],
         &[
