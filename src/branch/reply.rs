@@ -14,7 +14,6 @@ use crate::record::{Record, Subject};
 use crate::review::{Outcome, Question, Review, Watcher};
 use crate::standing::findings::Followed;
 use crate::standing::history::{Role, built_on};
-use crate::standing::position::Lines;
 use crate::verdict::Author;
 
 impl Survey<'_> {
@@ -37,11 +36,13 @@ impl Survey<'_> {
             Some(file) => std::slice::from_ref(file),
             None => &followed.raised_by.review.change.paths,
         };
-        // A review that was not sent the removal of its line could not have closed it by silence.
+        // A review that was not sent the change to its line could not have closed it by silence.
         let tip = &self.history[self.history.len() - 1].commit.tree;
-        let is_removed = self.standing.findings.positions.carry(finding, tip)?.1 == Lines::Removed;
+        let reported = self.standing.log().finding(&finding.id);
+        let positions = &self.standing.findings.positions;
+        let (_, lines) = positions.carry(reported.as_ref().unwrap_or(finding), tip)?;
         let has_weighed = |review: &Record| {
-            let could_close = !is_removed || review.subject == Subject::Recheck;
+            let could_close = !lines.have_changed() || review.subject == Subject::Recheck;
             review.findings().iter().any(|it| it.id == finding.id)
                 || (could_close && review.shown.contains(&finding.id))
         };

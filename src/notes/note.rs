@@ -119,6 +119,8 @@ impl Told {
             NoteStatus::Unreviewed if self.basis == Basis::Skipped => 0,
             NoteStatus::Unreviewed => 1,
             NoteStatus::Rejected => 2,
+            // It passed only together with other commits, which may be gone.
+            _ if self.run.is_some() => 2,
             _ => 3,
         }
     }

@@ -12,7 +12,7 @@ use crate::harness::{Run, Sandbox};
 
 const FILES: [&str; 3] = ["a.py", "b.py", "c.py"];
 /// Those above 10 have each found a fault.
-const USUAL_SEEDS: [u64; 5] = [1, 53, 91, 166, 782];
+const USUAL_SEEDS: [u64; 6] = [53, 91, 166, 425, 475, 782];
 const STEPS: usize = 14;
 
 struct History {
