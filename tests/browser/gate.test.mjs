@@ -30,7 +30,8 @@ function proposeFile(box, name) {
 function piEdit(box, message, name, after) {
   const hook = box.start(box.binary, ["gate", "--agent", "pi"]);
   const path = `${box.repo}/${name}`;
-  hook.child.stdin.end(JSON.stringify({ cwd: box.repo, session: "one", message, path, after }));
+  const payload = { event: "edit", cwd: box.repo, session: "one", message, path, after };
+  hook.child.stdin.end(JSON.stringify(payload));
   return hook;
 }
 
