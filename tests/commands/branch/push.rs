@@ -46,9 +46,7 @@ fn conflicts_are_reviewed_and_clean_merges_are_not() {
     sandbox.teammate_commits("clean.py", "clean = 1\n");
     sandbox.git(&["merge", "--quiet", "--no-edit", "origin/main"]);
     sandbox.push(&["topic"]).exits(0);
-    // Before git 2.38, a merge is reviewed with all that it brings in.
-    let is_isolated = sandbox.can_isolate_resolutions();
-    assert_eq!(sandbox.calls(), if is_isolated { 2 } else { 3 });
+    assert_eq!(sandbox.calls(), 2);
     has(sandbox.sent(), "+resolved in a rebase");
 
     sandbox.teammate_commits("also.py", "also = 1\n");
@@ -57,9 +55,10 @@ fn conflicts_are_reviewed_and_clean_merges_are_not() {
     sandbox.base("README.md", "resolved in a merge\n");
     sandbox.push(&["topic"]).exits(0);
     has(sandbox.last_request().prompt(), "+resolved in a merge");
-    for theirs in ["clean = 1", "also = 1"] {
-        assert_eq!(sandbox.sent().contains(theirs), !is_isolated, "{theirs}");
-    }
+    assert!(!sandbox.sent().contains("clean = 1"));
+    // Before git 2.38, a merge with conflicts is reviewed with all that it brings in.
+    let is_whole = !sandbox.can_isolate_resolutions();
+    assert_eq!(sandbox.sent().contains("also = 1"), is_whole);
 }
 
 #[test]
