@@ -50,7 +50,7 @@ pub(crate) struct TurnTerms<'a> {
     pub person_decides: bool,
     /// The turn's uncommitted changes are reviewed next.
     pub has_uncommitted: bool,
-    pub adapt: &'a dyn Fn(&mut Rules),
+    pub adapt: &'a dyn Fn(&mut Rules, &Change) -> Result<()>,
 }
 
 impl TurnTerms<'_> {
@@ -295,7 +295,7 @@ impl<'a> Project<'a> {
         let series = survey.series(&change.commits, Some(occasion.branch))?;
         let mut rules = Rules::load_for_series(&change, &user, &series)?;
         if let Some(turn) = occasion.turn {
-            (turn.adapt)(&mut rules);
+            (turn.adapt)(&mut rules, &change)?;
         }
         let mut review = Review::new(
             self.store,

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::edit::EditThreads;
 use super::event::AgentSession;
+use super::stamp::Millis;
 use super::state_file::StateFile;
 use crate::base::error::Result;
 use crate::base::ids::FindingId;
@@ -25,6 +26,8 @@ pub(crate) struct Conversation {
     pub outside: BTreeSet<PathBuf>,
     /// We have seen the start of a turn, and not yet its end.
     pub is_running: bool,
+    /// When that turn began.
+    pub started_at: Millis,
     /// The agent has been sent back in this turn.
     pub is_revising: bool,
     /// How often that was the AI's doing, since the user's last prompt.

@@ -41,6 +41,7 @@ pub(super) fn build(
             stash,
             merged,
             head: status.head,
+            taken_ids: previous.taken_ids.clone(),
             ignored: status.ignored.iter().cloned().collect(),
             ..Snapshot::default()
         },

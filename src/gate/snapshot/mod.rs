@@ -30,6 +30,9 @@ pub(crate) struct Snapshot {
     /// The visible files that differ from HEAD.
     files: BTreeMap<String, VisibleFile>,
     private: BTreeMap<String, PrivateFile>,
+    /// The content of private files that agents have taken away, and may have kept elsewhere.
+    #[serde(default)]
+    taken_ids: Vec<String>,
     /// What git ignored, and the untracked files in stashes. Folders have a closing slash.
     ignored: BTreeSet<String>,
     /// The newest stash.
@@ -224,19 +227,27 @@ impl Snapshot {
         Ok(added)
     }
 
-    pub(crate) fn withhold(&mut self, committed: &[String]) {
-        for path in committed {
-            self.private.entry(path.clone()).or_default().kind = PrivateKind::Committed;
+    /// For private files that an agent has given to git.
+    pub(crate) fn withhold(&mut self, paths: &[String]) {
+        for path in paths {
+            let file = self.private.entry(path.clone()).or_default();
+            (file.kind, file.staged_by_agent) = (PrivateKind::Committed, true);
         }
     }
 
-    /// Forgets the files that cannot come back, and the committed ones that are no longer private.
+    /// Frees the names of the files that no stash can bring back, and forgets the committed files
+    /// that are no longer private.
     pub(crate) fn release(&mut self, published: &BTreeSet<String>) {
         self.private.retain(|path, file| match file.kind {
-            PrivateKind::PutAway => self.stash.is_some(),
+            PrivateKind::PutAway if self.stash.is_none() => {
+                self.taken_ids.extend(file.id.take());
+                false
+            }
             PrivateKind::Committed => !published.contains(path),
             _ => true,
         });
+        let surplus = self.taken_ids.len().saturating_sub(UNTRACKED_LIMIT);
+        self.taken_ids.drain(..surplus);
     }
 
     /// git prunes what no ref leads to. Such content then counts as never seen, and is reviewed.
@@ -300,8 +311,8 @@ impl Snapshot {
     }
 
     fn private_ids(&self) -> BTreeSet<&str> {
-        let files = self.private.values();
-        files.filter_map(|file| file.id.as_deref()).collect()
+        let present = self.private.values().filter_map(|file| file.id.as_ref());
+        present.chain(&self.taken_ids).map(String::as_str).collect()
     }
 
     fn private_identities(&self) -> BTreeSet<FileIdentity> {

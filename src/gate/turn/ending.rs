@@ -13,7 +13,7 @@ use crate::base::ids::{self, FindingId};
 use crate::branch::Project;
 use crate::branch::due::TurnTerms;
 use crate::change::{Change, ChangeSource};
-use crate::config::{BlockAt, Reviewer};
+use crate::config::{BlockAt, Layer, Reviewer};
 use crate::gate::conversation::Conversation;
 use crate::gate::event::{AgentSession, GateReply, TurnEnd};
 use crate::gate::state_file::CallLock;
@@ -22,7 +22,7 @@ use crate::git::Repo;
 use crate::git::objects::Commit;
 use crate::masked;
 use crate::masked::Masked;
-use crate::plan::rules::{Rules, committed_settings};
+use crate::plan::rules::{Rules, committed_settings, exclusions};
 use crate::record::Subject;
 use crate::review::Outcome;
 use crate::store::Store;
@@ -48,6 +48,8 @@ struct TurnWork {
     step: Option<TurnStep>,
     /// The user's private files, which the commits may hold.
     withheld: Vec<String>,
+    /// The patterns that the settings file had before the agent could change or hide it.
+    exclusions: Vec<Layer>,
 }
 
 /// What the reviews of a turn's commits, or of its step, came to.
@@ -81,6 +83,8 @@ pub(crate) fn end(gate: &Gate, session: &AgentSession, end: &TurnEnd) -> Result<
         && let Some(repo) = Repo::discover_in(&session.folder)?
         && !ending.conversation.worktrees.contains(&repo.root)
     {
+        let since = ending.conversation.started_at;
+        AgentWork::update(&repo, |work| work.withhold_swept_in(&repo, since))?;
         ending.reply.tell_of_files(
             "the agent has moved to another checkout, where reviews start with its next turn",
             [repo.root.display().to_string()],
@@ -113,7 +117,7 @@ impl TurnEnding<'_> {
         }
         let mut of_step = Judgement::default();
         if let Some(step) = &work.step {
-            let outcome = self.review_step(&project, step);
+            let outcome = self.review_step(&project, step, &work);
             self.weigh(outcome, &mut of_step)?;
         }
 
@@ -162,6 +166,7 @@ impl TurnEnding<'_> {
             if state.pause_turn(repo, session, TurnPhase::Waiting)? {
                 work.commits = state.commits(repo, session)?;
                 work.withheld = state.withheld_files();
+                work.exclusions = state.exclusions.found.clone();
                 // A revision that changes nothing still has its findings to answer for.
                 if is_revising || state.has_unreviewed_work(session) {
                     work.step = state.step(repo, session)?;
@@ -191,7 +196,7 @@ impl TurnEnding<'_> {
             withheld: &work.withheld,
             person_decides: self.gate.reviewer() != Reviewer::Ai,
             has_uncommitted: work.step.is_some(),
-            adapt: &|rules| self.adapt(rules),
+            adapt: &|rules, change| self.adapt(rules, change, work),
         };
         let reviewed = project.review_turn(&work.commits, &terms, self.gate.watcher, &person)?;
         let mut judgement = Judgement::default();
@@ -208,7 +213,7 @@ impl TurnEnding<'_> {
         Ok(judgement)
     }
 
-    fn review_step(&self, project: &Project, step: &TurnStep) -> Result<Outcome> {
+    fn review_step(&self, project: &Project, step: &TurnStep, work: &TurnWork) -> Result<Outcome> {
         let repo = project.repo;
         let title = "the changes of a coding agent's turn".to_owned();
         let (base, tree) = (step.base.clone(), step.tree.clone());
@@ -216,7 +221,7 @@ impl TurnEnding<'_> {
         change.onto = step.onto.clone();
         change.intent = self.prompts();
         let mut rules = Rules::load(&change, &self.gate.user)?;
-        self.adapt(&mut rules);
+        self.adapt(&mut rules, &change, work)?;
         let person = person_for(self.session, &repo.root);
         self.gate
             .review(project.store, &change, &rules, Subject::Turn, &person)
@@ -228,15 +233,18 @@ impl TurnEnding<'_> {
         prompts.map(ToString::to_string).collect()
     }
 
-    /// A person who has sent the agent back is shown what it answered.
-    fn adapt(&self, rules: &mut Rules) {
+    /// Makes the rules those of this turn.
+    fn adapt(&self, rules: &mut Rules, change: &Change, work: &TurnWork) -> Result<()> {
+        rules.settings = exclusions::add_those_of_turn(&rules.settings, change, &work.exclusions)?;
         Gate::assign(rules, self.gate.reviewer());
+        // A person who has sent the agent back is shown what it answered.
         if let Some(answer) = &self.end.answer
             && self.conversation.is_revising
         {
             let answer = Masked::prose(answer.trim()).shortened(ANSWER_BYTES_LIMIT);
             rules.notices.push(masked!("The agent answers: {}", answer));
         }
+        Ok(())
     }
 
     /// Adds one review to a judgement, and passes on what need not wait for the others.

@@ -13,10 +13,10 @@ use std::path::{Path, PathBuf};
 
 use self::running::TurnPhase;
 use self::work::AgentWork;
-use super::Gate;
 use super::conversation::Conversation;
 use super::event::{AgentEvent, AgentSession, GateReply};
 use super::target::TargetFile;
+use super::{Gate, stamp};
 use crate::base::error::Result;
 use crate::config::{Per, Switch};
 use crate::git::Repo;
@@ -64,6 +64,7 @@ fn start(session: &AgentSession, prompt: Option<&str>) -> Result<()> {
     Conversation::update(session, |conversation| {
         conversation.worktrees = repos.iter().map(|repo| repo.root.clone()).collect();
         conversation.is_running = true;
+        conversation.started_at = stamp::now();
         if let Some(prompt) = prompt {
             add_prompt(conversation, prompt);
         }
@@ -98,7 +99,13 @@ fn note_edit(session: &AgentSession, file: &Path) -> Result<()> {
             });
         }
     };
-    AgentWork::update(repo, |work| work.claim_file(repo, session, &target.name))?;
+    let conversation = Conversation::read(session)?;
+    AgentWork::update(repo, |work| {
+        if conversation.is_running && !conversation.worktrees.contains(&repo.root) {
+            work.withhold_swept_in(repo, conversation.started_at)?;
+        }
+        work.claim_file(repo, session, &target.name)
+    })?;
     Conversation::update(session, |conversation| {
         conversation.worktrees.insert(repo.root.clone());
     })

@@ -12,9 +12,11 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::running::{Authors, RunningTurn, RunningTurns, TurnPhase, committed_at};
+use crate::account::add_new;
 use crate::base::error::Result;
 use crate::base::ids::{CommitId, TreeId};
 use crate::base::paths;
+use crate::config::Layer;
 use crate::gate::event::AgentSession;
 use crate::gate::snapshot::{Snapshot, SnapshotKind};
 use crate::gate::stamp::{self, FileStamp, Millis};
@@ -23,6 +25,7 @@ use crate::git::Repo;
 use crate::git::objects::Commit;
 use crate::git::worktree::{TreeBlob, TreeEdits};
 use crate::masked::Masked;
+use crate::plan::rules::exclusions;
 use crate::store::Store;
 
 /// The kind of state file that holds a worktree's [`AgentWork`].
@@ -48,6 +51,16 @@ pub(crate) struct AgentWork {
     hidden: BTreeSet<String>,
     /// An agent has stashed something, and the user has not been told.
     pub has_stashed: bool,
+    pub exclusions: KeptExclusions,
+}
+
+/// What the settings file excluded before the agents could switch branches or stash it.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct KeptExclusions {
+    /// Its patterns at the start of each turn whose work is still pending.
+    pub found: Vec<Layer>,
+    /// Its patterns when an agent last stopped. Any change to them since is the user's.
+    left: Option<Layer>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -110,8 +123,38 @@ impl AgentWork {
         }
         self.snapshot.identify_private_files(repo);
         self.turns.retain(|_, turn| !turn.is_abandoned(session));
+        self.note_exclusions(repo);
         self.turns
             .insert(session.id.clone(), RunningTurn::new(session));
+        Ok(())
+    }
+
+    /// Older exclusions are kept until the work is done, or the user has changed the file.
+    fn note_exclusions(&mut self, repo: &Repo) {
+        let now = exclusions::patterns_on_disk(repo);
+        let is_idle = self.turns.is_empty() && self.pending.is_empty() && self.commits.is_empty();
+        let kept = &mut self.exclusions;
+        if kept.left.take().is_some_and(|left| left != now) || is_idle {
+            kept.found.clear();
+        }
+        add_new(&mut kept.found, &[now]);
+    }
+
+    /// For a checkout that an agent came to, or made, after its turn began at `since`. Whatever
+    /// older file has been staged or committed there meanwhile was private.
+    pub(crate) fn withhold_swept_in(&mut self, repo: &Repo, since: Millis) -> Result<()> {
+        let mut commits = Vec::new();
+        for id in repo.commits_made_in_worktree()? {
+            commits.extend(repo.commit(&id)?);
+        }
+        commits.retain(|commit| committed_at(commit) + 1000 > since);
+        let mut files = files_added_by(repo, &commits)?;
+        if stamp::touched_at(&repo.index).is_some_and(|time| time >= since) {
+            let tracked = repo.status_without_ignored()?.tracked.into_iter();
+            files.extend(tracked.filter(|it| it.is_new).map(|it| it.path));
+        }
+        files.retain(|path| was_there_before(repo, path, since));
+        self.snapshot.withhold(&files);
         Ok(())
     }
 
@@ -153,6 +196,7 @@ impl AgentWork {
             turn.phase = phase;
             turn.edited.clear();
         }
+        self.exclusions.left = Some(exclusions::patterns_on_disk(repo));
         Ok(true)
     }
 
@@ -464,20 +508,23 @@ impl OtherWorktree {
     fn old_files_added_by(&self, commits: &[Commit], time: Millis) -> Result<Vec<String>> {
         let mut own = commits.to_vec();
         own.retain(|commit| self.made_there.contains(&commit.id));
-        let mut files = Vec::new();
-        for (old, new) in self
-            .repo
-            .compare_with_parents(&own)?
-            .into_values()
-            .flatten()
-        {
-            if let (None, Some(new)) = (old, new)
-                && let Ok(metadata) = self.repo.path_on_disk(&new.path).symlink_metadata()
-                && FileStamp::of(&metadata).is_older_than(time)
-            {
-                files.push(new.path);
-            }
-        }
+        let mut files = files_added_by(&self.repo, &own)?;
+        files.retain(|path| was_there_before(&self.repo, path, time));
         Ok(files)
     }
+}
+
+fn files_added_by(repo: &Repo, commits: &[Commit]) -> Result<Vec<String>> {
+    let mut files = Vec::new();
+    for difference in repo.compare_with_parents(commits)?.into_values().flatten() {
+        if let (None, Some(new)) = difference {
+            files.push(new.path);
+        }
+    }
+    Ok(files)
+}
+
+fn was_there_before(repo: &Repo, path: &str, time: Millis) -> bool {
+    let metadata = repo.path_on_disk(path).symlink_metadata();
+    metadata.is_ok_and(|metadata| FileStamp::of(&metadata).is_older_than(time))
 }

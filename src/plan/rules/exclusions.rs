@@ -7,7 +7,8 @@
 //! review, and to send it would be a leak, so the review stops.
 //!
 //! A branch's commits can be reviewed later and from anywhere. So their newer versions are those of
-//! their own branch and the uncommitted ones, and not whatever happens to be checked out.
+//! their own branch and the uncommitted ones, and not whatever happens to be checked out. A coding
+//! agent can switch branches or stash the file, so its turn also keeps to the version that it found.
 
 use std::path::Path;
 
@@ -17,7 +18,7 @@ use crate::base::ids::TreeId;
 use crate::base::{files, text};
 use crate::change::{Change, ChangeSource, Entry, commits};
 use crate::config::globs::{self, Globs, NEWER_REPO_FILE};
-use crate::config::{self, Layer, REPO_FILE, Source, TEXT_LIMIT};
+use crate::config::{self, Layer, REPO_FILE, Settings, Source, TEXT_LIMIT};
 use crate::git::Repo;
 use crate::git::objects::Commit;
 use crate::git::trees::Renames;
@@ -27,6 +28,8 @@ const COMMIT_IT_FIRST: &str = "Commit the exclusion on its own first: \
     From then on those files are left out.";
 const REVIEW_IT_FIRST: &str = "Have the exclusion reviewed and merged on its own first. \
     Or decide just this once: --exclude PATTERN leaves those files out, and --include sends them.";
+const COMMIT_IT_THERE: &str = "The agent's turn began with that exclusion, and its work is on a \
+    commit that lacks it. Commit the exclusion there on its own, or undo the changes to those files.";
 
 /// The author's own commits that are reviewed as one change, and what has been excluded since.
 pub(crate) struct Series<'a> {
@@ -47,6 +50,29 @@ pub(crate) fn uncommitted(repo: &Repo, root: &Path, head: &str) -> Vec<String> {
     let (mut on_disk, committed) = (patterns(&bytes).exclude, patterns_in(repo, head).exclude);
     on_disk.retain(|pattern| !committed.contains(pattern));
     on_disk
+}
+
+/// The `exclude` and `include` that this worktree has on disk.
+pub(crate) fn patterns_on_disk(repo: &Repo) -> Layer {
+    match on_disk(repo, REPO_FILE) {
+        Ok(Some(bytes)) => patterns(&bytes),
+        _ => Layer::default(),
+    }
+}
+
+/// The settings with the patterns that an agent's turn began with. These can waive nothing.
+pub(crate) fn add_those_of_turn(
+    settings: &Settings,
+    change: &Change,
+    of_turn: &[Layer],
+) -> Result<Settings> {
+    let mut stack = SourceStack {
+        sources: settings.sources.clone(),
+    };
+    for patterns in of_turn {
+        stack.add_unless_touched(patterns.clone(), &change.entries, COMMIT_IT_THERE)?;
+    }
+    Settings::resolve(stack.sources)
 }
 
 /// The `sources` that are in force, with a layer added for each newer version of the settings file.
@@ -81,9 +107,7 @@ pub(crate) fn add_newer(
     if is_committed {
         stack.add(patterns_in(repo, "HEAD"));
     }
-    if let Ok(Some(bytes)) = on_disk(repo, REPO_FILE) {
-        stack.add_unless_touched(patterns(&bytes), &change.entries, COMMIT_IT_FIRST)?;
-    }
+    stack.add_unless_touched(patterns_on_disk(repo), &change.entries, COMMIT_IT_FIRST)?;
     Ok(stack.sources)
 }
 

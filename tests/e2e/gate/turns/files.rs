@@ -199,7 +199,12 @@ fn a_snapshot_is_what_git_would_commit_whatever_happens_to_the_files() {
 
 #[test]
 fn private_files_stay_unsent_whatever_the_agent_does_with_the_index_and_the_stash() {
-    let histories: [&[&str]; 12] = [
+    let histories: [&[&str]; 14] = [
+        &["mv notes.txt ..", "true", "cp ../notes.txt back.txt"],
+        &[
+            "mv .env.txt ..",
+            "cp ../.env.txt tracked.txt; git commit -qam Back",
+        ],
         &["mv notes.txt tracked.txt; git commit -qam Move"],
         &["git update-index --no-skip-worktree local.txt; git commit -qam Local"],
         &["mv .env.txt moved.txt; cp moved.txt copy.txt"],
@@ -244,6 +249,92 @@ fn private_files_stay_unsent_whatever_the_agent_does_with_the_index_and_the_stas
         assert_eq!(added(&sandbox, &["work"]), ["work"], "{turns:?}");
         assert!(!sandbox.sent().contains("PRIVATE"), "{turns:?}");
     }
+}
+
+#[test]
+fn private_files_stay_unsent_in_a_repository_that_the_agent_makes_around_them() {
+    let commit = "git -c user.name=A -c user.email=a@example.com commit -qm All";
+    for commands in [
+        "git init -q; git add --all".to_owned(),
+        format!("git init -q; git add --all; {commit}"),
+    ] {
+        for edits_at_once in [false, true] {
+            let sandbox = gated();
+            let plain = sandbox.at(sandbox.root.join("plain"));
+            shell(
+                &plain,
+                "echo PRIVATE > notes.txt; touch -t 202001010000 notes.txt",
+            );
+            let search = Reply::call("grep", json!({"pattern": "PRIV.TE"}));
+            sandbox.model.script([search]);
+            let agent = conversation(&plain, "one");
+            agent.prompt("Start a project.");
+            shell(&plain, &commands);
+            if !edits_at_once {
+                agent.stop();
+                agent.prompt("Go on.");
+            }
+            agent.write_with_tool("../plain/a.rs", "work\n");
+            agent.stop();
+            assert_eq!(added(&sandbox, &["work"]), ["work"], "{commands}");
+            assert!(!sandbox.sent().contains("PRIVATE"), "{commands}");
+        }
+    }
+}
+
+#[test]
+fn a_turn_keeps_to_the_exclusions_that_it_began_with() {
+    let committed = "git commit -qam Exclude";
+    for (setup, away, back) in [
+        (committed, "git switch -q old", "true"),
+        (
+            committed,
+            "git switch -q old",
+            "git commit -qam Work; git switch -q -",
+        ),
+        ("true", "git stash -q", "true"),
+    ] {
+        for file in ["README.md", "private/plan.txt"] {
+            let sandbox = gated();
+            sandbox.base(".pi-review.toml", "");
+            sandbox.base("private/plan.txt", "PRIVATE\n");
+            sandbox.git(&["branch", "old"]);
+            sandbox.write(".pi-review.toml", "exclude = ['private/']\n");
+            shell(&sandbox, setup);
+            let search = Reply::call("grep", json!({"pattern": "PRIV.TE"}));
+            sandbox.model.script([search]);
+
+            let agent = conversation(&sandbox, "one");
+            agent.prompt("Work over there.");
+            shell(&sandbox, &format!("{away}; echo work >> {file}; {back}"));
+            let ending = agent.stop();
+            if file == "README.md" {
+                assert_eq!(added(&sandbox, &["work"]), ["work"], "{away}");
+            } else {
+                ending.says("excludes private/plan.txt");
+                agent.prompt("Go on.");
+                shell(&sandbox, &format!("echo more >> {file}"));
+                agent.stop().says("excludes private/plan.txt");
+            }
+            assert!(!sandbox.sent().contains("PRIVATE"), "{away}; {back}");
+        }
+    }
+}
+
+#[test]
+fn an_exclusion_that_the_user_takes_back_no_longer_holds_up_the_agents_work() {
+    let sandbox = gated();
+    sandbox.base("private/plan.txt", "plan\n");
+    sandbox.write(".pi-review.toml", "exclude = ['private/']\n");
+    let agent = conversation(&sandbox, "one");
+    agent.prompt("Work.");
+    shell(&sandbox, "echo work >> private/plan.txt");
+    agent.stop().says("excludes private/plan.txt");
+    shell(&sandbox, "rm .pi-review.toml");
+    agent.prompt("Go on.");
+    sandbox.write("a.rs", "more\n");
+    agent.stop();
+    assert_eq!(added(&sandbox, &["work"]), ["work"]);
 }
 
 #[test]
