@@ -1,6 +1,9 @@
 //! Notes commits as git makes them, from the post-commit, post-merge and post-rewrite hooks. These
 //! hooks also tell the log what git has made each commit from.
 
+use std::thread;
+
+use super::note::{Basis, Note};
 use super::origin::{self, Origin};
 use super::update;
 use crate::base::error::Result;
@@ -18,13 +21,20 @@ pub(crate) fn note_head(repo: &Repo, store: &Store, user: &UserLayers) -> Result
     if origin::is_amid_rebase(repo) {
         return Ok(());
     }
-    let head = repo.require_commit("HEAD")?;
+    // Each of these starts a git process, and every commit waits for them.
+    let (moves, head) = thread::scope(|scope| {
+        let moves = scope.spawn(|| repo.last_moves(3));
+        let head = repo.require_commit("HEAD");
+        (moves.join().expect("reading a reflog does not panic"), head)
+    });
+    let head = head?;
     // pre-commit and prek do not pass on what git tells the post-rewrite hook.
     if let Some(rewrites) = origin::finished_rebase(repo, &head) {
         return note_rewrites(repo, store, user, &rewrites);
     }
-    match origin::of_head(repo, store, &head)? {
+    match origin::of_head(repo, store, &head, moves?)? {
         Origin::NotMadeHere => return Ok(()),
+        Origin::New if is_left_to_background(store, &head)? => return note_as_waiting(repo, &head),
         Origin::New => {}
         Origin::MadeFrom(old) => log_rewrites(repo, store, &[(head.clone(), old)])?,
     }
@@ -43,6 +53,24 @@ pub(crate) fn note_head(repo: &Repo, store: &Store, user: &UserLayers) -> Result
         }
         standing.history(std::slice::from_ref(&made[0].id), Depth::Full, &made)
     })
+}
+
+/// The background process works out how a queued commit stands as soon as git has ended, and
+/// writes its note then. The author need not wait for that search.
+fn is_left_to_background(store: &Store, head: &Commit) -> Result<bool> {
+    let queue = store.queue()?;
+    let is_queued = queue.get(&head.tree).is_some_and(|it| it.failure.is_none());
+    Ok(is_queued && store.log()?.reviews_of(&head.tree).is_empty())
+}
+
+fn note_as_waiting(repo: &Repo, head: &Commit) -> Result<()> {
+    let writer = repo.notes_writer()?;
+    if repo.note(&head.id)?.is_some() {
+        return Ok(());
+    }
+    let mut note = Note::default();
+    note.now.basis = Basis::Waiting;
+    writer.write(&[(head.id.clone(), note.render(&head.id))])
 }
 
 /// Notes the commits that git lists for the post-rewrite hook, each after its old version.
@@ -79,7 +107,7 @@ pub(crate) fn note_rewrites(
                 .cloned(),
         );
         return update::write(repo, store, user, &made, |standing| {
-            standing.place(all, &made)
+            standing.place(all.clone(), &made)
         });
     }
     update::write(repo, store, user, &made, |standing| {

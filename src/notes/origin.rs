@@ -6,6 +6,7 @@ use crate::base::dirs::variable;
 use crate::base::error::Result;
 use crate::git::Repo;
 use crate::git::invocation::{self, Invocation};
+use crate::git::notes::Logged;
 use crate::git::objects::Commit;
 use crate::store::Store;
 
@@ -25,8 +26,13 @@ pub(super) enum Origin {
     MadeFrom(Vec<Commit>),
 }
 
-pub(super) fn of_head(repo: &Repo, store: &Store, head: &Commit) -> Result<Origin> {
-    let mut moves = repo.last_moves(3)?;
+/// `moves` are HEAD's last three, newest first.
+pub(super) fn of_head(
+    repo: &Repo,
+    store: &Store,
+    head: &Commit,
+    mut moves: Vec<Logged>,
+) -> Result<Origin> {
     if moves.first().is_some_and(|last| last.id != head.id) {
         moves.clear();
     }

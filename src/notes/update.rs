@@ -58,11 +58,19 @@ pub(super) fn write(
     store: &Store,
     user: &UserLayers,
     made: &[Commit],
-    history_in: impl FnOnce(&Standing) -> Result<Vec<Placed>>,
+    history_in: impl Fn(&Standing) -> Result<Vec<Placed>>,
 ) -> Result<()> {
+    // A commit waits for the lock to attach its own note, so the long search comes before it.
+    let mut sources = Sources::load(repo, store, user)?;
+    let mut history = history_in(&sources.standing)?;
     let writer = repo.notes_writer()?;
-    let sources = Sources::load(repo, store, user)?;
-    let history = history_in(&sources.standing)?;
+    let latest = Sources::load(repo, store, user)?;
+    if latest.queue != sources.queue
+        || latest.standing.log().size() != sources.standing.log().size()
+    {
+        sources = latest;
+        history = history_in(&sources.standing)?;
+    }
     let made = made.iter().map(|commit| &commit.id).collect();
     let notes = sources.changed_notes(&history, &made)?;
     let texts: Vec<_> = notes
