@@ -109,6 +109,8 @@ export class Sandbox {
       GIT_CONFIG_NOSYSTEM: "1",
       // Shared by all tests, so that pi is compiled once.
       NODE_COMPILE_CACHE: path.join(this.binary, "../../tmp/node-compile-cache"),
+      NODE_OPTIONS: `--require "${path.join(import.meta.dirname, "../harness/quick-start.cjs")}"`,
+      TMPDIR: this.root,
       BROWSER: this.script("browser", `echo "$1" >> '${this.root}/opened'`),
     };
     this.write("home/.gitconfig", "[user]\nname = Test\nemail = test@example.invalid\n");

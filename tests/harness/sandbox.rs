@@ -296,7 +296,10 @@ fn environment(root: &Path) -> BTreeMap<OsString, OsString> {
             Path::new(env!("CARGO_TARGET_TMPDIR")).join("node-compile-cache"),
         ),
     ];
+    let quick_start = tools::project().join("tests/harness/quick-start.cjs");
+    let node_options = format!("--require \"{}\"", quick_start.display());
     let words = [
+        ("NODE_OPTIONS", node_options.as_str()),
         ("TERM", "dumb"),
         ("GIT_CONFIG_NOSYSTEM", "1"),
         ("GIT_EDITOR", "true"),
