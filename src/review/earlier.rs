@@ -1,6 +1,7 @@
 //! Finds a change's earlier reviews: the rounds that came before it, and any that can stand in for
 //! it, so that nobody pays twice.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::reviewer::PiReviewer;
@@ -13,6 +14,7 @@ use crate::change::Entry;
 use crate::config::Reviewer;
 use crate::git::Repo;
 use crate::git::trees::Renames;
+use crate::masked::Masked;
 use crate::record::{Extent, Record, Subject};
 use crate::standing::Standing;
 use crate::standing::findings::Findings;
@@ -29,11 +31,10 @@ pub(super) fn rounds(review: &Review, findings: &Findings) -> Result<Vec<Arc<Rec
         let Some(last) = findings.log.review(heading.time) else {
             continue;
         };
-        // Where its files are not known, nothing shows that it was another change.
-        let known = &last.change.paths;
-        let shares_file = known.iter().any(|path| paths.contains(path))
-            || (known.is_empty() && !last.findings().is_empty());
-        if !shares_file || !can_follow(review, &last) || is_staged_elsewhere(review, &last)? {
+        if !can_follow(review, &last)
+            || !shares_a_file(review, &paths, &last, findings)?
+            || is_staged_elsewhere(review, &last)?
+        {
             continue;
         }
         if last.extent == Extent::Whole
@@ -53,6 +54,30 @@ pub(super) fn rounds(review: &Review, findings: &Findings) -> Result<Vec<Arc<Rec
         return Ok(rounds);
     }
     Ok(Vec::new())
+}
+
+/// Whether the change, whose files are `paths`, has one of an earlier review's under any name.
+fn shares_a_file(
+    review: &Review,
+    paths: &HashSet<Masked>,
+    earlier: &Record,
+    findings: &Findings,
+) -> Result<bool> {
+    let known = &earlier.change.paths;
+    // Where its files are not known, nothing shows that it was another change.
+    if known.is_empty() {
+        return Ok(!earlier.findings().is_empty());
+    }
+    if known.iter().any(|path| paths.contains(path)) {
+        return Ok(true);
+    }
+    for finding in earlier.findings().iter().filter(|it| !it.inherited) {
+        let (carried, _) = findings.positions.carry(finding, &review.change.tree)?;
+        if carried.file != finding.file && carried.file.is_some_and(|it| paths.contains(&it)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Whether a review can be a later round of an earlier one that starts where it does. What has

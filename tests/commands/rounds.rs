@@ -151,3 +151,17 @@ fn nothing_staged_and_a_message_only_amend_call_no_model() {
         .says("Nothing to review");
     assert_eq!(sandbox.calls(), 0);
 }
+
+#[test]
+fn a_finding_follows_a_changes_only_file_to_its_new_name() {
+    let sandbox = hooked(&[]);
+    rejected(&sandbox);
+    let ids = sandbox.ids();
+    sandbox.git(&["mv", "stats.py", "means.py"]);
+    let mut moved = issue();
+    moved["file"] = "means.py".into();
+    sandbox.model.script([Reply::no_go(vec![moved].into())]);
+    sandbox.commit(&[]).exits(1);
+    has(sandbox.last_request().prompt(), FAULT);
+    assert_eq!(sandbox.ids(), ids);
+}
