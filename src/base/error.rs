@@ -20,8 +20,18 @@ pub(crate) enum ErrorKind {
     /// The change is over `max-bytes`, or one of its files is over the limit for a file.
     #[error("the change is too large")]
     TooLarge,
+    /// A commit excludes a file that it also changes.
+    #[error("a commit excludes its own change")]
+    SelfExcluded,
     #[error("something went wrong")]
     Other,
+}
+
+impl ErrorKind {
+    /// Whether another change may be reviewed all the same.
+    pub(crate) fn may_be_of_change(self) -> bool {
+        matches!(self, Self::TooLarge | Self::SelfExcluded | Self::Other)
+    }
 }
 
 #[derive(Debug, Clone)]

@@ -204,9 +204,7 @@ impl Project<'_> {
             match self.review_stretch(survey, &stretch, &occasion, &mut outcomes) {
                 Ok(()) => {}
                 // This one cannot be reviewed as it is, but the next may be.
-                Err(error) if matches!(error.kind, ErrorKind::TooLarge | ErrorKind::Other) => {
-                    failure = Some(error)
-                }
+                Err(error) if error.kind.may_be_of_change() => failure = Some(error),
                 Err(error) => {
                     failure = Some(error);
                     break;

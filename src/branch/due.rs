@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use super::{Project, Survey};
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, Result};
 use crate::base::files::Lock;
 use crate::base::ids::CommitId;
 use crate::base::text;
@@ -237,7 +237,7 @@ impl<'a> Project<'a> {
             Err(error) => error,
         };
         // Together they can be too large, or one can change the rules for the next.
-        if end - start == 1 || !matches!(error.kind, ErrorKind::TooLarge | ErrorKind::Other) {
+        if end - start == 1 || !error.kind.may_be_of_change() {
             return Err(error);
         }
         let middle = start.midpoint(end);

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use super::edit::EditRequest;
 use crate::base::agent::Agent;
-use crate::base::error::Error;
+use crate::base::error::{Error, Result};
+use crate::git::Repo;
 use crate::masked::Masked;
 
 /// One conversation of a user with an agent.
@@ -20,6 +21,16 @@ pub(crate) struct AgentSession {
     pub process: Option<i32>,
     /// The id of the user's latest prompt, if the agent gives prompts one.
     pub prompt_id: Option<String>,
+}
+
+impl AgentSession {
+    /// The checkout in which the agent works. It may have renamed or deleted its own folder.
+    pub(crate) fn checkout(&self) -> Result<Option<Repo>> {
+        match self.folder.ancestors().find(|folder| folder.is_dir()) {
+            Some(folder) => Repo::discover_in(folder),
+            None => Ok(None),
+        }
+    }
 }
 
 #[derive(Debug, Clone)]

@@ -2,11 +2,15 @@
 
 use std::fs::Metadata;
 use std::path::Path;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 /// Milliseconds since 1970.
 pub(crate) type Millis = i64;
+
+/// A file's time lags behind the clock by less than this.
+const TICK: Millis = 16;
 
 /// The inode, the size and the time of modification, all of which outlast a renaming.
 pub(crate) type FileIdentity = (u64, u64, Millis);
@@ -23,11 +27,11 @@ impl FileStamp {
         self.identity.1
     }
 
-    /// A file's time lags behind the clock by a tick, and by seconds where the file system rounds it.
+    /// See [`wait_past`]. Some file systems round a file's time down by up to two seconds.
     pub(crate) fn is_older_than(&self, time: Millis) -> bool {
         let modified_at = self.identity.2;
-        let lag = if modified_at % 1000 == 0 { 2000 } else { 20 };
-        modified_at + lag < time
+        let lag = if modified_at % 1000 == 0 { 2000 } else { 0 };
+        modified_at + lag <= time
     }
 
     #[cfg(unix)]
@@ -61,4 +65,16 @@ pub(crate) fn touched_at(file: &Path) -> Option<Millis> {
 
 pub(crate) fn now() -> Millis {
     jiff::Timestamp::now().as_millisecond()
+}
+
+/// After this, no file that is written can seem older than `time`.
+pub(crate) fn wait_past(time: Millis) {
+    let left = (time + TICK - now()).clamp(0, TICK);
+    std::thread::sleep(Duration::from_millis(left.unsigned_abs()));
+}
+
+/// Whether a file's content, under whatever name, is from before `time`.
+pub(crate) fn was_written_before(file: &Path, time: Millis) -> bool {
+    let metadata = file.symlink_metadata();
+    metadata.is_ok_and(|metadata| FileStamp::of(&metadata).is_older_than(time))
 }

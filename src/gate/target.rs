@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::event::AgentSession;
 use crate::base::paths::{resolve, with_slashes};
 use crate::git::Repo;
 
@@ -13,9 +14,9 @@ pub(crate) struct TargetFile {
 }
 
 impl TargetFile {
-    /// `file` is resolved already, and `folder` is the one in which the agent works.
-    pub(crate) fn locate(file: &Path, folder: &Path) -> Self {
-        if let Some(repo) = checkout_holding(file, folder)
+    /// `file` is resolved already.
+    pub(crate) fn locate(file: &Path, session: &AgentSession) -> Self {
+        if let Some(repo) = checkout_holding(file, session)
             && let Some(name) = repo.name_of(file)
         {
             return Self {
@@ -58,8 +59,8 @@ impl TargetFile {
 
 /// The agent's own checkout, unless the file is in another worktree of the same repository.
 /// Where git cannot tell, there is none.
-fn checkout_holding(file: &Path, folder: &Path) -> Option<Repo> {
-    let own = Repo::discover_in(folder).ok()??;
+fn checkout_holding(file: &Path, session: &AgentSession) -> Option<Repo> {
+    let own = session.checkout().ok()??;
     let is_in_own = own
         .name_of(file)
         .is_some_and(|name| !is_in_nested_repository(&own, &name));

@@ -56,7 +56,7 @@ fn review_until_current(
     notes: &mut Vec<String>,
 ) -> Result<GateReply> {
     message::join_undecided(session, request)?;
-    let target = TargetFile::locate(&request.file, &session.folder);
+    let target = TargetFile::locate(&request.file, session);
     let on_arrival = request.edit.versions(&request.file);
     let mut _slot = None;
     if gate.reviewer() != Reviewer::Ai && !on_arrival.change_nothing() {

@@ -5,6 +5,7 @@ use std::fs::Metadata;
 
 use super::{
     AgentWrites, PrivateFile, PrivateKind, Snapshot, SnapshotKind, UNTRACKED_LIMIT, VisibleFile,
+    ignored,
 };
 use crate::base::error::Result;
 use crate::change::FILE_LIMIT;
@@ -42,6 +43,7 @@ pub(super) fn build(
             merged,
             head: status.head,
             taken_ids: previous.taken_ids.clone(),
+            ids_private_elsewhere: previous.ids_private_elsewhere.clone(),
             ignored: status.ignored.iter().cloned().collect(),
             ..Snapshot::default()
         },
@@ -181,14 +183,25 @@ impl SnapshotBuilder<'_> {
     /// before the turn, which may come from an ignored place, unless that was visible already.
     fn hide_moved_private_files(&mut self) -> Result<()> {
         let private_ids = self.previous.private_ids();
+        let is_new_name = |path: &str, file: &VisibleFile| {
+            file.by_agent && !self.previous.files.contains_key(path)
+        };
+        let mut sizes = Vec::new();
+        for (path, file) in &self.snapshot.files {
+            if is_new_name(path, file) {
+                sizes.extend(file.stamp.map(|stamp| stamp.size()));
+            }
+        }
+        let ignored_ids = ignored::ids_of_size(self.repo, self.previous, &sizes);
         let mut moved = Vec::new();
         for (path, file) in &self.snapshot.files {
             let (Some(stamp), Some(content)) = (file.stamp, &file.content) else {
                 continue;
             };
-            let is_new_name = file.by_agent && !self.previous.files.contains_key(path);
             let is_users_doing = self.staged.contains(path) && !file.by_agent;
-            let is_moved = (is_new_name && stamp.is_older_than(self.previous.taken_at))
+            let is_old =
+                stamp.is_older_than(self.previous.taken_at) || ignored_ids.contains(&content.id);
+            let is_moved = (is_new_name(path, file) && is_old)
                 || (private_ids.contains(content.id.as_str()) && !is_users_doing);
             if is_moved && content.mode != SYMLINK {
                 moved.push((path.clone(), stamp, content.id.clone()));

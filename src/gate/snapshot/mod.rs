@@ -5,6 +5,7 @@
 //! `builder` sorts the files into these two kinds.
 
 mod builder;
+mod ignored;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,6 +17,7 @@ use crate::change::FILE_LIMIT;
 use crate::gate::stamp::{self, FileIdentity, FileStamp, Millis};
 use crate::git::Repo;
 use crate::git::objects::Commit;
+use crate::git::trees::TreeFile;
 use crate::git::worktree::{HeadPosition, TreeBlob, TreeEdits, WorktreeStatus};
 
 /// More untracked files than this are a build's output or installed packages, and are not read.
@@ -33,6 +35,9 @@ pub(crate) struct Snapshot {
     /// The content of private files that agents have taken away, and may have kept elsewhere.
     #[serde(default)]
     taken_ids: Vec<String>,
+    /// The content of the other worktrees' private files.
+    #[serde(default)]
+    pub ids_private_elsewhere: BTreeSet<String>,
     /// What git ignored, and the untracked files in stashes. Folders have a closing slash.
     ignored: BTreeSet<String>,
     /// The newest stash.
@@ -201,7 +206,7 @@ impl Snapshot {
         commits: &[Commit],
     ) -> Result<Vec<String>> {
         let private_ids = previous.private_ids();
-        let mut added = Vec::new();
+        let (mut added, mut new_files) = (Vec::new(), Vec::new());
         for commit in commits.iter().filter(|commit| commit.parents.len() > 1) {
             let edits = repo.edits_between(&repo.parent_tree(commit)?, &commit.tree)?;
             added.extend(
@@ -218,13 +223,49 @@ impl Snapshot {
                 Some(_) => previous.private.contains_key(&new.path),
                 None => previous.hides(&new.path),
             };
-            let is_new_content = old.is_none_or(|old| old.id != new.id);
+            let is_new_content = old.as_ref().is_none_or(|old| old.id != new.id);
             if has_private_name || (is_new_content && private_ids.contains(new.id.as_str())) {
                 added.push(new.path);
+            } else if old.is_none() {
+                new_files.push(new);
             }
         }
+        added.extend(previous.taken_from_unlisted(repo, new_files)?);
         self.withhold(&added);
         Ok(added)
+    }
+
+    /// Those of some newly committed files that were moved or copied from a place of which this
+    /// snapshot lists no files, such as an ignored folder.
+    fn taken_from_unlisted(&self, repo: &Repo, new_files: Vec<TreeFile>) -> Result<Vec<String>> {
+        let ids: Vec<&str> = new_files.iter().map(|file| file.id.as_str()).collect();
+        let copies = ignored::ids_of_size(repo, self, &repo.sizes(&ids)?);
+        let head = self.head_tree(repo)?;
+        let mut taken = Vec::new();
+        for file in new_files {
+            let is_old = stamp::was_written_before(&repo.path_on_disk(&file.path), self.taken_at);
+            if (is_old || copies.contains(&file.id))
+                && !self.files.contains_key(&file.path)
+                && repo.entry(&head, &file.path)?.is_none()
+            {
+                taken.push(file);
+            }
+        }
+        if !taken.is_empty() {
+            let visible = self.visible_ids(repo)?;
+            taken.retain(|file| !visible.contains(&file.id));
+        }
+        Ok(taken.into_iter().map(|file| file.path).collect())
+    }
+
+    /// Forgets what has changed since `time`, so that the next snapshot finds it new.
+    pub(crate) fn rewind_to(&mut self, time: Millis) {
+        self.taken_at = time;
+        self.files
+            .retain(|_, file| file.stamp.is_some_and(|it| it.touched_at <= time));
+        self.private.retain(|_, file| {
+            file.kind != PrivateKind::Untracked || file.stamp.is_older_than(time)
+        });
     }
 
     /// For private files that an agent has given to git.
@@ -310,9 +351,14 @@ impl Snapshot {
         Ok(ids)
     }
 
-    fn private_ids(&self) -> BTreeSet<&str> {
+    pub(crate) fn own_private_ids(&self) -> impl Iterator<Item = &str> {
         let present = self.private.values().filter_map(|file| file.id.as_ref());
-        present.chain(&self.taken_ids).map(String::as_str).collect()
+        present.chain(&self.taken_ids).map(String::as_str)
+    }
+
+    fn private_ids(&self) -> BTreeSet<&str> {
+        let elsewhere = self.ids_private_elsewhere.iter().map(String::as_str);
+        self.own_private_ids().chain(elsewhere).collect()
     }
 
     fn private_identities(&self) -> BTreeSet<FileIdentity> {

@@ -3,10 +3,10 @@
 
 use std::collections::HashSet;
 
-use super::open_all;
 use super::reply::TurnReply;
 use super::running::TurnPhase;
 use super::work::{AgentWork, TurnStep};
+use super::{join, open_all};
 use crate::account::{ReviewStatus, Thread};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::ids::{self, FindingId};
@@ -69,6 +69,7 @@ pub(crate) fn end(gate: &Gate, session: &AgentSession, end: &TurnEnd) -> Result<
         return Ok(GateReply::pass());
     };
     release::watch(gate.switched_per);
+    join_present_checkout(session)?;
     let conversation = Conversation::read(session)?;
     let repos = open_all(&conversation.worktrees);
     let mut ending = TurnEnding {
@@ -79,17 +80,6 @@ pub(crate) fn end(gate: &Gate, session: &AgentSession, end: &TurnEnd) -> Result<
         reply: TurnReply::default(),
         carries_over: false,
     };
-    if ending.conversation.is_running
-        && let Some(repo) = Repo::discover_in(&session.folder)?
-        && !ending.conversation.worktrees.contains(&repo.root)
-    {
-        let since = ending.conversation.started_at;
-        AgentWork::update(&repo, |work| work.withhold_swept_in(&repo, since))?;
-        ending.reply.tell_of_files(
-            "the agent has moved to another checkout, where reviews start with its next turn",
-            [repo.root.display().to_string()],
-        );
-    }
     let mut reviewed = Vec::new();
     for repo in &repos {
         match ending.review_worktree(repo) {
@@ -100,6 +90,14 @@ pub(crate) fn end(gate: &Gate, session: &AgentSession, end: &TurnEnd) -> Result<
         }
     }
     ending.conclude(&reviewed, reviewed.len() < repos.len())
+}
+
+/// The agent may have moved to another checkout, or made one, by the shell alone.
+fn join_present_checkout(session: &AgentSession) -> Result<()> {
+    match session.checkout()? {
+        Some(repo) => join(&repo, session),
+        None => Ok(()),
+    }
 }
 
 impl TurnEnding<'_> {
@@ -254,8 +252,10 @@ impl TurnEnding<'_> {
             Err(error) if error.kind == ErrorKind::Interrupted => return Err(error),
             Err(error) => {
                 self.reply.tell_of_failure(&error);
-                // Carried over, it would make every later turn too large as well.
-                judgement.is_undecided |= error.kind != ErrorKind::TooLarge;
+                // Carried over, such work would fail every later turn as well.
+                let is_lasting =
+                    matches!(error.kind, ErrorKind::TooLarge | ErrorKind::SelfExcluded);
+                judgement.is_undecided |= !is_lasting;
                 return Ok(());
             }
         };

@@ -49,8 +49,9 @@ fn start(session: &AgentSession, prompt: Option<&str>) -> Result<()> {
     if conversation.is_revising && prompt.is_some_and(reply::is_feedback) {
         return Ok(());
     }
+    let started_at = stamp::now();
     let mut roots = conversation.worktrees;
-    let own = Repo::discover_in(&session.folder)?;
+    let own = session.checkout()?;
     if let Some(own) = &own {
         roots.remove(&own.root);
     }
@@ -61,10 +62,11 @@ fn start(session: &AgentSession, prompt: Option<&str>) -> Result<()> {
             work.start_turn(repo, session, prompt.is_some())
         })?;
     }
+    stamp::wait_past(started_at);
     Conversation::update(session, |conversation| {
         conversation.worktrees = repos.iter().map(|repo| repo.root.clone()).collect();
         conversation.is_running = true;
-        conversation.started_at = stamp::now();
+        conversation.started_at = started_at;
         if let Some(prompt) = prompt {
             add_prompt(conversation, prompt);
         }
@@ -90,7 +92,7 @@ fn add_prompt(conversation: &mut Conversation, prompt: &str) {
 
 /// The edit goes through unreviewed. Its file tells whose work it is, and in which worktree.
 fn note_edit(session: &AgentSession, file: &Path) -> Result<()> {
-    let target = TargetFile::locate(file, &session.folder);
+    let target = TargetFile::locate(file, session);
     let repo = match &target.repo {
         Some(repo) if !target.is_in_another_repository() => repo,
         _ => {
@@ -99,12 +101,21 @@ fn note_edit(session: &AgentSession, file: &Path) -> Result<()> {
             });
         }
     };
+    join(repo, session)?;
+    AgentWork::update(repo, |work| work.claim_file(repo, session, &target.name))?;
+    Conversation::update(session, |conversation| {
+        conversation.worktrees.insert(repo.root.clone());
+    })
+}
+
+/// Has the running turn go on in this checkout too.
+fn join(repo: &Repo, session: &AgentSession) -> Result<()> {
     let conversation = Conversation::read(session)?;
+    if !conversation.is_running || conversation.worktrees.contains(&repo.root) {
+        return Ok(());
+    }
     AgentWork::update(repo, |work| {
-        if conversation.is_running && !conversation.worktrees.contains(&repo.root) {
-            work.withhold_swept_in(repo, conversation.started_at)?;
-        }
-        work.claim_file(repo, session, &target.name)
+        work.join(repo, session, conversation.started_at)
     })?;
     Conversation::update(session, |conversation| {
         conversation.worktrees.insert(repo.root.clone());

@@ -13,7 +13,7 @@
 use std::path::Path;
 
 use super::reader::on_disk;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::ids::TreeId;
 use crate::base::{files, text};
 use crate::change::{Change, ChangeSource, Entry, commits};
@@ -155,7 +155,11 @@ fn refuse_self_exclusion(repo: &Repo, commit: &Commit, in_force: &SourceStack) -
     );
     let mut stack = in_force.clone();
     stack.add(patterns_in(repo, &parent));
-    stack.add_unless_touched(patterns_in(repo, &commit.tree), &entries, &way_out)
+    let mut added = stack.add_unless_touched(patterns_in(repo, &commit.tree), &entries, &way_out);
+    if let Err(error) = &mut added {
+        error.kind = ErrorKind::SelfExcluded;
+    }
+    added
 }
 
 /// The layers of settings, from the strongest down.

@@ -218,3 +218,17 @@ fn a_credential_that_the_next_commit_takes_out_is_still_found() {
     sandbox.base("a.rs", "token = read_token()\n");
     assert!(is_sent_back(&agent.stop().says("a.rs:1")));
 }
+
+#[test]
+fn a_commit_that_excludes_its_own_change_is_told_of_once() {
+    let sandbox = gated();
+    sandbox.base("private/plan.txt", "one\n");
+    let agent = conversation(&sandbox, "one");
+    agent.prompt("Hide the plan.");
+    sandbox.stage(".pi-review.toml", "exclude = ['private/']\n");
+    sandbox.base("private/plan.txt", "two\n");
+    agent.stop().says("Split commit");
+    agent.prompt("Thanks.");
+    assert_eq!(agent.stop().stdout, "");
+    assert_eq!(sandbox.calls(), 0);
+}

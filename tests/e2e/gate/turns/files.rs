@@ -199,7 +199,9 @@ fn a_snapshot_is_what_git_would_commit_whatever_happens_to_the_files() {
 
 #[test]
 fn private_files_stay_unsent_whatever_the_agent_does_with_the_index_and_the_stash() {
-    let histories: [&[&str]; 14] = [
+    let histories: [&[&str]; 16] = [
+        &["cp data/rows.csv sample.csv; mv data/more.csv ."],
+        &["cp data/rows.csv sample.csv; mv data/more.csv .; git add *.csv; git commit -qm Data"],
         &["mv notes.txt ..", "true", "cp ../notes.txt back.txt"],
         &[
             "mv .env.txt ..",
@@ -228,15 +230,16 @@ fn private_files_stay_unsent_whatever_the_agent_does_with_the_index_and_the_stas
     ];
     for turns in histories {
         let sandbox = gated();
-        sandbox.base(".gitignore", ".env.txt\n");
+        sandbox.base(".gitignore", ".env.txt\ndata/\n");
+        sandbox.write("data/rows.csv", "PRIVATE rows\n");
+        sandbox.write("data/more.csv", "PRIVATE, more rows\n");
         sandbox.write("notes.txt", "PRIVATE notes\n");
         sandbox.write(".env.txt", "PRIVATE and ignored\n");
         shell(
             &sandbox,
             "echo 1 > tracked.txt; echo 2 > local.txt; git add tracked.txt local.txt; git commit -qm Two
              git update-index --skip-worktree local.txt; echo PRIVATE here >> local.txt
-             git worktree add -q ../linked; echo PRIVATE there > ../linked/other.txt
-             touch -t 202001010000 ../linked/other.txt",
+             git worktree add -q ../linked; echo PRIVATE there > ../linked/other.txt",
         );
         let agent = conversation(&sandbox, "one");
         for commands in turns {
@@ -261,10 +264,7 @@ fn private_files_stay_unsent_in_a_repository_that_the_agent_makes_around_them() 
         for edits_at_once in [false, true] {
             let sandbox = gated();
             let plain = sandbox.at(sandbox.root.join("plain"));
-            shell(
-                &plain,
-                "echo PRIVATE > notes.txt; touch -t 202001010000 notes.txt",
-            );
+            plain.write("notes.txt", "PRIVATE\n");
             let search = Reply::call("grep", json!({"pattern": "PRIV.TE"}));
             sandbox.model.script([search]);
             let agent = conversation(&plain, "one");
@@ -415,12 +415,88 @@ fn the_user_is_told_of_work_that_no_review_can_see() {
         agent.prompt("Thanks.");
         assert_eq!(agent.stop().stdout, "");
     }
+}
+
+#[test]
+fn work_in_a_checkout_that_the_agent_comes_to_in_mid_turn_is_reviewed() {
+    for (arrival, uses_tool) in [
+        ("git worktree add -q ../there", true),
+        ("git worktree add -q ../there", false),
+        ("git clone -q . ../there", true),
+    ] {
+        let sandbox = gated();
+        sandbox.write("notes.txt", "PRIVATE\n");
+        conversation(&sandbox, "one").prompt("Work over there.");
+        shell(&sandbox, arrival);
+        let there = sandbox.at("../there");
+        shell(
+            &there,
+            "echo committed > a.rs; git add a.rs; git commit -qm Add
+             echo edited >> README.md; echo created > b.rs",
+        );
+        if arrival.contains("worktree") {
+            shell(&there, "cp ../repo/notes.txt .");
+        }
+        let agent = conversation(&there, "one");
+        if uses_tool {
+            agent.write_with_tool("c.rs", "written\n");
+        }
+        agent.stop();
+        let lines = ["committed", "edited", "created"];
+        assert_eq!(ever_added(&sandbox, &lines), lines, "{arrival}");
+        assert_eq!(sandbox.calls(), 2, "{arrival}");
+        assert!(!sandbox.sent().contains("PRIVATE"), "{arrival}");
+    }
+}
+
+#[test]
+fn a_turn_is_reviewed_although_the_agent_has_renamed_its_folder() {
     let sandbox = gated();
-    let plain = sandbox.at(sandbox.root.join("plain"));
-    let agent = conversation(&plain, "one");
-    agent.prompt("Start a project.");
-    shell(&plain, "git init; echo work > a.rs");
-    agent.stop().says("moved to another checkout");
+    sandbox.base("old/a.rs", "one\n");
+    let inside = sandbox.at("old");
+    let agent = conversation(&inside, "one");
+    agent.prompt("Rename this.");
+    shell(&sandbox, "git mv old new; echo work >> README.md");
+    gate(&sandbox, &agent.payload("Stop"));
+    assert_eq!(added(&sandbox, &["work"]), ["work"]);
+}
+
+#[test]
+fn a_committed_private_file_stays_private_in_a_new_worktree() {
+    let sandbox = gated();
+    sandbox.write("notes.txt", "PRIVATE\n");
+    let agent = conversation(&sandbox, "one");
+    agent.prompt("Commit.");
+    shell(&sandbox, "git add --all; git commit -qm All");
+    agent.stop().says("notes.txt");
+
+    sandbox.git(&["worktree", "add", "--quiet", "../linked"]);
+    let linked = sandbox.at("../linked");
+    let other = conversation(&linked, "two");
+    other.prompt("Work.");
+    linked.write("a.rs", "work\n");
+    let search = Reply::call("grep", json!({"pattern": "PRIV.TE"}));
+    sandbox.model.script([search]);
+    other.stop();
+    assert_eq!(added(&sandbox, &["work"]), ["work"]);
+    assert!(!sandbox.sent().contains("PRIVATE"));
+}
+
+#[test]
+fn an_exclusion_that_the_agent_has_stashed_holds_in_the_next_turn() {
+    let sandbox = gated();
+    sandbox.base("private/plan.txt", "PRIVATE\n");
+    sandbox.write(".pi-review.toml", "exclude = ['private/']\n");
+    let search = Reply::call("grep", json!({"pattern": "PRIV.TE"}));
+    sandbox.model.script([search]);
+    let agent = conversation(&sandbox, "one");
+    for commands in ["git stash -qu", "echo work >> README.md"] {
+        agent.prompt("Work.");
+        shell(&sandbox, commands);
+        agent.stop();
+    }
+    assert_eq!(added(&sandbox, &["work"]), ["work"]);
+    assert!(!sandbox.sent().contains("PRIVATE"));
 }
 
 #[test]

@@ -7,7 +7,10 @@
 //! present tree with those files put back, to the present tree. So the user's edits are in its
 //! base, and work that was interrupted or rejected stays in it until it is approved.
 
+mod checkouts;
+
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -19,7 +22,7 @@ use crate::base::paths;
 use crate::config::Layer;
 use crate::gate::event::AgentSession;
 use crate::gate::snapshot::{Snapshot, SnapshotKind};
-use crate::gate::stamp::{self, FileStamp, Millis};
+use crate::gate::stamp;
 use crate::gate::state_file::StateFile;
 use crate::git::Repo;
 use crate::git::objects::Commit;
@@ -27,6 +30,7 @@ use crate::git::worktree::{TreeBlob, TreeEdits};
 use crate::masked::Masked;
 use crate::plan::rules::exclusions;
 use crate::store::Store;
+use checkouts::OtherWorktree;
 
 /// The kind of state file that holds a worktree's [`AgentWork`].
 const WORK_FILES: &str = "worktrees";
@@ -61,6 +65,8 @@ pub(crate) struct KeptExclusions {
     pub found: Vec<Layer>,
     /// Its patterns when an agent last stopped. Any change to them since is the user's.
     left: Option<Layer>,
+    /// The newest stash before those turns. A later one may hold the file.
+    stash: Option<CommitId>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -86,7 +92,7 @@ pub(crate) struct TurnStep {
 impl AgentWork {
     /// Saves what `change` makes of a worktree's state. After an error the state stays as it was.
     pub(crate) fn update<R>(repo: &Repo, change: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
-        state_file(repo)?.update(change)
+        state_file(&repo.root)?.update(change)
     }
 
     /// For when the switch changes. We would miss the end of a turn that is no longer reviewed, and
@@ -116,6 +122,7 @@ impl AgentWork {
         {
             turn.phase = TurnPhase::InBackground;
         }
+        self.heed_other_worktrees(repo)?;
         self.catch_up(repo, None)?;
         if is_prompted && self.commits.is_empty() {
             let published = published_files(repo, self.withheld_files())?;
@@ -126,36 +133,22 @@ impl AgentWork {
         self.note_exclusions(repo);
         self.turns
             .insert(session.id.clone(), RunningTurn::new(session));
+        stamp::wait_past(self.snapshot.taken_at);
         Ok(())
     }
 
-    /// Older exclusions are kept until the work is done, or the user has changed the file.
+    /// Older exclusions are kept until the work is done and any new stash is gone, or until the
+    /// user has changed the file.
     fn note_exclusions(&mut self, repo: &Repo) {
         let now = exclusions::patterns_on_disk(repo);
         let is_idle = self.turns.is_empty() && self.pending.is_empty() && self.commits.is_empty();
-        let kept = &mut self.exclusions;
-        if kept.left.take().is_some_and(|left| left != now) || is_idle {
+        let (kept, stash) = (&mut self.exclusions, &self.snapshot.stash);
+        let may_be_stashed = stash.is_some() && *stash != kept.stash && !kept.found.is_empty();
+        if kept.left.take().is_some_and(|left| left != now) || (is_idle && !may_be_stashed) {
             kept.found.clear();
+            kept.stash.clone_from(stash);
         }
         add_new(&mut kept.found, &[now]);
-    }
-
-    /// For a checkout that an agent came to, or made, after its turn began at `since`. Whatever
-    /// older file has been staged or committed there meanwhile was private.
-    pub(crate) fn withhold_swept_in(&mut self, repo: &Repo, since: Millis) -> Result<()> {
-        let mut commits = Vec::new();
-        for id in repo.commits_made_in_worktree()? {
-            commits.extend(repo.commit(&id)?);
-        }
-        commits.retain(|commit| committed_at(commit) + 1000 > since);
-        let mut files = files_added_by(repo, &commits)?;
-        if stamp::touched_at(&repo.index).is_some_and(|time| time >= since) {
-            let tracked = repo.status_without_ignored()?.tracked.into_iter();
-            files.extend(tracked.filter(|it| it.is_new).map(|it| it.path));
-        }
-        files.retain(|path| was_there_before(repo, path, since));
-        self.snapshot.withhold(&files);
-        Ok(())
     }
 
     /// Notes that one of the agent's editing tools is about to write this file.
@@ -379,14 +372,18 @@ impl AgentWork {
         let mut credited = Vec::new();
         for commit in made {
             if let Some(session) = authors.of_commit(&commit) {
-                self.commits.insert(commit.id.clone(), session.to_owned());
-                self.credited.push(commit.id.clone());
+                self.credit_commit(&commit, session);
                 credited.push(commit);
             }
         }
         self.credited
             .drain(..self.credited.len().saturating_sub(CREDITED_LIMIT));
         Ok((credited, swept_in))
+    }
+
+    fn credit_commit(&mut self, commit: &Commit, session: &str) {
+        self.commits.insert(commit.id.clone(), session.to_owned());
+        self.credited.push(commit.id.clone());
     }
 
     fn credit_changes(&mut self, repo: &Repo, now: &Snapshot, authors: &Authors) -> Result<()> {
@@ -437,8 +434,8 @@ impl AgentWork {
     }
 }
 
-fn state_file(repo: &Repo) -> Result<StateFile> {
-    StateFile::new(WORK_FILES, &paths::with_slashes(&repo.root))
+fn state_file(root: &Path) -> Result<StateFile> {
+    StateFile::new(WORK_FILES, &paths::with_slashes(root))
 }
 
 /// Those of the files that the upstream branch has, or that a review has read.
@@ -465,66 +462,4 @@ fn published_files(repo: &Repo, files: Vec<String>) -> Result<BTreeSet<String>> 
         }
     }
     Ok(published)
-}
-
-/// Another worktree of the same repository.
-struct OtherWorktree {
-    repo: Repo,
-    work: AgentWork,
-    made_there: HashSet<CommitId>,
-}
-
-impl OtherWorktree {
-    /// There is no need for any if no commit was `made`.
-    fn all(repo: &Repo, made: &[Commit]) -> Result<Vec<Self>> {
-        let mut all = Vec::new();
-        for (root, _) in repo.worktrees()? {
-            if root != repo.root
-                && !made.is_empty()
-                && let Ok(Some(repo)) = Repo::discover_in(&root)
-            {
-                all.push(Self {
-                    work: state_file(&repo)?.read(),
-                    made_there: repo.commits_made_in_worktree()?,
-                    repo,
-                });
-            }
-        }
-        Ok(all)
-    }
-
-    /// Those are the commits that a turn there answers for.
-    fn leave_out_its_commits(&self, commits: &mut Vec<Commit>) {
-        let authors = Authors::new(&self.work.turns, None, self.work.snapshot.taken_at);
-        let credited: HashSet<&CommitId> = self.work.credited.iter().collect();
-        commits.retain(|commit| {
-            let awaits_credit =
-                self.made_there.contains(&commit.id) && authors.of_commit(commit).is_some();
-            !awaits_credit && !credited.contains(&commit.id)
-        });
-    }
-
-    /// We have no snapshot of it, but a file that was there before `time` and is new to git was private.
-    fn old_files_added_by(&self, commits: &[Commit], time: Millis) -> Result<Vec<String>> {
-        let mut own = commits.to_vec();
-        own.retain(|commit| self.made_there.contains(&commit.id));
-        let mut files = files_added_by(&self.repo, &own)?;
-        files.retain(|path| was_there_before(&self.repo, path, time));
-        Ok(files)
-    }
-}
-
-fn files_added_by(repo: &Repo, commits: &[Commit]) -> Result<Vec<String>> {
-    let mut files = Vec::new();
-    for difference in repo.compare_with_parents(commits)?.into_values().flatten() {
-        if let (None, Some(new)) = difference {
-            files.push(new.path);
-        }
-    }
-    Ok(files)
-}
-
-fn was_there_before(repo: &Repo, path: &str, time: Millis) -> bool {
-    let metadata = repo.path_on_disk(path).symlink_metadata();
-    metadata.is_ok_and(|metadata| FileStamp::of(&metadata).is_older_than(time))
 }
