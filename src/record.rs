@@ -89,6 +89,9 @@ pub(crate) struct ReviewedChange {
     pub amends: Option<CommitId>,
     /// The trees of a merge's parents, if only the author's part in that merge was read.
     pub merged: Vec<TreeId>,
+    /// The commits before the last, if a gate has read several together.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub through: Vec<CommitId>,
     /// The first of the changed files, sorted, by their names before and after.
     pub paths: Vec<Masked>,
     /// See [`Repo::growths`](crate::git::Repo::growths).

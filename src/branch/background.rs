@@ -15,16 +15,17 @@ use super::{Project, Survey};
 use crate::account::Thread;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::files::Lock;
-use crate::base::ids::{CommitId, FindingId, TreeId};
+use crate::base::ids::{CommitId, FindingId};
+use crate::change::Change;
 use crate::config::Layer;
-use crate::git::objects::Commit;
 use crate::masked::Masked;
+use crate::notes;
 use crate::plan::rules::exclusions;
 use crate::record::Subject;
 use crate::review::{Outcome, Unwatched, Watcher};
 use crate::standing::Standing;
 use crate::standing::history::Depth;
-use crate::store::queue::{News, Waiting};
+use crate::store::queue::{News, Queue, Waiting};
 
 /// `status` holds a claim for an instant, to see whether a review is running.
 const CLAIM_ATTEMPTS: usize = 5;
@@ -39,13 +40,16 @@ pub(crate) struct Tidings {
 }
 
 impl Project<'_> {
-    /// Queues a tree that is about to be committed.
-    pub(crate) fn enqueue(&self, tree: &TreeId, arguments: Layer) -> Result<()> {
+    /// Queues a change that is about to be committed.
+    pub(crate) fn enqueue(&self, change: &Change, arguments: Layer) -> Result<()> {
         self.store.create()?;
         self.store.update_queue(|queue| {
-            queue.waiting.retain(|other| other.tree != *tree);
+            queue
+                .waiting
+                .retain(|other| !other.is_of(&change.onto, &change.tree));
             queue.waiting.push(Waiting {
-                tree: tree.clone(),
+                base: Some(change.onto.clone()),
+                tree: change.tree.clone(),
                 time: Timestamp::now(),
                 arguments,
                 excluded: exclusions::uncommitted(self.repo, &self.repo.root, "HEAD"),
@@ -147,24 +151,39 @@ impl Project<'_> {
     fn newest_waiting(&self, tried: &HashSet<CommitId>) -> Result<Option<(CommitId, String)>> {
         let mut queue = self.store.queue()?;
         queue.waiting.retain(|entry| entry.failure.is_none());
+        let mut queued = self.held_commits_in(&queue)?.into_iter();
+        Ok(queued.find(|(commit, _)| !tried.contains(commit)))
+    }
+
+    /// The commits that a ref holds and that are in this queue, newest first, each with the branch
+    /// that it was made on.
+    fn held_commits_in(&self, queue: &Queue) -> Result<Vec<(CommitId, String)>> {
+        let mut queued = Vec::new();
         if queue.waiting.is_empty() {
-            return Ok(None);
+            return Ok(queued);
         }
         let log = self.store.log()?;
-        for Commit {
-            id: commit, tree, ..
-        } in self.repo.newest_held_commits()?
-        {
-            let former = log.former_versions(&commit);
-            let mut trees =
-                std::iter::once(&tree).chain(former.iter().map(|version| &version.tree));
-            if let Some(entry) = trees.find_map(|tree| queue.get(tree))
-                && !tried.contains(&commit)
+        for commit in self.repo.newest_held_commits()? {
+            let former = log.former_versions(&commit.id);
+            let may_wait =
+                !former.is_empty() || queue.waiting.iter().any(|it| it.tree == commit.tree);
+            if may_wait
+                && let Ok(base) = self.repo.parent_tree(&commit)
+                && let Some(entry) = queue.entries_of(&base, &commit.tree, &former).first()
             {
-                return Ok(Some((commit, entry.branch.clone())));
+                queued.push((commit.id, entry.branch.clone()));
             }
         }
-        Ok(None)
+        Ok(queued)
+    }
+
+    /// A review can also be that of a commit which has been reworded meanwhile, or made again on
+    /// another branch.
+    fn update_notes_of_queue(&self, tip: &CommitId) -> Result<()> {
+        let queued = self.held_commits_in(&self.store.queue()?)?;
+        let mut tips = Vec::from_iter(queued.into_iter().map(|(commit, _)| commit));
+        tips.push(tip.clone());
+        notes::update(self.repo, self.store, self.user, &tips)
     }
 
     /// Waits for the running review, and then reviews here whatever up to `tip` is still waiting.
@@ -220,7 +239,7 @@ impl Project<'_> {
             .map(|cause| Error::of(ErrorKind::Reviewer, cause.as_str())));
 
         self.add_news(outcomes.iter().map(|(_, outcome)| outcome), branch)?;
-        if let Err(error) = self.update_notes(tip) {
+        if let Err(error) = self.update_notes_of_queue(tip) {
             tracing::debug!(
                 "the notes are left for the push to write: {}",
                 error.cause()

@@ -83,13 +83,9 @@ pub(super) struct Stretch {
 
 impl Survey<'_> {
     /// The queue's entries for a commit, and for those that it was made from.
-    pub(super) fn entries_of<'s>(
-        &'s self,
-        placed: &'s Placed,
-    ) -> impl Iterator<Item = &'s Waiting> {
-        let former = placed.former.iter().map(|version| &version.tree);
-        let trees = std::iter::once(&placed.commit.tree).chain(former);
-        trees.filter_map(|tree| self.queue.get(tree))
+    pub(super) fn entries_of(&self, placed: &Placed) -> Vec<&Waiting> {
+        self.queue
+            .entries_of(&placed.base, &placed.commit.tree, &placed.former)
     }
 
     /// Some of the commits of `branch`, with what has been excluded after them.
@@ -127,7 +123,7 @@ impl Survey<'_> {
             behind.review.extent == Extent::AwaitsPerson
                 && behind.review.change.tree == placed.commit.tree
         });
-        let entry = self.entries_of(placed).next()?;
+        let entry = *self.entries_of(placed).first()?;
         // One that could not be reviewed and was let into the default branch must not stop every
         // later push.
         let is_given_up = entry.failure.is_some() && placed.is_in_trunk;
@@ -380,25 +376,24 @@ impl<'a> Project<'a> {
     pub(super) fn tidy_queue(&self, survey: &Survey, failure: Option<&Error>) -> Result<()> {
         let (mut done, mut left) = (Vec::new(), Vec::new());
         for placed in &survey.history {
-            let trees = survey.entries_of(placed).map(|entry| entry.tree.clone());
             if survey.waiting(placed).is_some() {
-                left.extend(trees);
+                left.extend(survey.entries_of(placed));
             } else {
-                done.extend(trees);
+                done.extend(survey.entries_of(placed));
             }
         }
         if done.is_empty() && left.is_empty() {
             return Ok(());
         }
+        let is_among = |list: &[&Waiting], entry: &Waiting| {
+            list.iter()
+                .any(|it| (&it.base, &it.tree) == (&entry.base, &entry.tree))
+        };
         self.store.update_queue(|queue| {
             queue
                 .waiting
-                .retain(|entry| left.contains(&entry.tree) || !done.contains(&entry.tree));
-            for entry in queue
-                .waiting
-                .iter_mut()
-                .filter(|entry| left.contains(&entry.tree))
-            {
+                .retain(|entry| is_among(&left, entry) || !is_among(&done, entry));
+            for entry in queue.waiting.iter_mut().filter(|it| is_among(&left, it)) {
                 if let Some(error) = failure {
                     entry.failure = Some(Masked::prose(&error.cause()));
                 }

@@ -20,7 +20,6 @@ use crate::config::UserLayers;
 use crate::git::Repo;
 use crate::git::branches::branch_of_ref;
 use crate::git::objects::Commit;
-use crate::notes;
 use crate::plan::EXCLUDED;
 use crate::plan::rules::settings_in;
 use crate::record::Record;
@@ -166,11 +165,6 @@ impl<'a> Project<'a> {
 
     fn findings(&self) -> Result<Findings<'a>> {
         Ok(Findings::new(Some(self.repo), self.store.log()?))
-    }
-
-    /// Brings the notes up to `tip` in line with the log.
-    pub(crate) fn update_notes(&self, tip: &CommitId) -> Result<()> {
-        notes::update(self.repo, self.store, self.user, std::slice::from_ref(tip))
     }
 }
 

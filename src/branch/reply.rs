@@ -51,23 +51,28 @@ impl Survey<'_> {
             let own = placed.reviews.iter().filter(|it| match it.role {
                 Role::Own => true,
                 Role::Carried => it.review.subject == Subject::Recheck,
-                Role::Former => false,
+                Role::Former | Role::Shared => false,
             });
             let covering = placed.covering_reviews();
             let mut others = own.map(|it| &it.review).filter(|it| !covering.contains(it));
             if others.any(|review| has_weighed(review)) {
                 return Ok(false);
             }
+            if covering.last().is_some_and(|review| has_weighed(review)) {
+                return Ok(false);
+            }
+            // No review of ours covers a teammate's commit.
+            for file in files {
+                if repo.entry(&placed.base, file)? != repo.entry(&placed.commit.tree, file)? {
+                    return Ok(true);
+                }
+            }
             for review in covering.iter().rev() {
                 if has_weighed(review) {
                     return Ok(false);
                 }
-                for file in files {
-                    let is_changed =
-                        repo.entry(&placed.base, file)? != repo.entry(&placed.commit.tree, file)?;
-                    if is_changed || review.change.paths.contains(file) {
-                        return Ok(true);
-                    }
+                if files.iter().any(|file| review.change.paths.contains(file)) {
+                    return Ok(true);
                 }
             }
         }

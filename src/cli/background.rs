@@ -103,7 +103,7 @@ pub(crate) fn take_commit(
 
     let mut plan = "a person reviews this commit at the push.";
     if rules.settings.reviewer != Reviewer::Human {
-        project.enqueue(&change.tree, anchored(user.arguments(), Some(repo))?)?;
+        project.enqueue(change, anchored(user.arguments(), Some(repo))?)?;
         start_process(repo)?;
         plan = "reviewing in the background.";
     }

@@ -34,7 +34,9 @@ pub(crate) fn note_head(repo: &Repo, store: &Store, user: &UserLayers) -> Result
     }
     match origin::of_head(repo, store, &head, moves?)? {
         Origin::NotMadeHere => return Ok(()),
-        Origin::New if is_left_to_background(store, &head)? => return note_as_waiting(repo, &head),
+        Origin::New if is_left_to_background(repo, store, &head)? => {
+            return note_as_waiting(repo, &head);
+        }
         Origin::New => {}
         Origin::MadeFrom(old) => log_rewrites(repo, store, &[(head.clone(), old)])?,
     }
@@ -57,9 +59,10 @@ pub(crate) fn note_head(repo: &Repo, store: &Store, user: &UserLayers) -> Result
 
 /// The background process works out how a queued commit stands as soon as git has ended, and
 /// writes its note then. The author need not wait for that search.
-fn is_left_to_background(store: &Store, head: &Commit) -> Result<bool> {
+fn is_left_to_background(repo: &Repo, store: &Store, head: &Commit) -> Result<bool> {
     let queue = store.queue()?;
-    let is_queued = queue.get(&head.tree).is_some_and(|it| it.failure.is_none());
+    let entries = queue.entries_of(&repo.parent_tree(head)?, &head.tree, &[]);
+    let is_queued = entries.iter().any(|entry| entry.failure.is_none());
     Ok(is_queued && store.log()?.reviews_of(&head.tree).is_empty())
 }
 

@@ -195,8 +195,9 @@ impl<'a> Sources<'a> {
     }
 
     fn basis(&self, placed: &Placed, account: &Account) -> Basis {
-        let mut trees =
-            std::iter::once(&placed.commit.tree).chain(placed.former.iter().map(|it| &it.tree));
+        let entries = self
+            .queue
+            .entries_of(&placed.base, &placed.commit.tree, &placed.former);
         let is_rejected = account.status == ReviewStatus::Rejected;
         match &placed.cover {
             Cover::Empty => Basis::Empty,
@@ -210,7 +211,7 @@ impl<'a> Sources<'a> {
                 }
             }
             Cover::None if is_rejected && account.decision.is_some() => Basis::Bypassed,
-            Cover::None if trees.any(|tree| self.queue.get(tree).is_some()) => Basis::Waiting,
+            Cover::None if !entries.is_empty() => Basis::Waiting,
             Cover::None if account.gaps.failure.is_some() => Basis::Failed,
             Cover::None => Basis::Skipped,
         }

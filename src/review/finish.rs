@@ -263,6 +263,11 @@ fn unsettled_record(
 
 fn reviewed_change(review: &Review) -> Result<ReviewedChange> {
     let (change, mut reviewed) = (review.change, review.described_change());
+    if let Some((_, earlier)) = change.commits.split_last()
+        && review.subject.is_gate()
+    {
+        reviewed.through = earlier.iter().map(|commit| commit.id.clone()).collect();
+    }
     if let Some(repo) = change.repo.filter(|_| !change.is_overlay()) {
         for parent in &change.merged {
             reviewed.merged.push(repo.require_commit(parent)?.tree);

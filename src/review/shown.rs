@@ -244,7 +244,7 @@ impl Gathering<'_> {
             return Ok(Relation::Own);
         }
         // A former review can have read more commits than this one does.
-        if followed.raised_by.role == Role::Former && !self.is_in_base(&followed.thread.finding)? {
+        if followed.raised_by.role.is_former() && !self.is_in_base(&followed.thread.finding)? {
             return Ok(Relation::Own);
         }
         Ok(Relation::Inside)
@@ -365,7 +365,8 @@ impl Gathering<'_> {
             thread,
             as_raised,
             lines,
-            is_touched,
+            // To put the lines back as they were is no fix.
+            is_touched: is_touched && !lines.are_intact(),
             relation,
             is_behind,
             is_recalled: false,

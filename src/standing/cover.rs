@@ -492,15 +492,7 @@ fn run_from(
 /// and not among the `unseen`.
 fn cover_run(commits: &mut [Placed], run: &[usize], unseen: &[usize], reviews: &Reviews) {
     let last = &commits[run[run.len() - 1]].commit;
-    // A revert leads back to a tree that was read, but it was not among what was read.
-    let trees = run
-        .iter()
-        .rev()
-        .map(|&position| &commits[position].commit.tree);
-    if trees
-        .skip_while(|tree| **tree == last.tree)
-        .any(|tree| *tree == last.tree)
-    {
+    if run.iter().any(|&at| stands_apart(&commits[at], reviews)) {
         return;
     }
     let together = (run.len() > 1).then(|| Run {
@@ -512,6 +504,16 @@ fn cover_run(commits: &mut [Placed], run: &[usize], unseen: &[usize], reviews: &
             commits[*position].cover = Cover::Reviews(reviews.clone(), together.clone());
         }
     }
+}
+
+/// Whether a commit's own reviews keep it out of a run that `of_run` would cover. If one of those
+/// has its place at this commit, the other commits merely add up to nothing. And what its review
+/// has closed may be undone by another commit of the run, which no diff of the whole would show.
+fn stands_apart(placed: &Placed, of_run: &Reviews) -> bool {
+    placed.covering_reviews().iter().any(|own| {
+        of_run.iter().any(|review| review.time == own.time)
+            || own.rulings.iter().any(|ruling| ruling.was_behind)
+    })
 }
 
 /// Unreviewed commits that together change nothing leave nothing to review.

@@ -148,6 +148,10 @@ impl<'r> Findings<'r> {
             // A commit is covered only once it has got past the check for credentials.
             let was_stopped = behind.review.extent == Extent::Partial;
             stage.progress == Progress::Covered && (was_stopped || behind.role != Role::Own)
+        } else if behind.role == Role::Shared {
+            // It may be about one of the later commits.
+            let (_, lines) = self.positions.carry(finding, stage.tree)?;
+            lines.have_changed()
         } else {
             // The commit has been read without that code, which was in a version or a neighbour
             // that it no longer has.
@@ -170,12 +174,12 @@ impl<'r> Findings<'r> {
         if !ruling.was_behind {
             return Ok(false);
         }
-        if behind.role == Role::Former {
+        if behind.role.is_former() {
             // What a reworked commit fixed is open again. Only the faults of its other former
             // versions stay closed, once its new version is being read whole.
             let is_own_fault = trace
                 .get(&ruling.finding.id)
-                .is_some_and(|it| it.raised_at == at && it.raised_by.role == Role::Former);
+                .is_some_and(|it| it.raised_at == at && it.raised_by.role.is_former());
             if !is_own_fault || stage.progress == Progress::Unreviewed {
                 return Ok(false);
             }
@@ -271,7 +275,7 @@ impl Trace {
         // A later round of the same change rates its findings anew. Any other review can only
         // find one graver, or a look with a weaker model would waive it.
         let raiser = &known.raised_by;
-        let is_later_round = raiser.role == Role::Former
+        let is_later_round = raiser.role.is_former()
             || (raiser.review.change.base == review.change.base
                 && (!review.subject.is_look() || raiser.review.settings == review.settings)
                 && (review.subject != Subject::Range || raiser.review.subject == Subject::Range));

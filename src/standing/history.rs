@@ -77,6 +77,15 @@ pub(crate) enum Role {
     Carried,
     /// It read an earlier version, which has been reworked since.
     Former,
+    /// It read the commit together with later ones, and covers it no longer.
+    Shared,
+}
+
+impl Role {
+    /// Whether what the review found awaits a ruling on the commit as it now is.
+    pub(crate) fn is_former(self) -> bool {
+        matches!(self, Self::Former | Self::Shared)
+    }
 }
 
 /// How far back a history goes.
@@ -196,8 +205,13 @@ impl Standing<'_> {
             if placed.base != placed.commit.tree || placed.is_merge() {
                 own.extend(self.log().reviews_of(&placed.commit.tree));
             }
+            // So has a merge that discards its other side, and that review is not the parent's.
+            if !placed.is_merge() {
+                own.retain(|review| !review.change.merged.contains(&placed.commit.tree));
+            }
             add(&mut placed.reviews, own, Role::Own);
             self.add_earlier_versions(placed);
+            self.add_shared_reviews(placed);
             placed.reviews.sort_by_key(|behind| behind.review.time);
         }
         Ok(history)
@@ -224,6 +238,20 @@ impl Standing<'_> {
                 }
             }
         }
+    }
+
+    fn add_shared_reviews(&self, placed: &mut Placed) {
+        let mut shared = self.log().reviews_through(&placed.commit.id);
+        for version in &placed.former {
+            shared.extend(self.log().reviews_through(&version.commit));
+        }
+        shared.retain(|review| {
+            placed
+                .covering_reviews()
+                .iter()
+                .all(|it| it.time != review.time)
+        });
+        add(&mut placed.reviews, shared, Role::Shared);
     }
 
     /// The reviews that led to a version's tree, and those that read it.

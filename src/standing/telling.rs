@@ -81,7 +81,7 @@ impl Findings<'_> {
             }
             if followed
                 .closed_by
-                .is_none_or(|(closer, _)| closer.role != Role::Former)
+                .is_none_or(|(closer, _)| !closer.role.is_former())
             {
                 account.threads.push(thread);
             }
@@ -98,7 +98,7 @@ impl Findings<'_> {
     /// Adds what was settled and paid on the way, in earlier rounds and earlier versions.
     fn add_trail(&self, account: &mut Account, stage: &Stage) -> Result<()> {
         let mut reviews: Vec<_> = stage.reviews.iter().collect();
-        reviews.sort_by_key(|behind| behind.role == Role::Former);
+        reviews.sort_by_key(|behind| behind.role.is_former());
         for behind in reviews {
             let mut rounds = self.log.rounds_before(&behind.review);
             rounds.push(Arc::clone(&behind.review));
@@ -113,7 +113,7 @@ impl Findings<'_> {
                     match thread.state() {
                         _ if is_known => {}
                         FindingState::Open | FindingState::Overruled => {}
-                        FindingState::Fixed if behind.role == Role::Former => {
+                        FindingState::Fixed if behind.role.is_former() => {
                             account.earlier_catches.push(thread);
                         }
                         _ => account.threads.push(thread),
@@ -121,7 +121,7 @@ impl Findings<'_> {
                 }
             }
             for expense in rounds.iter().flat_map(|round| &round.effort.expenses) {
-                if behind.role != Role::Former {
+                if !behind.role.is_former() {
                     add_new(&mut account.effort.expenses, std::slice::from_ref(expense));
                 } else if !account.effort.expenses.contains(expense) {
                     add_new(&mut account.earlier_expenses, std::slice::from_ref(expense));
@@ -136,7 +136,7 @@ impl Findings<'_> {
         let mut threads = Vec::new();
         for ruling in &round.rulings {
             // Whether a ruling on the history holds is for `follow` to say.
-            if !ruling.was_behind || role == Role::Former {
+            if !ruling.was_behind || role.is_former() {
                 threads.push(Thread {
                     closed: Some((ruling.ending, round.change.tree.clone())),
                     ..self.thread_of(&ruling.finding)?

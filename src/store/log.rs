@@ -59,6 +59,9 @@ pub(crate) struct ReviewHeading {
     pub is_whole: bool,
     is_overlay: bool,
     findings: Vec<FindingId>,
+    /// Given only if it has findings.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    through: Vec<CommitId>,
 }
 
 impl ReviewHeading {
@@ -79,6 +82,7 @@ pub(crate) struct Log {
     reviews: Vec<LoggedReview>,
     by_time: HashMap<Timestamp, usize>,
     by_tree: HashMap<TreeId, Vec<usize>>,
+    by_inner_commit: HashMap<CommitId, Vec<Timestamp>>,
     forgotten: HashSet<Timestamp>,
     rewrites: Vec<(Rewrite, Range<usize>)>,
     by_new_commit: HashMap<CommitId, Vec<usize>>,
@@ -151,6 +155,10 @@ impl Log {
                 self.by_time.insert(heading.time, position);
                 let same_tree = self.by_tree.entry(heading.tree.clone()).or_default();
                 same_tree.push(position);
+                for commit in &heading.through {
+                    let same_commit = self.by_inner_commit.entry(commit.clone());
+                    same_commit.or_default().push(heading.time);
+                }
                 self.reviews.push(LoggedReview {
                     heading,
                     line,
@@ -213,6 +221,13 @@ impl Log {
         }
         records.sort_by_key(|record| record.time);
         records
+    }
+
+    /// The reviews with findings that read this commit together with later ones.
+    pub(crate) fn reviews_through(&self, commit: &CommitId) -> Vec<Arc<Record>> {
+        let times = self.by_inner_commit.get(commit).into_iter().flatten();
+        let kept = times.filter(|&&time| !self.is_forgotten(time));
+        kept.filter_map(|&time| self.review(time)).collect()
     }
 
     /// The rounds that came before a review, oldest first.
@@ -283,7 +298,7 @@ impl Log {
     }
 
     /// The commits that git made this one from, and those that it made them from.
-    pub(crate) fn former_versions(&self, commit: &CommitId) -> Vec<&Version> {
+    pub(crate) fn former_versions(&self, commit: &CommitId) -> Vec<Version> {
         let mut versions: Vec<&Version> = Vec::new();
         let (mut next, mut visited) = (Some(commit), 0);
         while let Some(commit) = next {
@@ -295,7 +310,7 @@ impl Log {
             next = versions.get(visited).map(|version| &version.commit);
             visited += 1;
         }
-        versions
+        versions.into_iter().cloned().collect()
     }
 
     /// It differs after each new fact.
@@ -387,6 +402,10 @@ fn line_of(fact: Fact) -> String {
                 is_whole: record.is_whole() && change.merged.is_empty(),
                 is_overlay: record.subject.is_overlay(),
                 findings: record.findings().iter().map(|it| it.id.clone()).collect(),
+                through: match record.findings() {
+                    [] => Vec::new(),
+                    _ => change.through.clone(),
+                },
             });
             format!("{}\t{}\n", to_json(&heading), to_json(&record))
         }

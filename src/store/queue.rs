@@ -14,6 +14,7 @@ use crate::base::error::Result;
 use crate::base::ids::{self, FindingId, TreeId};
 use crate::config::Layer;
 use crate::masked::Masked;
+use crate::record::Version;
 
 /// What is older than this is about a commit that nobody has come back for.
 const KEPT_FOR: SignedDuration = SignedDuration::from_hours(30 * 24);
@@ -25,9 +26,12 @@ pub(crate) struct Queue {
     pub news: Vec<News>,
 }
 
-/// A commit is known by its tree, since it has no id yet when the commit hook runs.
+/// A commit is known by its change, since it has no id yet when the commit hook runs.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Waiting {
+    /// Its first parent's tree. A migrated entry has none.
+    #[serde(default)]
+    pub base: Option<TreeId>,
     pub tree: TreeId,
     pub time: Timestamp,
     /// The flags and variables that the commit hook had.
@@ -48,9 +52,24 @@ pub(crate) struct News {
     pub branch: String,
 }
 
+impl Waiting {
+    pub(crate) fn is_of(&self, base: &TreeId, tree: &TreeId) -> bool {
+        self.tree == *tree && self.base.as_ref().is_none_or(|own| own == base)
+    }
+}
+
 impl Queue {
-    pub(crate) fn get(&self, tree: &TreeId) -> Option<&Waiting> {
-        self.waiting.iter().find(|waiting| waiting.tree == *tree)
+    /// The entries of a commit's change, and then those of the commits that it was made from.
+    pub(crate) fn entries_of(
+        &self,
+        base: &TreeId,
+        tree: &TreeId,
+        former: &[Version],
+    ) -> Vec<&Waiting> {
+        let find = |base, tree| self.waiting.iter().find(|entry| entry.is_of(base, tree));
+        let mut entries = Vec::from_iter(find(base, tree));
+        entries.extend(former.iter().filter_map(|it| find(&it.base, &it.tree)));
+        entries
     }
 }
 

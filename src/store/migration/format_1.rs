@@ -191,8 +191,7 @@ impl OldRecord {
                 } else {
                     Vec::new()
                 },
-                paths: Vec::new(),
-                growth: 0,
+                ..ReviewedChange::default()
             },
             extent: match self.key {
                 None => Extent::Partial,

@@ -315,6 +315,7 @@ impl OldStore {
                 for waiting in &old.waiting {
                     queue.waiting.retain(|other| other.tree != waiting.tree);
                     queue.waiting.push(Waiting {
+                        base: None,
                         tree: waiting.tree.clone(),
                         time,
                         arguments: waiting.arguments.clone(),

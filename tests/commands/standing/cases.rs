@@ -428,3 +428,85 @@ fn a_failure_of_merge_tree_is_no_clean_merge() {
         1
     );
 }
+
+#[test]
+fn the_revert_of_a_fix_is_reviewed_whatever_lies_between() {
+    let sandbox = with_a_fault();
+    commit_and_settle(&sandbox, "a.py", "start()\nsafe(1)\n");
+    commit_and_settle(&sandbox, "b.py", "b = 1\n");
+    sandbox.git(&["revert", "--no-edit", "HEAD~"]);
+    sandbox.push(&["topic"]).exits(1).says("Planted_1");
+    assert_eq!(sandbox.calls(), 4);
+}
+
+#[test]
+fn an_amend_that_takes_the_fix_out_again_fixes_nothing() {
+    let sandbox = with_a_fault();
+    sandbox.model.answer(|_| Reply::go());
+    sandbox.stage("b.py", "b = 1\n");
+    commit_and_settle(&sandbox, "a.py", "start()\nsafe(1)\n");
+    sandbox.git(&["checkout", "HEAD~", "--", "a.py"]);
+    sandbox.commit(&["--amend"]).exits(0);
+    assert_eq!(blocking(&sandbox), ["a.py:2"]);
+}
+
+#[test]
+fn a_finding_outlasts_the_commits_that_were_reviewed_with_its_own() {
+    let sandbox = with_keen_reviewer("--push");
+    sandbox.base("a.py", "fault(1)\n");
+    sandbox.base("b.py", "fault(2)\n");
+    sandbox.push(&["topic"]).exits(1);
+    assert_eq!(sandbox.calls(), 1);
+    sandbox.git(&["reset", "--hard", "HEAD~"]);
+    assert_eq!(blocking(&sandbox), ["a.py:1"]);
+    sandbox.push(&["topic"]).exits(1);
+    has(sandbox.last_request().prompt(), "Planted_1");
+}
+
+#[test]
+fn a_commit_that_restores_a_teammates_tree_does_not_queue_theirs() {
+    let sandbox = starting_with("--background", "theirs.py", "fault(1)\n");
+    commit_and_settle(&sandbox, "a.py", "debug()\n");
+    sandbox.git(&["rm", "--quiet", "a.py"]);
+    sandbox.commit(&[]).exits(0);
+    assert_eq!(blocking(&sandbox), [""; 0]);
+    assert!(!sandbox.sent().contains("fault(1)"));
+}
+
+#[test]
+fn a_push_asks_again_about_a_finding_that_a_teammate_has_fixed() {
+    let sandbox = with_a_fault();
+    sandbox.git(&["push", "--quiet", "--no-verify", "origin", "topic:main"]);
+    sandbox.teammate_commits("a.py", "start()\nsafe(1)\n");
+    sandbox.git(&["merge", "--quiet", "origin/main"]);
+    sandbox.push(&["topic"]).exits(0);
+    assert_eq!(sandbox.calls(), 2);
+}
+
+#[test]
+fn a_commit_that_is_reworded_during_its_review_gets_the_note() {
+    let sandbox = on_topic("--background");
+    let model = HeldModel::answering(&sandbox, Reply::go());
+    sandbox.commit_file("a.py", "a = 1\n");
+    wait_until("the review starts", || sandbox.calls() == 1);
+    sandbox.commit(&["--amend", "-m", "Other words"]).exits(0);
+    model.release();
+    sandbox.wait_for_quiet();
+    has(sandbox.note("HEAD"), "Decision: go");
+}
+
+#[test]
+fn the_review_of_a_merge_that_keeps_our_tree_is_not_its_parents() {
+    let sandbox = with_keen_reviewer("--push");
+    sandbox.commit_file("a.py", "a = 1\n");
+    sandbox.teammate_commits("b.py", "check()\n");
+    sandbox.git(&["merge", "--quiet", "-s", "ours", "origin/main"]);
+    sandbox.model.script([rejection()]);
+    sandbox.push(&["topic"]).exits(1);
+    sandbox.git(&["reset", "--hard", "HEAD~"]);
+    // Before git 2.38, the review of a merge does not name its parents.
+    assert_eq!(
+        blocking(&sandbox).is_empty(),
+        sandbox.can_isolate_resolutions()
+    );
+}

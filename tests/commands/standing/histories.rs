@@ -11,14 +11,17 @@ use super::{add_backup_remote, colleague, dismiss, with_keen_reviewer};
 use crate::harness::{Run, Sandbox};
 
 const FILES: [&str; 3] = ["a.py", "b.py", "c.py"];
-/// Those above 10 have each found a fault.
-const USUAL_SEEDS: [u64; 6] = [53, 91, 166, 425, 475, 782];
+/// The last has reverts, and each of the others has found a fault.
+const USUAL_SEEDS: [u64; 7] = [53, 91, 166, 425, 475, 782, 1000];
 const STEPS: usize = 14;
+/// Lower seeds keep the histories in which they found their faults.
+const FIRST_SEED_WITH_REVERTS: u64 = 1000;
 
 struct History {
     clones: [Sandbox; 2],
     current: usize,
     random: u64,
+    has_reverts: bool,
     /// Makes each new line and branch unique.
     count: usize,
     dismissed: HashSet<String>,
@@ -70,6 +73,7 @@ impl History {
             clones: [sandbox, other],
             current: 0,
             random: seed,
+            has_reverts: seed >= FIRST_SEED_WITH_REVERTS,
             count: 0,
             dismissed: HashSet::new(),
             story: vec![format!("seed {seed}, {flag}")],
@@ -158,6 +162,10 @@ impl History {
                 self.current = 1 - self.current;
                 self.here().pi_review(&["sync", "origin"]).exits(0);
                 self.story.push("the other clone".into());
+            }
+            19 if own > 0 && self.has_reverts => {
+                let commit = format!("HEAD~{}", self.below(own));
+                self.rewrite("revert", &["--no-edit", &commit]);
             }
             _ => self.commit(&[]),
         }
