@@ -130,6 +130,19 @@ impl Survey<'_> {
         Some(entry).filter(|_| !placed.is_covered() && !has_had_model && !is_given_up)
     }
 
+    /// What a push answers for: the commits that no remote has, and those that reached one only
+    /// together with later commits, which may since have been dropped.
+    pub(super) fn unvouched(&self, unpushed: &[Commit]) -> Vec<Commit> {
+        let mut commits = unpushed.to_vec();
+        for placed in &self.history {
+            let shared = self.standing.log().reviews_through(&placed.commit.id);
+            if !placed.is_in_trunk && shared.iter().any(|review| review.is_whole()) {
+                commits.push(placed.commit.clone());
+            }
+        }
+        commits
+    }
+
     /// The commits that wait, and those of `unpushed` that are not covered, oldest first.
     pub(super) fn due<'s>(&'s self, unpushed: &'s [Commit]) -> impl Iterator<Item = &'s Placed> {
         let unpushed: HashSet<&CommitId> = unpushed.iter().map(|commit| &commit.id).collect();

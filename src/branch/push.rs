@@ -100,8 +100,9 @@ impl Project<'_> {
         };
         let (mut survey, _claims) = self.claim(tip, unpushed, watcher)?;
         let mut excused = HashSet::new();
-        if survey.due(unpushed).next().is_some() {
-            excused = self.review_due(&survey, unpushed, &occasion, &mut check)?;
+        let unvouched = survey.unvouched(unpushed);
+        if survey.due(&unvouched).next().is_some() {
+            excused = self.review_due(&survey, &unvouched, &occasion, &mut check)?;
             survey = self.survey(tip, unpushed)?;
         }
         self.tidy_queue(&survey, None)?;
@@ -114,7 +115,7 @@ impl Project<'_> {
         }
 
         check.is_unfinished = survey
-            .due(unpushed)
+            .due(&unvouched)
             .any(|placed| !excused.contains(&placed.commit.id));
         check.unread_elsewhere = unread_elsewhere(&survey, outgoing);
         check.unread = unread_files(&survey, unpushed, &check.reviews);

@@ -92,7 +92,7 @@ impl Project<'_> {
         }
         let survey = self.survey(&outgoing.tip.id, unpushed)?;
         let mut followed = survey.open()?;
-        let mut unreviewed = survey.due(unpushed).count();
+        let mut unreviewed = survey.due(&survey.unvouched(unpushed)).count();
         if is_skipped {
             followed
                 .iter_mut()

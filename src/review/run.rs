@@ -42,8 +42,10 @@ impl Review<'_> {
     }
 
     pub(super) fn run_with(&self, model: &dyn ModelReviewer) -> Result<Outcome> {
-        // A merge that is just as git made it still needs a record, for its note.
-        if self.change.entries.is_empty() && !self.change.is_resolution() {
+        // A merge that is just as git made it still needs a record, and so do commits that undo
+        // each other.
+        let is_run = self.subject.is_gate() && self.change.commits.len() > 1;
+        if self.change.entries.is_empty() && !self.change.is_resolution() && !is_run {
             return Ok(finish::unlogged(self, ReviewStatus::NothingToReview));
         }
         self.store.create()?;

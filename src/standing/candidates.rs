@@ -55,7 +55,10 @@ impl Graph {
         let mut graph = Self::default();
         for review in log.headings().filter(|review| review.is_whole) {
             graph.growths.insert(review.time, review.growth);
-            graph.add(&review.base, &review.tree, vec![review.time], true);
+            // Commits that undo each other lead nowhere, and would fit any others that do.
+            if review.base != review.tree {
+                graph.add(&review.base, &review.tree, vec![review.time], true);
+            }
         }
         for rewrite in log.rewrites() {
             // While it squashes, git also tells of the steps on the way. Its last word is whole.
@@ -67,7 +70,7 @@ impl Graph {
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.edges.is_empty()
+        self.growths.is_empty()
     }
 
     fn add(&mut self, base: &TreeId, tree: &TreeId, reviews: Chain, is_exact: bool) {

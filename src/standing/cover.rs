@@ -75,7 +75,6 @@ impl Search<'_> {
             self.cover_exact_runs(commits)?;
             self.cover_rewritten(commits)?;
         }
-        cover_what_undoes_itself(commits);
         Ok(())
     }
 
@@ -492,7 +491,10 @@ fn run_from(
 /// and not among the `unseen`.
 fn cover_run(commits: &mut [Placed], run: &[usize], unseen: &[usize], reviews: &Reviews) {
     let last = &commits[run[run.len() - 1]].commit;
-    if run.iter().any(|&at| stands_apart(&commits[at], reviews)) {
+    if run
+        .iter()
+        .any(|&at| stands_apart(&commits[at], &last.id, reviews))
+    {
         return;
     }
     let together = (run.len() > 1).then(|| Run {
@@ -506,25 +508,13 @@ fn cover_run(commits: &mut [Placed], run: &[usize], unseen: &[usize], reviews: &
     }
 }
 
-/// Whether a commit's own reviews keep it out of a run that `of_run` would cover. If one of those
-/// has its place at this commit, the other commits merely add up to nothing. And what its review
-/// has closed may be undone by another commit of the run, which no diff of the whole would show.
-fn stands_apart(placed: &Placed, of_run: &Reviews) -> bool {
-    placed.covering_reviews().iter().any(|own| {
-        of_run.iter().any(|review| review.time == own.time)
-            || own.rulings.iter().any(|ruling| ruling.was_behind)
-    })
-}
-
-/// Unreviewed commits that together change nothing leave nothing to review.
-fn cover_what_undoes_itself(commits: &mut [Placed]) {
-    for line in straight_lines(commits) {
-        for stretch in commits[line].split_mut(|it| matches!(it.cover, Cover::Reviews(..))) {
-            if let [first, .., last] = &*stretch
-                && first.base == last.commit.tree
-            {
-                stretch.iter_mut().for_each(|it| it.cover = Cover::Empty);
-            }
-        }
-    }
+/// Whether a commit's own reviews keep it out of a run that `of_run` would cover. If they are among
+/// those, the other commits merely add up to nothing. And what they have closed may be undone by a
+/// later commit of the run, which no diff of the whole would show.
+fn stands_apart(placed: &Placed, last: &CommitId, of_run: &Reviews) -> bool {
+    let own = placed.covering_reviews();
+    let is_of_run = |review: &Arc<Record>| of_run.iter().any(|it| it.time == review.time);
+    let mut rulings = own.iter().flat_map(|review| &review.rulings);
+    (!own.is_empty() && own.iter().all(is_of_run))
+        || (placed.commit.id != *last && rulings.any(|ruling| ruling.was_behind))
 }

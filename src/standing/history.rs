@@ -245,11 +245,9 @@ impl Standing<'_> {
         for version in &placed.former {
             shared.extend(self.log().reviews_through(&version.commit));
         }
+        let covering = placed.covering_reviews();
         shared.retain(|review| {
-            placed
-                .covering_reviews()
-                .iter()
-                .all(|it| it.time != review.time)
+            !review.findings().is_empty() && covering.iter().all(|it| it.time != review.time)
         });
         add(&mut placed.reviews, shared, Role::Shared);
     }

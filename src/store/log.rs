@@ -59,7 +59,6 @@ pub(crate) struct ReviewHeading {
     pub is_whole: bool,
     is_overlay: bool,
     findings: Vec<FindingId>,
-    /// Given only if it has findings.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     through: Vec<CommitId>,
 }
@@ -223,7 +222,7 @@ impl Log {
         records
     }
 
-    /// The reviews with findings that read this commit together with later ones.
+    /// The reviews that read this commit together with later ones.
     pub(crate) fn reviews_through(&self, commit: &CommitId) -> Vec<Arc<Record>> {
         let times = self.by_inner_commit.get(commit).into_iter().flatten();
         let kept = times.filter(|&&time| !self.is_forgotten(time));
@@ -402,10 +401,7 @@ fn line_of(fact: Fact) -> String {
                 is_whole: record.is_whole() && change.merged.is_empty(),
                 is_overlay: record.subject.is_overlay(),
                 findings: record.findings().iter().map(|it| it.id.clone()).collect(),
-                through: match record.findings() {
-                    [] => Vec::new(),
-                    _ => change.through.clone(),
-                },
+                through: change.through.clone(),
             });
             format!("{}\t{}\n", to_json(&heading), to_json(&record))
         }

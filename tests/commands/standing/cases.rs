@@ -510,3 +510,47 @@ fn the_review_of_a_merge_that_keeps_our_tree_is_not_its_parents() {
         sandbox.can_isolate_resolutions()
     );
 }
+
+#[test]
+fn a_revert_is_covered_together_with_the_commit_after_it() {
+    let sandbox = with_a_fault();
+    sandbox.git(&["revert", "--no-edit", "HEAD"]);
+    sandbox.base("b.py", "b = 1\n");
+    sandbox.push(&["topic"]).exits(0);
+    sandbox.pi_review(&["audit", "origin/main..HEAD"]).exits(0);
+    assert_eq!(sandbox.calls(), 2);
+}
+
+#[test]
+fn commits_that_undo_each_other_pass_together_for_nothing() {
+    let sandbox = with_keen_reviewer("--push");
+    sandbox.base("a.py", "fault(1)\n");
+    sandbox.git(&["revert", "--no-edit", "HEAD"]);
+    sandbox.push(&["topic"]).exits(0).says("nothing blocks");
+    sandbox.pi_review(&["audit", "origin/main..HEAD"]).exits(0);
+    assert_eq!(sandbox.calls(), 0);
+
+    sandbox.git(&["reset", "--hard", "HEAD~"]);
+    assert_eq!(sandbox.settled_status()["unreviewed_commits"], 1);
+    let push = sandbox.push(&["--force", "topic"]);
+    push.exits(1).says("Planted_1");
+}
+
+#[test]
+fn a_pushed_commit_is_reviewed_alone_once_its_fix_is_dropped() {
+    let sandbox = with_keen_reviewer("--push");
+    sandbox.base("a.py", "fault(1)\n");
+    sandbox.base("a.py", "safe(1)\n");
+    sandbox.push(&["topic"]).exits(0);
+    let push = sandbox.push(&["HEAD~:refs/heads/other"]);
+    push.exits(1).says("Planted_1");
+}
+
+#[test]
+fn the_revert_of_a_teammates_commit_is_reviewed() {
+    let sandbox = starting_with("--push", "a.py", "fault(1)\n");
+    sandbox.teammate_commits("a.py", "safe(1)\n");
+    sandbox.git(&["merge", "--quiet", "origin/main"]);
+    sandbox.git(&["revert", "--no-edit", "HEAD"]);
+    sandbox.push(&["topic"]).exits(1).says("Planted_1");
+}

@@ -11,8 +11,8 @@ use super::{add_backup_remote, colleague, dismiss, with_keen_reviewer};
 use crate::harness::{Run, Sandbox};
 
 const FILES: [&str; 3] = ["a.py", "b.py", "c.py"];
-/// The last has reverts, and each of the others has found a fault.
-const USUAL_SEEDS: [u64; 7] = [53, 91, 166, 425, 475, 782, 1000];
+/// Each of these has found a fault.
+const USUAL_SEEDS: [u64; 8] = [53, 91, 166, 425, 475, 782, 1035, 1218];
 const STEPS: usize = 14;
 /// Lower seeds keep the histories in which they found their faults.
 const FIRST_SEED_WITH_REVERTS: u64 = 1000;
