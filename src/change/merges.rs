@@ -1,6 +1,6 @@
 //! The author's part in a merge: how its tree differs from the merge that git makes by itself.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use super::{Change, ChangeSource, Entry, FILE_LIMIT};
 use crate::base::error::Result;
@@ -23,6 +23,7 @@ pub(crate) fn resolution<'r>(
     change.onto = repo.require_commit(&parents[0])?.tree;
     change.merged = parents.to_vec();
     add_conflicts_left_alone(repo, &mut change, merge.conflicts, parents)?;
+    restore_names(repo, &mut change, parents)?;
     Ok(Some(change))
 }
 
@@ -51,6 +52,36 @@ fn add_conflicts_left_alone(
             if was_conflict {
                 change.entries.push(entry);
             }
+        }
+    }
+    Ok(())
+}
+
+/// In a conflict git can make up a name for a file, such as `.env~HEAD`. What is excluded or masked
+/// goes by the name, so the file gets back the one that it has in a parent.
+fn restore_names(repo: &Repo, change: &mut Change, parents: &[CommitId]) -> Result<()> {
+    let mut renamed = Vec::new();
+    for old in change.entries.iter_mut().filter_map(|it| it.old.as_mut()) {
+        let mut is_known = false;
+        for parent in parents {
+            is_known |= repo.entry(parent, &old.path)?.is_some();
+        }
+        if !is_known {
+            renamed.push(old);
+        }
+    }
+    if renamed.is_empty() {
+        return Ok(());
+    }
+    let mut names = HashMap::new();
+    for parent in parents {
+        for (old, _) in repo.compare(parent, &change.base, Renames::Ignore)? {
+            names.extend(old.map(|file| (file.id, file.path)));
+        }
+    }
+    for old in renamed {
+        if let Some(name) = names.get(&old.id) {
+            old.path.clone_from(name);
         }
     }
     Ok(())

@@ -22,14 +22,22 @@ impl Repo {
     /// The branch that is being worked on. During a rebase HEAD is detached, and this is the
     /// branch that is being rebased.
     pub(crate) fn working_branch(&self) -> Result<String> {
-        for folder in ["rebase-merge", "rebase-apply"] {
-            if let Ok(name) = fs::read_to_string(self.git_dir.join(folder).join("head-name"))
-                && let Some(branch) = branch_of_ref(name.trim_end())
-            {
-                return Ok(branch.to_string());
-            }
+        if let Some(name) = self.rebase_state("head-name")
+            && let Some(branch) = branch_of_ref(&name)
+        {
+            return Ok(branch.to_string());
         }
         self.branch()
+    }
+
+    /// The line that git keeps under this name while a rebase is under way.
+    pub(crate) fn rebase_state(&self, name: &str) -> Option<String> {
+        for folder in ["rebase-merge", "rebase-apply"] {
+            if let Ok(line) = fs::read_to_string(self.git_dir.join(folder).join(name)) {
+                return Some(line.trim_end().to_string());
+            }
+        }
+        None
     }
 
     /// The local branches whose tip is this commit.

@@ -136,6 +136,9 @@ fn decision(account: &Account) -> Masked {
     if account.status == ReviewStatus::Rejected {
         return "Decision: no-go".into();
     }
+    if account.decision.is_none() && account.gaps.unreviewed.is_empty() {
+        return "Nothing to review: no file changes.".into();
+    }
     if account.decision.is_none() {
         return "Nothing to review: every changed file was left out.".into();
     }

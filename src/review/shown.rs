@@ -173,13 +173,19 @@ pub(super) fn gather(
 fn behind(review: &Review, standing: &Standing) -> Result<Vec<(Followed, bool)>> {
     let change = review.change;
     let mut upcoming = Vec::new();
+    let mut parents = Vec::new();
     let history = match change.commits.last() {
         Some(tip) => standing.history(std::slice::from_ref(&tip.id), Depth::Findings, &[])?,
-        None => history_before_commit(review, standing, &mut upcoming)?,
+        None => {
+            parents.clone_from(&change.merged);
+            history_before_commit(review, standing, &mut upcoming)?
+        }
     };
     let mut stages: Vec<Stage> = history.iter().map(Placed::stage).collect();
     upcoming.sort_by_key(|behind: &Behind| behind.review.time);
     stages.push(Stage {
+        commit: None,
+        parents: &parents,
         tree: &change.tree,
         reviews: &upcoming,
         progress: Progress::Upcoming,

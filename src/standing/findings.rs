@@ -10,9 +10,10 @@ use std::sync::Arc;
 use super::history::{Behind, Placed, Role};
 use super::matching::dismissal_holds;
 use super::position::{Lines, Positions};
+use super::returns::Lineage;
 use crate::account::{FindingState, Thread};
 use crate::base::error::Result;
-use crate::base::ids::{FindingId, TreeId};
+use crate::base::ids::{CommitId, FindingId, TreeId};
 use crate::config::FailOn;
 use crate::git::Repo;
 use crate::record::{Act, Extent, Record, Ruling, Statement, Subject};
@@ -27,6 +28,8 @@ pub(crate) struct Findings<'r> {
 
 /// A commit, or a change that may become one, with the reviews that are behind it.
 pub(crate) struct Stage<'a> {
+    pub commit: Option<&'a CommitId>,
+    pub parents: &'a [CommitId],
     pub tree: &'a TreeId,
     /// Oldest first.
     pub reviews: &'a [Behind],
@@ -52,11 +55,15 @@ pub(crate) struct Followed {
     pub closed_by: Option<(Behind, usize)>,
     /// That review had the finding's own lines changed.
     is_fixed_in_place: bool,
+    /// It had been fixed, and a merge or a rebase has kept its lines all the same.
+    pub has_returned: bool,
 }
 
 impl Placed {
     pub(crate) fn stage(&self) -> Stage<'_> {
         Stage {
+            commit: Some(&self.commit.id),
+            parents: &self.commit.parents,
             tree: &self.commit.tree,
             reviews: &self.reviews,
             progress: if self.is_covered() {
@@ -86,6 +93,8 @@ impl Followed {
 struct Trace {
     followed: Vec<Followed>,
     by_id: HashMap<FindingId, usize>,
+    /// Every stage that raised a finding. A cherry-pick raises it once more.
+    raisings: HashMap<FindingId, Vec<usize>>,
 }
 
 impl<'r> Findings<'r> {
@@ -99,7 +108,9 @@ impl<'r> Findings<'r> {
     /// Every finding that the stages' reviews speak of, in whatever state, and not yet weighed.
     pub(crate) fn follow(&self, stages: &[Stage]) -> Result<Vec<Followed>> {
         let mut trace = Trace::default();
+        let mut lineage = Lineage::of(stages);
         for (at, stage) in stages.iter().enumerate() {
+            self.reopen_lost_fixes(&mut trace, &mut lineage, stage, at)?;
             for behind in stage.reviews {
                 for finding in behind.review.findings() {
                     if finding.inherited {
@@ -118,7 +129,31 @@ impl<'r> Findings<'r> {
         self.with_statements(trace)
     }
 
-    /// The same for the rounds of one change, oldest first, none of which is behind a commit.
+    fn reopen_lost_fixes(
+        &self,
+        trace: &mut Trace,
+        lineage: &mut Lineage,
+        stage: &Stage,
+        at: usize,
+    ) -> Result<()> {
+        for known in trace.followed.iter_mut().filter(|it| it.is_fixed_in_place) {
+            let finding = &known.thread.finding;
+            if let Some((_, fixed_at)) = known.closed_by
+                && let Some(raised_at) = trace.raisings.get(&finding.id)
+                && lineage.meets_unfixed_work(stage, at, &finding.id, raised_at, fixed_at)
+                && self.positions.carry(finding, stage.tree)?.1.are_intact()
+            {
+                *known = Followed {
+                    has_returned: true,
+                    ..Followed::raised(finding, &known.raised_by, known.raised_at)
+                };
+            }
+        }
+        Ok(())
+    }
+
+    /// Like [`Self::follow`], for the rounds of one change, oldest first, none of which is behind a
+    /// commit.
     pub(crate) fn follow_rounds(&self, rounds: &[Arc<Record>]) -> Result<Vec<Followed>> {
         let mut trace = Trace::default();
         for round in rounds {
@@ -257,6 +292,8 @@ impl Trace {
     }
 
     fn raise(&mut self, finding: &Finding, behind: &Behind, stage: &Stage, at: usize) {
+        let raisings = self.raisings.entry(finding.id.clone()).or_default();
+        raisings.push(at);
         let (known, is_new) = self.entry(finding, behind, at);
         let review = &behind.review;
         if is_new {
@@ -321,6 +358,7 @@ impl Followed {
             raised_at: at,
             closed_by: None,
             is_fixed_in_place: false,
+            has_returned: false,
         }
     }
 }

@@ -2,7 +2,8 @@
 //!
 //! Everything that we say of a commit comes from here, and is worked out from the log alone.
 //! `cover` says which reviews cover a commit, and `history` which are behind it. `findings`
-//! follows each finding through those, and `telling` puts one change's reviews into words.
+//! follows each finding through those, `returns` finds the fixes that got lost, and `telling` puts
+//! one change's reviews into words.
 
 mod candidates;
 mod cover;
@@ -11,6 +12,7 @@ pub(crate) mod history;
 pub(crate) mod matching;
 pub(crate) mod position;
 pub(crate) mod reapply;
+mod returns;
 mod telling;
 
 use std::cell::{OnceCell, RefCell};

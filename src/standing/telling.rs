@@ -26,6 +26,8 @@ impl Findings<'_> {
         history::add(&mut behind, reviews.to_vec(), Role::Own);
         // Here a credential that stopped the review is what there is to tell.
         let stage = Stage {
+            commit: None,
+            parents: &[],
             tree,
             reviews: &behind,
             progress: Progress::Unreviewed,

@@ -6,6 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::{History, NotedCommit};
 use crate::base::error::Result;
+use crate::base::ids::FindingId;
 use crate::git::Repo;
 use crate::notes::note::{Note, NoteStatus};
 
@@ -24,11 +25,18 @@ pub(crate) fn status_of(notes: &[Note]) -> NoteStatus {
     worst.unwrap_or(NoteStatus::Unreviewed)
 }
 
-pub(crate) fn mark_fixed_later(repo: &Repo, history: &mut History) -> Result<()> {
+pub(crate) fn mark_fixed_later(
+    repo: &Repo,
+    history: &mut History,
+    returned: &[FindingId],
+) -> Result<()> {
     if !history.commits.iter().any(is_rejected) {
         return Ok(());
     }
     let mut fixes = fixes_by_finding(&history.commits);
+    for id in returned {
+        fixes.remove(id.as_str());
+    }
     mark(history, &fixes);
     if !history.commits.iter().any(is_rejected) || repo.commit("HEAD")?.is_none() {
         return Ok(());
@@ -77,7 +85,12 @@ fn is_fixed(history: &History, position: usize, fixes: &HashMap<String, Vec<usiz
         };
         for id in open {
             let mut fixers = fixes.get(id).into_iter().flatten().rev();
-            if !fixers.any(|&fixer| descends_from(history, fixer, position)) {
+            // The fix can also be on the other side of a merge, or have a teammate's note.
+            let mut threads = note.threads().filter(|it| it.finding.id.as_str() == id);
+            let closer = threads.find_map(|thread| thread.closed_in.as_ref());
+            if closer.is_none_or(|commit| history.get(commit).is_none())
+                && !fixers.any(|&fixer| descends_from(history, fixer, position))
+            {
                 return false;
             }
         }

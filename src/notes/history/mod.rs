@@ -11,7 +11,7 @@ use std::collections::{HashMap, HashSet};
 use super::note::{Note, NoteStatus};
 use super::update::Sources;
 use crate::base::error::Result;
-use crate::base::ids::{CommitId, TreeId};
+use crate::base::ids::{CommitId, FindingId, TreeId};
 use crate::config::UserLayers;
 use crate::git::Repo;
 use crate::git::notes::Logged;
@@ -47,9 +47,9 @@ pub(crate) fn read(
     let mut history = History::new(repo.log(selection)?);
     history.mark_empty_commits();
     history.doubt_broken_runs(repo)?;
-    history.add_standing(repo, store, user)?;
+    let returned = history.add_standing(repo, store, user)?;
     forge::find_branches(repo, &mut history)?;
-    fixes::mark_fixed_later(repo, &mut history)?;
+    fixes::mark_fixed_later(repo, &mut history, &returned)?;
     forge::find_clean_merges(repo, &mut history)?;
     Ok(history.commits)
 }
@@ -131,11 +131,17 @@ impl History {
         Ok(())
     }
 
-    /// Lets this clone's log speak for the newest commits, whose notes may be behind it.
-    fn add_standing(&mut self, repo: &Repo, store: &Store, user: &UserLayers) -> Result<()> {
+    /// Lets this clone's log speak for the newest commits, whose notes may be behind it. Gives the
+    /// findings whose fixes it knows to be lost.
+    fn add_standing(
+        &mut self,
+        repo: &Repo,
+        store: &Store,
+        user: &UserLayers,
+    ) -> Result<Vec<FindingId>> {
         let sources = Sources::load(repo, store, user)?;
         let (Some(newest), true) = (self.commits.first(), sources.standing.log().size() > 0) else {
-            return Ok(());
+            return Ok(Vec::new());
         };
         let history =
             sources
@@ -159,6 +165,10 @@ impl History {
                 commit.set_notes(vec![note]);
             }
         }
-        Ok(())
+        let mut returned = sources.standing.follow(&history, user)?;
+        returned.retain(|it| it.has_returned && it.thread.is_open());
+        Ok(Vec::from_iter(
+            returned.into_iter().map(|it| it.thread.finding.id),
+        ))
     }
 }

@@ -481,6 +481,8 @@ fn a_push_asks_again_about_a_finding_that_a_teammate_has_fixed() {
     sandbox.git(&["merge", "--quiet", "origin/main"]);
     sandbox.push(&["topic"]).exits(0);
     assert_eq!(sandbox.calls(), 2);
+    let audit = sandbox.pi_review(&["audit", "HEAD~2..HEAD"]);
+    audit.says("fixed later");
 }
 
 #[test]
@@ -553,4 +555,78 @@ fn the_revert_of_a_teammates_commit_is_reviewed() {
     sandbox.git(&["merge", "--quiet", "origin/main"]);
     sandbox.git(&["revert", "--no-edit", "HEAD"]);
     sandbox.push(&["topic"]).exits(1).says("Planted_1");
+}
+
+#[test]
+fn a_clean_merge_that_keeps_the_faulty_line_keeps_its_finding() {
+    let sandbox = with_a_fault();
+    sandbox.git(&["switch", "--quiet", "--create", "copy", "HEAD~"]);
+    commit_and_settle(&sandbox, "b.py", "b = 1\n");
+    sandbox.git(&["cherry-pick", "topic"]);
+    sandbox.git(&["switch", "--quiet", "topic"]);
+    sandbox.git(&["revert", "--no-edit", "HEAD"]);
+    sandbox.push(&["topic"]).exits(0);
+    for (ours, theirs) in [("copy", "topic"), ("topic", "copy")] {
+        sandbox.git(&["switch", "--quiet", "--detach", ours]);
+        sandbox.git(&["merge", "--quiet", "--no-edit", theirs]);
+        assert_eq!(blocking(&sandbox), ["a.py:2"]);
+    }
+}
+
+#[test]
+fn a_resolution_that_drops_the_fix_opens_its_finding_again() {
+    let sandbox = with_a_fault();
+    sandbox.git(&["switch", "--quiet", "--create", "fix"]);
+    commit_and_settle(&sandbox, "a.py", "start()\nsafe(1)\n");
+    sandbox.git(&["switch", "--quiet", "topic"]);
+    commit_and_settle(&sandbox, "a.py", "start()\nfault(1)\nend()\n");
+    sandbox.run("git", &["merge", "fix"]).exits(1);
+    commit_and_settle(&sandbox, "a.py", "start()\nfault(1)\nend()\n");
+    sandbox.push(&["topic"]).exits(1).says("Planted_1");
+    sandbox.pi_review(&["audit", "origin/main..HEAD"]).exits(1);
+}
+
+#[test]
+fn a_line_that_was_moved_keeps_its_finding_on_a_commit_that_deletes_it() {
+    let sandbox = with_a_fault();
+    sandbox.git(&["switch", "--quiet", "--create", "fix"]);
+    sandbox.stage("c.py", "c = 1\n");
+    commit_and_settle(&sandbox, "a.py", "start()\n");
+    sandbox.git(&["switch", "--quiet", "topic"]);
+    sandbox.model.answer(|_| Reply::go());
+    sandbox.stage("a.py", "start()\n");
+    commit_and_settle(&sandbox, "b.py", "fault(1)\n");
+    sandbox.git(&["rebase", "--quiet", "fix"]);
+    assert_eq!(blocking(&sandbox), ["b.py:1"]);
+}
+
+#[test]
+fn an_exclusion_of_a_later_commit_holds_while_a_rebase_has_stopped() {
+    for flag in ["--push", "--background"] {
+        let sandbox =
+            with_keen_reviewer(flag).env("GIT_SEQUENCE_EDITOR", "sed -i.old 1s/pick/edit/");
+        sandbox.base("private/names.txt", "a customer\n");
+        sandbox.base(".pi-review.toml", "exclude = [\"private/\"]\n");
+        sandbox.git(&["rebase", "--interactive", "HEAD~2"]);
+        sandbox.stage("a.py", "a = 1\n");
+        sandbox.commit(&["--amend"]).exits(0);
+        sandbox.settled_status();
+        has(sandbox.sent(), "a = 1");
+        assert!(!sandbox.sent().contains("a customer"));
+    }
+}
+
+#[test]
+fn a_name_that_git_makes_up_in_a_conflict_does_not_expose_a_file() {
+    let sandbox = starting_with("--push", ".env", "HOST=plainone\n");
+    sandbox.git(&["switch", "--quiet", "--create", "folder"]);
+    sandbox.git(&["rm", "--quiet", ".env"]);
+    sandbox.base(".env/notes.txt", "a note\n");
+    sandbox.git(&["switch", "--quiet", "topic"]);
+    sandbox.base(".env", "HOST=plainone\nLOGIN=plaintwo\n");
+    sandbox.run("git", &["merge", "folder"]).exits(1);
+    sandbox.git(&["rm", "--quiet", "--force", ".env~HEAD"]);
+    sandbox.commit_file("a.py", "a = 1\n");
+    has(sandbox.sent(), "a = 1");
+    assert!(!sandbox.sent().contains("plaintwo"));
 }
