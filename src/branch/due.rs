@@ -344,7 +344,7 @@ impl<'a> Project<'a> {
                 .filter(|it| it.base == end.base && it.tree != end.tree)
             {
                 if self.repo.has_object(&earlier.tree)?
-                    && standing.reviews_for(start, &earlier.tree)?.is_some()
+                    && standing.can_build_on(start, &earlier.tree)?
                 {
                     (onto, base, tree) = (start, &earlier.tree, &end.tree);
                     break 'search;

@@ -294,16 +294,14 @@ impl Search<'_> {
         Ok(spans)
     }
 
-    /// For each change, the reviews that give it when they are merged onto its base.
-    fn merged(&self, changes: &[Ends]) -> Result<Vec<Option<Reviews>>> {
-        let graph = &self.known.graph;
+    /// For each change, the reviews to which git's rewrites lead, if they give it.
+    pub(super) fn by_rewrites(&self, changes: &[Ends]) -> Result<Vec<Option<Reviews>>> {
         let told: Vec<Option<Chain>> = changes
             .iter()
-            .map(|(base, tree)| graph.path(base, tree, Edges::All))
+            .map(|(base, tree)| self.known.graph.path(base, tree, Edges::All))
             .collect();
         self.read_changes(changes.to_vec(), told.iter().flatten())?;
         let mut found = Vec::new();
-        let mut left = Vec::new();
         for (ends, chain) in changes.iter().zip(&told) {
             let mut reviews = chain.as_ref().and_then(|chain| self.records(chain));
             if let Some(candidates) = &reviews
@@ -311,10 +309,20 @@ impl Search<'_> {
             {
                 reviews = None;
             }
+            found.push(reviews);
+        }
+        Ok(found)
+    }
+
+    /// For each change, the reviews that give it when they are merged onto its base.
+    fn merged(&self, changes: &[Ends]) -> Result<Vec<Option<Reviews>>> {
+        let graph = &self.known.graph;
+        let mut found = self.by_rewrites(changes)?;
+        let mut left = Vec::new();
+        for (ends, reviews) in changes.iter().zip(&found) {
             if reviews.is_none() {
                 left.push(ends.clone());
             }
-            found.push(reviews);
         }
         if left.is_empty() {
             return Ok(found);
@@ -491,9 +499,15 @@ fn run_from(
 /// and not among the `unseen`.
 fn cover_run(commits: &mut [Placed], run: &[usize], unseen: &[usize], reviews: &Reviews) {
     let last = &commits[run[run.len() - 1]].commit;
-    if run
+    let earlier = run[..run.len() - 1]
         .iter()
-        .any(|&at| stands_apart(&commits[at], &last.id, reviews))
+        .map(|&at| &commits[at].commit.id);
+    let was_read_as_it_is =
+        matches!(&reviews[..], [only] if only.change.through.iter().eq(earlier));
+    if !was_read_as_it_is
+        && run
+            .iter()
+            .any(|&at| stands_apart(&commits[at], &last.id, reviews))
     {
         return;
     }

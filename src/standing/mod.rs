@@ -74,6 +74,14 @@ impl<'r> Standing<'r> {
         self.search().reviews_for(base, tree)
     }
 
+    /// Whether a review that starts at `tree` would cover all from `base` on. A change that is
+    /// covered only by a guess could not be found again as a part of a larger one.
+    pub(crate) fn can_build_on(&self, base: &TreeId, tree: &TreeId) -> Result<bool> {
+        let search = self.search();
+        Ok(search.exact(base, tree).is_some()
+            || search.by_rewrites(&[(base.clone(), tree.clone())])?[0].is_some())
+    }
+
     /// Every finding in a history, weighed by the threshold that applies at its tip.
     pub(crate) fn follow(&self, history: &[Placed], user: &UserLayers) -> Result<Vec<Followed>> {
         let stages: Vec<Stage> = history.iter().map(Placed::stage).collect();

@@ -630,3 +630,26 @@ fn a_name_that_git_makes_up_in_a_conflict_does_not_expose_a_file() {
     has(sandbox.sent(), "a = 1");
     assert!(!sandbox.sent().contains("plaintwo"));
 }
+
+#[test]
+fn one_review_covers_commits_of_which_the_later_undo_each_other() {
+    let sandbox = with_keen_reviewer("--push");
+    sandbox.base("a.py", "a = 1\n");
+    sandbox.base("b.py", "b = 1\n");
+    sandbox.git(&["revert", "--no-edit", "HEAD"]);
+    sandbox.push(&["topic"]).exits(0);
+    sandbox.pi_review(&["audit", "origin/main..HEAD"]).exits(0);
+    assert_eq!(sandbox.calls(), 1);
+}
+
+#[test]
+fn a_change_that_was_made_again_and_then_amended_can_be_pushed() {
+    let sandbox = with_keen_reviewer("--background");
+    commit_and_settle(&sandbox, "a.py", "a = 1\n");
+    sandbox.git(&["revert", "--no-edit", "HEAD"]);
+    commit_and_settle(&sandbox, "b.py", "b = 1\n");
+    sandbox.git(&["revert", "--no-edit", "HEAD~"]);
+    sandbox.stage("c.py", "c = 1\n");
+    sandbox.commit(&["--amend"]).exits(0);
+    sandbox.push(&["topic"]).exits(0);
+}
