@@ -72,7 +72,8 @@ pub(super) fn write(
         history = history_in(&sources.standing)?;
     }
     let made = made.iter().map(|commit| &commit.id).collect();
-    let notes = sources.changed_notes(&history, &made)?;
+    let followed = sources.standing.follow(&history, user)?;
+    let notes = sources.changed_notes(&history, &followed, &made)?;
     let texts: Vec<_> = notes
         .iter()
         .map(|(commit, note)| (commit.clone(), note.render(commit)))
@@ -95,9 +96,9 @@ impl<'a> Sources<'a> {
     pub(super) fn changed_notes(
         &self,
         history: &[Placed],
+        followed: &[Followed],
         made: &HashSet<&CommitId>,
     ) -> Result<Vec<(CommitId, Note)>> {
-        let followed = self.standing.follow(history, self.user)?;
         let followed = followed
             .iter()
             .map(|it| (&it.thread.finding.id, it))

@@ -14,8 +14,8 @@ use crate::config::Reviewer;
 use crate::masked::Masked;
 use crate::record::{Act, Record, Subject, Version};
 use crate::standing::Standing;
-use crate::standing::findings::{Findings, Followed, Progress, Stage};
-use crate::standing::history::{self, Behind, Depth, Placed, Role};
+use crate::standing::findings::{Findings, Followed};
+use crate::standing::history::{self, Behind, Depth, Placed, Progress, Role, Stage};
 use crate::standing::position::Lines;
 use crate::store::log::Log;
 use crate::verdict::{Author, Finding};
@@ -173,19 +173,21 @@ pub(super) fn gather(
 fn behind(review: &Review, standing: &Standing) -> Result<Vec<(Followed, bool)>> {
     let change = review.change;
     let mut upcoming = Vec::new();
-    let mut parents = Vec::new();
     let history = match change.commits.last() {
         Some(tip) => standing.history(std::slice::from_ref(&tip.id), Depth::Findings, &[])?,
-        None => {
-            parents.clone_from(&change.merged);
-            history_before_commit(review, standing, &mut upcoming)?
-        }
+        None => history_before_commit(review, standing, &mut upcoming)?,
+    };
+    // A merge that has been committed is a stage of the history already.
+    let parents: &[CommitId] = if change.commits.is_empty() {
+        &change.merged
+    } else {
+        &[]
     };
     let mut stages: Vec<Stage> = history.iter().map(Placed::stage).collect();
     upcoming.sort_by_key(|behind: &Behind| behind.review.time);
     stages.push(Stage {
         commit: None,
-        parents: &parents,
+        parents,
         tree: &change.tree,
         reviews: &upcoming,
         progress: Progress::Upcoming,

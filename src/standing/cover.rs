@@ -499,15 +499,9 @@ fn run_from(
 /// and not among the `unseen`.
 fn cover_run(commits: &mut [Placed], run: &[usize], unseen: &[usize], reviews: &Reviews) {
     let last = &commits[run[run.len() - 1]].commit;
-    let earlier = run[..run.len() - 1]
-        .iter()
-        .map(|&at| &commits[at].commit.id);
-    let was_read_as_it_is =
-        matches!(&reviews[..], [only] if only.change.through.iter().eq(earlier));
-    if !was_read_as_it_is
-        && run
-            .iter()
-            .any(|&at| stands_apart(&commits[at], &last.id, reviews))
+    let mut members = run.iter().map(|&position| &commits[position]);
+    if !was_read_by_gate(commits, run, reviews)
+        && members.any(|placed| stands_apart(placed, &last.id, reviews))
     {
         return;
     }
@@ -520,6 +514,16 @@ fn cover_run(commits: &mut [Placed], run: &[usize], unseen: &[usize], reviews: &
             commits[*position].cover = Cover::Reviews(reviews.clone(), together.clone());
         }
     }
+}
+
+/// Whether the run has one review, which a gate made of these very commits.
+fn was_read_by_gate(commits: &[Placed], run: &[usize], reviews: &Reviews) -> bool {
+    let [review] = &reviews[..] else {
+        return false;
+    };
+    let before_last = &run[..run.len() - 1];
+    let ids = before_last.iter().map(|&at| &commits[at].commit.id);
+    ids.eq(&review.change.through)
 }
 
 /// Whether a commit's own reviews keep it out of a run that `of_run` would cover. If they are among

@@ -7,13 +7,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::history::{Behind, Placed, Role};
+use super::history::{Behind, Progress, Role, Stage};
 use super::matching::dismissal_holds;
 use super::position::{Lines, Positions};
 use super::returns::Lineage;
 use crate::account::{FindingState, Thread};
 use crate::base::error::Result;
-use crate::base::ids::{CommitId, FindingId, TreeId};
+use crate::base::ids::FindingId;
 use crate::config::FailOn;
 use crate::git::Repo;
 use crate::record::{Act, Extent, Record, Ruling, Statement, Subject};
@@ -24,24 +24,6 @@ use crate::verdict::{Author, Finding};
 pub(crate) struct Findings<'r> {
     pub log: Log,
     pub positions: Positions<'r>,
-}
-
-/// A commit, or a change that may become one, with the reviews that are behind it.
-pub(crate) struct Stage<'a> {
-    pub commit: Option<&'a CommitId>,
-    pub parents: &'a [CommitId],
-    pub tree: &'a TreeId,
-    /// Oldest first.
-    pub reviews: &'a [Behind],
-    pub progress: Progress,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Progress {
-    Unreviewed,
-    /// Its review is about to start.
-    Upcoming,
-    Covered,
 }
 
 /// A finding, and where in the stages things happened to it.
@@ -57,22 +39,6 @@ pub(crate) struct Followed {
     is_fixed_in_place: bool,
     /// It had been fixed, and a merge or a rebase has kept its lines all the same.
     pub has_returned: bool,
-}
-
-impl Placed {
-    pub(crate) fn stage(&self) -> Stage<'_> {
-        Stage {
-            commit: Some(&self.commit.id),
-            parents: &self.commit.parents,
-            tree: &self.commit.tree,
-            reviews: &self.reviews,
-            progress: if self.is_covered() {
-                Progress::Covered
-            } else {
-                Progress::Unreviewed
-            },
-        }
-    }
 }
 
 impl Followed {

@@ -88,6 +88,24 @@ impl Role {
     }
 }
 
+/// A commit, or a change that may become one, with the reviews that are behind it.
+pub(crate) struct Stage<'a> {
+    pub commit: Option<&'a CommitId>,
+    pub parents: &'a [CommitId],
+    pub tree: &'a TreeId,
+    /// Oldest first.
+    pub reviews: &'a [Behind],
+    pub progress: Progress,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Progress {
+    Unreviewed,
+    /// Its review is about to start.
+    Upcoming,
+    Covered,
+}
+
 /// How far back a history goes.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Depth {
@@ -106,6 +124,20 @@ impl Placed {
 
     pub(crate) fn is_merge(&self) -> bool {
         self.commit.parents.len() > 1
+    }
+
+    pub(crate) fn stage(&self) -> Stage<'_> {
+        Stage {
+            commit: Some(&self.commit.id),
+            parents: &self.commit.parents,
+            tree: &self.commit.tree,
+            reviews: &self.reviews,
+            progress: if self.is_covered() {
+                Progress::Covered
+            } else {
+                Progress::Unreviewed
+            },
+        }
     }
 
     pub(super) fn ends(&self) -> (TreeId, TreeId) {
@@ -205,7 +237,8 @@ impl Standing<'_> {
             if placed.base != placed.commit.tree || placed.is_merge() {
                 own.extend(self.log().reviews_of(&placed.commit.tree));
             }
-            // So has a merge that discards its other side, and that review is not the parent's.
+            // A merge that discards its other side has its parent's tree too. The review of that
+            // merge is not behind the parent.
             if !placed.is_merge() {
                 own.retain(|review| !review.change.merged.contains(&placed.commit.tree));
             }

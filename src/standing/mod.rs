@@ -29,8 +29,8 @@ use crate::record::{Record, Subject};
 use crate::store::Store;
 use crate::store::log::Log;
 use cover::{Coverage, Search};
-use findings::{Findings, Followed, Progress, Stage};
-use history::{Cover, Placed, Role};
+use findings::{Findings, Followed};
+use history::{Cover, Placed, Progress, Role, Stage};
 
 pub(crate) struct Standing<'r> {
     pub repo: &'r Repo,

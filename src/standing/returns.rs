@@ -5,8 +5,7 @@
 
 use std::collections::HashMap;
 
-use super::findings::Stage;
-use super::history::Role;
+use super::history::{Role, Stage};
 use crate::base::ids::{CommitId, FindingId};
 
 /// Which stages were built on which.

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::findings::{Findings, Progress, Stage};
-use super::history::{self, Role};
+use super::findings::Findings;
+use super::history::{self, Progress, Role, Stage};
 use crate::account::{Account, FindingState, ReviewStatus, Thread, add_new};
 use crate::base::error::Result;
 use crate::base::ids::TreeId;

@@ -147,8 +147,9 @@ impl History {
             sources
                 .standing
                 .history(std::slice::from_ref(&newest.id), Depth::Full, &[])?;
+        let followed = sources.standing.follow(&history, user)?;
         let mut changed: HashMap<_, _> = sources
-            .changed_notes(&history, &HashSet::new())?
+            .changed_notes(&history, &followed, &HashSet::new())?
             .into_iter()
             .collect();
         for placed in &history {
@@ -165,10 +166,12 @@ impl History {
                 commit.set_notes(vec![note]);
             }
         }
-        let mut returned = sources.standing.follow(&history, user)?;
-        returned.retain(|it| it.has_returned && it.thread.is_open());
-        Ok(Vec::from_iter(
-            returned.into_iter().map(|it| it.thread.finding.id),
-        ))
+        let mut returned = Vec::new();
+        for followed in followed {
+            if followed.has_returned && followed.thread.is_open() {
+                returned.push(followed.thread.finding.id);
+            }
+        }
+        Ok(returned)
     }
 }
