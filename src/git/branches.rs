@@ -30,8 +30,16 @@ impl Repo {
         self.branch()
     }
 
+    /// Where the branch stood before the rebase that is under way, if one is.
+    pub(crate) fn tip_before_rebase(&self) -> Result<Option<Commit>> {
+        match self.rebase_state("orig-head") {
+            Some(id) => self.commit(&id),
+            None => Ok(None),
+        }
+    }
+
     /// The line that git keeps under this name while a rebase is under way.
-    pub(crate) fn rebase_state(&self, name: &str) -> Option<String> {
+    fn rebase_state(&self, name: &str) -> Option<String> {
         for folder in ["rebase-merge", "rebase-apply"] {
             if let Ok(line) = fs::read_to_string(self.git_dir.join(folder).join(name)) {
                 return Some(line.trim_end().to_string());
@@ -114,13 +122,19 @@ impl Repo {
         Ok(commits)
     }
 
-    /// The local branches that have this commit, each with the tree at its tip.
+    /// The local branches that have this commit, each with the tree at its tip. One that is being
+    /// rebased here has the commits that were made so far, and its old tip.
     pub(crate) fn branches_with(&self, commit: &CommitId) -> Result<Vec<(String, TreeId)>> {
         let format = "--format=%(refname:lstrip=2) %(tree)";
         let output = self.run(&["for-each-ref", format, "--contains", commit, BRANCH_PREFIX])?;
         let mut branches = Vec::new();
         for (name, tree) in line(&output).lines().filter_map(|it| it.split_once(' ')) {
             branches.push((name.to_string(), TreeId::new(tree)));
+        }
+        if let Some(old_tip) = self.tip_before_rebase()?
+            && self.is_ancestor(commit, "HEAD")?
+        {
+            branches.push((self.working_branch()?, old_tip.tree));
         }
         Ok(branches)
     }

@@ -107,7 +107,10 @@ pub(crate) fn add_newer(
     if is_committed {
         stack.add(patterns_in(repo, "HEAD"));
     }
-    add_those_of_rebase(repo, &mut stack);
+    // While a rebase has stopped, the branch's later commits are only in its old tip.
+    if let Some(old_tip) = repo.tip_before_rebase()? {
+        stack.add(patterns_in(repo, &old_tip.tree));
+    }
     stack.add_unless_touched(patterns_on_disk(repo), &change.entries, COMMIT_IT_FIRST)?;
     Ok(stack.sources)
 }
@@ -124,7 +127,6 @@ fn add_for_series(
     for tree in std::iter::once(&change.tree).chain(&series.later_trees) {
         stack.add(patterns_in(repo, tree));
     }
-    add_those_of_rebase(repo, stack);
     for tree in &series.stacked_trees {
         stack.add_unless_touched(patterns_in(repo, tree), &change.entries, REVIEW_IT_FIRST)?;
     }
@@ -138,13 +140,6 @@ fn add_for_series(
         ..Layer::default()
     };
     stack.add_unless_touched(patterns, &change.entries, COMMIT_IT_FIRST)
-}
-
-/// While a rebase has stopped, the branch's later commits are only in its old tip.
-fn add_those_of_rebase(repo: &Repo, stack: &mut SourceStack) {
-    if let Some(old_tip) = repo.rebase_state("orig-head") {
-        stack.add(patterns_in(repo, &old_tip));
-    }
 }
 
 /// Fails if one commit both adds an exclusion and touches a file that it covers.
