@@ -2,31 +2,14 @@
 
 use serde_json::json;
 
-use super::{add_backup_remote, blocking, dismiss, with_keen_reviewer};
-use crate::harness::{HeldModel, Reply, Sandbox, on_topic, wait_until};
+use super::{
+    add_backup_remote, blocking, commit_and_settle, dismiss, starting_with, with_a_fault,
+    with_keen_reviewer,
+};
+use crate::harness::{HeldModel, Reply, on_topic, wait_until};
 use crate::samples::*;
 
 const TWO_FUNCTIONS: &str = "def one():\n    a()\n    b()\n    c()\n    end()\n\n\ndef two():\n    a()\n    b()\n    c()\n    end()\n";
-
-/// `topic` on a main that has this file.
-fn starting_with(flag: &str, path: &str, text: &str) -> Sandbox {
-    let sandbox = with_keen_reviewer(flag);
-    sandbox.teammate_commits(path, text);
-    sandbox.git(&["merge", "--quiet", "origin/main"]);
-    sandbox
-}
-
-fn commit_and_settle(sandbox: &Sandbox, path: &str, text: &str) {
-    sandbox.commit_file(path, text);
-    sandbox.settled_status();
-    sandbox.wait_for_quiet();
-}
-
-fn with_a_fault() -> Sandbox {
-    let sandbox = with_keen_reviewer("--background");
-    commit_and_settle(&sandbox, "a.py", "start()\nfault(1)\n");
-    sandbox
-}
 
 fn finding(severity: &str, description: &str, line: u32) -> serde_json::Value {
     json!({"severity": severity, "description": description, "file": "a.py", "line": line})
@@ -257,27 +240,6 @@ fn a_push_names_your_commits_that_reached_another_remote_unreviewed() {
 }
 
 #[test]
-fn an_exclusion_does_not_follow_a_commit_to_a_branch_that_has_none() {
-    for moves in [
-        "git switch main; git cherry-pick topic",
-        "git rebase --onto HEAD~2 HEAD~",
-        "git rm .pi-review.toml; git commit -m Undo; git switch main; git merge --squash topic; git commit -nm All",
-    ] {
-        let sandbox = with_keen_reviewer("--push");
-        sandbox.commit_file(".pi-review.toml", "exclude = [\"private/\"]\n");
-        sandbox.stage("other.py", "good(1)\n");
-        sandbox.commit_file("private/a.py", "fault(1)\n");
-        sandbox.pi_review(&["push"]).exits(0);
-        sandbox.run("sh", &["-ec", moves]).exits(0);
-        sandbox.push(&["HEAD"]).exits(1).says("Planted_1");
-        dismiss(&sandbox, &sandbox.ids()[0]);
-        let calls = sandbox.calls();
-        sandbox.push(&["HEAD"]).exits(0);
-        assert_eq!(sandbox.calls(), calls, "{moves}");
-    }
-}
-
-#[test]
 fn a_credential_in_a_tags_message_stops_the_push() {
     let sandbox = on_topic("--push");
     sandbox.git(&["tag", "v1", "-m", &format!("Use {}", github_token())]);
@@ -430,50 +392,6 @@ fn a_failure_of_merge_tree_is_no_clean_merge() {
 }
 
 #[test]
-fn the_revert_of_a_fix_is_reviewed_whatever_lies_between() {
-    let sandbox = with_a_fault();
-    commit_and_settle(&sandbox, "a.py", "start()\nsafe(1)\n");
-    commit_and_settle(&sandbox, "b.py", "b = 1\n");
-    sandbox.git(&["revert", "--no-edit", "HEAD~"]);
-    sandbox.push(&["topic"]).exits(1).says("Planted_1");
-    assert_eq!(sandbox.calls(), 4);
-}
-
-#[test]
-fn an_amend_that_takes_the_fix_out_again_fixes_nothing() {
-    let sandbox = with_a_fault();
-    sandbox.model.answer(|_| Reply::go());
-    sandbox.stage("b.py", "b = 1\n");
-    commit_and_settle(&sandbox, "a.py", "start()\nsafe(1)\n");
-    sandbox.git(&["checkout", "HEAD~", "--", "a.py"]);
-    sandbox.commit(&["--amend"]).exits(0);
-    assert_eq!(blocking(&sandbox), ["a.py:2"]);
-}
-
-#[test]
-fn a_finding_outlasts_the_commits_that_were_reviewed_with_its_own() {
-    let sandbox = with_keen_reviewer("--push");
-    sandbox.base("a.py", "fault(1)\n");
-    sandbox.base("b.py", "fault(2)\n");
-    sandbox.push(&["topic"]).exits(1);
-    assert_eq!(sandbox.calls(), 1);
-    sandbox.git(&["reset", "--hard", "HEAD~"]);
-    assert_eq!(blocking(&sandbox), ["a.py:1"]);
-    sandbox.push(&["topic"]).exits(1);
-    has(sandbox.last_request().prompt(), "Planted_1");
-}
-
-#[test]
-fn a_commit_that_restores_a_teammates_tree_does_not_queue_theirs() {
-    let sandbox = starting_with("--background", "theirs.py", "fault(1)\n");
-    commit_and_settle(&sandbox, "a.py", "debug()\n");
-    sandbox.git(&["rm", "--quiet", "a.py"]);
-    sandbox.commit(&[]).exits(0);
-    assert_eq!(blocking(&sandbox), [""; 0]);
-    assert!(!sandbox.sent().contains("fault(1)"));
-}
-
-#[test]
 fn a_push_asks_again_about_a_finding_that_a_teammate_has_fixed() {
     let sandbox = with_a_fault();
     sandbox.git(&["push", "--quiet", "--no-verify", "origin", "topic:main"]);
@@ -495,161 +413,4 @@ fn a_commit_that_is_reworded_during_its_review_gets_the_note() {
     model.release();
     sandbox.wait_for_quiet();
     has(sandbox.note("HEAD"), "Decision: go");
-}
-
-#[test]
-fn the_review_of_a_merge_that_keeps_our_tree_is_not_its_parents() {
-    let sandbox = with_keen_reviewer("--push");
-    sandbox.commit_file("a.py", "a = 1\n");
-    sandbox.teammate_commits("b.py", "check()\n");
-    sandbox.git(&["merge", "--quiet", "-s", "ours", "origin/main"]);
-    sandbox.model.script([rejection()]);
-    sandbox.push(&["topic"]).exits(1);
-    sandbox.git(&["reset", "--hard", "HEAD~"]);
-    // Before git 2.38, the review of a merge does not name its parents.
-    assert_eq!(
-        blocking(&sandbox).is_empty(),
-        sandbox.can_isolate_resolutions()
-    );
-}
-
-#[test]
-fn a_revert_is_covered_together_with_the_commit_after_it() {
-    let sandbox = with_a_fault();
-    sandbox.git(&["revert", "--no-edit", "HEAD"]);
-    sandbox.base("b.py", "b = 1\n");
-    sandbox.push(&["topic"]).exits(0);
-    sandbox.pi_review(&["audit", "origin/main..HEAD"]).exits(0);
-    assert_eq!(sandbox.calls(), 2);
-}
-
-#[test]
-fn commits_that_undo_each_other_pass_together_for_nothing() {
-    let sandbox = with_keen_reviewer("--push");
-    sandbox.base("a.py", "fault(1)\n");
-    sandbox.git(&["revert", "--no-edit", "HEAD"]);
-    sandbox.push(&["topic"]).exits(0).says("nothing blocks");
-    sandbox.pi_review(&["audit", "origin/main..HEAD"]).exits(0);
-    assert_eq!(sandbox.calls(), 0);
-
-    sandbox.git(&["reset", "--hard", "HEAD~"]);
-    assert_eq!(sandbox.settled_status()["unreviewed_commits"], 1);
-    let push = sandbox.push(&["--force", "topic"]);
-    push.exits(1).says("Planted_1");
-}
-
-#[test]
-fn a_pushed_commit_is_reviewed_alone_once_its_fix_is_dropped() {
-    let sandbox = with_keen_reviewer("--push");
-    sandbox.base("a.py", "fault(1)\n");
-    sandbox.base("a.py", "safe(1)\n");
-    sandbox.push(&["topic"]).exits(0);
-    let push = sandbox.push(&["HEAD~:refs/heads/other"]);
-    push.exits(1).says("Planted_1");
-}
-
-#[test]
-fn the_revert_of_a_teammates_commit_is_reviewed() {
-    let sandbox = starting_with("--push", "a.py", "fault(1)\n");
-    sandbox.teammate_commits("a.py", "safe(1)\n");
-    sandbox.git(&["merge", "--quiet", "origin/main"]);
-    sandbox.git(&["revert", "--no-edit", "HEAD"]);
-    sandbox.push(&["topic"]).exits(1).says("Planted_1");
-}
-
-#[test]
-fn a_clean_merge_that_keeps_the_faulty_line_keeps_its_finding() {
-    let sandbox = with_a_fault();
-    sandbox.git(&["switch", "--quiet", "--create", "copy", "HEAD~"]);
-    commit_and_settle(&sandbox, "b.py", "b = 1\n");
-    sandbox.git(&["cherry-pick", "topic"]);
-    sandbox.git(&["switch", "--quiet", "topic"]);
-    sandbox.git(&["revert", "--no-edit", "HEAD"]);
-    sandbox.push(&["topic"]).exits(0);
-    for (ours, theirs) in [("copy", "topic"), ("topic", "copy")] {
-        sandbox.git(&["switch", "--quiet", "--detach", ours]);
-        sandbox.git(&["merge", "--quiet", "--no-edit", theirs]);
-        assert_eq!(blocking(&sandbox), ["a.py:2"]);
-    }
-}
-
-#[test]
-fn a_resolution_that_drops_the_fix_opens_its_finding_again() {
-    let sandbox = with_a_fault();
-    sandbox.git(&["switch", "--quiet", "--create", "fix"]);
-    commit_and_settle(&sandbox, "a.py", "start()\nsafe(1)\n");
-    sandbox.git(&["switch", "--quiet", "topic"]);
-    commit_and_settle(&sandbox, "a.py", "start()\nfault(1)\nend()\n");
-    sandbox.run("git", &["merge", "fix"]).exits(1);
-    commit_and_settle(&sandbox, "a.py", "start()\nfault(1)\nend()\n");
-    sandbox.push(&["topic"]).exits(1).says("Planted_1");
-    sandbox.pi_review(&["audit", "origin/main..HEAD"]).exits(1);
-}
-
-#[test]
-fn a_line_that_was_moved_keeps_its_finding_on_a_commit_that_deletes_it() {
-    let sandbox = with_a_fault();
-    sandbox.git(&["switch", "--quiet", "--create", "fix"]);
-    sandbox.stage("c.py", "c = 1\n");
-    commit_and_settle(&sandbox, "a.py", "start()\n");
-    sandbox.git(&["switch", "--quiet", "topic"]);
-    sandbox.model.answer(|_| Reply::go());
-    sandbox.stage("a.py", "start()\n");
-    commit_and_settle(&sandbox, "b.py", "fault(1)\n");
-    sandbox.git(&["rebase", "--quiet", "fix"]);
-    assert_eq!(blocking(&sandbox), ["b.py:1"]);
-}
-
-#[test]
-fn an_exclusion_of_a_later_commit_holds_while_a_rebase_has_stopped() {
-    for flag in ["--push", "--background"] {
-        let sandbox =
-            with_keen_reviewer(flag).env("GIT_SEQUENCE_EDITOR", "sed -i.old 1s/pick/edit/");
-        sandbox.base("private/names.txt", "a customer\n");
-        sandbox.base(".pi-review.toml", "exclude = [\"private/\"]\n");
-        sandbox.git(&["rebase", "--interactive", "HEAD~2"]);
-        sandbox.stage("a.py", "a = 1\n");
-        sandbox.commit(&["--amend"]).exits(0);
-        sandbox.settled_status();
-        has(sandbox.sent(), "a = 1");
-        assert!(!sandbox.sent().contains("a customer"));
-    }
-}
-
-#[test]
-fn a_name_that_git_makes_up_in_a_conflict_does_not_expose_a_file() {
-    let sandbox = starting_with("--push", ".env", "HOST=plainone\n");
-    sandbox.git(&["switch", "--quiet", "--create", "folder"]);
-    sandbox.git(&["rm", "--quiet", ".env"]);
-    sandbox.base(".env/notes.txt", "a note\n");
-    sandbox.git(&["switch", "--quiet", "topic"]);
-    sandbox.base(".env", "HOST=plainone\nLOGIN=plaintwo\n");
-    sandbox.run("git", &["merge", "folder"]).exits(1);
-    sandbox.git(&["rm", "--quiet", "--force", ".env~HEAD"]);
-    sandbox.commit_file("a.py", "a = 1\n");
-    has(sandbox.sent(), "a = 1");
-    assert!(!sandbox.sent().contains("plaintwo"));
-}
-
-#[test]
-fn one_review_covers_commits_of_which_the_later_undo_each_other() {
-    let sandbox = with_keen_reviewer("--push");
-    sandbox.base("a.py", "a = 1\n");
-    sandbox.base("b.py", "b = 1\n");
-    sandbox.git(&["revert", "--no-edit", "HEAD"]);
-    sandbox.push(&["topic"]).exits(0);
-    sandbox.pi_review(&["audit", "origin/main..HEAD"]).exits(0);
-    assert_eq!(sandbox.calls(), 1);
-}
-
-#[test]
-fn a_change_that_was_made_again_and_then_amended_can_be_pushed() {
-    let sandbox = with_keen_reviewer("--background");
-    commit_and_settle(&sandbox, "a.py", "a = 1\n");
-    sandbox.git(&["revert", "--no-edit", "HEAD"]);
-    commit_and_settle(&sandbox, "b.py", "b = 1\n");
-    sandbox.git(&["revert", "--no-edit", "HEAD~"]);
-    sandbox.stage("c.py", "c = 1\n");
-    sandbox.commit(&["--amend"]).exits(0);
-    sandbox.push(&["topic"]).exits(0);
 }

@@ -2,7 +2,9 @@
 
 mod cases;
 mod histories;
+mod private_files;
 mod sharing;
+mod undoing;
 
 use serde_json::json;
 
@@ -12,6 +14,26 @@ use crate::harness::{Reply, Request, Sandbox, on_topic};
 fn with_keen_reviewer(flag: &str) -> Sandbox {
     let sandbox = on_topic(flag);
     sandbox.model.answer(find_faults);
+    sandbox
+}
+
+/// `topic` on a main that has this file.
+fn starting_with(flag: &str, path: &str, text: &str) -> Sandbox {
+    let sandbox = with_keen_reviewer(flag);
+    sandbox.teammate_commits(path, text);
+    sandbox.git(&["merge", "--quiet", "origin/main"]);
+    sandbox
+}
+
+fn commit_and_settle(sandbox: &Sandbox, path: &str, text: &str) {
+    sandbox.commit_file(path, text);
+    sandbox.settled_status();
+    sandbox.wait_for_quiet();
+}
+
+fn with_a_fault() -> Sandbox {
+    let sandbox = with_keen_reviewer("--background");
+    commit_and_settle(&sandbox, "a.py", "start()\nfault(1)\n");
     sandbox
 }
 
