@@ -24,7 +24,12 @@ type Declaration = Pick<ToolDefinition, "name" | "description" | "parameters">;
 type Answer = { ok: boolean; text: string; answerTokens: number };
 /** What is known of the last request beyond pi's own error message. */
 type Exchange = { status?: number; headers?: Record<string, string>; connectError?: string };
-type Relay = { tools: Declaration[]; cacheKey: string; ask(question: Fields): Promise<Answer> };
+type Relay = {
+  tools: Declaration[];
+  cacheKey: string;
+  ask(question: Fields): Promise<Answer>;
+  isClosed(): boolean;
+};
 
 const DECIDE = "submit_review_decision";
 const OUTPUT_LIMIT_FIELDS = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
@@ -63,7 +68,7 @@ function openRelay(sessionId: string): Relay {
       socket.ref().write(`${JSON.stringify(question)}\n`);
     });
   }
-  return { tools, cacheKey, ask };
+  return { tools, cacheKey, ask, isClosed: () => socket.destroyed };
 }
 
 /**
@@ -245,7 +250,12 @@ function superviseRequests(pi: ExtensionAPI, relay: Relay): void {
     }
   });
 
-  pi.on("before_provider_request", (event) => {
+  pi.on("before_provider_request", async (event) => {
+    // pi refreshes a login after the request was allowed, and pi-review may have gone meanwhile.
+    // Then pi waits here for the exit that the closed socket has set off.
+    if (relay.isClosed()) {
+      await new Promise(() => {});
+    }
     const payload = event.payload as Fields;
     // pi's key is the session's id, so that no review would find what the last one left cached.
     if (payload.prompt_cache_key) {
