@@ -135,7 +135,7 @@ impl Survey<'_> {
     pub(super) fn unvouched(&self, unpushed: &[Commit]) -> Vec<Commit> {
         let mut commits = unpushed.to_vec();
         for placed in &self.history {
-            let shared = self.standing.log().reviews_through(&placed.commit.id);
+            let shared = self.standing.shared_reviews(placed);
             if !placed.is_in_trunk && shared.iter().any(|review| review.is_whole()) {
                 commits.push(placed.commit.clone());
             }

@@ -285,7 +285,9 @@ impl Search<'_> {
                 for last in start..line.end.min(start + MAX_REBASED_RUN) {
                     growth = growth.wrapping_add(own[last - line.start]);
                     has_uncovered |= !commits[last].is_covered();
-                    if has_uncovered && last > start {
+                    // Commits that undo each other would fit any reviews that do.
+                    let changes_nothing = commits[start].base == commits[last].commit.tree;
+                    if has_uncovered && last > start && !changes_nothing {
                         spans.push((start..last + 1, growth));
                     }
                 }
@@ -501,7 +503,7 @@ fn cover_run(commits: &mut [Placed], run: &[usize], unseen: &[usize], reviews: &
     let last = &commits[run[run.len() - 1]].commit;
     let mut members = run.iter().map(|&position| &commits[position]);
     if !was_read_by_gate(commits, run, reviews)
-        && members.any(|placed| stands_apart(placed, &last.id, reviews))
+        && members.any(|placed| stands_apart(placed, reviews))
     {
         return;
     }
@@ -526,13 +528,12 @@ fn was_read_by_gate(commits: &[Placed], run: &[usize], reviews: &Reviews) -> boo
     ids.eq(&review.change.through)
 }
 
-/// Whether a commit's own reviews keep it out of a run that `of_run` would cover. If they are among
-/// those, the other commits merely add up to nothing. And what they have closed may be undone by a
-/// later commit of the run, which no diff of the whole would show.
-fn stands_apart(placed: &Placed, last: &CommitId, of_run: &Reviews) -> bool {
-    let own = placed.covering_reviews();
-    let is_of_run = |review: &Arc<Record>| of_run.iter().any(|it| it.time == review.time);
-    let mut rulings = own.iter().flat_map(|review| &review.rulings);
-    (!own.is_empty() && own.iter().all(is_of_run))
-        || (placed.commit.id != *last && rulings.any(|ruling| ruling.was_behind))
+/// Whether a commit's own reviews keep it out of a run that `of_run` would cover. If one of those
+/// has its place at this commit, the other commits merely add up to nothing. And what its review
+/// has closed may be undone by another commit of the run, which no diff of the whole would show.
+fn stands_apart(placed: &Placed, of_run: &Reviews) -> bool {
+    placed.covering_reviews().iter().any(|own| {
+        of_run.iter().any(|review| review.time == own.time)
+            || own.rulings.iter().any(|ruling| ruling.was_behind)
+    })
 }

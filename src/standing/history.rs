@@ -273,11 +273,17 @@ impl Standing<'_> {
         }
     }
 
-    fn add_shared_reviews(&self, placed: &mut Placed) {
+    /// The reviews that read a commit, or an earlier version of it, together with later commits.
+    pub(crate) fn shared_reviews(&self, placed: &Placed) -> Vec<Arc<Record>> {
         let mut shared = self.log().reviews_through(&placed.commit.id);
         for version in &placed.former {
             shared.extend(self.log().reviews_through(&version.commit));
         }
+        shared
+    }
+
+    fn add_shared_reviews(&self, placed: &mut Placed) {
+        let mut shared = self.shared_reviews(placed);
         let covering = placed.covering_reviews();
         shared.retain(|review| {
             !review.findings().is_empty() && covering.iter().all(|it| it.time != review.time)

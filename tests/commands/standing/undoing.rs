@@ -173,3 +173,16 @@ fn a_change_that_was_made_again_and_then_amended_can_be_pushed() {
     sandbox.commit(&["--amend"]).exits(0);
     sandbox.push(&["topic"]).exits(0);
 }
+
+#[test]
+fn a_rebased_commit_is_reviewed_alone_once_its_fix_is_dropped() {
+    let sandbox = with_keen_reviewer("--push");
+    sandbox.base("a.py", "fault(1)\n");
+    sandbox.base("a.py", "safe(1)\n");
+    sandbox.push(&["topic"]).exits(0);
+    sandbox.teammate_commits("b.py", "b = 1\n");
+    sandbox.git(&["rebase", "--quiet", "origin/main"]);
+    sandbox.push(&["--force", "topic"]).exits(0);
+    let push = sandbox.push(&["HEAD~:refs/heads/other"]);
+    push.exits(1).says("Planted_1");
+}
