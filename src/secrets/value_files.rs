@@ -12,6 +12,9 @@ const KIND: &str = "value in a file of secrets";
 
 /// Files of `NAME=value` lines, besides `.env` and its variations.
 const ASSIGNMENT_FILES: &str = "envrc flaskenv dev.vars";
+/// These name one of a project's environments, or a copy that was set aside.
+const ENVIRONMENT_ENDINGS: &str = "local dev development staging prod production bak backup old \
+    orig save copy";
 /// Files in which each line is a login or a key.
 const LOGIN_FILES: &str = "netrc authinfo pgpass htpasswd htdigest git-credentials chap-secrets \
     pap-secrets ipsec.secrets rsyncd.secrets sasl_passwd smbpasswd passwd-s3fs passwd.client \
@@ -40,9 +43,19 @@ pub(crate) fn holds_values(path: &str) -> bool {
     let is_environment = is_variation
         || name.ends_with(".env")
         || name.contains(".env.") && FileKind::of(path) != FileKind::Source
-        || lists(".secrets env.local env.production .env~", &name)
+        || is_environment_without_dot(&name)
+        || lists(".secrets .env~", &name)
         || is_named_like(ASSIGNMENT_FILES, &name);
     (is_environment || holds_logins(&name)) && !is_template_or_code(&name)
+}
+
+/// Whether it is like `env.bak` or `dotenv_prod`. `env.yml` and `env-setup` are other things.
+fn is_environment_without_dot(name: &str) -> bool {
+    let Some((first, rest)) = name.split_once(['.', '-', '_']) else {
+        return false;
+    };
+    let mut endings = rest.split(['.', '-', '_']);
+    lists("env dotenv", first) && endings.all(|it| lists(ENVIRONMENT_ENDINGS, it))
 }
 
 fn holds_logins(name: &str) -> bool {
