@@ -21,6 +21,8 @@ use crate::verdict::Author;
 #[derive(Default)]
 pub(crate) struct PushCheck {
     pub branch: Masked,
+    /// It is of the messages of annotated tags, and of no commit.
+    pub is_of_tag_messages: bool,
     pub commit_count: usize,
     /// The reviews of what was not covered.
     pub reviews: Vec<Outcome>,

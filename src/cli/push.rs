@@ -260,6 +260,7 @@ fn check_tag_messages(project: &Project, refs: &[PushedRef]) -> Result<Option<Pu
     }
     let check = PushCheck {
         branch: Masked::line("the tags"),
+        is_of_tag_messages: true,
         blocking: project.credentials_in_tags(&tags)?,
         ..PushCheck::default()
     };

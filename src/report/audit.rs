@@ -51,18 +51,25 @@ pub(crate) fn text(commits: &[Audited], strict: bool) -> String {
             text += &detail(BAD, &format!("Fails --strict: {}", reasons.join(", ")));
         }
     }
-    let unreviewed = failing(commits, false);
-    text += &format!(
-        "{}, {unreviewed} not reviewed",
-        count(commits.len(), "commit")
+    text + &totals(commits, strict)
+}
+
+fn totals(commits: &[Audited], strict: bool) -> String {
+    let with_status = |status| commits.iter().filter(|it| it.status == status).count();
+    let mut line = format!(
+        "{}, {} not reviewed",
+        count(commits.len(), "commit"),
+        with_status(NoteStatus::Unreviewed)
     );
-    if strict {
-        text += &format!(
-            ", {} more failing --strict",
-            failing(commits, true) - unreviewed
-        );
+    let rejected = with_status(NoteStatus::Rejected);
+    if rejected > 0 {
+        line += &format!(", {rejected} rejected");
     }
-    text
+    if strict {
+        let more = failing(commits, true) - failing(commits, false);
+        line += &format!(", {more} more failing --strict");
+    }
+    line
 }
 
 /// Commits that were reviewed together share their findings, and only the first one gives them.

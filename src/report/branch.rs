@@ -87,7 +87,10 @@ fn work_left(status: &BranchStatus) -> String {
     }
     if status.unchecked > 0 {
         let findings = count(status.unchecked, "finding");
-        block += &format!("The push will ask whether later commits have fixed {findings}.\n");
+        block += &format!(
+            "The push will ask whether later commits have fixed {findings}, unless the file is \
+             now left out.\n"
+        );
     }
     block
 }
@@ -231,8 +234,13 @@ pub(crate) fn push_text(check: &PushCheck, is_agent: bool) -> String {
     blocks.extend(not_yet_shown.iter().map(|thread| open_finding(thread)));
     blocks.push(text::file_list("Not reviewed", &check.unread));
 
-    // A later commit that removes a credential would still publish it.
-    let after_fix = if check.has_credential() {
+    let after_fix = if check.is_of_tag_messages {
+        (
+            "Make the tag again",
+            "git tag --force --annotate TAG COMMIT",
+        )
+    } else if check.has_credential() {
+        // A later commit that removes a credential would still publish it.
         ("Edit that commit", "git rebase --interactive")
     } else {
         ("Commit a fix, then", "git push")

@@ -121,11 +121,11 @@ impl Situation<'_> {
     fn credential_advice(&self) -> String {
         let (mut in_code, mut in_data) = (false, false);
         for finding in &self.blocking {
-            if finding.author == Author::Scanner {
-                let can_comment = finding
-                    .file
-                    .as_deref()
-                    .is_some_and(secrets::can_hold_comment);
+            // Only a dismissal allows one in the message of a commit or a tag, which has no file.
+            if finding.author == Author::Scanner
+                && let Some(file) = &finding.file
+            {
+                let can_comment = secrets::can_hold_comment(file);
                 in_code |= can_comment;
                 in_data |= !can_comment;
             }

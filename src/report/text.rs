@@ -229,12 +229,12 @@ fn withdrawal(thread: &Thread) -> String {
     item
 }
 
-/// What the reviewer said to the last reply, if it held to the finding.
+/// What the reviewer said to the last reply. It may have found a fix that has been lost since.
 pub(super) fn answer(thread: &Thread) -> String {
     match thread.statements.last() {
         Some(said) if said.act == Act::Answered && said.text != thread.finding.description => {
             indented(
-                &format!("Upheld after a reply: {}", one_line(&said.text)),
+                &format!("The reviewer answered a reply: {}", one_line(&said.text)),
                 4,
             )
         }

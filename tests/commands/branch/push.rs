@@ -330,7 +330,8 @@ fn a_credential_in_a_commit_message_blocks_until_it_is_reworded() {
     sandbox
         .push(&["topic"])
         .exits(1)
-        .says("A commit message holds a credential");
+        .says("A commit message holds a credential")
+        .omits("allow-credentials");
     sandbox.commit(&["--amend", "-m", "Use the token"]).exits(0);
     sandbox.push(&["topic"]).exits(0);
     assert!(sandbox.ids().is_empty());

@@ -106,7 +106,32 @@ fn a_reworded_finding_is_upheld_and_one_fault_is_one_finding() {
         .exits(1)
         .omits("Withdrawn");
     assert_eq!(sandbox.ids(), before);
-    sandbox.pi_review(&["status"]).says("Upheld after a reply");
+    sandbox.pi_review(&["status"]).says("The reviewer answered");
+}
+
+#[test]
+fn an_answer_that_a_finding_is_fixed_is_not_told_as_upholding_it() {
+    let sandbox = with_a_fault();
+    let id = sandbox.ids().remove(0);
+    sandbox.base("guard.py", "guard()\n");
+    let fixed = json!({"decision": "go", "fixed": [id], "summary": "It is guarded."});
+    sandbox.model.script([Reply::decision(fixed)]);
+    sandbox.pi_review(&["reply", "See the guard."]).exits(0);
+    sandbox.git(&["reset", "--hard", "HEAD~"]);
+    sandbox
+        .pi_review(&["status"])
+        .says("The reviewer answered a reply: It is guarded.")
+        .omits("Upheld");
+}
+
+#[test]
+fn an_audit_counts_rejected_commits_apart_from_unreviewed_ones() {
+    let sandbox = with_a_fault();
+    sandbox.base("b.py", "b = 1\n");
+    sandbox
+        .pi_review(&["audit", "origin/main.."])
+        .exits(1)
+        .says("2 commits, 1 not reviewed, 1 rejected");
 }
 
 #[test]
@@ -247,7 +272,12 @@ fn a_credential_in_a_tags_message_stops_the_push() {
         .push(&["v1"])
         .exits(1)
         .says("A tag message holds a credential")
+        .says("git tag --force")
+        .omits("git rebase")
+        .omits("allow-credentials")
         .omits(github_token());
+    sandbox.git(&["tag", "--force", "--annotate", "v1", "HEAD", "-m", "First"]);
+    sandbox.push(&["v1"]).exits(0);
 }
 
 #[test]

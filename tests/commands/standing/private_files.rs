@@ -1,6 +1,6 @@
 //! Which files are kept back while git moves commits and files about.
 
-use super::{dismiss, starting_with, with_keen_reviewer};
+use super::{dismiss, starting_with, with_a_fault, with_keen_reviewer};
 use crate::samples::*;
 
 #[test]
@@ -66,4 +66,28 @@ fn a_stopped_rebase_lends_its_exclusion_to_no_other_branch() {
     sandbox.base(".pi-review.toml", "exclude = [\"private/\"]\n");
     sandbox.git(&["rebase", "--interactive", "HEAD~2"]);
     sandbox.push(&["other"]).exits(1).says("Planted_1");
+}
+
+#[test]
+fn an_environment_file_that_is_set_aside_keeps_its_values_masked() {
+    let sandbox = starting_with("--push", ".env", "HOST=plainone\nLOGIN=plaintwo\n");
+    sandbox.git(&["mv", ".env", "env.bak"]);
+    sandbox.commit(&["-m", "Set it aside"]).exits(0);
+    sandbox.commit_file("env.bak", "HOST=plainone\nLOGIN=plaintwo\nPORT=80\n");
+    has(sandbox.sent(), "PORT=");
+    assert!(!sandbox.sent().contains("plaintwo"));
+}
+
+#[test]
+fn status_promises_no_second_look_at_a_file_that_is_left_out() {
+    let sandbox = with_a_fault();
+    sandbox.base(".pi-review.toml", "exclude = [\"a.py\"]\n");
+    sandbox.base("a.py", "start()\nhidden(1)\n");
+    sandbox
+        .pi_review(&["status"])
+        .says("unless the file is now left out");
+    sandbox.push(&["topic"]).exits(1).says("pi-review dismiss");
+    assert!(!sandbox.sent().contains("hidden(1)"));
+    dismiss(&sandbox, &sandbox.ids()[0]);
+    sandbox.push(&["topic"]).exits(0);
 }

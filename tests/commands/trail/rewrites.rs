@@ -40,7 +40,7 @@ fn a_bypassed_rejection_never_reads_as_go() {
         .pi_review(&["audit", "HEAD~..HEAD"])
         .exits(1)
         .says("rejected")
-        .says("1 not reviewed");
+        .says("1 commit, 0 not reviewed, 1 rejected");
 }
 
 #[test]
