@@ -254,7 +254,8 @@ fn refuse_exposure(entry: &Entry, settings: &Settings) -> Result<()> {
     let (Some(from), to) = (&entry.filled_from, entry.path()) else {
         return Ok(());
     };
-    let unmasks = secrets::is_masked_by_name(from) && !secrets::holds_values(to);
+    let stays_masked = secrets::holds_values(to) && !secrets::may_be_script(to);
+    let unmasks = secrets::is_masked_by_name(from) && !stays_masked;
     if settings.globs.excludes(to) || !(unmasks || settings.globs.excludes(from)) {
         return Ok(());
     }

@@ -46,7 +46,7 @@ use file_kinds::FileKind;
 pub(crate) use file_kinds::can_hold_comment;
 use lines::LineIndex;
 pub(crate) use marks::{MARK, has_mark};
-pub(crate) use value_files::{holds_values, is_masked_by_name};
+pub(crate) use value_files::{holds_values, is_masked_by_name, may_be_script};
 
 use crate::base::ids;
 

@@ -34,7 +34,7 @@ const TEMPLATE_PARTS: &str = "example sample template tpl dist schema";
 const CODE_EXTENSIONS: &str = "js mjs cjs ts mts tsx py pyi rb php go rs c h cpp cs java kt lua \
     pl md mdx rst html";
 
-/// Whether the name alone makes every value in the file a secret.
+/// Whether the name makes every value in the file a secret. See also [`may_be_script`].
 pub(crate) fn holds_values(path: &str) -> bool {
     let name = file_name(path);
     let is_variation = [".env.", ".env-", ".env_"]
@@ -43,19 +43,25 @@ pub(crate) fn holds_values(path: &str) -> bool {
     let is_environment = is_variation
         || name.ends_with(".env")
         || name.contains(".env.") && FileKind::of(path) != FileKind::Source
-        || is_environment_without_dot(&name)
+        || is_environment_without_leading_dot(&name)
         || lists(".secrets .env~", &name)
         || is_named_like(ASSIGNMENT_FILES, &name);
     (is_environment || holds_logins(&name)) && !is_template_or_code(&name)
 }
 
 /// Whether it is like `env.bak` or `dotenv_prod`. `env.yml` and `env-setup` are other things.
-fn is_environment_without_dot(name: &str) -> bool {
+fn is_environment_without_leading_dot(name: &str) -> bool {
     let Some((first, rest)) = name.split_once(['.', '-', '_']) else {
         return false;
     };
     let mut endings = rest.split(['.', '-', '_']);
     lists("env dotenv", first) && endings.all(|it| lists(ENVIRONMENT_ENDINGS, it))
+}
+
+/// Whether it is like `env-backup`, which holds values unless its first line makes it a program.
+pub(crate) fn may_be_script(path: &str) -> bool {
+    let name = file_name(path);
+    !name.contains('.') && is_environment_without_leading_dot(&name)
 }
 
 fn holds_logins(name: &str) -> bool {
@@ -119,17 +125,19 @@ fn values(path: &str, kind: FileKind, text: &str) -> Vec<Range<usize>> {
     let content = text[scan::after_bom(text)..].trim();
     let is_manifest =
         text.contains("kind") && text.contains("Secret") || text.contains("apiVersion");
-    let is_store = is_store(path, kind) && !is_manifest && !content.starts_with("#!/");
+    let is_script = content.starts_with("#!/");
+    let is_store = is_store(path, kind) && !is_manifest && !is_script;
+    let holds_values = holds_values(path) && !(is_script && may_be_script(path));
     // A file such as `db_password.txt` holds the value and nothing else.
     let is_named = file_kinds::is_named_for_secrets(path, kind) && !code::is_code(content);
     let is_one_value = match kind {
         FileKind::Settings => !content.contains(char::is_whitespace) && is_named,
         _ => !content.contains('\n') && (is_store || is_named),
     };
-    if is_one_value && !holds_values(path) {
+    if is_one_value && !holds_values {
         return vec![scan::range_of(text, content)];
     }
-    if holds_values(path) || is_store {
+    if holds_values || is_store {
         if is_tree(&name) || content.starts_with('{') {
             return fields::read(text).into_iter().map(|it| it.value).collect();
         }

@@ -243,6 +243,11 @@ fn a_patch_cannot_draw_protected_content_from_the_index() {
             run.exits(2).says(path).says("--no-renames");
         }
     }
+    let to_script = patch("copy", ".env", "env-backup");
+    sandbox
+        .pi_review_with_input(&["review", "--patch", "-"], to_script)
+        .exits(2)
+        .says("--no-renames");
     assert_eq!(sandbox.calls(), 0);
     dry_run(patch("copy", "open.txt", "out.txt"))
         .exits(0)

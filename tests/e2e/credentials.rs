@@ -84,3 +84,15 @@ fn a_credential_blocks_in_lines_that_the_reviewer_gets_only_a_summary_of() {
     sandbox.stage("report.ipynb", format!("{notebook:#}\n"));
     sandbox.pi_review(&[]).exits(1).says("adds a credential");
 }
+
+#[test]
+fn a_script_that_is_named_like_an_environment_file_is_read() {
+    let sandbox = approving();
+    sandbox.stage("bin/env-backup", "#!/bin/sh\nrm -rf ./saved\n");
+    sandbox.stage("env_backup", "LOGIN=plainone\n");
+    sandbox.stage("env.bak", "#!/bin/sh\nLOGIN=plaintwo\n");
+    sandbox.pi_review(&[]).exits(0);
+    has(sandbox.sent(), "rm -rf ./saved");
+    assert!(!sandbox.sent().contains("plainone"));
+    assert!(!sandbox.sent().contains("plaintwo"));
+}
