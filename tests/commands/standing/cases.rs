@@ -106,7 +106,9 @@ fn a_reworded_finding_is_upheld_and_one_fault_is_one_finding() {
         .exits(1)
         .omits("Withdrawn");
     assert_eq!(sandbox.ids(), before);
-    sandbox.pi_review(&["status"]).says("The reviewer answered");
+    sandbox
+        .pi_review(&["status"])
+        .says("The reviewer answered a reply: The change has faults.");
 }
 
 #[test]
