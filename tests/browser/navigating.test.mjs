@@ -25,6 +25,20 @@ const RENAME = [
 const currentEntry = (tab) => tab.locator(".entry[aria-current] .name");
 const topOf = async (locator) => Math.round((await locator.boundingBox()).y);
 
+/**
+ * Presses PageDown and waits for the scroll to end. Chromium drops that key if it comes within a
+ * frame or two of another scroll, so the page is first given time to draw.
+ */
+async function pageDown(tab) {
+  await tab.evaluate(async () => {
+    for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
+    window.hasRested = false;
+    addEventListener("scrollend", () => Object.assign(window, { hasRested: true }), { once: true });
+  });
+  await press(tab, "PageDown");
+  await until(() => tab.evaluate(() => window.hasRested));
+}
+
 async function openStaged(box, ...changes) {
   box.stage(...changes);
   const run = box.review(["--reviewer", "human"]);
@@ -73,7 +87,7 @@ scenario("the file list follows the diff, and leaves the scrolling keys to it", 
   const { tab } = await openStaged(box, ...files);
   await button(tab, "file12.txt").click();
   const before = await tab.evaluate(() => scrollY);
-  await press(tab, "PageDown");
+  await pageDown(tab);
   await until(async () => (await tab.evaluate(() => scrollY)) > before + 300);
   assert.equal(await tab.locator(".entries").evaluate((list) => list.scrollTop), 0);
 
@@ -111,7 +125,7 @@ scenario("keys go on from what is in view, and the filter takes arrows and lines
   await press(tab, "j");
   for (const key of ["j", "n"]) {
     const top = await tab.evaluate(() => scrollY);
-    await press(tab, "PageDown");
+    await pageDown(tab);
     await until(async () => (await tab.evaluate(() => scrollY)) > top + 500);
     await press(tab, key);
     assert.ok((await picked()) > last + 15, `${key} went to line ${await picked()}`);
