@@ -2,7 +2,7 @@
 //!
 //! pi silently starts afresh from a damaged file, so we keep the length and digest of each.
 
-use std::fs::{self};
+use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 

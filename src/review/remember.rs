@@ -1,7 +1,7 @@
 //! `dismiss --remember`: adds a dismissal's reason to the guidelines, as a rule for the whole team.
 //! The finding is left out, since it was wrong and every later review would have to read it.
 
-use std::fs::{self};
+use std::fs;
 use std::io::Write;
 
 use crate::base::error::{Context, Error, Result};

@@ -16,7 +16,7 @@ use crate::pi::session::Checkpoint;
 use crate::pi::{self, BYTES_PER_TOKEN};
 use crate::plan::view::View;
 use crate::prompt::history::EarlierFindings;
-use crate::prompt::pieces::{self};
+use crate::prompt::pieces;
 use crate::prompt::{self, Body, Briefing, Overview, split};
 use crate::store::state::{Part, ShownPiece};
 use crate::verdict::Author;
