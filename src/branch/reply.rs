@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use super::{Project, Survey};
 use crate::base::error::{Error, Result};
-use crate::base::ids::FindingId;
+use crate::base::ids::{FindingId, TreeId};
 use crate::change::{Change, ChangeSource, Entry};
 use crate::config::{Layer, Reviewer, UserLayers};
 use crate::masked::Masked;
@@ -13,7 +13,7 @@ use crate::plan::rules::Rules;
 use crate::record::{Record, Subject};
 use crate::review::{Outcome, Question, Review, Watcher};
 use crate::standing::findings::Followed;
-use crate::standing::history::{Role, built_on};
+use crate::standing::history::{Behind, Role, built_on};
 use crate::verdict::Author;
 
 impl Survey<'_> {
@@ -46,26 +46,35 @@ impl Survey<'_> {
             review.findings().iter().any(|it| it.id == finding.id)
                 || (could_close && review.shown.contains(&finding.id))
         };
+        let files_differ = |one: &TreeId, other: &TreeId| -> Result<bool> {
+            for file in files {
+                if repo.entry(one, file)? != repo.entry(other, file)? {
+                    return Ok(true);
+                }
+            }
+            Ok(false)
+        };
         for placed in built_on(&self.history, followed.raised_at).iter().rev() {
+            let (covering, tree) = (placed.covering_reviews(), &placed.commit.tree);
             // A reply or a range can have read the code at this commit too.
-            let own = placed.reviews.iter().filter(|it| match it.role {
-                Role::Own => true,
-                Role::Carried => it.review.subject == Subject::Recheck,
-                Role::Former | Role::Shared => false,
-            });
-            let covering = placed.covering_reviews();
-            let mut others = own.map(|it| &it.review).filter(|it| !covering.contains(it));
-            if others.any(|review| has_weighed(review)) {
-                return Ok(false);
+            for Behind { review, role } in &placed.reviews {
+                let has_read_files = match role {
+                    Role::Own => true,
+                    Role::Carried if review.subject == Subject::Recheck => {
+                        !files_differ(&review.change.tree, tree)?
+                    }
+                    Role::Carried | Role::Former | Role::Shared => false,
+                };
+                if has_read_files && !covering.contains(review) && has_weighed(review) {
+                    return Ok(false);
+                }
             }
             if covering.last().is_some_and(|review| has_weighed(review)) {
                 return Ok(false);
             }
             // No review of ours covers a teammate's commit.
-            for file in files {
-                if repo.entry(&placed.base, file)? != repo.entry(&placed.commit.tree, file)? {
-                    return Ok(true);
-                }
+            if files_differ(&placed.base, tree)? {
+                return Ok(true);
             }
             for review in covering.iter().rev() {
                 if has_weighed(review) {

@@ -12,7 +12,7 @@ use crate::harness::{Run, Sandbox};
 
 const FILES: [&str; 3] = ["a.py", "b.py", "c.py"];
 /// Each of these has found a fault.
-const USUAL_SEEDS: [u64; 10] = [53, 91, 166, 425, 475, 782, 1035, 1218, 4610, 4669];
+const USUAL_SEEDS: [u64; 11] = [53, 91, 166, 425, 475, 782, 1035, 1218, 4610, 4669, 31579];
 const STEPS: usize = 14;
 /// Lower seeds keep the histories in which they found their faults.
 const FIRST_SEED_WITH_REVERTS: u64 = 1000;

@@ -186,3 +186,28 @@ fn a_rebased_commit_is_reviewed_alone_once_its_fix_is_dropped() {
     let push = sandbox.push(&["HEAD~:refs/heads/other"]);
     push.exits(1).says("Planted_1");
 }
+
+#[test]
+fn a_finding_that_was_upheld_before_a_squashed_revert_is_asked_about_again() {
+    let sandbox = starting_with("--background", "a.py", &"keep()\n".repeat(9));
+    let kept = sandbox.read("a.py");
+    sandbox.git(&["switch", "--quiet", "--create", "other"]);
+    commit_and_settle(&sandbox, "a.py", &format!("{kept}good()\n"));
+    sandbox.git(&["switch", "--quiet", "topic"]);
+    commit_and_settle(&sandbox, "a.py", &format!("fault(1)\n{kept}"));
+    sandbox.git(&["cherry-pick", "other"]);
+    sandbox.pi_review(&["push"]).exits(1);
+
+    // A new message leaves the file as it was read, and so costs nothing.
+    let calls = sandbox.calls();
+    sandbox.git(&["commit", "--quiet", "--amend", "--message=Reworded"]);
+    sandbox.pi_review(&["push"]).exits(1);
+    assert_eq!(sandbox.calls(), calls);
+
+    sandbox.git(&["revert", "--no-edit", "HEAD~"]);
+    sandbox.git(&["reset", "--soft", "HEAD~2"]);
+    sandbox.git(&["commit", "--quiet", "--message=Squashed"]);
+    assert_eq!(sandbox.settled_status()["to_recheck"], 1);
+    sandbox.pi_review(&["push"]).exits(0);
+    assert_eq!(sandbox.calls(), calls + 1);
+}
